@@ -1,0 +1,1 @@
+"""The standing pass, and what can hold it: Credentials, budgets, the breaker."""

@@ -1,0 +1,1 @@
+"""A pull request's way from opened to merged or blocked."""

@@ -1,0 +1,1 @@
+"""Executes one Order on this Machine. Knows neither the store nor GitHub."""

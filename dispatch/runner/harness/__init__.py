@@ -1,0 +1,1 @@
+"""The agent programs, each behind one small interface."""

@@ -1,0 +1,1 @@
+"""An Issue's way from its claim to its outcome."""

@@ -1,0 +1,321 @@
+"""The config file's tables. Each key's docstring is its line in the reference."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cached_property
+from math import inf
+from pathlib import Path
+from typing import Annotated, Literal, Protocol, Self, get_args
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
+
+from dispatch.runner.order import HarnessName, Prices, SandboxMode
+from frontier.rules.levels import Level
+from frontier.settings import (
+    Duration,
+    FilePath,
+    FrontierSettings,
+    Name,
+    Table,
+    Url,
+    fold,
+    read_secret,
+    seconds,
+)
+
+LOCAL = "local"
+DEFAULT_FLOCK = "default"
+Activity = Literal["implement", "repair", "intake", "charting", "ticketing"]
+ACTIVITIES: tuple[Activity, ...] = get_args(Activity)
+
+
+def _level(value: object) -> Level:
+    try:
+        return Level[str(value).strip().upper()]
+    except KeyError:
+        raise ValueError("the levels are low, normal, high and critical") from None
+
+
+def _below_critical(level: Level) -> Level:
+    if level is Level.CRITICAL:
+        raise ValueError("ageing never reaches critical; write low, normal or high")
+    return level
+
+
+def _cron(text: str) -> str:
+    try:
+        CronSim(text, CRON_EPOCH)
+    except CronSimError as error:
+        raise ValueError(f'not a cron schedule such as "0 6 * * 1": {error}') from None
+    return text
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name.strip()).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError('not a time zone such as "Europe/Paris"') from None
+
+
+def _address(text: str) -> str:
+    host, _, port = text.strip().rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise ValueError('write a host and a port, such as "127.0.0.1:8477"')
+    return text.strip()
+
+
+CRON_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
+LevelName = Annotated[Level, BeforeValidator(_level)]
+AgeAfter = Annotated[float, BeforeValidator(lambda value: inf if fold(value) == "never" else seconds(value))]
+Pacing = Annotated[PositiveInt | None, BeforeValidator(lambda value: None if fold(value) == "off" else value)]
+Effort = Annotated[Literal["minimal", "low", "medium", "high", "xhigh", "max"], BeforeValidator(fold)]
+ProjectName = Annotated[Name, StringConstraints(pattern=r"^[\w.-]+/[\w.-]+$")]
+Address = Annotated[str, AfterValidator(_address)]
+
+
+class ServerSettings(Table):
+    listen: Address = "127.0.0.1:8477"
+    """The address to serve on."""
+    public_url: Url | None = None
+    """Where GitHub and browsers reach the server. Without it the sweep alone runs everything."""
+    data_dir: FilePath = Field(Path("data"), validate_default=True)
+    """The folder for the store, mirrors, checkouts and transcripts."""
+    admins: tuple[Name, ...] = ()
+    """GitHub logins that may use the fleet's controls on the Dashboard."""
+
+
+class FleetSettings(Table):
+    auto_dispatch: bool = True
+    """Start work without being asked."""
+    tick: Duration = 300
+    """How often a parked pass looks again when nothing else wakes it."""
+    sweep: Duration = 60
+    """How often every Project is checked for changes."""
+    interactive_reserve: NonNegativeInt = 1
+    """Slots beyond the general ones that only Turns may use."""
+    daily_budget_usd: PositiveFloat = 100
+    """The most to spend over a rolling 24 hours, on all Projects together."""
+    notify_url: Url | None = None
+    """Gets a Slack-style message when work stops for a reason that needs a person."""
+    notify_url_env: str | None = None
+    """The variable that holds that address, where it is a secret."""
+    notify_url_file: FilePath | None = None
+    """The file that holds that address, where it is a secret."""
+    keep_transcripts: Duration = 30 * 86400
+    """How long a concluded Run's transcript is kept."""
+    min_free_disk_mb: NonNegativeInt = 1024
+    """With less free space than this in the data folder, new Runs wait."""
+
+
+class Defaults(Table):
+    credential: Name = "main"
+    """The Credential that new Threads take."""
+    pacing: Pacing = 3
+    """The most Outstanding Pull Requests plus live Runs, or `"off"`."""
+    landing: Annotated[Literal["review", "merge"], BeforeValidator(fold)] = "review"
+    """Who merges: a person (`"review"`) or Hostler (`"merge"`)."""
+    checks: tuple[str, ...] = ()
+    """The checks that must pass before Hostler merges."""
+    level: LevelName = Level.NORMAL
+    """The level of an entry that has none from itself, its flock or its Machine."""
+    age_after: AgeAfter = 1800
+    """The wait after which an entry rises a level, or `"never"`."""
+    age_limit: Annotated[LevelName, AfterValidator(_below_critical)] = Level.NORMAL
+    """The level at which fleet entries, other than jobs, stop rising."""
+    flock: Name = DEFAULT_FLOCK
+    """The flock that Runs go to."""
+    machine: Name | None = None
+    """The Machine that Runs are pinned to."""
+    tags: tuple[Name, ...] = ()
+    """The tags that a Machine needs for these Runs."""
+    max_attempts: PositiveInt = 3
+    """Failed Runs on an Issue before it goes to a person."""
+    max_repairs: NonNegativeInt = 3
+    """Repairs of a pull request, those that a person asked for aside."""
+    timeout: Duration = 3600
+    """The longest that a Run may take."""
+    issue_budget_usd: PositiveFloat = 20
+    """The most to spend on an Issue, over all its Runs."""
+    daily_budget_usd: PositiveFloat | None = None
+    """The most for one Project to spend over a rolling 24 hours."""
+    setup: str | None = None
+    """A shell command run on the base's code before the agent, with the network."""
+    setup_secrets: tuple[str, ...] = ()
+    """Variables of Hostler's environment that `setup` alone gets."""
+    verify: str | None = None
+    """A shell command that must pass before the work is pushed."""
+    prompt_template: FilePath | None = None
+    """A Jinja file that replaces the prompt's template."""
+    sandbox: Annotated[SandboxMode, BeforeValidator(fold)] = "auto"
+    """`"none"` runs the agent with all of Hostler's own access."""
+    hosts: tuple[Name, ...] = ()
+    """Hosts that the agent may reach besides the model's: `host`, `host:port` or `*.domain`."""
+    env: dict[str, str] = Field(default_factory=dict)
+    """Variables for `setup`, the agent and `verify`."""
+    mounts: tuple[FilePath, ...] = ()
+    """Folders, such as toolchains, shown read-only in the sandbox."""
+    services: tuple[str, ...] = ()
+    """Shell commands, such as a database, kept running in the sandbox."""
+
+
+class ProjectSettings(Defaults):
+    priority: int = 100
+    """The Project's place in the fleet lane, lowest number first."""
+    active: bool = True
+    """An inactive Project starts targeted work only."""
+
+
+class Tuning(Table):
+    model: str | None = None
+    """The model, in the Harness's own words."""
+    effort: Effort | None = None
+    """How hard the model thinks."""
+
+
+class CredentialSettings(Tuning):
+    harness: Annotated[HarnessName, BeforeValidator(fold)] = "claude"
+    """`claude`, `codex`, `acp` or `command`."""
+    command: tuple[str, ...] = ()
+    """The program and its arguments, for `acp` and `command`."""
+    key_env: str | None = None
+    """The variable that holds the model key."""
+    key_file: FilePath | None = None
+    """The file that holds the model key."""
+    base_url: Url | None = None
+    """The model's endpoint, where it is not its maker's."""
+    env: dict[str, str] = Field(default_factory=dict)
+    """Variables for the agent program alone."""
+    prices: Prices | None = None
+    """Dollars a million `input`, `cached` and `output` tokens, for a program that reports no cost."""
+    activities: dict[Annotated[Activity, BeforeValidator(fold)], Tuning] = Field(default_factory=dict)
+    """A `model` and `effort` for `implement`, `repair`, `intake`, `charting` or `ticketing`."""
+    fallback: Name | None = None
+    """The Credential that serves while this one cannot."""
+
+    @model_validator(mode="after")
+    def _can_start(self) -> Self:
+        if self.harness in ("acp", "command"):
+            if not self.command:
+                raise ValueError(f'the {self.harness} Harness needs command = ["program", ...]')
+        elif not (self.key_env or self.key_file):
+            raise ValueError("name the model key with key_env or key_file")
+        return self
+
+    def key(self) -> str | None:
+        return read_secret(self.key_env, self.key_file)
+
+
+class MachineSettings(Table):
+    max_agents: NonNegativeInt = 2
+    """General slots."""
+    job_slots: NonNegativeInt = 0
+    """More slots, for jobs only."""
+    burst: NonNegativeInt = 1
+    """More slots, for critical entries only."""
+    tags: tuple[Name, ...] = ()
+    """What the Machine offers."""
+    level: LevelName | None = None
+    """The level of entries pinned to it."""
+
+
+class FlockSettings(Table):
+    machines: dict[Name, NonNegativeInt] = Field(min_length=1)
+    """Its Machines, each with the most Runs that the flock may have there."""
+    level: LevelName | None = None
+    """The level of its entries."""
+    age_after: AgeAfter | None = None
+    """The wait after which its entries rise a level, or `"never"`."""
+
+
+class JobSettings(Table):
+    cron: Annotated[str, AfterValidator(_cron)]
+    """When to open the Issue."""
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    """The time zone of `cron`."""
+    project: ProjectName
+    """Where to open it."""
+    title: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
+    """The Issue's title."""
+    body: str = Field("", max_length=65_000)
+    """The Issue's text."""
+    level: LevelName | None = None
+    """The entry's level."""
+    preempt: bool = False
+    """Pause a low Run to make room, if the entry settles at critical."""
+    flock: Name | None = None
+    """The flock to run in."""
+    machine: Name | None = None
+    """The Machine to run on."""
+    tags: tuple[Name, ...] = ()
+    """The tags that its Machine needs."""
+
+
+class EngineSettings(Table):
+    address: Address
+    """The Temporal server."""
+    namespace: str = "default"
+    """The Temporal namespace."""
+    tls: bool = False
+    """Connect over TLS. An API key turns it on too."""
+    api_key_env: str | None = None
+    """The variable that holds Temporal's API key, on the server and on each worker."""
+    api_key_file: FilePath | None = None
+    """The file that holds Temporal's API key."""
+
+
+class Settings(FrontierSettings):
+    server: ServerSettings = Field(default={}, validate_default=True)
+    fleet: FleetSettings = FleetSettings()
+    defaults: Defaults = Defaults()
+    projects: dict[ProjectName, ProjectSettings] = Field(default_factory=dict)
+    credentials: dict[Name, CredentialSettings] = Field(default_factory=dict)
+    machines: Annotated[
+        dict[Name, MachineSettings], AfterValidator(lambda named: {LOCAL: MachineSettings()} | named)
+    ] = Field(default={}, validate_default=True)
+    flocks: dict[Name, FlockSettings] = Field(default_factory=dict)
+    jobs: dict[Name, JobSettings] = Field(default_factory=dict)
+    engine: EngineSettings | None = None
+
+    def project(self, name: str) -> ProjectSettings:
+        """A Project's own keys over `[defaults]`."""
+        return self._projects.get(name, self._unnamed_project)
+
+    @cached_property
+    def _unnamed_project(self) -> ProjectSettings:
+        return ProjectSettings().model_copy(update=dict(self.defaults))
+
+    @cached_property
+    def _projects(self) -> dict[str, ProjectSettings]:
+        return {
+            name: self._unnamed_project.model_copy(
+                update={key: getattr(own, key) for key in own.model_fields_set}
+            )
+            for name, own in self.projects.items()
+        }
+
+
+class Config(Protocol):
+    """The config file, live."""
+
+    path: Path
+    settings: Settings
+    """The last good reading."""
+    error: str | None
+    """What is wrong with the file as it stands."""
+
+    def reload(self) -> Settings:
+        """Read the file again if it has changed."""
+
+    def edit(self, changes: Mapping[tuple[str, ...], object]) -> None:
+        """Set keys in the file, keeping its comments. Raises a Refusal if it is read-only."""

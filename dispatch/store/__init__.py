@@ -1,0 +1,1 @@
+"""Everything that Hostler keeps, in SQLite."""

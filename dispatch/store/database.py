@@ -1,0 +1,108 @@
+"""The SQLite file: opening it, transactions, and saving rows."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import URL, Connection, Executable, Table, create_engine, delete, event, select
+from sqlalchemy.dialects.sqlite import insert
+from sqlmodel import SQLModel
+
+from dispatch.refusal import Refusal
+
+Row = TypeVar("Row", bound=SQLModel)
+
+
+def table_of(model: type[SQLModel]) -> Table:
+    return SQLModel.metadata.tables[str(model.__tablename__)]
+
+
+@cache
+def _upsert(model: type[SQLModel]) -> Executable:
+    # Not INSERT OR REPLACE, which would resolve a clash on a unique index by deleting the other row.
+    table = table_of(model)
+    statement = insert(table)
+    return statement.on_conflict_do_update(
+        index_elements=list(table.primary_key), set_=dict(statement.excluded)
+    )
+
+
+class Database:
+    """One connection, used from the event loop. A commit appends to the WAL and waits for no disk."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._engine = create_engine(URL.create("sqlite", database=str(path)))
+        event.listen(self._engine, "connect", _configure)
+        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        self._connection = self._engine.connect()
+        self._migrate()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """All or nothing. An inner one joins the outer one. Never await inside it."""
+        if self._connection.in_transaction():
+            yield self._connection
+        else:
+            with self._connection.begin():
+                yield self._connection
+
+    def save(self, row: SQLModel) -> None:
+        with self.transaction() as connection:
+            connection.execute(
+                _upsert(type(row)), {name: getattr(row, name) for name in type(row).model_fields}
+            )
+
+    def find(self, model: type[Row], **equal: object) -> list[Row]:
+        return self.rows(model, select(table_of(model)).filter_by(**equal))
+
+    def first(self, model: type[Row], **equal: object) -> Row | None:
+        return next(iter(self.find(model, **equal)), None)
+
+    def rows(self, model: type[Row], query: Executable) -> list[Row]:
+        with self.transaction() as connection:
+            return [model(**row) for row in connection.execute(query).mappings()]
+
+    def delete(self, model: type[SQLModel], **equal: object) -> None:
+        with self.transaction() as connection:
+            connection.execute(delete(table_of(model)).filter_by(**equal))
+
+    def rename_project(self, old: str, new: str) -> None:
+        """Every table that has a `project` column follows."""
+        with self.transaction() as connection:
+            for table in SQLModel.metadata.tables.values():
+                if "project" in table.c:
+                    rename = table.update().prefix_with("OR REPLACE").filter_by(project=old)
+                    connection.execute(rename.values(project=new))
+
+    def backup(self, target: Path) -> None:
+        """A consistent copy, on a connection of its own so that a thread can make it."""
+        with closing(sqlite3.connect(self.path)) as source:
+            source.execute("VACUUM INTO ?", (str(target),))
+
+    def close(self) -> None:
+        self._connection.close()
+        self._engine.dispose()
+
+    def _migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", "dispatch.store:migrations")
+        with self.transaction() as connection:
+            config.attributes["connection"] = connection
+            try:
+                command.upgrade(config, "head")
+            except CommandError as error:
+                message = f"{self.path} was written by a newer Hostler ({error}); upgrade Hostler"
+                raise Refusal("store_too_new", message) from None
+
+
+def _configure(connection: Any, _record: object) -> None:
+    connection.isolation_level = None  # the driver would leave migrations outside the transaction
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=NORMAL")

@@ -1,0 +1,13 @@
+"""What is kept of a webhook: where to look again."""
+
+from typing import Literal, NamedTuple
+
+
+class Hint(NamedTuple):
+    kind: Literal["issue", "comment", "pull", "commit", "push", "button", "projects"]
+    """`commit` is a change to a commit's checks; `projects` one to repositories or installations."""
+    project: str = ""
+    number: int = 0
+    """The Issue or the pull request. For a button, the Check run's id."""
+    detail: str = ""
+    """The SHA for `commit`, the branch for `push`, JSON of the click for `button`."""

@@ -1,0 +1,85 @@
+"""What the Frontier hands to the layer above it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Why
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    name: str
+    """`owner/name`, in lower case."""
+    id: int
+    url: str
+    clone_url: str
+    default_branch: str
+    private: bool
+    watched_since: float
+    fault: Why | None
+    """Why it is skipped for now: unreachable, gone, archived, suspended."""
+    unadopted: int
+    """Issues whose old labels wait for `hostler project adopt`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    """A comment by anyone but Hostler, as it was first written."""
+
+    id: int
+    on: Ref
+    on_pull: bool
+    author: str
+    by_writer: bool
+    """Its author has write access, or is one of `trusted_bots`."""
+    body: str
+    created: float
+
+
+@dataclass(frozen=True, slots=True)
+class Delivered:
+    """What a finished blocker brought."""
+
+    ref: Ref
+    title: str
+    summary: str
+    """The description of the pull request that closed it, if any."""
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """What the pre-selection check read, so that a Run starts without asking GitHub again."""
+
+    title: str
+    body: str
+    comments: tuple[Comment, ...]
+    """Writers' comments only, oldest first."""
+    delivered: tuple[Delivered, ...]
+    """Blockers in the same or a public repository only."""
+    base_branch: str
+    base_sha: str | None
+    """None in a repository with no commit."""
+    branch_sha: str | None
+    """Where the Issue's own branch stands on GitHub, if it exists."""
+
+
+class Listener(Protocol):
+    def standings_changed(self, refs: Collection[Ref]) -> None:
+        """Also called for an Issue that has no Standing any more."""
+
+    def projects_changed(self) -> None: ...
+
+    def project_renamed(self, old: str, new: str) -> None:
+        """Called inside the transaction that renames it in the mirror."""
+
+    def pull_changed(self, pull: Ref) -> None:
+        """A sweep saw that a pull request was updated."""
+
+    async def commented(self, comment: Comment) -> None:
+        """Called at least once for each comment made since the Project was first watched, in order."""
+
+
+def branch_for(ref: Ref) -> str:
+    return f"hostler/issue-{ref.number}"
