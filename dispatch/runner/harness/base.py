@@ -1,0 +1,81 @@
+"""The one interface between a Runner and every agent program."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from dispatch.runner.machine import Report
+from dispatch.runner.order import Agent, Failure, FailureCode
+from frontier.clock import Clock
+
+
+class Launcher(Protocol):
+    def __call__(
+        self, argv: Sequence[str], env: Mapping[str, str], /
+    ) -> AbstractAsyncContextManager[asyncio.subprocess.Process]:
+        """Start a program in the sandbox, in the checkout, with pipes for stdin, stdout and stderr.
+
+        It gets `env` over the Run's allow-listed environment, and nothing else of Hostler's. `env` holds
+        the key, so it goes on no command line and into no file. Leaving the block ends every process
+        that the program started, and waits for that.
+        """
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment:
+    """One prompt for an agent, to be followed until its final message."""
+
+    agent: Agent
+    key: str | None
+    launch: Launcher
+    checkout: Path
+    """Where Hostler finds the checkout."""
+    cwd: Path
+    """Where the agent finds it."""
+    issue: str
+    prompt: str
+    """The whole task, for a new Thread."""
+    thread: str | None = None
+    followup: str = ""
+    """What the Thread is told. Where it cannot be resumed, a new one gets `prompt` and then this."""
+    read_only: bool = False
+    """A Turn: the agent changes nothing, and its reply streams as `delta` events."""
+    budget_usd: float
+    """What is left to spend."""
+    report: Report
+    """Its `cost` events count this Assignment alone. Secrets are not yet removed."""
+    stop: asyncio.Event
+    """Once set, the agent is interrupted, and ended if it has not stopped within a few seconds."""
+    clock: Clock
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The agent finished, unless it was interrupted or there is a failure."""
+
+    text: str = ""
+    """Its final message."""
+    thread: str | None = None
+    cost_usd: float = 0
+    """This Assignment's share alone."""
+    interrupted: bool = False
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What the sandbox must let an agent program reach."""
+
+    paths: tuple[Path, ...]
+    """To be shown read-only, each at its own path."""
+    endpoints: tuple[str, ...]
+    """The model's, as URLs."""
+
+
+class HarnessError(Exception):
+    def __init__(self, code: FailureCode, message: str, resets_at: float | None = None) -> None:
+        super().__init__(message)
+        self.failure = Failure(code=code, message=message, resets_at=resets_at)
