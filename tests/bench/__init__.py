@@ -1,0 +1,1 @@
+"""Measurements against the targets. Each module has `async def measure() -> list[Figure]`."""
