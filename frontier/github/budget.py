@@ -1,0 +1,102 @@
+"""One installation's rate limits, and who gives way when they run short. No I/O."""
+
+from collections import deque
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+Resource = Literal["core", "graphql"]
+MINUTE = 60
+HOUR = 3600
+
+
+class Urgency(IntEnum):
+    LANDING = 0
+    """Pull requests and merges."""
+    WRITE = 1
+    PICK = 2
+    """The pre-selection check, and what a webhook points at."""
+    SWEEP = 3
+    AUDIT = 4
+
+
+# The share of each limit that an urgency may use. What reads leave is the reserve for writes.
+SHARE = {Urgency.LANDING: 1, Urgency.WRITE: 0.96, Urgency.PICK: 0.9, Urgency.SWEEP: 0.85, Urgency.AUDIT: 0.7}
+
+
+class Call(NamedTuple):
+    resource: Resource
+    urgency: Urgency
+    writes: bool = False
+    creates: bool = False
+
+    @property
+    def points(self) -> int:
+        return 5 if self.writes else 1
+
+
+@dataclass(slots=True)
+class Quota:
+    limit: int
+    remaining: int
+    reset: float
+
+
+class Window:
+    """At most `limit` units in any `span` seconds, in as tight a burst as the caller likes."""
+
+    def __init__(self, limit: int, span: float) -> None:
+        self._limit = limit
+        self._span = span
+        self._spent: deque[float] = deque(maxlen=limit)
+
+    def free_at(self, units: int, share: float) -> float:
+        may_stay = int(self._limit * share) - units
+        return self._spent[-may_stay - 1] + self._span if len(self._spent) > may_stay else 0
+
+    def spend(self, units: int, now: float) -> None:
+        self._spent.extend([now] * units)
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.quotas: dict[Resource, Quota] = {}
+        self._points: dict[Resource, Window] = {"core": Window(900, MINUTE), "graphql": Window(2000, MINUTE)}
+        self._content = (Window(80, MINUTE), Window(500, HOUR))
+        self._paused_until = 0.0
+        self._strikes = 0
+
+    def free_at(self, call: Call) -> float:
+        """When the call can be afforded. A time in the past means now."""
+        share = SHARE[call.urgency]
+        times = [self._paused_until, self._points[call.resource].free_at(call.points, share)]
+        if call.creates:
+            times += [window.free_at(1, share) for window in self._content]
+        quota = self.quotas.get(call.resource)
+        if quota and quota.limit - quota.remaining >= quota.limit * share:
+            times.append(quota.reset)
+        return max(times)
+
+    def spend(self, call: Call, now: float) -> None:
+        self._points[call.resource].spend(call.points, now)
+        if call.creates:
+            for window in self._content:
+                window.spend(1, now)
+
+    def observe(self, resource: Resource, quota: Quota) -> None:
+        """Replies overtake one another, so within one period the lowest count is the latest."""
+        known = self.quotas.get(resource)
+        if not known or (quota.reset, -quota.remaining) >= (known.reset, -known.remaining):
+            self.quotas[resource] = quota
+
+    def refused(self, call: Call, retry_after: float | None, now: float) -> float:
+        """GitHub says that a limit was passed. Returns when to try again."""
+        quota = self.quotas.get(call.resource)
+        if retry_after is not None:
+            self._paused_until = max(self._paused_until, now + retry_after)
+        elif quota and quota.remaining == 0 and quota.reset > now:
+            return quota.reset
+        elif self._paused_until <= now:
+            self._strikes = self._strikes + 1 if now < self._paused_until + MINUTE else 0
+            self._paused_until = now + MINUTE * 2 ** min(self._strikes, 4)
+        return self._paused_until

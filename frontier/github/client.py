@@ -1,0 +1,125 @@
+"""Hostler as a GitHub App: who it is, where it is installed, and a Client for each installation."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+from frontier.clock import Clock
+from frontier.github.budget import HOUR, MINUTE, Urgency
+from frontier.github.errors import Forbidden, NotFound, Unauthorized
+from frontier.github.installation import Client, GraphReply, Token
+from frontier.github.wire import Reply, Wire, reply_of, retried
+from frontier.settings import GitHubSettings
+
+__all__ = ["AppInfo", "Client", "GitHub", "GraphReply", "Installation", "Reply", "Urgency"]
+
+
+class AppInfo(NamedTuple):
+    id: int
+    slug: str
+    login: str
+    html_url: str
+    permissions: Mapping[str, str]
+    events: tuple[str, ...]
+
+
+class Installation(NamedTuple):
+    id: int
+    owner: str
+    suspended: bool
+    permissions: Mapping[str, str]
+
+
+class GitHub:
+    def __init__(self, settings: Callable[[], GitHubSettings], clock: Clock) -> None:
+        self.clients: dict[str, Client] = {}
+        """By owner."""
+        self._settings = settings
+        self._clock = clock
+        self._wire = Wire(lambda: settings().api_url)
+        self._app: AppInfo | None = None
+        self._installed: dict[str, int] = {}
+
+    async def open(self) -> None:
+        await self._wire.http.__aenter__()
+
+    async def close(self) -> None:
+        await self._wire.http.aclose()
+
+    @property
+    def requests(self) -> Counter[int]:
+        """Requests so far by the answer's status, with 0 for no answer."""
+        return self._wire.requests
+
+    def of(self, project_or_owner: str) -> Client:
+        owner = project_or_owner.partition("/")[0].lower()
+        if owner not in self.clients:
+            self.clients[owner] = Client(self._wire, self._clock, partial(self._mint, owner))
+        return self.clients[owner]
+
+    async def app(self) -> AppInfo:
+        if not self._app or self._app.id != self._settings().app_id:
+            app = (await self.as_app("GET", "/app")).data
+            slug, events = app["slug"], tuple(app["events"])
+            self._app = AppInfo(app["id"], slug, f"{slug}[bot]", app["html_url"], app["permissions"], events)
+        return self._app
+
+    async def installations(self) -> list[Installation]:
+        found = []
+        page: str | None = "/app/installations?per_page=100"
+        while page:
+            reply = await self.as_app("GET", page)
+            found += [
+                Installation(each["id"], login.lower(), bool(each.get("suspended_at")), each["permissions"])
+                for each in reply.data
+                # An enterprise's own installation has no login, and no repositories.
+                if (login := (each["account"] or {}).get("login"))
+            ]
+            page = reply.next_url
+        self._installed = {each.owner: each.id for each in found}
+        return found
+
+    async def as_app(self, method: str, path: str, json: object = None) -> Reply:
+        async def attempt() -> Reply:
+            return reply_of(await self._wire.send(method, path, self._signed(), json=json))
+
+        return await retried(attempt, self._clock)
+
+    async def _mint(self, owner: str) -> Token:
+        if owner not in self._installed:
+            await self.installations()
+        absent = Forbidden(None, f"the App is not installed on {owner}; install it there")
+        if owner not in self._installed:
+            raise absent
+        try:
+            reply = await self.as_app("POST", f"/app/installations/{self._installed[owner]}/access_tokens")
+        except NotFound:
+            # Passed on as it is, it would read as "this Issue does not exist".
+            self._installed.pop(owner, None)
+            raise absent from None
+        now = self._clock.now()
+        life = min(datetime.fromisoformat(reply.data["expires_at"]).timestamp() - now, HOUR)
+        # Early enough that a token just handed to git outlasts a slow push.
+        return Token(reply.data["token"], now + max(life - 5 * MINUTE, MINUTE))
+
+    def _signed(self) -> str:
+        """Signed afresh each time, so that a rotated key takes effect."""
+        settings = self._settings()
+        try:
+            # Validating the operator's own key would block the loop for tens of milliseconds.
+            pem = (settings.private_key() or "").encode()
+            key = load_pem_private_key(pem, None, unsafe_skip_rsa_key_validation=True)
+        except (ValueError, TypeError):
+            key = None
+        if not isinstance(key, RSAPrivateKey):
+            source = settings.private_key_file or f"${settings.private_key_env}"
+            raise Unauthorized(None, f"{source} holds no RSA private key; put the App's .pem file there")
+        now = int(self._clock.now())
+        claims = {"iss": str(settings.app_id), "iat": now - MINUTE, "exp": now + 8 * MINUTE}
+        return jwt.encode(claims, key, algorithm="RS256")

@@ -1,0 +1,177 @@
+"""Calls as one installation of the App: its token, its budget, REST and GraphQL."""
+
+import asyncio
+import re
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import httpx
+
+from frontier.clock import Clock
+from frontier.github import errors
+from frontier.github.budget import MINUTE, Budget, Call, Quota, Urgency
+from frontier.github.slots import Slots
+from frontier.github.wire import Reply, Wire, complaint, is_passing, reply_of, retried
+
+REPOSITORY = re.compile(r"/repos/([^/]+/[^/?]+)|/repositories/(\d+)")
+GRAPH_ERRORS: dict[str, type[errors.GitHubError]] = {
+    "NOT_FOUND": errors.NotFound,
+    "FORBIDDEN": errors.Forbidden,
+    "UNPROCESSABLE": errors.Rejected,
+    "STALE_DATA": errors.Rejected,
+}
+
+
+class Token(NamedTuple):
+    value: str
+    renew_at: float
+
+
+class GraphReply(NamedTuple):
+    data: Any
+    errors: list[dict[str, Any]]
+
+
+class Client:
+    def __init__(self, wire: Wire, clock: Clock, mint: Callable[[], Awaitable[Token]]) -> None:
+        self.budget = Budget()
+        self._wire = wire
+        self._clock = clock
+        self._mint = mint
+        self._token: Token | None = None
+        self._minting = asyncio.Lock()
+        self._slots = Slots()
+        self._lines: defaultdict[Call, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def token(self) -> str:
+        async with self._minting:
+            if not self._token or self._token.renew_at <= self._clock.now():
+                self._token = await self._mint()
+            return self._token.value
+
+    def spare(self, urgency: Urgency) -> bool:
+        """Whether the budget allows reads that could be done without."""
+        calls = (Call("core", urgency), Call("graphql", urgency))
+        return max(map(self.budget.free_at, calls)) <= self._clock.now()
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        params: Mapping[str, Any] | None = None,
+        json: object = None,
+        urgency: Urgency,
+        etag: str | None = None,
+        creates: bool = False,
+        patience: float = 0,
+    ) -> Reply:
+        """A write waits its turn. A read waits `patience` seconds at most, else raises RateLimited."""
+        call = Call("core", urgency, writes=method != "GET", creates=creates)
+        found = REPOSITORY.search(path)
+        project = (found[1] or found[2]).lower() if found else None
+        return await self._call(call, project, patience, method, path, params=params, json=json, etag=etag)
+
+    async def pages(
+        self, path: str, *, params: Mapping[str, Any] | None = None, urgency: Urgency, key: str | None = None
+    ) -> list[Any]:
+        """Every page or an error, never a part. `key` names the list where GitHub wraps it."""
+        reply = await self.request("GET", path, params={"per_page": 100, **(params or {})}, urgency=urgency)
+        items = []
+        while True:
+            items += reply.data[key] if key else reply.data
+            if not reply.next_url:
+                return items
+            # Giving up halfway would waste the pages read so far, perhaps every time.
+            reply = await self.request("GET", reply.next_url, urgency=urgency, patience=MINUTE)
+
+    async def graphql(
+        self,
+        query: str,
+        variables: Mapping[str, Any],
+        *,
+        urgency: Urgency,
+        partial: bool = False,
+        patience: float = 0,
+    ) -> GraphReply:
+        """The variables `owner` and `name` say whose slots it takes. A mutation is sent once."""
+        mutates = query.lstrip().startswith("mutation")
+        call = Call("graphql", urgency, writes=mutates, creates=mutates)
+        project = f"{variables.get('owner')}/{variables['name']}".lower() if "name" in variables else None
+        body = {"query": query, "variables": variables}
+        answer = (await self._call(call, project, patience, "POST", "/graphql", json=body)).data
+        data, faults = answer.get("data"), answer.get("errors") or []
+        if not data or (faults and not partial):
+            first = faults[0] if faults else {}
+            kind = GRAPH_ERRORS.get(first.get("type", ""), errors.Unavailable)
+            raise kind(200, f"GitHub refused a query: {first.get('message', 'it gave no data')}")
+        return GraphReply(data, faults)
+
+    async def download(self, path: str, *, urgency: Urgency, limit: int) -> str:
+        """The last `limit` bytes of a file that GitHub serves by redirect, such as a job's log."""
+        try:
+            await self.request("GET", path, urgency=urgency)
+        except errors.Moved as moved:
+            return await self._wire.tail(moved.location, limit)
+        raise errors.NotFound(None, f"GitHub offered no file at {path}")
+
+    async def _call(
+        self, call: Call, project: str | None, patience: float, method: str, path: str, **parts: Any
+    ) -> Reply:
+        async def attempt() -> Reply:
+            await self._afford(call, patience)
+            token = await self.token()
+            async with self._slots.take(project, call.urgency):
+                response = await self._wire.send(method, path, token, **parts)
+            if response.status_code == 401 and self._token and self._token.value == token:
+                self._token = None
+            return self._account(call, response)
+
+        def worth_repeating(error: BaseException) -> bool:
+            if isinstance(error, errors.RateLimited):
+                return call.writes
+            # A refused token did nothing, whereas a creation that failed may yet have happened.
+            return isinstance(error, errors.Unauthorized) or (is_passing(error) and not call.creates)
+
+        return await retried(attempt, self._clock, worth_repeating)
+
+    async def _afford(self, call: Call, patience: float) -> None:
+        if call.writes:
+            async with self._lines[call]:
+                while (wait := self.budget.free_at(call) - self._clock.now()) > 0:
+                    await self._clock.sleep(wait)
+        else:
+            while (wait := (free_at := self.budget.free_at(call)) - self._clock.now()) > 0:
+                if wait > patience:
+                    raise _limited(None, free_at)
+                await self._clock.sleep(wait)
+        self.budget.spend(call, self._clock.now())
+
+    def _account(self, call: Call, response: httpx.Response) -> Reply:
+        headers, status = response.headers, response.status_code
+        counts = [headers.get(f"x-ratelimit-{name}", "") for name in ("limit", "remaining", "reset")]
+        # A 401 reports the quota of anonymous callers.
+        if status != 401 and all(count.isdecimal() for count in counts):
+            self.budget.observe(call.resource, Quota(*map(int, counts)))
+        if not _is_over_a_limit(response):
+            reply = reply_of(response)
+            faults = reply.data.get("errors") if call.resource == "graphql" else None
+            if not any(fault.get("type", "").startswith("RATE_LIMIT") for fault in faults or ()):
+                return reply
+        after = headers.get("retry-after", "")
+        retry_at = self.budget.refused(call, int(after) if after.isdecimal() else None, self._clock.now())
+        raise _limited(status, retry_at)
+
+
+def _is_over_a_limit(response: httpx.Response) -> bool:
+    if response.status_code not in (403, 422):
+        return response.status_code == 429
+    words = complaint(response).lower()
+    return "retry-after" in response.headers or "rate limit" in words or "submitted too quickly" in words
+
+
+def _limited(status: int | None, retry_at: float) -> errors.RateLimited:
+    until = datetime.fromtimestamp(retry_at, UTC)
+    return errors.RateLimited(status, f"GitHub's rate limit is spent until {until:%H:%M} UTC", retry_at)
