@@ -1,0 +1,195 @@
+"""Which references a sentence ties to the Issue, and how."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from frontier.rules import phrases
+from frontier.rules.phrases import NOUN, THIS, Tie
+from frontier.rules.prose import STRUCK
+from frontier.rules.refs import Ref
+
+NEAR = 100
+"""How many characters around a phrase or a reference can bear on it."""
+LONGEST_RANGE = 250
+MAX_NUMBER = 2**31 - 1
+
+_NUMBER = r"[1-9][0-9]{0,9}+(?![^\W_]|\.\d)"
+_PROJECT = r"[a-z0-9][a-z0-9_-]{0,38}+/[a-z0-9_.-]{1,100}+"
+_TOKEN = re.compile(
+    r"(?P<url>(?:https?://|(?<![\w./-])(?:[a-z0-9-]++\.)++[a-z]++/(?=[^\s/#]*+/)|(?<!\S)\.{0,2}/(?=[\w.]))[^\s<>(),;|]*+)"
+    rf"|(?P<ref>(?:(?<![\w./-])(?P<project>{_PROJECT})#|(?:(?<![^\W_])(?:issue|pr)?|(?<=blocked by)|(?<=depends on))"
+    rf"(?<![&#])#|(?<![\w/-])gh-)(?P<number>{_NUMBER})(?:(?:[-\u2013]#?|\.\.#?| ?(?:\u2013|through) ?#)(?P<last>{_NUMBER}))?)"
+    rf"|(?P<open>\()|(?P<close>\))|{phrases.CUE.pattern}"
+)
+_FILE = re.compile(r"\.(?:md|mdx|html?|rst|txt|pdf|ya?ml)$")
+_FILLER = (
+    rf"(?:[^\w.]|_|(?:{NOUN}|the|both|all|of|on|by|for|also|and|or|following|these|upstream|open|only|still"
+    r"|now|completion|merge|merging|landing|(?<=\[)x)\b)"
+)
+_DIRECT = re.compile(rf"{_FILLER}*+")
+_SEPARATED = re.compile(
+    rf"(?:[,;&+/|\u00b7\u2022\u2192{STRUCK}]|\b(?:and|or|then|plus|as well as)\b){_FILLER}*+$"
+)
+_DESCRIBED = re.compile(r"(?! ?(?:how|wh\w+|if)\b)[ :]*+(?:[^\s,;:]++ ){1,8}\(?")
+_ALSO_DESCRIBED = re.compile(r"(?:,|\band|\bplus) (?:[^\s,;:]++ ){1,6}(?:(?:in|from|of) |\()(?:\w+ )?$")
+_NEW_CLAUSE = re.compile(
+    r" (?:is|was|has|had|will|can|could|may|might|would|should|does|covers|tracks|explains)\b"
+)
+_COUNTED = re.compile(
+    r"\b(?:step|option|phase|point|line|rule|number|no\.|build|run|attempt|criterion|row) $"
+)
+_COLOUR = re.compile(r"colou?r|background|theme|\bhex\b|palette|\bgr[ae]y\b")
+_TO_THIS = re.compile(rf" {THIS}\b(?!:| ?#)")
+_LEADS_ON = re.compile(rf"{_FILLER}*+|(?: [^\s:]++){{1,8}} ?:")
+_CUE_TIES = {"blocks_for": Tie.BLOCKS, "blocks": Tie.BLOCKS, "parent": Tie.PARENT, "other": Tie.OTHER}
+_REVERSE = {Tie.BLOCKED_BY: Tie.BLOCKS, Tie.BLOCKS: Tie.BLOCKED_BY}
+
+
+@dataclass(slots=True)
+class _Run:
+    """A phrase or a label, and the list of references that it introduces."""
+
+    tie: Tie | None
+    end: int
+    reach: re.Pattern[str] | None = None
+    """What may stand before its first reference; None for anything."""
+    begun: bool = False
+
+
+class Sentence:
+    def __init__(self, text: str, issue: Ref, host: str, tie: Tie | None, *, foreign: bool = False) -> None:
+        """`tie` is what its heading or label says. `foreign` is for a note under another Issue's name."""
+        self._text, self._issue, self._host = text, issue, host
+        self._runs = [_Run(tie, 0)]
+        self._foreign = foreign
+        self._subjects: list[Ref] = []
+        self._cued = False
+        self._ties: dict[Ref, Tie | None] = {}
+        self.found: list[tuple[Tie, Ref]] = []
+        self.opens_with_reference = False
+        self.names_the_issue = False
+        for token in _TOKEN.finditer(text):
+            self._take(token)
+        self._settle()
+
+    @property
+    def leads_to(self) -> Tie | None:
+        """The tie of a phrase that the sentence ends with, leaving its references to the next lines."""
+        run = self._runs[-1]
+        waiting = self._cued and not run.begun and _LEADS_ON.fullmatch(self._text, run.end)
+        return run.tie if waiting and STRUCK not in self._text[run.end :] else None
+
+    def _take(self, token: re.Match[str]) -> None:
+        run = self._runs[-1]
+        if token["open"]:
+            # Brackets may hold the first reference. After it they hold a remark.
+            self._runs.append(_Run(None if run.begun else run.tie, run.end, run.reach))
+        elif token["close"]:
+            if len(self._runs) > 1:
+                inner = self._runs.pop()
+                outer = self._runs[-1]
+                if inner.begun and not outer.begun and inner.tie is outer.tie:
+                    outer.begun, outer.end = True, token.end()
+        elif token["url"] or token["ref"]:
+            if refs := list(self._references(token)):
+                self._reference(token, refs)
+        else:
+            self._cue(token)
+
+    def _before(self, token: re.Match[str], start: int = 0) -> str:
+        return self._text[max(start, token.start() - NEAR) : token.start()]
+
+    def _cue(self, token: re.Match[str]) -> None:
+        kind, before, run = token.lastgroup or "", self._before(token), self._runs[-1]
+        tie = _CUE_TIES.get(kind, Tie.BLOCKED_BY)
+        own = phrases.OWN_SUBJECT.search(before)
+        labelled = self._text.startswith((":", " :"), token.end())
+        if phrases.NEGATED.search(before) and not (labelled and before.endswith("no ")):
+            tie = Tie.OTHER
+        elif self._subjects and tie in _REVERSE and _TO_THIS.match(self._text, token.end()):
+            self._ties.update(dict.fromkeys(self._subjects, _REVERSE[tie]))
+            self._subjects, tie = [], Tie.OTHER
+        elif self._is_about_another(before) and not (labelled and run.tie):
+            tie = Tie.OTHER
+        elif kind in ("need", "requires", "parent", "blocks") and not labelled:
+            if run.tie and not run.begun and not _TOKEN.match(self._text, token.end() + 1):
+                return  # An ordinary word in the description of a reference to come.
+            if kind == "parent" and not own:
+                tie = Tie.OTHER
+        described = labelled or (own and kind == "waits") or (run.tie is tie and run.reach is None)
+        reach = None if labelled and own else _DESCRIBED if described else _DIRECT
+        self._runs[-1] = _Run(tie, token.end(), reach)
+        self._cued = True
+
+    def _is_about_another(self, before: str) -> bool:
+        if re.search(rf"\b{THIS} (?:\w+ ){{0,2}}$", before):
+            return False
+        return self._foreign or bool(phrases.OTHER_SUBJECT.search(before))
+
+    def _reference(self, token: re.Match[str], refs: list[Ref]) -> None:
+        run = self._runs[-1]
+        gap = self._before(token, run.end)
+        near = token.start() - run.end <= NEAR
+        direct = near and bool(_DIRECT.fullmatch(gap))
+        if self._is_no_reference(token, gap, direct):
+            return
+        if not self._cued and direct and len(self._runs) == 1:
+            self.opens_with_reference = True
+            self.names_the_issue |= self._issue in refs
+            self._foreign = not self.names_the_issue
+            self._subjects += refs
+        elif run.tie is None and not self._cued:
+            self._subjects = refs if not direct else self._subjects + refs
+            self._foreign |= bool(re.match(r" (?:is |are )?(?:block|depend|wait|requir)", self._after(token)))
+        if not (direct or self._reaches(run, gap, near)) or (
+            run.begun and run.reach and _NEW_CLAUSE.match(self._text, token.end())
+        ):
+            run.tie = None
+        tie = run.tie
+        if phrases.DISCLAIMED.match(self._after(token)) and run.reach is None:
+            tie = None
+        elif tie is None and phrases.COMES_FIRST.match(self._after(token)):
+            self._ties.update(dict.fromkeys(self._subjects or refs, Tie.BLOCKED_BY))
+            self._subjects = []
+        if tie and self._cued:
+            self.found += [(tie, ref) for ref in refs]
+        elif tie:
+            self._ties.update(dict.fromkeys(refs, tie))
+        run.begun, run.end = True, token.end()
+
+    def _after(self, token: re.Match[str]) -> str:
+        return self._text[token.end() : token.end() + NEAR]
+
+    @staticmethod
+    def _reaches(run: _Run, gap: str, near: bool) -> bool:
+        if run.begun:
+            return bool(_SEPARATED.search(gap) or (run.reach is not _DIRECT and _ALSO_DESCRIBED.search(gap)))
+        return run.reach is None or (near and bool(run.reach.fullmatch(gap)))
+
+    def _is_no_reference(self, token: re.Match[str], gap: str, direct: bool) -> bool:
+        """A colour, or the number of something else."""
+        if not token[0].startswith("#"):
+            return False
+        digits = token["number"]
+        coloured = _COLOUR.search(self._before(token))
+        if len(digits) in (6, 8) and int(digits) > 10 * self._issue.number:
+            return bool(coloured or not direct or _COLOUR.search(self._after(token)))
+        grey = len(digits) == 3 and len(set(digits)) == 1
+        return not direct and bool(_COUNTED.search(gap) or (grey and coloured))
+
+    def _references(self, token: re.Match[str]) -> Iterator[Ref]:
+        if token["url"]:
+            site = rf"(?:https?://)?(?:www\.|redirect\.)?{re.escape(self._host)}"
+            path = rf"(?:(?:{site})?/(?P<project>{_PROJECT})|\.\.?(?:/\.\.)*)/(?:issues|pulls?)/(?P<number>{_NUMBER})"
+            found, last = re.match(path, token["url"]), 0
+        else:
+            found, last = token, int(token["last"] or 0)
+        if found and not (token["project"] and _FILE.search(token["project"])):
+            project, first = found["project"] or self._issue.project, int(found["number"])
+            last = last if first < last <= first + LONGEST_RANGE else first
+            yield from (Ref(project, number) for number in range(first, min(last, MAX_NUMBER) + 1))
+
+    def _settle(self) -> None:
+        """References that came before any phrase are known only now: "#7 depends on this"."""
+        self.found[:0] = [(tie, ref) for ref, tie in self._ties.items() if tie]
