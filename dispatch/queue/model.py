@@ -66,6 +66,11 @@ class Entry:
     not_before: float = 0
     """The end of a retry delay."""
 
+    @property
+    def pin(self) -> str | None:
+        """The only Machine that it may use, if there is one."""
+        return self.home if self.tied and self.home else self.machine
+
 
 @dataclass(frozen=True, slots=True)
 class ProjectPolicy:

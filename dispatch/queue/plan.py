@@ -1,0 +1,190 @@
+"""The one decision: what starts, what it pauses, and why the rest waits."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from heapq import heapify, heappop, heappush
+from typing import NamedTuple
+
+from dispatch.queue.model import Entry, Lane, Preempt, ProjectRoom, Room, Start, Wait
+from dispatch.queue.order import Filed, Needs, Queue
+from dispatch.queue.slots import Slots
+from frontier.rules.levels import Level
+from frontier.rules.standing import Why
+
+Decision = Start | Preempt | Wait
+
+_ANY_PROJECT = ProjectRoom()
+_RUNNING = Why("running", "its last Run has not ended yet")
+_MOST_NAMED = 10
+
+
+class Row(NamedTuple):
+    """A line of `hostler queue`."""
+
+    pos: int
+    entry: Entry
+    rank: Lane
+    """The lane that it is ordered in, which a move or the critical level can make another than its own."""
+    level: Level
+    was: Level | None
+    """Its level before ageing, if it has risen."""
+    why: Why
+
+
+def plan(queue: Queue, room: Room, now: float, *, explain: bool = True) -> Iterator[Decision]:
+    """Play one pass through, in queue order. The queue may be changed while the result is read.
+
+    Without `explain` there are no Waits, and the cost does not grow with the entries that cannot start.
+    """
+    played = _Pass(room)
+    return iter(list(_every_entry(queue, played, now) if explain else _starts_only(queue, played, now)))
+
+
+def rows(queue: Queue, room: Room, now: float) -> list[Row]:
+    decided = zip(queue.in_order(now), plan(queue, room, now), strict=True)
+    return [
+        Row(pos, one.entry, one.rank, one.level, one.base if one.base < one.level else None, why(decision))
+        for pos, (one, decision) in enumerate(decided, 1)
+    ]
+
+
+def why(decision: Decision) -> Why:
+    """What WHY NOT YET shows."""
+    if isinstance(decision, Wait):
+        return decision.why
+    if isinstance(decision, Preempt):
+        return Why("preempts", f"next pass: pauses {decision.victim.key} on {decision.start.machine}")
+    return Why("next_pass", f"next pass: {decision.machine} has room")
+
+
+def where(entry: Entry) -> str:
+    """What WHERE shows."""
+    return f"machine {entry.pin}" if entry.pin else f"flock {entry.flock}"
+
+
+def paced_projects(queue: Queue, room: Room, now: float) -> dict[str, tuple[int, ...]]:
+    """The Projects with eligible work that only Outstanding Pull Requests hold, and those pull requests.
+
+    Suspend and full Machines make no difference, since these are shown in every state of the fleet.
+    """
+    played = _Pass(room)
+    paced = {}
+    for group in queue.groups(now):
+        needs = group[0].needs
+        project = played.project(needs)
+        pulls = tuple(sorted(number for number in project.outstanding.values() if number is not None))
+        if (
+            pulls
+            and not (needs.barred or played.project_hold(needs) or played.slots.parked(needs.credential))
+            and any(played.is_held_by_pulls(one) for one in group.islice(0, len(project.outstanding) + 1))
+        ):
+            paced[needs.project] = pulls
+    return dict(sorted(paced.items()))
+
+
+class _Pass:
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self.slots = Slots(room)
+        self.running = {run.key for run in room.live}
+        self._runs: dict[str, set[str]] = defaultdict(set)
+        for run in room.live:
+            if run.lane is not Lane.INTERACTIVE:
+                self._runs[run.project].add(run.key)
+        self.outstanding = {key for project in room.projects.values() for key in project.outstanding}
+
+    def project(self, needs: Needs) -> ProjectRoom:
+        return self._room.projects.get(needs.project, _ANY_PROJECT)
+
+    def decide(self, filed: Filed) -> Start | Preempt | Why:
+        """An entry that fits takes its slot."""
+        entry, needs = filed.entry, filed.needs
+        if reason := self._veto(filed):
+            return reason
+        seat = self.slots.find(needs, entry.home, sandboxed=self.project(needs).sandboxed)
+        if isinstance(seat, Why):
+            return seat
+        self.slots.take(seat, entry.flock)
+        if entry.lane is not Lane.INTERACTIVE:
+            self._runs[entry.project].add(entry.key)
+        start = Start(entry, filed.level, seat.machine, seat.slot, seat.credential)
+        return Preempt(start, seat.victim) if seat.victim else start
+
+    def project_hold(self, needs: Needs) -> Why | None:
+        project = self.project(needs)
+        if project.hold or needs.lane is not Lane.FLEET:
+            return project.hold
+        return project.fleet_hold if project.active else Why("inactive", f"{needs.project} is inactive")
+
+    def is_held_by_pulls(self, filed: Filed) -> bool:
+        limit = self.project(filed.needs).pacing
+        return limit is not None and len(self._runs[filed.needs.project]) < limit and bool(self._paced(filed))
+
+    def _veto(self, filed: Filed) -> Why | None:
+        entry, needs = filed.entry, filed.needs
+        if needs.barred:
+            return _bar(entry)
+        if entry.key in self.running:
+            return _RUNNING
+        return (
+            self._room.hold
+            or self.project_hold(needs)
+            or (self._room.fleet_hold if needs.lane is Lane.FLEET else None)
+            or self._paced(filed)
+            or self.slots.parked(needs.credential)
+        )
+
+    def _paced(self, filed: Filed) -> Why | None:
+        name, project = filed.needs.project, self.project(filed.needs)
+        if not filed.needs.paced or project.pacing is None:
+            return None
+        others = (project.outstanding.keys() | self._runs[name]) - {filed.entry.key}
+        if len(others) < project.pacing:
+            return None
+        # An Issue with no pull request yet goes by its own number.
+        numbers = [str(project.outstanding.get(key) or key.rpartition("#")[2]) for key in others]
+        named = ", #".join(sorted(numbers, key=lambda number: (len(number), number))[:_MOST_NAMED])
+        more = f" and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
+        return Why("paced", f"paced by {name}#{named}{more}")
+
+
+def _bar(entry: Entry) -> Why:
+    if entry.veto:
+        return entry.veto
+    end = datetime.fromtimestamp(entry.not_before, UTC).time().isoformat("seconds")
+    return Why("retry_delay", f"retry delay until {end} UTC")
+
+
+def _every_entry(queue: Queue, played: _Pass, now: float) -> Iterator[Decision]:
+    special = played.running | played.outstanding
+    reasons: dict[Needs, Why] = {}
+    for filed in queue.in_order(now):
+        typical = not filed.needs.barred and filed.entry.key not in special
+        outcome = (reasons.get(filed.needs) if typical else None) or played.decide(filed)
+        if not isinstance(outcome, Why):
+            reasons.clear()
+            yield outcome
+            continue
+        if typical:
+            reasons[filed.needs] = outcome
+        yield Wait(filed.entry, filed.level, outcome)
+
+
+def _starts_only(queue: Queue, played: _Pass, now: float) -> Iterator[Decision]:
+    """Merge the groups, and drop each at its first entry that cannot start: room only shrinks."""
+    # An entry whose own Issue is running or outstanding does not speak for its group.
+    special = played.running | played.outstanding
+    streams: list[Iterator[Filed]] = [
+        (filed for filed in group if filed.entry.key not in special) for group in queue.groups(now)
+    ]
+    streams += [iter([own]) for key in special if key in queue and (own := queue.filed(key, now))]
+    heads = [(head, stream) for stream in streams if (head := next(stream, None))]
+    heapify(heads)
+    while heads:
+        filed, stream = heappop(heads)
+        outcome = played.decide(filed)
+        if not isinstance(outcome, Why):
+            yield outcome
+            if following := next(stream, None):
+                heappush(heads, (following, stream))
