@@ -1,1 +1,83 @@
-"""The agent programs, each behind one small interface."""
+"""The agent programs, behind one interface."""
+
+import asyncio
+import importlib
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import cast
+
+import structlog
+
+from dispatch.runner.harness.base import Assignment, HarnessError, Result
+from dispatch.runner.harness.locate import missing, needs
+from dispatch.runner.harness.progress import Driver, Progress
+from dispatch.runner.order import HarnessName
+
+__all__ = ["Assignment", "Result", "missing", "needs", "run", "warm"]
+
+log = structlog.get_logger()
+GRACE = 5
+"""Seconds that an interrupted agent has to save its Thread and report its cost."""
+
+_drivers: dict[HarnessName, Driver] = {}
+
+
+async def warm(names: Iterable[HarnessName]) -> None:
+    """Import these Harnesses ahead of their first Run, since each SDK takes about a second."""
+    for name in names:
+        with suppress(ImportError):
+            await _driver(name)
+
+
+async def run(assignment: Assignment) -> Result:
+    """Follow one prompt to its end. No process of the agent's is left, whatever happens."""
+    progress = Progress(assignment)
+    work = asyncio.create_task(_drive(assignment, progress))
+    alarms = [asyncio.create_task(event.wait()) for event in (assignment.stop, progress.halted)]
+    try:
+        await asyncio.wait([work, *alarms], return_when=asyncio.FIRST_COMPLETED)
+        if not work.done() and progress.interrupt:
+            with suppress(Exception):
+                async with asyncio.timeout(GRACE):
+                    await progress.interrupt()
+                    await asyncio.wait([work])
+    finally:
+        for task in (work, *alarms):
+            task.cancel()
+        await asyncio.gather(work, *alarms, return_exceptions=True)
+        progress.reachable()
+    return _result(work, assignment, progress)
+
+
+async def _driver(name: HarnessName) -> Driver:
+    if name not in _drivers:
+        module = await asyncio.to_thread(importlib.import_module, f"{__name__}.{name}")
+        _drivers[name] = cast(Driver, module.drive)
+    return _drivers[name]
+
+
+async def _drive(assignment: Assignment, progress: Progress) -> str:
+    agent = assignment.agent
+    if assignment.stop.is_set():
+        raise asyncio.CancelledError
+    if assignment.budget_usd <= 0:
+        raise HarnessError("budget_spent", "Nothing is left of the budget.")
+    if not assignment.key and (source := agent.key_file or agent.key_env):
+        raise HarnessError("key_refused", f"Credential {agent.credential} has no key. Put one in {source}.")
+    if reason := missing(agent):
+        raise HarnessError("harness_missing", reason)
+    drive = await _driver(agent.harness)
+    return await drive(assignment, progress)
+
+
+def _result(work: asyncio.Task[str], assignment: Assignment, progress: Progress) -> Result:
+    thread, cost = progress.thread, progress.cost_usd
+    error = None if work.cancelled() else work.exception()
+    if not work.cancelled() and error is None:
+        return Result(text=work.result(), thread=thread, cost_usd=cost)
+    if assignment.stop.is_set() and not progress.failure:
+        return Result(interrupted=True, thread=thread, cost_usd=cost)
+    if not progress.failure and not isinstance(error, HarnessError):
+        log.error("harness crashed", harness=assignment.agent.harness, exc_info=error)
+        error = HarnessError("internal_error", f"The {assignment.agent.harness} Harness crashed: {error!r}")
+    return Result(failure=progress.failure or cast(HarnessError, error).failure, thread=thread, cost_usd=cost)

@@ -1,0 +1,231 @@
+"""Claude Code, through its SDK."""
+
+import asyncio
+import json
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+import claude_agent_sdk as sdk
+
+from dispatch.runner.harness import locate
+from dispatch.runner.harness.base import Assignment, HarnessError
+from dispatch.runner.harness.failures import classify
+from dispatch.runner.harness.instructions import instructions
+from dispatch.runner.harness.program import Json, Program, started
+from dispatch.runner.harness.progress import Progress
+from dispatch.runner.order import FailureCode
+
+ERRORS: dict[str | None, FailureCode] = {
+    "authentication_failed": "key_refused",
+    "rate_limit": "usage_limit",
+    "billing_error": "usage_limit",
+}
+READING_TOOLS = "Read,Grep,Glob"
+# These would leave the checkout, outlast the Run, wait for a person or get round the network rule.
+WITHHELD_TOOLS = "EnterWorktree,ExitWorktree,CronCreate,ScheduleWakeup,Monitor,AskUserQuestion,WebSearch"
+COST_REQUEST = "hostler-cost"
+
+
+class ThreadLostError(Exception):
+    pass
+
+
+class Pipe(sdk.Transport):
+    """Stands in for the SDK's own transport, which would hand the program all of Hostler's environment."""
+
+    def __init__(self, program: Program, progress: Progress) -> None:
+        self._program = program
+        self._progress = progress
+        self._earlier: float | None = None
+        """What the Thread had cost before, since the program reports the sum."""
+        self.ended = False
+
+    async def connect(self) -> None:
+        await self.ask_cost()
+
+    async def write(self, data: str) -> None:
+        await self._program.write(data)
+
+    async def read_messages(self) -> AsyncIterator[Json]:
+        while message := await self._program.receive():
+            response = message.get("response", {})
+            if str(response.get("request_id")).startswith(COST_REQUEST):
+                if session := response.get("response", {}).get("session"):
+                    self._count(session["total_cost_usd"])
+                continue
+            if message.get("startup_failure_reason"):
+                self._program.complaint += "\n".join(message.get("errors", []))
+                break
+            yield message
+        self.ended = True
+        raise await self._program.death()
+
+    async def ask_cost(self) -> None:
+        """The SDK gives the cost only at the end, which a killed Run never reaches."""
+        request = {"request_id": f"{COST_REQUEST}-{uuid.uuid4()}", "request": {"subtype": "get_usage"}}
+        await self._program.send({"type": "control_request", **request})
+
+    def _count(self, total: float) -> None:
+        if self._earlier is None:
+            self._earlier = total
+        self.settle(total)
+
+    def settle(self, total: float | None) -> None:
+        self._progress.spent(max(self._progress.cost_usd, (total or 0) - (self._earlier or 0)))
+
+    async def close(self) -> None:
+        await self._program.close()
+
+    async def end_input(self) -> None:
+        await self._program.close()
+
+    def is_ready(self) -> bool:
+        return not self.ended
+
+
+class Conversation:
+    def __init__(self, assignment: Assignment, progress: Progress, pipe: Pipe) -> None:
+        self._assignment = assignment
+        self._progress = progress
+        self._pipe = pipe
+        self._error: str | None = None
+
+    async def follow(self, client: sdk.ClaudeSDKClient) -> sdk.ResultMessage:
+        async for message in client.receive_messages():
+            match message:
+                case sdk.ResultMessage():
+                    self._pipe.settle(message.total_cost_usd)
+                    return message
+                case sdk.SystemMessage():
+                    self._on_system(message)
+                case sdk.StreamEvent():
+                    await self._on_stream(message)
+                case sdk.AssistantMessage():
+                    self._on_assistant(message)
+                case sdk.UserMessage(content=list(blocks)):
+                    self._on_results(blocks)
+                    await self._pipe.ask_cost()
+        raise HarnessError("agent_failed", "Claude Code stopped before it had finished.")
+
+    def conclude(self, result: sdk.ResultMessage) -> str:
+        if result.subtype == "error_max_budget_usd":
+            raise self._progress.over_budget()
+        if not result.is_error:
+            return result.result or ""
+        said = result.result or "; ".join(result.errors or []) or result.subtype
+        if result.terminal_reason != "api_error":
+            raise HarnessError("agent_failed", f"Claude Code stopped: {said}")
+        status = result.api_error_status
+        lost: FailureCode | None = "network" if self._error == "server_error" and not status else None
+        raise classify(said, self._assignment.clock.now(), status=status, code=ERRORS.get(self._error, lost))
+
+    def _on_system(self, message: sdk.SystemMessage) -> None:
+        if message.subtype == "init":
+            self._progress.resumable(message.data["session_id"])
+        elif message.subtype == "api_retry":
+            status = message.data.get("error_status")
+            said = f"the model answered {status}" if status else "there was no answer"
+            self._progress.note("step", f"Claude Code is trying again, since {said}.")
+            if status is None:
+                self._progress.unreachable(f"{locate.endpoint(self._assignment.agent)} does not answer.")
+            elif status == 401 and message.data.get("attempt", 0) > 1:
+                # It would try the same key ten times, over some minutes.
+                self._progress.halt(classify(said, self._assignment.clock.now(), status=status))
+
+    async def _on_stream(self, message: sdk.StreamEvent) -> None:
+        self._progress.reachable()
+        delta = message.event.get("delta", {})
+        if delta.get("type") == "text_delta" and not message.parent_tool_use_id:
+            self._progress.delta(delta["text"])
+        elif message.event.get("type") == "message_stop":
+            await self._pipe.ask_cost()
+
+    def _on_assistant(self, message: sdk.AssistantMessage) -> None:
+        self._error = message.error
+        if message.error:
+            return
+        self._progress.reachable()
+        for block in message.content:
+            if isinstance(block, sdk.TextBlock):
+                self._progress.note("output" if message.parent_tool_use_id else "text", block.text)
+            elif isinstance(block, sdk.ToolUseBlock):
+                subject = next(filter(None, map(block.input.get, ("command", "file_path", "pattern"))), None)
+                self._progress.note("tool", f"{block.name}: {subject or json.dumps(block.input)}")
+
+    def _on_results(self, blocks: list[sdk.ContentBlock]) -> None:
+        for block in blocks:
+            if isinstance(block, sdk.ToolResultBlock):
+                content = block.content or ""
+                parts = [content] if isinstance(content, str) else [part.get("text", "") for part in content]
+                self._progress.note("output", "\n".join(parts))
+
+
+async def drive(assignment: Assignment, progress: Progress) -> str:
+    if assignment.thread:
+        with suppress(ThreadLostError):
+            return await _converse(assignment, progress, assignment.thread)
+        progress.thread_lost()
+    return await _converse(assignment, progress, None)
+
+
+async def _converse(assignment: Assignment, progress: Progress, thread: str | None) -> str:
+    argv = _command_line(assignment, thread, await asyncio.to_thread(instructions, assignment.checkout))
+    async with started(assignment, "Claude Code", argv, _variables(assignment)) as program:
+        pipe = Pipe(program, progress)
+        client = sdk.ClaudeSDKClient(sdk.ClaudeAgentOptions(verbatim_prompts=True), pipe)
+        try:
+            await client.connect()
+        except HarnessError as error:
+            if thread and error.failure.code == "agent_failed":
+                raise ThreadLostError from error
+            raise
+        try:
+            conversation = Conversation(assignment, progress, pipe)
+            await client.query(progress.prompt(resumed=bool(thread)))
+            progress.interrupt = client.interrupt
+            result = await conversation.follow(client)
+        finally:
+            progress.interrupt = None
+            await client.disconnect()
+        await program.finish()
+        return conversation.conclude(result)
+
+
+def _command_line(assignment: Assignment, thread: str | None, guidance: str) -> list[str]:
+    agent = assignment.agent
+    options = {
+        "input-format": "stream-json",
+        "output-format": "stream-json",
+        "permission-mode": "bypassPermissions",
+        # The checkout's settings could run hooks, or send the key to another address.
+        "setting-sources": "",
+        "append-system-prompt": guidance or None,
+        "tools": READING_TOOLS if assignment.read_only else None,
+        "disallowedTools": WITHHELD_TOOLS,
+        "max-budget-usd": assignment.budget_usd,
+        "model": agent.model,
+        "effort": "low" if agent.effort == "minimal" else agent.effort,
+        "resume": thread,
+    }
+    flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    return [
+        str(locate.program(agent)),
+        "--verbose",
+        "--include-partial-messages",
+        "--strict-mcp-config",
+        *flags,
+    ]
+
+
+def _variables(assignment: Assignment) -> dict[str, str | None]:
+    return {
+        "ANTHROPIC_API_KEY": assignment.key,
+        "ANTHROPIC_BASE_URL": locate.endpoint(assignment.agent),
+        "CLAUDE_CODE_ENTRYPOINT": "sdk-py",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        # A Run ends at the final message, which work left in the background would not reach.
+        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+        "IS_SANDBOX": "1",
+        "HOSTLER_ISSUE": assignment.issue,
+    }

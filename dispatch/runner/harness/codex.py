@@ -1,0 +1,239 @@
+"""Codex, through its SDK's pinned program and protocol types.
+
+The SDK's client is left aside: it starts the program itself with all of Hostler's environment, reads lines
+of any length, and ties up a thread for each Run.
+"""
+
+import asyncio
+import itertools
+import json
+from collections import deque
+from typing import Any
+
+from openai_codex.generated import v2_all as wire
+from pydantic import BaseModel
+
+from dispatch.runner.harness import locate
+from dispatch.runner.harness.base import Assignment, HarnessError
+from dispatch.runner.harness.failures import classify
+from dispatch.runner.harness.instructions import instructions
+from dispatch.runner.harness.program import Json, Program, started
+from dispatch.runner.harness.progress import Progress
+from dispatch.runner.order import FailureCode
+
+KEY = "HOSTLER_MODEL_KEY"
+ERRORS: dict[str, FailureCode] = {
+    "unauthorized": "key_refused",
+    "usageLimitExceeded": "usage_limit",
+    "rateLimitExceeded": "usage_limit",
+    "apiKeySpendLimitExceeded": "usage_limit",
+    "projectSpendLimitExceeded": "usage_limit",
+    "organizationSpendLimitExceeded": "usage_limit",
+}
+CONNECTION_ERRORS = ("httpConnectionFailed", "responseStreamConnectionFailed", "responseStreamDisconnected")
+# A shell snapshot would write the key to disk. The others run the checkout's commands or call other hosts.
+FEATURES_OFF = ("shell_snapshot", "hooks", "plugins", "apps", "goals", "skill_mcp_dependency_install")
+
+
+class RefusedError(HarnessError):
+    pass
+
+
+class Connection:
+    """JSON-RPC with `codex app-server`, for one reader."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._ids = itertools.count()
+        self._early: deque[Json] = deque(maxlen=1000)
+
+    async def send(self, method: str, params: BaseModel) -> int:
+        number = next(self._ids)
+        body = params.model_dump(mode="json", by_alias=True, exclude_none=True)
+        await self._program.send({"id": number, "method": method, "params": body})
+        return number
+
+    async def request(self, method: str, params: BaseModel) -> Any:
+        number = await self.send(method, params)
+        while "method" in (message := await self._receive()) or message.get("id") != number:
+            self._early.append(message)
+        if error := message.get("error"):
+            raise RefusedError("agent_failed", f"Codex refused {method}: {error['message']}")
+        return message["result"]
+
+    async def notification(self) -> Json:
+        return self._early.popleft() if self._early else await self._receive()
+
+    async def _receive(self) -> Json:
+        while message := await self._program.receive():
+            if "method" not in message or "id" not in message:
+                return message
+            error = {"code": -32601, "message": "Nobody is there to answer."}
+            await self._program.send({"id": message["id"], "error": error})
+        raise await self._program.death()
+
+
+class Conversation:
+    def __init__(self, assignment: Assignment, progress: Progress, thread: str, turn: str) -> None:
+        self._assignment = assignment
+        self._progress = progress
+        self._thread = thread
+        self._turn = turn
+        self._totals: dict[str, float] = {}
+        """What each thread, sub-agents' too, has cost in all, since the program reports sums."""
+        self._final: str | None = None
+
+    async def follow(self, connection: Connection) -> wire.Turn:
+        while True:
+            message = await connection.notification()
+            params = message.get("params") or {}
+            ours = params.get("threadId") == self._thread
+            match message.get("method"):
+                case "turn/completed" if ours:
+                    return wire.TurnCompletedNotification.model_validate(params).turn
+                case "thread/tokenUsage/updated":
+                    self._on_usage(wire.ThreadTokenUsageUpdatedNotification.model_validate(params))
+                case "error" if ours:
+                    self._on_error(wire.ErrorNotification.model_validate(params))
+                case "item/agentMessage/delta" if ours:
+                    self._progress.delta(params["delta"])
+                case "item/started" if ours:
+                    self._on_start(wire.ItemStartedNotification.model_validate(params).item.root)
+                case "item/completed" if ours:
+                    self._on_end(wire.ItemCompletedNotification.model_validate(params).item.root)
+
+    def conclude(self, turn: wire.Turn) -> str:
+        if turn.status is wire.TurnStatus.completed:
+            return self._final or ""
+        if turn.error:
+            raise self._classify(turn.error)
+        raise HarnessError("agent_failed", "Codex stopped before it had finished.")
+
+    def _on_start(self, item: BaseModel) -> None:
+        self._progress.reachable()
+        self._final = None
+        if isinstance(item, wire.CommandExecutionThreadItem):
+            self._progress.note("tool", item.command)
+        elif isinstance(item, wire.FileChangeThreadItem):
+            self._progress.note("tool", f"Edit: {', '.join(change.path for change in item.changes)}")
+
+    def _on_end(self, item: BaseModel) -> None:
+        if isinstance(item, wire.UserMessageThreadItem):
+            self._progress.resumable(self._thread)
+        elif isinstance(item, wire.AgentMessageThreadItem):
+            self._final = None if item.phase is wire.MessagePhase.commentary else item.text
+            self._progress.note("text", item.text)
+        elif isinstance(item, wire.CommandExecutionThreadItem):
+            self._progress.note("output", item.aggregated_output or "")
+
+    def _on_usage(self, update: wire.ThreadTokenUsageUpdatedNotification) -> None:
+        total = self._price(update.token_usage.total)
+        earlier = self._totals.get(update.thread_id, total - self._price(update.token_usage.last))
+        self._totals[update.thread_id] = total
+        if update.thread_id != self._thread or update.turn_id == self._turn:
+            self._progress.spent(self._progress.cost_usd + max(total - earlier, 0))
+        if self._final is None:
+            self._progress.check_budget()
+
+    def _price(self, tokens: wire.TokenUsageBreakdown) -> float:
+        cached = tokens.cached_input_tokens
+        return self._progress.price(
+            fresh=tokens.input_tokens - cached, cached=cached, output=tokens.output_tokens
+        )
+
+    def _on_error(self, notice: wire.ErrorNotification) -> None:
+        if not notice.will_retry:
+            return
+        error = self._classify(notice.error)
+        self._progress.note("step", f"Codex is trying again. {error}")
+        if error.failure.code == "network":
+            self._progress.unreachable(notice.error.additional_details or notice.error.message)
+        elif error.failure.code == "key_refused":
+            self._progress.halt(error)
+
+    def _classify(self, error: wire.TurnError) -> HarnessError:
+        info = error.model_dump(mode="json", by_alias=True)["codexErrorInfo"] or "other"
+        kind = info if isinstance(info, str) else next(iter(info))
+        status = None if isinstance(info, str) else info[kind].get("httpStatusCode")
+        code = "network" if kind in CONNECTION_ERRORS and not status else ERRORS.get(kind)
+        said = error.additional_details or error.message
+        return classify(said, self._assignment.clock.now(), status=status, code=code)
+
+
+async def drive(assignment: Assignment, progress: Progress) -> str:
+    # It words a limit's reset in local time.
+    env = {KEY: assignment.key, "HOSTLER_ISSUE": assignment.issue, "TZ": "UTC"}
+    async with started(assignment, "Codex", _command_line(assignment), env) as program:
+        connection = Connection(program)
+        hello = {
+            "clientInfo": {"name": "hostler", "version": "1"},
+            "capabilities": {"optOutNotificationMethods": ["item/commandExecution/outputDelta"]},
+        }
+        await connection.request("initialize", wire.InitializeParams.model_validate(hello))
+        await program.send({"method": "initialized"})
+        thread = await _open_thread(connection, assignment, progress)
+        prompt = progress.prompt(resumed=thread == assignment.thread)
+        start = {
+            "threadId": thread,
+            "input": [{"type": "text", "text": prompt}],
+            "effort": assignment.agent.effort,
+        }
+        turn = (await connection.request("turn/start", wire.TurnStartParams.model_validate(start)))["turn"][
+            "id"
+        ]
+        interruption = wire.TurnInterruptParams(thread_id=thread, turn_id=turn)
+        progress.interrupt = lambda: connection.send("turn/interrupt", interruption)
+        conversation = Conversation(assignment, progress, thread, turn)
+        ended = await conversation.follow(connection)
+        await program.finish()
+        return conversation.conclude(ended)
+
+
+async def _open_thread(connection: Connection, assignment: Assignment, progress: Progress) -> str:
+    settings = {
+        "cwd": str(assignment.cwd),
+        "model": assignment.agent.model,
+        "modelProvider": "hostler",
+        # Hostler's sandbox is the one that counts. Codex's own would forbid commits.
+        "sandbox": "danger-full-access",
+        "approvalPolicy": "never",
+        "developerInstructions": await asyncio.to_thread(instructions, assignment.checkout) or None,
+    }
+    if assignment.thread:
+        resume = wire.ThreadResumeParams.model_validate(settings | {"threadId": assignment.thread})
+        try:
+            await connection.request("thread/resume", resume)
+        except RefusedError:
+            progress.thread_lost()
+        else:
+            return assignment.thread
+    reply = await connection.request("thread/start", wire.ThreadStartParams.model_validate(settings))
+    return str(reply["thread"]["id"])
+
+
+def _command_line(assignment: Assignment) -> list[str]:
+    config: dict[str, object] = {
+        "model_providers.hostler": {
+            "name": "hostler",
+            "base_url": locate.endpoint(assignment.agent),
+            "env_key": KEY,
+            "wire_api": "responses",
+        },
+        "model_provider": "hostler",
+        # A trusted checkout's .codex/config.toml could start programs.
+        "projects": {str(assignment.cwd): {"trust_level": "untrusted"}},
+        "shell_environment_policy.exclude": [KEY],
+        # A login shell would replace the Project's PATH.
+        "allow_login_shell": False,
+        "web_search": "disabled",
+        "analytics.enabled": False,
+        **{f"features.{name}": False for name in FEATURES_OFF},
+    }
+    overrides = [f"--config={key}={_toml(value)}" for key, value in config.items()]
+    return [str(locate.program(assignment.agent)), *overrides, "app-server"]
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(inner)}" for key, inner in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,118 @@
+"""What every Harness keeps track of while its agent works: transcript, Thread, cost and limits."""
+
+import asyncio
+import string
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from dispatch.runner.harness.base import Assignment, HarnessError
+from dispatch.runner.order import Event, Failure, Prices
+from frontier.clock import Timer
+
+MAX_TEXT = 65_536
+MAX_OUTPUT = 8_192
+LONGEST_SECRET = 4_096
+SECRET_CHARACTERS = string.ascii_letters + string.digits + "-_+/=."
+UNREACHABLE_AFTER = 120
+CARRY_ON = "Carry on from where you stopped."
+CAUTIOUS_PRICES = Prices(input=5, cached=0.5, output=30)
+
+
+def split_word(text: str) -> tuple[str, str]:
+    """The text before its last word, and that word: a secret cut in two would not be recognised."""
+    cut = len(text.rstrip(SECRET_CHARACTERS))
+    return (text[:cut], text[cut:]) if len(text) - cut <= LONGEST_SECRET else (text, "")
+
+
+def clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{split_word(text[:limit])[0]}…"
+
+
+def ending(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text.strip()
+    end = text[-limit:]
+    return (end.lstrip(SECRET_CHARACTERS) or end).strip()
+
+
+class Progress:
+    def __init__(self, assignment: Assignment) -> None:
+        self.thread: str | None = None
+        self.cost_usd = 0.0
+        self.failure: Failure | None = None
+        """Why Hostler is stopping the agent, if it is."""
+        self.halted = asyncio.Event()
+        self.interrupt: Callable[[], Awaitable[object]] | None = None
+        """Set by a Harness for as long as its program can be stopped gently."""
+        self._assignment = assignment
+        self._unsent = ""
+        self._deadline: Timer | None = None
+
+    def prompt(self, *, resumed: bool) -> str:
+        """What to tell the agent, which goes into the transcript too."""
+        first = "" if resumed else self._assignment.prompt
+        text = "\n\n".join(filter(None, [first, self._assignment.followup])) or CARRY_ON
+        self.note("prompt", text)
+        return text
+
+    def note(self, kind: Literal["step", "prompt", "text", "tool", "output"], text: str) -> None:
+        if kind == "text" and self._unsent:
+            self._assignment.report(Event(kind="delta", text=self._unsent))
+            self._unsent = ""
+        if text.strip():
+            limit = MAX_TEXT if kind in ("prompt", "text") else MAX_OUTPUT
+            self._assignment.report(Event(kind=kind, text=clipped(text, limit)))
+
+    def delta(self, text: str) -> None:
+        if self._assignment.read_only:
+            ready, self._unsent = split_word(self._unsent + text)
+            if ready:
+                self._assignment.report(Event(kind="delta", text=clipped(ready, MAX_TEXT)))
+
+    def resumable(self, thread: str) -> None:
+        if thread != self.thread:
+            self.thread = thread
+            self._assignment.report(Event(kind="thread", text=thread))
+
+    def thread_lost(self) -> None:
+        self.note("step", "The Thread could not be resumed, so a new one starts on the same checkout.")
+
+    def price(self, *, fresh: float, cached: float, output: float) -> float:
+        """The dollars for so many tokens."""
+        prices = self._assignment.agent.prices or CAUTIOUS_PRICES
+        cached_price = prices.input if prices.cached is None else prices.cached
+        return (fresh * prices.input + cached * cached_price + output * prices.output) / 1e6
+
+    def spent(self, usd: float) -> None:
+        usd = round(max(usd, 0), 6)
+        if usd != self.cost_usd:
+            self.cost_usd = usd
+            self._assignment.report(Event(kind="cost", cost_usd=usd))
+
+    def check_budget(self) -> None:
+        """For when the agent means to go on. A final message is kept even if it cost too much."""
+        if self.cost_usd > self._assignment.budget_usd:
+            self.halt(self.over_budget())
+
+    def over_budget(self) -> HarnessError:
+        spent, left = self.cost_usd, self._assignment.budget_usd
+        return HarnessError("budget_spent", f"The agent spent ${spent:.2f}, and ${left:.2f} was left.")
+
+    def halt(self, error: HarnessError) -> None:
+        self.failure = self.failure or error.failure
+        self.halted.set()
+
+    def unreachable(self, detail: str) -> None:
+        """The program is retrying its connection, which some do for ever."""
+        error = HarnessError("network", f"The model could not be reached: {clipped(detail, 500)}")
+        clock = self._assignment.clock
+        self._deadline = self._deadline or clock.call_later(UNREACHABLE_AFTER, lambda: self.halt(error))
+
+    def reachable(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+            self._deadline = None
+
+
+Driver = Callable[[Assignment, Progress], Awaitable[str]]
+"""Returns the final message of an agent that finished, and raises in every other case."""
