@@ -1,0 +1,86 @@
+"""From the bytes of a config file to settings, or to one line that says what is wrong."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from bot.config.problems import Problem, described, walk
+from bot.config.references import broken_references
+from bot.config.written import rejected, secrets_in, twins_in
+from dispatch.refusal import Refusal
+from dispatch.settings import Settings
+
+MAX_BYTES = 1024 * 1024
+MAX_DEPTH = 20
+SYNTAX_ADVICE = {
+    "Invalid value": 'text goes in straight double quotes, such as "30m", and true and false in lower case',
+    "Expected ']'": 'a name with / or . in it needs quotes, as in [projects."acme/app"]',
+    "Cannot overwrite": "a key is set twice",
+    "Unescaped '\\'": "put text that holds a backslash in 'single quotes'",
+}
+
+
+class Reading(NamedTuple):
+    settings: Settings
+    warnings: list[str]
+
+
+def invalid(message: str) -> Refusal:
+    return Refusal("config_invalid", message)
+
+
+def decode(content: bytes, path: Path) -> str:
+    if len(content) > MAX_BYTES:
+        raise invalid(f"{path} is over the limit of 1 MB; check that it is the right file")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise invalid(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def toml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        data = tomllib.loads(text)
+        if any(len(key) > MAX_DEPTH for key, _ in walk(data)):
+            raise RecursionError
+        return data
+    except RecursionError:
+        raise invalid(f"{path} is nested too deeply to be a config") from None
+    except ValueError as error:
+        what, _, where = str(error).partition(" (at ")
+        line = re.match(r"line \d+", where)
+        advice = "".join(f"; {advice}" for start, advice in SYNTAX_ADVICE.items() if what.startswith(start))
+        raise invalid(f"{path}, {line[0] if line else 'last line'}: not TOML ({what}){advice}") from None
+
+
+def parse(content: bytes, path: Path) -> Reading:
+    """Raises a Refusal."""
+    text = decode(content, path)
+    data = toml(text, path)
+
+    def refuse_if_any(problems: Iterable[Problem]) -> None:
+        if found := list(problems):
+            (first,) = described(found[:1], str(path), text)
+            raise invalid(first + (f" (and {len(found) - 1} more)" if found[1:] else "")) from None
+
+    refuse_if_any(twins_in(data))
+    try:
+        settings = Settings.model_validate(data, context={"folder": path.parent})
+    except ValidationError as error:
+        refuse_if_any(rejected(error))
+    refuse_if_any(secrets_in(data))
+    problems = list(broken_references(settings))
+    refuse_if_any(problem for problem in problems if problem.fatal)
+    return Reading(_without_missing_fallbacks(settings), described(problems, str(path), text))
+
+
+def _without_missing_fallbacks(settings: Settings) -> Settings:
+    credentials = {
+        name: one if one.fallback in settings.credentials else one.model_copy(update={"fallback": None})
+        for name, one in settings.credentials.items()
+    }
+    return settings.model_copy(update={"credentials": credentials})
