@@ -1,0 +1,1 @@
+"""GitHub's deliveries: checked, boiled down to Hints, stored, and then handled."""

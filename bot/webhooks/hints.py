@@ -1,0 +1,126 @@
+"""From a delivery to the places worth looking at again."""
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from msgspec.json import Decoder
+
+from bot.webhooks import payloads
+from frontier.hints import Hint
+
+# Listed by what cannot matter, so that an action which GitHub adds later is looked at.
+IDLE_ISSUE_ACTIONS = {"pinned", "unpinned", "milestoned", "demilestoned", "typed", "untyped"}
+IDLE_PULL_ACTIONS = {"assigned", "unassigned", "milestoned", "demilestoned", "review_requested"}
+
+
+class Delivery(NamedTuple):
+    event: str
+    id: str
+    app_id: int
+    """Hostler's own, since the echo of its own Check tells it nothing."""
+
+
+class Malformed(Exception):
+    pass
+
+
+def hints_for(delivery: Delivery, body: bytes) -> list[Hint]:
+    """Raises Malformed if the event is one that Hostler reads and the body is not its payload."""
+    if delivery.event not in EVENTS:
+        return []
+    decoder, read = EVENTS[delivery.event]
+    try:
+        payload = decoder.decode(body)
+    except (ValueError, RecursionError) as error:
+        raise Malformed(f"not a payload of the {delivery.event} event: {error}") from None
+    return read(payload, delivery)
+
+
+def _issues(event: payloads.Issues, _: Delivery) -> list[Hint]:
+    if event.action in IDLE_ISSUE_ACTIONS:
+        return []
+    hints = [Hint("issue", event.project(), event.issue.number)]
+    if (moved := event.changes) and moved.new_issue and moved.new_repository:
+        hints.append(Hint("issue", event.project(moved.new_repository), moved.new_issue.number))
+    return hints
+
+
+def _comment(event: payloads.Issues, _: Delivery) -> list[Hint]:
+    return [] if event.action == "edited" else [Hint("comment", event.project(), event.issue.number)]
+
+
+def _dependencies(event: payloads.Dependencies, _: Delivery) -> list[Hint]:
+    return [Hint("issue", event.project(event.blocked_issue_repo), event.blocked_issue.number)]
+
+
+def _sub_issues(event: payloads.SubIssues, _: Delivery) -> list[Hint]:
+    return [
+        Hint("issue", event.project(event.parent_issue_repo), event.parent_issue.number),
+        Hint("issue", event.project(event.sub_issue_repo), event.sub_issue.number),
+    ]
+
+
+def _pull(event: payloads.Pull, _: Delivery) -> list[Hint]:
+    if event.action in IDLE_PULL_ACTIONS:
+        return []
+    return [Hint("pull", event.project(), event.pull_request.number)]
+
+
+def _is_own(check: payloads.Check, delivery: Delivery) -> bool:
+    return check.app is not None and check.app.id == delivery.app_id
+
+
+def _checked(event: payloads.Event, check: payloads.Check, delivery: Delivery) -> list[Hint]:
+    if _is_own(check, delivery) and event.action != "rerequested":
+        return []
+    return [Hint("commit", event.project(), detail=check.head_sha)]
+
+
+def _check_run(event: payloads.CheckRun, delivery: Delivery) -> list[Hint]:
+    check = event.check_run
+    if event.action != "requested_action":
+        return _checked(event, check, delivery)
+    if not (event.requested_action and event.sender and _is_own(check, delivery)):
+        return []
+    click = {
+        "identifier": event.requested_action.identifier,
+        "external_id": check.external_id or "",
+        "sender": event.sender.login,
+        "delivery": delivery.id,
+    }
+    return [Hint("button", event.project(), check.id, json.dumps(click))]
+
+
+def _check_suite(event: payloads.CheckSuite, delivery: Delivery) -> list[Hint]:
+    return _checked(event, event.check_suite, delivery)
+
+
+def _status(event: payloads.Status, _: Delivery) -> list[Hint]:
+    return [Hint("commit", event.project(), detail=event.sha)]
+
+
+def _push(event: payloads.Push, _: Delivery) -> list[Hint]:
+    branch = event.ref.removeprefix("refs/heads/")
+    return [] if branch == event.ref else [Hint("push", event.project(), detail=branch)]
+
+
+def _projects(_event: payloads.Anything, _: Delivery) -> list[Hint]:
+    return [Hint("projects")]
+
+
+EVENTS: dict[str, tuple[Decoder[Any], Callable[[Any, Delivery], list[Hint]]]] = {
+    "issues": (Decoder(payloads.Issues), _issues),
+    "issue_comment": (Decoder(payloads.Issues), _comment),
+    "issue_dependencies": (Decoder(payloads.Dependencies), _dependencies),
+    "sub_issues": (Decoder(payloads.SubIssues), _sub_issues),
+    "pull_request": (Decoder(payloads.Pull), _pull),
+    "pull_request_review": (Decoder(payloads.Pull), _pull),
+    "check_run": (Decoder(payloads.CheckRun), _check_run),
+    "check_suite": (Decoder(payloads.CheckSuite), _check_suite),
+    "status": (Decoder(payloads.Status), _status),
+    "push": (Decoder(payloads.Push), _push),
+    "repository": (Decoder(payloads.Anything), _projects),
+    "installation": (Decoder(payloads.Anything), _projects),
+    "installation_repositories": (Decoder(payloads.Anything), _projects),
+}
