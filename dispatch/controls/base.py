@@ -1,0 +1,105 @@
+"""Who asks for a control, what they are told, and how what they name is found."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dispatch.parts import Parts
+from dispatch.refusal import Refusal
+from dispatch.store.records import Task
+from frontier.github.errors import GitHubError, Gone, Moved, NotFound
+from frontier.reports import Project
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Standing
+
+LISTED = 12
+
+
+class Actor(NamedTuple):
+    name: str
+    """A login, or a token's name."""
+    login: str = ""
+    """Set when it is a GitHub account, which then becomes the approver."""
+    automation: bool = False
+    at: float | None = None
+    """When a comment said it. An Approval covers the text as it stood then."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    message: str
+    task: str | None = None
+    url: str | None = None
+    pos: int | None = None
+    level: str | None = None
+
+
+def listed(names: Iterable[object]) -> str:
+    every = [str(name) for name in names]
+    more = f" and {len(every) - LISTED} more" if len(every) > LISTED else ""
+    return ", ".join(every[:LISTED]) + more or "none"
+
+
+def named(kind: str, name: str, valid: Iterable[str]) -> str:
+    """The name as the config has it, however it was typed."""
+    names = sorted(valid)
+    if (folded := name.strip().lower()) not in names:
+        raise Refusal(f"unknown_{kind}", f"there is no {kind} {name!r}; valid: {listed(names)}")
+    return folded
+
+
+@contextmanager
+def asking_github(about: object) -> Iterator[None]:
+    try:
+        yield
+    except (NotFound, Gone, Moved):
+        raise Refusal("unknown_task", f"GitHub has no Issue {about}") from None
+    except GitHubError as error:
+        raise Refusal("github_unavailable", f"GitHub failed for {about} ({error}); try again") from None
+
+
+class Control:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._core = parts.core
+
+    async def _standing(self, ref: Ref) -> Standing:
+        """Asks GitHub only about an Issue that the Frontier is not following."""
+        self._project(ref.project)
+        if (standing := self._core.frontier.standing(ref)) is None:
+            with asking_github(ref):
+                standing = await self._core.frontier.read(ref)
+        self._parts.catch_up()
+        return standing
+
+    async def _open_standing(self, ref: Ref) -> Standing:
+        if not (standing := await self._standing(ref)).open:
+            raise Refusal("issue_closed", f"{ref} is closed; reopen it first")
+        return standing
+
+    def _project(self, name: str) -> Project:
+        projects = self._core.frontier.projects()
+        return projects[named("project", name, projects)]
+
+    def _open_task(self, ref: Ref) -> Task | None:
+        self._parts.catch_up()
+        task = self._parts.tasks.get(ref)
+        return None if task and task.concluded else task
+
+    def _wrong_phase(self, code: str, ref: Ref, needs: str) -> Refusal:
+        """For a control that does not apply to the Issue as it stands."""
+        parts = self._parts
+        task = parts.tasks.latest(ref)
+        if str(ref) in parts.tasks.queue:
+            state = "queued"
+        elif task:
+            state = {"landing": "in review", "asking": "waiting for an answer"}.get(task.phase, task.phase)
+        elif standing := self._core.frontier.standing(ref):
+            state = f"held: {standing.held.text}" if standing.held else "not queued"
+        else:
+            valid = listed(
+                sorted({*parts.tasks.open, *(each.ref for each in self._core.frontier.standings())})
+            )
+            return Refusal("unknown_task", f"{ref} is not one of Hostler's tasks; valid: {valid}")
+        return Refusal(code, f"{needs}, and {ref} is {state}")

@@ -1,0 +1,26 @@
+"""All the controls in one place. Each raises a Refusal, or returns an Answer."""
+
+from dispatch.controls.fleet import FleetControls
+from dispatch.controls.jobs import JobControls
+from dispatch.controls.names import project_named, task_named
+from dispatch.controls.order import OrderControls
+from dispatch.controls.runs import RunControls
+from dispatch.controls.targets import TargetControls
+from dispatch.parts import Parts
+from frontier.rules.refs import Ref
+
+
+class Controls:
+    def __init__(self, parts: Parts) -> None:
+        self._frontier = parts.core.frontier
+        self.runs = RunControls(parts)
+        self.targets = TargetControls(parts)
+        self.order = OrderControls(parts)
+        self.fleet = FleetControls(parts)
+        self.jobs = JobControls(parts, self.targets)
+
+    def task_named(self, text: str) -> Ref:
+        return task_named(text, self._frontier.projects())
+
+    def project_named(self, text: str) -> str:
+        return project_named(text, self._frontier.projects())

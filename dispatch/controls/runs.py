@@ -1,0 +1,100 @@
+"""Pause, Resume, Abort, Retry, Delete and Fix."""
+
+from dispatch.controls.base import Actor, Answer, Control, asking_github
+from dispatch.refusal import Refusal
+from dispatch.runs.checkouts import rescue_ref
+from dispatch.runs.live import Halt
+from dispatch.store.queries import runs_of
+from dispatch.store.records import Phase
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Why
+
+
+class RunControls(Control):
+    async def pause(self, ref: Ref, by: Actor) -> Answer:
+        task, live = self._open_task(ref), self._parts.runs.live.get(str(ref))
+        if live:
+            self._parts.runs.halt(live, Halt.PAUSE, f"{by.name} paused it")
+            await live.ended()
+        elif task and task.phase == Phase.WAITING and task.workspace:  # between two Runs
+            task.claimed = True
+            self._parts.lifecycle.move(task, Phase.PAUSED, Why("paused", f"{by.name} paused it"))
+        if (task := self._open_task(ref)) is None or task.phase != Phase.PAUSED:
+            raise self._wrong_phase("not_running", ref, "only a running task can be paused")
+        return Answer(f"{ref} is paused; its checkout and its Thread are kept", str(ref))
+
+    async def resume(self, ref: Ref, by: Actor) -> Answer:
+        task = self._open_task(ref)
+        interrupted = task and task.phase == Phase.WAITING and task.resuming
+        if task is None or not (interrupted or task.phase in (Phase.PAUSED, Phase.ASKING)):
+            raise self._wrong_phase("not_paused", ref, "only a paused task can be resumed")
+        task.targeted, task.source, task.place, task.tied = True, "resume", None, False
+        self._parts.lifecycle.resume(task, Why("resumed", f"{by.name} resumed it"))
+        return Answer(f"{ref} is queued to resume", str(ref))
+
+    async def abort(self, ref: Ref, by: Actor) -> Answer:
+        task, standing = self._open_task(ref), self._core.frontier.standing(ref)
+        if task is None and standing and standing.approval and not self._parts.tasks.get(ref):
+            task = self._parts.tasks.ensure(ref)
+        if task is None:
+            raise self._wrong_phase("not_active", ref, "only a task that waits, runs or lands can be aborted")
+        live = self._parts.runs.live.get(str(ref))
+        self._parts.lifecycle.abort(task, f"{by.name} aborted it")
+        if live:
+            await live.ended()
+        kept = (
+            f"; its work is kept on {rescue_ref(task.workspace)}"
+            if task.head and task.workspace and not task.delivered
+            else ""
+        )
+        return Answer(f"{ref} is aborted{kept}", str(ref))
+
+    async def retry(self, ref: Ref, by: Actor) -> Answer:
+        await self._open_standing(ref)
+        if (task := self._open_task(ref)) and task.phase not in (Phase.WAITING, Phase.ASKING):
+            raise self._wrong_phase(
+                "still_active", ref, "only a task that has stopped or waits can be retried"
+            )
+        with asking_github(ref):
+            await self._core.frontier.approve(ref, by.login, by.at)
+        self._parts.catch_up()
+        return Answer(f"{ref} is approved again, with fresh attempts", str(ref))
+
+    async def delete(self, ref: Ref, by: Actor) -> Answer:
+        runs = runs_of(self._core.db, ref)
+        if self._open_task(ref) or not runs:
+            raise self._wrong_phase(
+                "not_concluded", ref, "only a task whose Runs have concluded can be deleted"
+            )
+        with self._core.db.transaction():
+            for run in runs:
+                self._parts.runs.forget(run)
+            for workspace in {run.workspace for run in runs}:
+                self._parts.checkouts.release(workspace, None, 0)
+        await self._parts.checkouts.tidy(ref.project)
+        self._core.changes.touch()
+        return Answer(
+            f"{by.name} deleted the transcripts and checkouts of {ref}; its cost still counts", str(ref)
+        )
+
+    async def fix(self, ref: Ref, by: Actor, text: str) -> Answer:
+        """Also takes up a blocked Landing again, if its pull request is still open."""
+        parts = self._parts
+        await self._open_standing(ref)
+        task = parts.tasks.latest(ref)
+        if task is None or not task.delivered:
+            raise Refusal("no_pull_request", f"{ref} has no pull request to fix")
+        if task.concluded:
+            parts.landings.check_fixable(ref)
+            task.approved_at, task.phase = None, Phase.LANDING
+            parts.tasks.save(task)
+            try:
+                with asking_github(ref):
+                    await self._core.frontier.approve(ref, by.login, by.at)
+            except Refusal:
+                task.phase = Phase.STOPPED
+                parts.tasks.save(task)
+                raise
+            parts.catch_up()
+        parts.landings.request_fix(ref, by.name, text)
+        return Answer(f"a repair of {ref} is asked for", str(ref))

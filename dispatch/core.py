@@ -1,0 +1,70 @@
+"""What every part of Dispatch works with."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from frontier.service import Frontier
+
+from dispatch.runner.machine import Machine
+from dispatch.runner.mirror import Mirrors
+from dispatch.runner.secrets import Secrets
+from dispatch.settings import Config, Settings
+from dispatch.store.database import Database
+from dispatch.store.records import Fact
+from frontier.background import Background
+
+
+class Changes:
+    """Lets pages and log followers wait for the next change."""
+
+    def __init__(self) -> None:
+        self.version = 0
+        self._next = asyncio.Event()
+
+    def touch(self) -> None:
+        self.version += 1
+        self._next.set()
+        self._next.clear()
+
+    async def after(self, version: int) -> int:
+        if self.version == version:
+            await self._next.wait()
+        return self.version
+
+
+@dataclass
+class Core:
+    config: Config
+    db: Database
+    background: Background
+    frontier: Frontier
+    mirrors: Mirrors
+    secrets: Secrets
+    rearm: Callable[[], None]
+    """Ask for a pass. Every re-arm takes this path."""
+    machines: dict[str, Machine] = field(default_factory=dict)
+    changes: Changes = field(default_factory=Changes)
+
+    @property
+    def settings(self) -> Settings:
+        return self.config.settings
+
+    def now(self) -> float:
+        return self.background.clock.now()
+
+    def rearm_at(self, name: object, when: float) -> None:
+        self.background.later(("rearm", name), when - self.now(), self.rearm)
+
+    def facts(self, kind: str) -> dict[str, dict[str, Any]]:
+        return {fact.name: fact.value for fact in self.db.find(Fact, kind=kind)}
+
+    def knows(self, kind: str, name: str) -> bool:
+        return self.db.first(Fact, kind=kind, name=name) is not None
+
+    def remember(self, kind: str, name: str, value: dict[str, Any] | None = None) -> None:
+        self.db.save(Fact(kind=kind, name=name, value=value or {}, at=self.now()))
+
+    def forget(self, kind: str, name: str) -> None:
+        self.db.delete(Fact, kind=kind, name=name)

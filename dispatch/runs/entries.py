@@ -1,0 +1,84 @@
+"""How an Issue and the settings appear to the queue. Pure."""
+
+from dispatch.queue.model import Entry, Lane, Policy, ProjectPolicy
+from dispatch.settings import DEFAULT_FLOCK, ProjectSettings, Settings
+from dispatch.store.records import Phase, Task
+from frontier.rules.levels import Level
+from frontier.rules.standing import Standing, State, Why
+
+UNTOUCHED = Task(project="", number=0)
+
+
+def policy_of(settings: Settings) -> Policy:
+    def of_project(project: ProjectSettings) -> ProjectPolicy:
+        return ProjectPolicy(project.priority, project.level, project.age_after, project.age_limit)
+
+    flocks, machines = settings.flocks.items(), settings.machines.items()
+    return Policy(
+        default=of_project(settings.project("")),
+        projects={name: of_project(settings.project(name)) for name in settings.projects},
+        flock_levels={name: flock.level for name, flock in flocks if flock.level is not None},
+        flock_age_after={name: flock.age_after for name, flock in flocks if flock.age_after is not None},
+        machine_levels={name: machine.level for name, machine in machines if machine.level is not None},
+    )
+
+
+def waits(standing: Standing, task: Task | None) -> bool:
+    """Whether it is an entry. A blocked Issue is one only when somebody is waiting for it to run."""
+    if not (standing.open and standing.approval):
+        return False
+    if task and task.phase != Phase.WAITING:
+        return False
+    if task and (task.targeted or task.claimed):
+        return True
+    return standing.held is None and standing.state is State.READY
+
+
+def own_level(standing: Standing, task: Task) -> Level | None:
+    if standing.level is None and task.normal:
+        return Level.NORMAL
+    return standing.level
+
+
+def budget_veto(task: Task, project: ProjectSettings) -> Why | None:
+    if task.spent_usd < project.issue_budget_usd:
+        return None
+    spent = f"${task.spent_usd:.2f} of ${project.issue_budget_usd:.2f}"
+    return Why("issue_budget", f"its budget is spent ({spent}); raise issue_budget_usd")
+
+
+def placement_of(flock: str | None, machine: str | None, project: ProjectSettings) -> tuple[str, str | None]:
+    """A flock or a pin that was asked for replaces both of the Project's."""
+    return (flock or DEFAULT_FLOCK, machine) if flock or machine else (project.flock, project.machine)
+
+
+def entry_of(standing: Standing, task: Task | None, settings: Settings, since: float | None = None) -> Entry:
+    ref, task = standing.ref, task or UNTOUCHED
+    project = settings.project(ref.project)
+    flock, machine = placement_of(task.flock, task.machine, project)
+    return Entry(
+        key=str(ref),
+        project=ref.project,
+        lane=Lane.TARGETED if task.targeted else Lane.FLEET,
+        source=task.source,
+        since=task.since or since or standing.ready_since,
+        credential=project.credential,
+        created=standing.created,
+        number=ref.number,
+        level=own_level(standing, task),
+        floor=standing.inherited_level,
+        place=task.place,
+        job=task.job is not None,
+        continuing=task.claimed,
+        next=standing.next,
+        paced=not (task.anyway or task.resuming or task.delivered),
+        flock=flock,
+        machine=machine,
+        home=task.home,
+        tied=task.tied,
+        tags=frozenset((*project.tags, *task.tags)),
+        preempt=task.preempt,
+        now=task.now,
+        veto=standing.held or standing.veto or budget_veto(task, project),
+        not_before=task.not_before,
+    )

@@ -1,0 +1,140 @@
+"""Makes each Task follow what people do to its Issue on GitHub."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from dispatch.core import Core
+from dispatch.runs.lifecycle import Lifecycle
+from dispatch.runs.live import Halt, Runs
+from dispatch.runs.tasks import Tasks
+from dispatch.store.records import Phase, Task
+from frontier.background import Coalescer
+from frontier.github.errors import GitHubError, Gone, Moved, NotFound
+from frontier.reports import Comment
+from frontier.rules.markdown import visible
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Approval, Standing, State, Why
+
+CLAIMS = {State.IN_PROGRESS: Phase.WAITING, State.IN_REVIEW: Phase.LANDING, State.NEEDS_INFO: Phase.ASKING}
+
+
+class Follower:
+    def __init__(self, core: Core, tasks: Tasks, runs: Runs, lifecycle: Lifecycle) -> None:
+        self._core = core
+        self._tasks = tasks
+        self._runs = runs
+        self._lifecycle = lifecycle
+        self._changed: dict[Ref, Standing | None] = {}
+        self._closing = Coalescer(core.background, "close", self._close)
+
+    def note(self, refs: Collection[Ref]) -> None:
+        """Only notes it: the Frontier also calls this in the middle of a Task's own move."""
+        for ref in refs:
+            # A closed Issue's Standing is dropped right after it is announced, so keep it.
+            self._changed[ref] = self._core.frontier.standing(ref) or self._changed.get(ref)
+
+    def catch_up(self) -> None:
+        while self._changed:
+            changed, self._changed = self._changed, {}
+            for ref, noted in changed.items():
+                if standing := self._core.frontier.standing(ref) or noted:
+                    self._follow(standing)
+                self._tasks.requeue(ref)
+        for ref in self._tasks.closing:
+            self._closing.poke(ref)
+
+    async def audit(self) -> None:
+        """Find the Tasks whose Issues or Projects went away unannounced, as they can in a crash."""
+        frontier = self._core.frontier
+        for task in list(self._tasks.open.values()):
+            project = frontier.projects().get(task.project)
+            if project is None and frontier.discovered:
+                self._withdraw(task, f"{task.project} is no longer watched")
+            elif project and not project.fault and frontier.standing(task.ref) is None and task.approved_at:
+                try:
+                    self._follow(await frontier.read(task.ref))
+                except (NotFound, Gone, Moved):
+                    self._withdraw(task, "the Issue is gone")
+                except GitHubError:
+                    continue
+
+    async def replied(self, comment: Comment) -> None:
+        """A writer's comment answers the agent's question."""
+        if not comment.by_writer or comment.author.endswith("[bot]") or not visible(comment.body).strip():
+            return
+        ref = await self._lifecycle.landings.issue_of(comment.on) if comment.on_pull else comment.on
+        self.catch_up()
+        task = self._tasks.get(ref) if ref else None
+        # GitHub's times are whole seconds.
+        if task and task.phase == Phase.ASKING and comment.created >= int(task.since or 0):
+            reply = f"\n\n{comment.author} wrote:\n{visible(comment.body)}" if comment.on_pull else ""
+            task.followup = f"Your question has been answered. Go on with the task.{reply}"
+            self._lifecycle.resume(task, Why("answered", f"{comment.author} answered"))
+
+    def _follow(self, standing: Standing) -> None:
+        task, approval = self._tasks.get(standing.ref), standing.approval if standing.open else None
+        if task is None:
+            if approval and standing.state in CLAIMS:
+                self._adopt(standing.ref, CLAIMS[standing.state])
+            return
+        if approval is None:
+            if task.approved_at is not None or not standing.open:
+                self._withdraw(
+                    task, "its approval was withdrawn" if standing.open else "the Issue was closed"
+                )
+        elif approval.at != task.approved_at:
+            self._approved(task, approval)
+        if task.normal and standing.level is not None:
+            task.normal = False  # the latest change wins
+            self._tasks.save(task)
+        self._lifecycle.landings.issue_changed(standing.ref)
+
+    def _adopt(self, ref: Ref, phase: Phase) -> None:
+        """The label is a claim that the store does not know, so the store is new."""
+        task = self._tasks.ensure(ref)
+        task.phase, task.claimed, task.delivered = phase, True, phase == Phase.LANDING
+        with self._core.db.transaction():
+            self._tasks.save(task)
+            if task.delivered:
+                self._lifecycle.landings.adopt(ref, task.approver)
+
+    def _approved(self, task: Task, approval: Approval) -> None:
+        live = self._runs.live.get(str(task.ref))
+        if live and live.run.halt == Halt.ABORT:
+            return  # its ending sees the new Approval, and leaves the Issue on the Frontier
+        if task.concluded:
+            task.approved_at = None
+            with self._core.db.transaction():
+                self._core.frontier.set_state(task.ref, None)
+                self._tasks.save(task)
+            return
+        task.approved_at, task.approver, task.attempts, task.not_before = approval.at, approval.by, 0, 0
+        if task.phase in (Phase.ASKING, Phase.PAUSED):
+            self._lifecycle.resume(task, Why("approved", "approved again"))
+        elif task.claimed:
+            self._lifecycle.move(task, Phase(task.phase), Why(task.note_code, task.note))
+        else:
+            self._tasks.save(task)
+
+    def _withdraw(self, task: Task, reason: str) -> None:
+        standing = self._core.frontier.standing(task.ref)
+        is_open = bool(standing and standing.open)
+        if task.concluded:
+            task.approved_at = None
+            self._tasks.save(task)
+        elif task.phase == Phase.CLOSING:
+            self._lifecycle.conclude(task, Phase.DONE, Why(task.note_code, task.note))
+        elif task.phase == Phase.LANDING and not is_open and task.project in self._core.frontier.projects():
+            self._lifecycle.landings.issue_changed(task.ref)  # it may be the merge that closed the Issue
+        elif task.claimed and task.phase != Phase.ASKING:
+            self._lifecycle.abort(task, reason)
+        elif task.workspace:
+            self._lifecycle.stop(task, Why("withdrawn", reason))
+        else:
+            self._tasks.drop(task.ref)
+
+    async def _close(self, ref: Ref) -> None:
+        with suppress(GitHubError):  # tried again at the next pass
+            await self._core.frontier.close_issue(ref)
+            if (task := self._tasks.get(ref)) and task.phase == Phase.CLOSING:
+                self._lifecycle.conclude(task, Phase.DONE, Why(task.note_code, task.note))

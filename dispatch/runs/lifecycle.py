@@ -1,0 +1,148 @@
+"""A Task's moves from phase to phase, each with its label, its status comment and its announcement."""
+
+from collections.abc import Sequence
+
+from dispatch.core import Core
+from dispatch.fleet.notify import notify
+from dispatch.landing.landings import Landings
+from dispatch.runs import notes
+from dispatch.runs.checkouts import Checkouts, rescue_ref
+from dispatch.runs.live import Halt, Runs
+from dispatch.runs.tasks import Tasks
+from dispatch.store.records import Phase, Task
+from frontier.rules.refs import Ref
+from frontier.rules.standing import State, Why
+
+NO_NOTE = Why("", "")
+KEEP_STOPPED_CHECKOUT = 86400
+BY_A_PERSON = frozenset({"aborted", "withdrawn", "now_not_started"})
+
+
+def claim_of(task: Task) -> State | None:
+    """The label that an unconcluded Task shows."""
+    if task.phase == Phase.ASKING:
+        return State.NEEDS_INFO
+    if task.delivered:
+        return State.IN_REVIEW
+    return State.IN_PROGRESS if task.claimed else None
+
+
+class Lifecycle:
+    """Also the Owner that Landings report to."""
+
+    def __init__(self, core: Core, tasks: Tasks, runs: Runs, checkouts: Checkouts) -> None:
+        self._core = core
+        self._tasks = tasks
+        self._runs = runs
+        self._checkouts = checkouts
+        self.landings = Landings(
+            core.frontier, core.db, core.mirrors, core.background, lambda: core.settings, core.secrets, self
+        )
+
+    def move(self, task: Task, phase: Phase, why: Why = NO_NOTE) -> None:
+        task.phase, (task.note_code, task.note) = phase, why
+        with self._core.db.transaction():
+            self._core.frontier.set_state(task.ref, claim_of(task))
+            self._record(task)
+
+    def resume(self, task: Task, why: Why) -> None:
+        task.claimed = task.resuming = True
+        task.since, task.not_before = self._core.now(), 0
+        self.move(task, Phase.WAITING, why)
+
+    def abort(self, task: Task, message: str) -> None:
+        if live := self._runs.live.get(str(task.ref)):
+            self._runs.halt(live, Halt.ABORT, message)
+        else:
+            self.stop(task, Why("aborted", message))
+
+    def let_go(self, task: Task) -> None:
+        """Its Project is being released."""
+        if task.workspace and not task.concluded:
+            self.stop(task, Why("withdrawn", "its Project was released"))
+        else:
+            self._tasks.drop(task.ref)
+
+    def stop(self, task: Task, why: Why, detail: str = "", refused_hosts: Sequence[str] = ()) -> None:
+        """Hand the Issue to a person, with the reason and the work."""
+        core, ref = self._core, task.ref
+        standing, landing = core.frontier.standing(ref), self.landings.view(ref)
+        unpushed = task.head if not (landing and landing.pull and landing.head == task.head) else None
+        with core.db.transaction():
+            if standing and standing.open and ref.project in core.frontier.projects():
+                self.landings.end(ref)
+            # The checkout is the only copy of work that could not be taken from it.
+            keep_for = None if why.code == "secret_in_diff" else KEEP_STOPPED_CHECKOUT
+            self.conclude(task, Phase.STOPPED, why, unpushed, keep_for)
+            if unpushed or (standing and standing.open and why.code != "withdrawn"):
+                rescue = rescue_ref(task.workspace) if unpushed and task.workspace else None
+                self.announce(
+                    task, notes.stop(task, core.settings.labels.ready, rescue, detail, refused_hosts)
+                )
+        if why.code not in BY_A_PERSON:
+            notify(core, f"{ref} needs a person: {why.text}")
+
+    def conclude(
+        self, task: Task, phase: Phase, why: Why, unpushed: str | None = None, keep_for: float | None = 0
+    ) -> None:
+        frontier, standing = self._core.frontier, self._core.frontier.standing(task.ref)
+        approved_anew = (
+            standing and standing.approval and task.approved_at not in (None, standing.approval.at)
+        )
+        task.phase, (task.note_code, task.note) = phase, why
+        with self._core.db.transaction():
+            if approved_anew:
+                frontier.set_state(task.ref, None)
+            elif standing and standing.open and phase == Phase.STOPPED and why.code != "withdrawn":
+                frontier.set_state(task.ref, State.READY_FOR_HUMAN)
+            if approved_anew or phase == Phase.STOPPED or not (standing and standing.open):
+                task.approved_at = None
+            if task.workspace:
+                self._checkouts.release(task.workspace, unpushed, keep_for)
+            self._record(task)
+
+    def announce(self, task: Task, text: str) -> None:
+        key = f"{task.phase}-{task.updated:.3f}"
+        self._core.frontier.announce(task.ref, key, self._core.secrets.scrub(text))
+
+    def in_review(self, ref: Ref) -> None:
+        if (task := self._tasks.get(ref)) and task.phase == Phase.LANDING:
+            task.delivered = True
+            self.move(task, Phase.LANDING)
+
+    def repair(self, ref: Ref, text: str, merge: tuple[str, ...]) -> None:
+        if (task := self._tasks.get(ref)) and not task.concluded:
+            task.followup, task.merge, task.attempts, task.source = text, list(merge), 0, "repair"
+            self.resume(task, Why("repair", "a repair is queued"))
+
+    def merged(self, ref: Ref) -> None:
+        if live := self._runs.live.get(str(ref)):
+            self._runs.halt(live, Halt.ABORT, "its pull request was merged during a repair")
+        elif task := self._tasks.latest(ref):
+            landing = self.landings.view(ref)
+            self.conclude(
+                task, Phase.DONE, Why("merged", f"merged in #{landing.pull}" if landing else "merged")
+            )
+
+    def blocked(self, ref: Ref, why: Why) -> None:
+        if live := self._runs.live.get(str(ref)):
+            self._runs.halt(live, Halt.ABORT, why.text)
+        elif (task := self._tasks.get(ref)) and not task.concluded:
+            self.stop(task, why)
+
+    def landing_changed(self, ref: Ref) -> None:
+        if task := self._tasks.get(ref):
+            self._describe(task)
+        self._core.rearm()
+
+    def notify(self, text: str) -> None:
+        notify(self._core, text)
+
+    def _record(self, task: Task) -> None:
+        self._tasks.save(task)
+        self._describe(task)
+
+    def _describe(self, task: Task) -> None:
+        attempts = self._core.settings.project(task.project).max_attempts
+        text = self._core.secrets.scrub(notes.status(task, attempts, self.landings.view(task.ref)))
+        self._core.frontier.set_status(task.ref, text, create=task.workspace is not None or task.delivered)

@@ -1,0 +1,73 @@
+"""The comments that Dispatch leaves on an Issue. Pure."""
+
+import json
+from collections.abc import Sequence
+
+from dispatch.landing.model import LandingView
+from dispatch.store.records import Phase, Task
+from dispatch.wording import moment
+from frontier.rules.markdown import defused, fenced, literal
+
+DETAIL_LENGTH = 4000
+
+
+def status(task: Task, max_attempts: int, landing: LandingView | None) -> str:
+    """Dispatch's part of the status comment. It holds no running clock, so it changes only with its meaning."""
+    note = f": {literal(task.note)}" if task.note else ""
+    attempt = f"attempt {task.attempts + 1} of {max_attempts}"
+    pull = f"#{landing.pull}" if landing and landing.pull else "the pull request"
+    match task.phase:
+        case Phase.RUNNING:
+            work = f"Repairing {pull}" if task.delivered else "Working on it"
+            return (
+                f"**{work}** on machine {literal(task.home or '')}, {attempt}. `/pause` or `/abort` stops it."
+            )
+        case Phase.WAITING:
+            delay = f" The next is {attempt}, from {moment(task.not_before)}." if task.not_before else ""
+            return f"**Waiting**{note}.{delay}"
+        case Phase.PAUSED:
+            return f"**Paused**{note}. `/resume` continues where it left off."
+        case Phase.ASKING:
+            return "**Waiting for an answer** to the question below. A writer's reply resumes the work."
+        case Phase.LANDING if landing and landing.pull:
+            return f"**In review** in {pull}{f': {literal(landing.why.text)}' if landing.why else ''}."
+        case Phase.LANDING:
+            return f"**Opening the pull request**{f': {literal(landing.why.text)}' if landing and landing.why else ''}."
+        case Phase.STOPPED:
+            return f"**Stopped**{note}."
+        case _:
+            return f"**Done**{note}."
+
+
+def question(task: Task, text: str) -> str:
+    return (
+        f"{_to(task)}The agent has a question:\n\n{defused(text)}\n\nA writer's reply here resumes the work."
+    )
+
+
+def report(task: Task, text: str, refused_hosts: Sequence[str]) -> str:
+    said = f" It reports:\n\n{defused(text)}" if text.strip() else " It gave no report."
+    return f"{_to(task)}The agent changed nothing.{said}{_hosts(refused_hosts)}"
+
+
+def stop(task: Task, ready_label: str, rescue: str | None, detail: str, refused_hosts: Sequence[str]) -> str:
+    text = f"{_to(task)}Hostler has stopped: {literal(task.note)}."
+    if "\n" in detail.strip():
+        text += f"\n\n{fenced(detail[-DETAIL_LENGTH:])}"
+    if rescue:
+        fetch = fenced(f"git fetch origin {rescue} && git switch -c rescued FETCH_HEAD")
+        text += f"\n\nThe work so far is kept on a rescue ref:\n\n{fetch}"
+    return f"{text}{_hosts(refused_hosts)}\n\nTo start afresh, type `/retry` or add {literal(ready_label)}."
+
+
+def _to(task: Task) -> str:
+    return f"@{task.approver} " if task.approver and not task.approver.endswith("[bot]") else ""
+
+
+def _hosts(refused: Sequence[str]) -> str:
+    if not refused:
+        return ""
+    line = fenced(f"hosts = {json.dumps(list(refused))}")
+    return (
+        f"\n\nThe sandbox refused some hosts. This line in the Project's config would allow them:\n\n{line}"
+    )

@@ -1,0 +1,73 @@
+"""What the agent is told: only what the approver could see, and only writers' words."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from importlib.resources import files
+
+from jinja2 import StrictUndefined, Template
+from jinja2.sandbox import SandboxedEnvironment
+
+from dispatch.runner.harness.message import CONVENTION
+from dispatch.settings import ProjectSettings
+from dispatch.store.records import Task
+from frontier.reports import Brief, Comment, branch_for
+from frontier.rules.markdown import visible
+
+TEMPLATE = files("dispatch.runs").joinpath("prompt.md.jinja").read_text(encoding="utf-8")
+GO_ON = "Your work was interrupted. Look at the checkout as it stands, and finish the task."
+ONLY_COMMANDS = re.compile(r"(/[a-z]+( +[a-z]+){0,2}\s*)*", re.IGNORECASE)
+SUMMARY_LENGTH = 2000
+
+
+@lru_cache(maxsize=32)
+def _compile(source: str) -> Template:
+    return SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True).from_string(source)
+
+
+def digest(brief: Brief) -> str:
+    return hashlib.sha256(f"{brief.title}\n{brief.body}".encode()).hexdigest()[:16]
+
+
+def prompt_for(task: Task, brief: Brief, project: ProjectSettings) -> str:
+    """Raises OSError, UnicodeError or TemplateError for a Project's broken template."""
+    source = project.prompt_template.read_text(encoding="utf-8-sig") if project.prompt_template else TEMPLATE
+    return _compile(source).render(
+        issue=str(task.ref),
+        project=task.project,
+        branch=branch_for(task.ref),
+        title=visible(brief.title),
+        body=visible(brief.body),
+        comments=_said(brief.comments),
+        delivered=[
+            {
+                "issue": str(each.ref),
+                "title": visible(each.title),
+                "summary": visible(each.summary)[:SUMMARY_LENGTH],
+            }
+            for each in brief.delivered
+        ],
+        verify=project.verify,
+        earlier_work=bool(task.head or brief.branch_sha),
+        convention=CONVENTION,
+    )
+
+
+def followup_for(task: Task, brief: Brief) -> str:
+    """What is pending, and whatever has changed on the Issue since the Thread last heard of it."""
+    if task.thread is None:
+        return task.followup
+    news = [task.followup]
+    if task.briefed != digest(brief):
+        news.append(
+            f"The Issue has been edited. It now reads:\n\n# {visible(brief.title)}\n\n{visible(brief.body)}"
+        )
+    unseen = _said(comment for comment in brief.comments if comment.id > task.last_comment)
+    news += [f"{comment['author']} wrote on the Issue:\n{comment['body']}" for comment in unseen]
+    return "\n\n".join(filter(None, news)) or GO_ON
+
+
+def _said(comments: Iterable[Comment]) -> list[dict[str, str]]:
+    texts = ((comment.author, visible(comment.body).strip()) for comment in comments)
+    return [{"author": author, "body": text} for author, text in texts if not ONLY_COMMANDS.fullmatch(text)]

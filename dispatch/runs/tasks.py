@@ -1,0 +1,111 @@
+"""The open Tasks and the queue, kept in step with the store, the labels and the status comments."""
+
+from dataclasses import replace
+
+from dispatch.core import Core
+from dispatch.queue.model import Entry
+from dispatch.queue.order import Queue
+from dispatch.runs.entries import entry_of, policy_of, waits
+from dispatch.store.queries import open_tasks, spent_on
+from dispatch.store.records import Phase, Task
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Why
+
+
+class Tasks:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.open = {task.ref: task for task in open_tasks(core.db)}
+        """Also a concluded Task whose Approval still stands, so that the same Approval cannot start twice."""
+        self.queue = Queue(policy_of(core.settings))
+        self.turns: dict[str, Entry] = {}
+        self.closing: set[Ref] = set()
+        self._deferred: dict[Ref, Why] = {}
+        for task in self.open.values():
+            self._attend(task)
+
+    def get(self, ref: Ref) -> Task | None:
+        return self.open.get(ref)
+
+    def latest(self, ref: Ref) -> Task | None:
+        """Concluded or not."""
+        return self.get(ref) or self._core.db.first(Task, project=ref.project, number=ref.number)
+
+    def ensure(self, ref: Ref) -> Task:
+        """Its open Task, or a new one that is not saved yet."""
+        if task := self.get(ref):
+            return task
+        task = Task(project=ref.project, number=ref.number, spent_usd=spent_on(self._core.db, ref))
+        if (standing := self._core.frontier.standing(ref)) and standing.approval:
+            task.approved_at, task.approver = standing.approval.at, standing.approval.by
+        return task
+
+    def save(self, task: Task) -> None:
+        if standing := self._core.frontier.standing(task.ref):
+            task.title = standing.title or task.title
+        task.updated = self._core.now()
+        self._core.db.save(task)
+        if task.concluded and task.approved_at is None:
+            self.open.pop(task.ref, None)
+        else:
+            self.open[task.ref] = task
+        self._attend(task)
+        self.requeue(task.ref)
+        self._core.rearm()
+
+    def drop(self, ref: Ref) -> None:
+        """Forget a request that never led to a Run."""
+        self._core.db.delete(Task, project=ref.project, number=ref.number)
+        self.open.pop(ref, None)
+        self.requeue(ref)
+
+    def requeue(self, ref: Ref) -> None:
+        standing, task = self._core.frontier.standing(ref), self.get(ref)
+        if standing and waits(standing, task):
+            entry = entry_of(standing, task, self._core.settings)
+            self.queue.put(replace(entry, veto=self._deferred[ref]) if ref in self._deferred else entry)
+        else:
+            self.queue.discard(str(ref))
+
+    def defer(self, ref: Ref, why: Why, seconds: float) -> None:
+        def end() -> None:
+            del self._deferred[ref]
+            self.requeue(ref)
+            self._core.rearm()
+
+        self._deferred[ref] = why
+        self._core.background.later(("defer", ref), seconds, end)
+        self.requeue(ref)
+        self._core.rearm()
+
+    def queue_turn(self, entry: Entry) -> None:
+        self.turns[entry.key] = entry
+        self.queue.put(entry)
+        self._core.rearm()
+
+    def unqueue_turn(self, key: str) -> None:
+        self.turns.pop(key, None)
+        self.queue.discard(key)
+
+    def rebuild(self) -> None:
+        """After the settings, or the Projects' names, have changed."""
+        self.queue = Queue(policy_of(self._core.settings))
+        for entry in self.turns.values():
+            self.queue.put(entry)
+        for standing in self._core.frontier.standings():
+            self.requeue(standing.ref)
+
+    def rename(self, old: str, new: str) -> None:
+        for ref in [ref for ref in self.open if ref.project == old]:
+            task = self.open.pop(ref)
+            task.project = new
+            self.open[task.ref] = task
+        for entry in [entry for entry in self.queue if entry.project == old]:
+            self.queue.discard(entry.key)
+            if self.turns.pop(entry.key, None):
+                self.queue_turn(replace(entry, project=new))
+
+    def _attend(self, task: Task) -> None:
+        (self.closing.add if task.phase == Phase.CLOSING else self.closing.discard)(task.ref)
+        if task.not_before > self._core.now():
+            self._core.rearm_at(task.ref, task.not_before)

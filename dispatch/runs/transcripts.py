@@ -1,0 +1,53 @@
+"""Each Run's events, as a file of JSON lines."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from dispatch.core import Changes
+from dispatch.runner.order import Event
+
+CAP = 8 * 2**20
+CAPPED = Event(kind="step", text=f"The transcript reached its cap of {CAP // 2**20} MB; the Run goes on.")
+CHUNK = 2**20
+
+
+class Transcripts:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._folder.mkdir(exist_ok=True)
+        self.changes = Changes()
+
+    def append(self, run: str, event: Event) -> None:
+        # A full disk costs lines of the transcript, not the Run.
+        with suppress(OSError), self._path(run).open("ab") as file:
+            if (size := file.tell()) < CAP:
+                size += file.write(_line(event))
+                if size >= CAP:
+                    file.write(_line(CAPPED))
+        self.changes.touch()
+
+    async def read(self, run: str, offset: int = 0) -> tuple[list[Event], int]:
+        """Some of the events from a byte offset on, and the offset that follows them."""
+        return await asyncio.to_thread(self._read, run, offset)
+
+    def delete(self, run: str) -> None:
+        self._path(run).unlink(missing_ok=True)
+
+    def _read(self, run: str, offset: int) -> tuple[list[Event], int]:
+        events = []
+        with suppress(FileNotFoundError), self._path(run).open("rb") as file:
+            file.seek(offset)
+            for line in file.readlines(CHUNK):
+                if line.endswith(b"\n"):
+                    offset += len(line)
+                    with suppress(ValueError):  # cut short by a crash
+                        events.append(Event.model_validate_json(line))
+        return events, offset
+
+    def _path(self, run: str) -> Path:
+        return self._folder / f"{run}.jsonl"
+
+
+def _line(event: Event) -> bytes:
+    return event.model_dump_json(exclude_defaults=True).encode() + b"\n"

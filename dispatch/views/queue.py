@@ -1,0 +1,65 @@
+"""The queue as people see it, from the same `plan()` that starts work."""
+
+from typing_extensions import TypedDict
+
+from dispatch.parts import Parts
+from dispatch.queue import plan
+from frontier.rules.levels import Level
+from frontier.rules.refs import Ref
+
+Row = TypedDict(
+    "Row",
+    {
+        "pos": int,
+        "task": str,
+        "lane": str,
+        "level": str,
+        "was": str | None,
+        "where": str,
+        "from": str,
+        "waited_s": int,
+        "why": str,
+        "code": str,
+        "project": str,
+        "flock": str,
+        "machine": str | None,
+    },
+)
+LEVELS = {level: str(level) for level in Level}
+
+
+def _planned(parts: Parts) -> list[plan.Row]:
+    parts.catch_up()
+    return plan.rows(parts.tasks.queue, parts.rooms.now(), parts.core.now())
+
+
+def _row(row: plan.Row, now: float) -> Row:
+    entry = row.entry
+    return {
+        "pos": row.pos,
+        "task": entry.key,
+        "lane": str(entry.lane),
+        "level": LEVELS[row.level],
+        "was": None if row.was is None else LEVELS[row.was],
+        "where": plan.where(entry),
+        "from": entry.source,
+        "waited_s": max(int(now - entry.since), 0),
+        "why": row.why.text,
+        "code": row.why.code,
+        "project": entry.project,
+        "flock": entry.flock,
+        "machine": entry.pin,
+    }
+
+
+def queue_rows(parts: Parts) -> list[Row]:
+    now = parts.core.now()
+    return [_row(row, now) for row in _planned(parts)]
+
+
+def row_of(parts: Parts, task: Ref | str) -> Row | None:
+    """For an Issue or a Turn. None unless it is waiting."""
+    parts.catch_up()
+    if (key := str(task)) not in parts.tasks.queue:
+        return None
+    return next(_row(row, parts.core.now()) for row in _planned(parts) if row.entry.key == key)
