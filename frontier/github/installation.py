@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -66,9 +67,9 @@ class Client:
         urgency: Urgency,
         etag: str | None = None,
         creates: bool = False,
-        patience: float = 0,
+        patience: float | None = None,
     ) -> Reply:
-        """A write waits its turn. A read waits `patience` seconds at most, else raises RateLimited."""
+        """Raises RateLimited past `patience` seconds: by default a write waits its turn, a read does not."""
         call = Call("core", urgency, writes=method != "GET", creates=creates)
         found = REPOSITORY.search(path)
         project = (found[1] or found[2]).lower() if found else None
@@ -94,7 +95,7 @@ class Client:
         *,
         urgency: Urgency,
         partial: bool = False,
-        patience: float = 0,
+        patience: float | None = None,
     ) -> GraphReply:
         """The variables `owner` and `name` say whose slots it takes. A mutation is sent once."""
         mutates = query.lstrip().startswith("mutation")
@@ -118,7 +119,7 @@ class Client:
         raise errors.NotFound(None, f"GitHub offered no file at {path}")
 
     async def _call(
-        self, call: Call, project: str | None, patience: float, method: str, path: str, **parts: Any
+        self, call: Call, project: str | None, patience: float | None, method: str, path: str, **parts: Any
     ) -> Reply:
         async def attempt() -> Reply:
             await self._afford(call, patience)
@@ -131,23 +132,20 @@ class Client:
 
         def worth_repeating(error: BaseException) -> bool:
             if isinstance(error, errors.RateLimited):
-                return call.writes
+                return call.writes and patience is None
             # A refused token did nothing, whereas a creation that failed may yet have happened.
             return isinstance(error, errors.Unauthorized) or (is_passing(error) and not call.creates)
 
         return await retried(attempt, self._clock, worth_repeating)
 
-    async def _afford(self, call: Call, patience: float) -> None:
-        if call.writes:
-            async with self._lines[call]:
-                while (wait := self.budget.free_at(call) - self._clock.now()) > 0:
-                    await self._clock.sleep(wait)
-        else:
+    async def _afford(self, call: Call, patience: float | None) -> None:
+        in_line = call.writes and patience is None
+        async with self._lines[call] if in_line else nullcontext():
             while (wait := (free_at := self.budget.free_at(call)) - self._clock.now()) > 0:
-                if wait > patience:
+                if not in_line and wait > (patience or 0):
                     raise _limited(None, free_at)
                 await self._clock.sleep(wait)
-        self.budget.spend(call, self._clock.now())
+            self.budget.spend(call, self._clock.now())
 
     def _account(self, call: Call, response: httpx.Response) -> Reply:
         headers, status = response.headers, response.status_code

@@ -1,0 +1,81 @@
+"""Whether one of Hostler's own merges has turned its branch red, and whether that is mended."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dispatch.landing.book import Book
+from dispatch.landing.judge import LONGEST_CHECK, checks_named, names_with, quoted
+from dispatch.landing.model import Merge, Owner
+from dispatch.landing.site import Site
+from frontier.github import branches
+from frontier.github.checks import Check, Result
+from frontier.rules.markdown import literal
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Why
+
+SLOWEST_START = 600
+
+
+def is_mended(merge: Merge, tip_checks: Sequence[Check]) -> bool:
+    """Each check that broke has passed, and no other has taken its place."""
+    passed = names_with(tip_checks, Result.PASSED, Result.SKIPPED)
+    unsettled = names_with(tip_checks, Result.RED, Result.PENDING, Result.STALLED) - set(merge.red_before)
+    return passed.issuperset(merge.broke) and not unsettled
+
+
+def is_harmless(merge: Merge, checks: Sequence[Check], now: float) -> bool:
+    return now > merge.at + (LONGEST_CHECK if names_with(checks, Result.PENDING) else SLOWEST_START)
+
+
+def broken(merge: Merge) -> Why:
+    text = (
+        f"merging {merge.pull} turned {checks_named(merge.broke)} red on {quoted(merge.branch)}; "
+        "Hostler merges nothing more there until a writer makes it green"
+    )
+    return Why("base_broken", text)
+
+
+class Aftermath:
+    def __init__(self, book: Book, owner: Owner) -> None:
+        self._book = book
+        self._store = book.store
+        self._owner = owner
+
+    async def watch(self, site: Site, pull: int, branch: str, sha: str, base_tip: str | None) -> None:
+        before = (await site.checks(base_tip))[0] if base_tip else ()
+        red = tuple(sorted(names_with(before, Result.RED)))
+        self._store.save_merge(Merge(Ref(site.project.name, pull), branch, sha, site.clock.now(), red))
+
+    async def review(self, site: Site) -> dict[str, Why]:
+        """The Project's broken branches, read afresh."""
+        found: dict[str, Why] = {}
+        merges = self._store.merges(project=site.project.name)
+        for merge in await asyncio.gather(*(self._blame(site, merge) for merge in merges)):
+            if not merge.broke:
+                continue
+            tip = await site.read(branches.tip(site.repo, merge.branch))
+            if not tip or is_mended(merge, (await site.checks(tip))[0]):
+                self._store.drop_merge(merge)
+            elif merge.branch not in found:
+                found[merge.branch] = broken(merge)
+                self._report(site, merge)
+        return found
+
+    async def _blame(self, site: Site, merge: Merge) -> Merge:
+        if merge.broke:
+            return merge
+        checks, _ = await site.checks(merge.sha)
+        broke = tuple(sorted(names_with(checks, Result.RED) - set(merge.red_before)))
+        if not broke and is_harmless(merge, checks, site.clock.now()):
+            self._store.drop_merge(merge)
+        return replace(merge, broke=broke)
+
+    def _report(self, site: Site, merge: Merge) -> None:
+        stored = self._store.merges(project=merge.pull.project, pull=merge.pull.number)
+        if stored and not stored[0].broke:
+            text = broken(merge).text
+            with self._book.transaction():
+                self._store.save_merge(merge)
+                site.frontier.announce(merge.pull, "base-broken", literal(f"{text[0].upper()}{text[1:]}."))
+                self._owner.notify(text)

@@ -1,0 +1,270 @@
+"""What a pull request needs next. No I/O."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from dispatch.landing.model import CHECK_NAME, Landing, Request, is_person
+from dispatch.settings import Defaults
+from frontier.github.checks import Check, Result
+from frontier.github.pulls import MergeQueue, Pull, Remark, Review
+from frontier.rules.markdown import legible
+from frontier.rules.standing import Standing, Why
+
+QUIET = 120
+CATCHING_UP = 120
+HOUR = 3600
+# GitHub Actions ends a job after six hours.
+LONGEST_CHECK = 6 * HOUR
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """A review, by a writer or a trusted bot, that no repair has answered."""
+
+    review: Review
+    remarks: tuple[Remark, ...] = ()
+
+    @property
+    def by_person(self) -> bool:
+        return is_person(self.review.author)
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """Read at the last moment, once nothing else stands in the way of a merge."""
+
+    queue: MergeQueue
+    broken_base: Why | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    pull: Pull
+    issue: Standing | None
+    """None once it has been deleted or transferred."""
+    on_hold: bool = False
+    checks: tuple[Check, ...] = ()
+    """All but Hostler's own."""
+    base_checks: tuple[Check, ...] = ()
+    """Read only when one of `checks` is red."""
+    base_rewritten: bool = False
+    feedback: tuple[Feedback, ...] = ()
+    objectors: tuple[str, ...] = ()
+    """Writers and trusted bots whose request for changes stands."""
+    gate: Gate | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    why: Why
+    limit: float | None = None
+    """Seconds after which the Landing is blocked. Without one, `why` names a person or ends at `until`."""
+    until: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    red: tuple[Check, ...] = ()
+    conflict: bool = False
+    feedback: tuple[Feedback, ...] = ()
+    requests: tuple[Request, ...] = ()
+    moved_to: str | None = None
+    """Someone else's commit on the branch, which cannot be merged with work that is not yet pushed."""
+
+    @property
+    def counted(self) -> bool:
+        return not self.requests and not any(each.by_person for each in self.feedback)
+
+    @property
+    def causes(self) -> str:
+        causes = [f"the red {checks_named(check.name for check in self.red)}"] if self.red else []
+        causes += ["a conflict with the base"] if self.conflict else []
+        causes += ["commits that someone else put on the branch"] if self.moved_to else []
+        causes += [f"the review by {each.review.author}" for each in self.feedback]
+        causes += [f"the request by {request.by or 'the operator'}" for request in self.requests]
+        return ", ".join(dict.fromkeys(causes))
+
+
+@dataclass(frozen=True, slots=True)
+class Blocked:
+    why: Why
+
+
+class Update:
+    """Have GitHub merge the base into the branch."""
+
+
+class Proceed:
+    """Merge it, or, while the facts have no gate, read that and ask again."""
+
+
+class Merged:
+    pass
+
+
+Verdict = Wait | Repair | Blocked | Update | Proceed | Merged
+CLOSED = Why("pull_closed", "its pull request was closed without being merged; the work stays on its branch")
+
+
+def quoted(text: str, limit: int = 100) -> str:
+    """Someone else's words, on one short line."""
+    return f'"{" ".join(legible(text).split())[:limit]}"'
+
+
+def checks_named(names: Iterable[str]) -> str:
+    ordered = sorted(set(names))
+    more = f" and {len(ordered) - 5} more" if len(ordered) > 5 else ""
+    return f"check{'s' * (len(ordered) > 1)} {', '.join(map(quoted, ordered[:5]))}{more}"
+
+
+def names_with(checks: Iterable[Check], *results: Result) -> set[str]:
+    return {check.name for check in checks if check.result in results}
+
+
+def conclusion(pull: Pull | None, issue: Standing | None) -> Merged | Blocked | None:
+    if pull and not pull.open:
+        return Merged() if pull.merged else Blocked(CLOSED)
+    return None if issue and issue.open else Blocked(Why("issue_closed", "the Issue was closed"))
+
+
+def judge(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict:
+    verdict = (
+        conclusion(facts.pull, facts.issue)
+        or _standing_still(facts, landing, now)
+        or _mending(facts, landing, settings)
+        or _people(facts, landing, settings)
+        or _checks(facts, landing, settings, now)
+        or _rules(facts, landing, settings)
+    )
+    return within_limit(verdict, landing, now) if isinstance(verdict, Wait) else verdict
+
+
+def within_limit(wait: Wait, landing: Landing, now: float) -> Wait | Blocked:
+    if wait.limit and landing.why and landing.why.code == wait.why.code and now >= landing.since + wait.limit:
+        hours = round(wait.limit / HOUR)
+        return Blocked(Why(wait.why.code, f"gave up after {hours} hour{'s' * (hours > 1)}: {wait.why.text}"))
+    return wait
+
+
+def within_cap(repair: Repair, landing: Landing, settings: Defaults) -> Repair | Blocked:
+    if repair.counted and landing.repairs >= settings.max_repairs:
+        text = f"its repairs are spent (max_repairs = {settings.max_repairs}), and {repair.causes} remains"
+        return Blocked(Why("repairs_spent", text))
+    return repair
+
+
+def _standing_still(facts: Facts, landing: Landing, now: float) -> Verdict | None:
+    """Reasons to neither repair nor merge."""
+    issue, pull = facts.issue, facts.pull
+    if not issue or not issue.approval:
+        return Wait(Why("unapproved", "the Issue is no longer approved; a writer can type /dispatch"))
+    if facts.on_hold:
+        return Wait(Why("hold", "on hold until a writer releases it"))
+    if landing.replaced and landing.replaced[0] == pull.head and now < landing.replaced[1] + CATCHING_UP:
+        why = Why("catching_up", "waiting for GitHub to show the new commits")
+        return Wait(why, until=landing.replaced[1] + CATCHING_UP)
+    if facts.base_rewritten:
+        text = (
+            f"{quoted(pull.base)} was force-pushed, and merging would bring back commits that it dropped; "
+            "the work stays on its branch: rebase it and type /fix"
+        )
+        return Blocked(Why("base_rewritten", text))
+    return None
+
+
+def _mending(facts: Facts, landing: Landing, settings: Defaults) -> Verdict | None:
+    red = [check for check in facts.checks if check.result is Result.RED]
+    was_base_red = landing.why is not None and landing.why.code == "base_red"
+    # While a fix to the base is being checked, the base has not yet been cleared.
+    excusing = (Result.RED, Result.PENDING) if was_base_red else (Result.RED,)
+    excused = names_with(facts.base_checks, *excusing)
+    own = tuple(check for check in red if check.name not in excused)
+    conflict = facts.pull.mergeable is False
+    if conflict or facts.feedback or landing.requests:
+        return within_cap(Repair(own, conflict, facts.feedback, landing.requests), landing, settings)
+    if own:
+        base_mended = was_base_red and landing.fork != landing.base_tip
+        return Update() if base_mended else within_cap(Repair(own), landing, settings)
+    if red:
+        names, base = checks_named(check.name for check in red), quoted(facts.pull.base)
+        return Wait(Why("base_red", f"waiting for {landing.person} to mend {base}, where {names} failed too"))
+    return None
+
+
+def _people(facts: Facts, landing: Landing, settings: Defaults) -> Wait | None:
+    if facts.objectors:
+        names = ", ".join(facts.objectors)
+        return Wait(
+            Why("changes_requested", f"waiting for {names} to review again, having asked for changes")
+        )
+    if facts.pull.draft:
+        return Wait(Why("draft", f"a draft until {landing.person} marks it ready for review"))
+    if settings.landing == "review":
+        return Wait(Why("review", f"waiting for {landing.person} to review and merge"))
+    return None
+
+
+def _checks(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Wait | None:
+    if pending := names_with(facts.checks, Result.PENDING):
+        return Wait(Why("checks_pending", f"waiting for {checks_named(pending)} to finish"), LONGEST_CHECK)
+    if stalled := names_with(facts.checks, Result.STALLED):
+        return Wait(Why("checks_stalled", f"waiting for {landing.person} to rerun {checks_named(stalled)}"))
+    if landing.verified is False or (_needs_verify(settings) and not landing.verified):
+        text = f"verify has not passed on this commit; {landing.person} can merge it or type /fix"
+        return Wait(Why("unverified", text))
+    reported = {_key(check.name) for check in facts.checks} | {_key(CHECK_NAME)}
+    if absent := [name for name in settings.checks if _key(name) not in reported]:
+        text = f"waiting for {checks_named(absent)}, named in checks, to start"
+        return Wait(Why("checks_absent", text), LONGEST_CHECK)
+    if settings.checks:
+        return None
+    if not names_with(facts.checks, Result.PASSED):
+        text = f'waiting for a check to pass; with no CI, checks = ["{CHECK_NAME}"] merges on verify'
+        return Wait(Why("no_checks", text), HOUR)
+    if now < landing.checks_changed + QUIET:
+        why = Why("quiet", "waiting two quiet minutes, in case slower checks appear")
+        return Wait(why, until=landing.checks_changed + QUIET)
+    return None
+
+
+def _rules(facts: Facts, landing: Landing, settings: Defaults) -> Verdict:
+    pull, gate = facts.pull, facts.gate
+    if landing.queued != pull.head:
+        if pull.mergeable is None:
+            return Wait(Why("computing", "waiting for GitHub to work out whether it can be merged"), HOUR)
+        if pull.merge_state == "behind":
+            # Only a Run can verify the merged result.
+            return (
+                within_cap(Repair(conflict=True), landing, settings) if _needs_verify(settings) else Update()
+            )
+    return _at_the_gate(pull, gate, landing) if gate else Proceed()
+
+
+def _at_the_gate(pull: Pull, gate: Gate, landing: Landing) -> Verdict:
+    if gate.queue.merged:
+        return Merged()
+    if gate.broken_base:
+        return Wait(gate.broken_base)
+    if gate.queue.holds_it:
+        return Wait(Why("merge_queue", "waiting in the merge queue"), 24 * HOUR)
+    if landing.queued == pull.head:
+        return Blocked(
+            Why("dequeued", "the merge queue dropped its pull request; the timeline there says why")
+        )
+    # An App may be allowed to bypass the rules, so a merge is not even tried. A queue enforces them itself.
+    if pull.merge_state == "blocked" and not gate.queue.required:
+        return protected(pull, landing)
+    return Proceed()
+
+
+def protected(pull: Pull, landing: Landing) -> Wait:
+    text = f"waiting for {landing.person} to meet the rules of {quoted(pull.base)}, such as a required review"
+    return Wait(Why("protected", text))
+
+
+def _key(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _needs_verify(settings: Defaults) -> bool:
+    return _key(CHECK_NAME) in map(_key, settings.checks)

@@ -1,0 +1,165 @@
+"""What is kept about a Landing, and what passes between it and the Runs."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Why
+
+CHECK_NAME = "Hostler"
+
+
+def is_person(login: str) -> bool:
+    return bool(login) and not login.endswith("[bot]")
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """A Run's result, with the Issue's totals so far."""
+
+    head: str
+    title: str
+    text: str
+    base_branch: str
+    approver: str
+    verified: bool | None
+    """None where the Project has no `verify`."""
+    verify_command: str | None
+    attempts: int
+    model: str | None
+    cost_usd: float
+    seconds: float
+    refused_hosts: tuple[str, ...] = ()
+    base_sha: str | None = None
+    """The base commit that the first Run started from."""
+
+
+class Phase(StrEnum):
+    DELIVERING = "delivering"
+    OPEN = "open"
+    REPAIRING = "repairing"
+    MERGED = "merged"
+    BLOCKED = "blocked"
+    ENDED = "ended"
+
+    @property
+    def concluded(self) -> bool:
+        return self in (Phase.MERGED, Phase.BLOCKED, Phase.ENDED)
+
+
+class Request(NamedTuple):
+    """A person's `/fix`."""
+
+    by: str
+    text: str
+
+
+class Posted(NamedTuple):
+    """The Check as it stands on GitHub."""
+
+    head: str
+    id: int
+    digest: str
+
+
+@dataclass(frozen=True, slots=True)
+class Landing:
+    ref: Ref
+    approver: str
+    phase: Phase = Phase.DELIVERING
+    turn: int = 0
+    """Rises whenever the Landing is redirected, so that a look begun earlier changes nothing."""
+    work: Work | None = None
+    """None when the pull request was found by a new store."""
+    pushed: bool = False
+    pull: int | None = None
+    pull_open: bool = False
+    url: str | None = None
+    head: str | None = None
+    size: tuple[int, int, int] | None = None
+    """Files changed, lines added, lines removed."""
+    delivered: str | None = None
+    """Where the branch stood after the last delivery."""
+    exact: bool = False
+    """`delivered` holds the files of `work` and nothing else."""
+    replaced: tuple[str, float] | None = None
+    """The head that Hostler has just moved on from, and when: the pull request shows it a while longer."""
+    base: str | None = None
+    base_tip: str | None = None
+    fork: str | None = None
+    """The newest commit of the base that the branch holds."""
+    why: Why | None = None
+    since: float = 0
+    """When it began to wait for this reason, on this head."""
+    trouble: Why | None = None
+    """Why the last look failed."""
+    checks_digest: str = ""
+    checks_changed: float = 0
+    repairs: int = 0
+    requests: tuple[Request, ...] = ()
+    heard: tuple[int, ...] | None = None
+    """Reviews that need nothing more. None until the pull request has been read."""
+    to_ask: tuple[str, ...] = ()
+    """Who is asked for a review at the next delivery."""
+    to_report: bool = False
+    """The pull request was already open, so the agent's account goes in a comment."""
+    queued: str | None = None
+    """The head that Hostler put in the merge queue."""
+    merging: str | None = None
+    """The head that Hostler asked GitHub to merge."""
+    merged_at: float | None = None
+    posted: Posted | None = None
+    retired: bool = False
+    """Concluded, and its Check says so."""
+
+    @property
+    def verified(self) -> bool | None:
+        return self.work.verified if self.work and self.exact and self.head == self.delivered else None
+
+    @property
+    def person(self) -> str:
+        """Who is expected to act."""
+        return self.approver if is_person(self.approver) else "a writer"
+
+
+@dataclass(frozen=True, slots=True)
+class Merge:
+    """One of Hostler's own merges, kept while it may yet turn out to have broken its branch."""
+
+    pull: Ref
+    branch: str
+    sha: str
+    at: float
+    red_before: tuple[str, ...]
+    broke: tuple[str, ...] = ()
+
+
+class LandingView(NamedTuple):
+    pull: int | None
+    url: str | None
+    head: str | None
+    state: Phase
+    why: Why | None
+    repairs: int
+    merged_at: float | None
+
+
+class Owner(Protocol):
+    """Each is called inside the transaction that records the change."""
+
+    def in_review(self, ref: Ref) -> None: ...
+
+    def repair(self, ref: Ref, text: str, merge: tuple[str, ...]) -> None:
+        """Continue the Thread with `text`, after merging these commits. Answer with deliver() or end()."""
+
+    def start_over(self, ref: Ref) -> None:
+        """The branch was rewritten, so the coming repair starts from it and not from the old checkout."""
+
+    def merged(self, ref: Ref) -> None: ...
+
+    def blocked(self, ref: Ref, why: Why) -> None: ...
+
+    def landing_changed(self, ref: Ref) -> None: ...
+
+    def notify(self, text: str) -> None: ...

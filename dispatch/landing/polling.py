@@ -1,0 +1,24 @@
+"""Which Landings a sweep looks at. With no webhooks, a check that finishes changes no list. No I/O."""
+
+from collections.abc import Iterable, Mapping
+
+from dispatch.landing.model import Landing, Phase
+from frontier.rules.refs import Ref
+
+LULL = 600
+# A look is five conditional requests: no quota, but points of the 900 allowed a minute.
+MOST_A_SWEEP = 80
+# A person's move shows in the list of Issues and pull requests, which the Frontier sweeps.
+ON_PEOPLE = ("review", "hold", "unapproved", "changes_requested", "draft", "protected", "repairing")
+
+
+def due(landings: Iterable[Landing], looked: Mapping[Ref, float], now: float) -> list[Ref]:
+    refs = [each.ref for each in landings if _is_busy(each, now) or looked.get(each.ref, 0) + LULL <= now]
+    return sorted(refs, key=lambda ref: looked.get(ref, 0))[:MOST_A_SWEEP]
+
+
+def _is_busy(landing: Landing, now: float) -> bool:
+    if landing.trouble or landing.phase not in (Phase.OPEN, Phase.REPAIRING):
+        return True
+    recent = now < max(landing.since, landing.checks_changed) + LULL
+    return recent or not landing.why or landing.why.code not in ON_PEOPLE

@@ -1,0 +1,119 @@
+"""The pull request's title and description, and the Check. No I/O."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dispatch.landing.model import CHECK_NAME, Landing, Phase, Work
+from frontier.rules.markdown import defused, legible, literal
+from frontier.rules.refs import Ref
+
+TITLE_CHARACTERS = 200
+TEXT_CHARACTERS = 20_000
+MOST_LISTED = 20
+BUTTONS = {
+    "hold": "Do not merge or repair this",
+    "release": "Lift the hold",
+    "fix": "Have the agent go over it again",
+    "retry": "Approve the Issue, with fresh attempts",
+    "abort": "Stop, and leave it to a person",
+}
+HEADLINES = {
+    Phase.DELIVERING: "Delivered",
+    Phase.MERGED: "Merged",
+    Phase.ENDED: "Hostler no longer follows this pull request",
+}
+
+
+def title(ref: Ref, text: str) -> str:
+    """A title shows no markup, but it becomes a commit's subject, where mentions and keywords act."""
+    line = " ".join(text.split())[:TITLE_CHARACTERS]
+    return literal(line).replace("\\\\", "\0").replace("\\", "").replace("\0", "\\") or f"Issue {ref.number}"
+
+
+def account(work: Work) -> str:
+    return defused(work.text[:TEXT_CHARACTERS]).strip()
+
+
+def description(ref: Ref, work: Work) -> str:
+    # First, so that a code block which the agent left open cannot swallow it.
+    return f"Closes #{ref.number}\n\n{account(work)}".strip()
+
+
+def repair_report(work: Work, changed: bool) -> str:
+    lead = (
+        "The agent updated this pull request." if changed else "The agent looked again and changed nothing."
+    )
+    return f"{lead}\n\n{account(work)}".strip()
+
+
+def check_run(landing: Landing, on_hold: bool, unblocks: Sequence[Ref]) -> dict[str, Any]:
+    reason = HEADLINES.get(landing.phase) or (landing.why.text if landing.why else "Delivered")
+    headline = f"Blocked: {reason}" if landing.phase is Phase.BLOCKED else reason[0].upper() + reason[1:]
+    lines = [f"**Issue:** #{landing.ref.number}", *_what_was_done(landing)]
+    if unblocks and not landing.phase.concluded:
+        more = f" and {len(unblocks) - MOST_LISTED} more" if len(unblocks) > MOST_LISTED else ""
+        lines.append(f"**Merging unblocks:** {', '.join(map(str, sorted(unblocks)[:MOST_LISTED]))}{more}")
+    return {
+        "name": CHECK_NAME,
+        "external_id": str(landing.ref),
+        "status": "completed",
+        "conclusion": {True: "success", False: "failure", None: "neutral"}[landing.verified],
+        "output": {
+            "title": headline[:TITLE_CHARACTERS],
+            "summary": "\n".join([f"{literal(headline)}.\n", *(f"- {line}" for line in lines)]),
+        },
+        "actions": [
+            {"identifier": name, "label": name.title(), "description": BUTTONS[name]}
+            for name in _buttons(landing, on_hold)
+        ],
+    }
+
+
+def _code(text: str, limit: int = 200) -> str:
+    return "`" + " ".join(legible(text).replace("`", "'").split())[:limit] + "`"
+
+
+def _buttons(landing: Landing, on_hold: bool) -> tuple[str, ...]:
+    toggle = "release" if on_hold else "hold"
+    return {
+        Phase.DELIVERING: (toggle, "fix", "abort"),
+        Phase.OPEN: (toggle, "fix", "abort"),
+        Phase.REPAIRING: (toggle, "abort"),
+        Phase.BLOCKED: ("fix", "retry") if landing.pull_open else ("retry",),
+        Phase.ENDED: ("retry",),
+        Phase.MERGED: (),
+    }[landing.phase]
+
+
+def _what_was_done(landing: Landing) -> list[str]:
+    lines = []
+    if landing.size:
+        files, added, removed = landing.size
+        lines.append(f"**Changed:** {files} file{'s' * (files != 1)}, +{added} -{removed}")
+    if not (work := landing.work):
+        return [*lines, "**Verify:** not known, since Hostler has no record of the Run"]
+    minutes, seconds = divmod(round(work.seconds), 60)
+    lines += [
+        f"**Verify:** {_verify(landing, work)}",
+        f"**Attempts:** {work.attempts}" + (f", repairs: {landing.repairs}" if landing.repairs else ""),
+        f"**Model:** {_code(work.model) if work.model else 'the default of its Harness'}",
+        f"**Cost:** ${work.cost_usd:.2f}",
+        f"**Time:** {minutes}m {seconds}s",
+    ]
+    if work.refused_hosts:
+        hosts = ", ".join(f'"{host}"' for host in work.refused_hosts[:MOST_LISTED])
+        lines.append(
+            f"**Refused hosts:** the Project would allow them with {_code(f'hosts = [{hosts}]', 2000)}"
+        )
+    return lines
+
+
+def _verify(landing: Landing, work: Work) -> str:
+    if work.verified is None:
+        return "none is set for this Project"
+    result = f"{_code(work.verify_command or 'verify')} {'passed' if work.verified else 'failed'}"
+    return (
+        result
+        if landing.head == work.head or landing.verified is not None
+        else f"{result} on an earlier commit"
+    )

@@ -1,0 +1,51 @@
+"""Branches, their rules, and commits that GitHub signs."""
+
+import asyncio
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from frontier.github.errors import Forbidden, NotFound
+from frontier.github.repository import Repository
+
+PROTECTION = """query($owner: String!, $name: String!, $ref: String!) {
+  repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) { refUpdateRule { requiresSignatures } } }
+}"""
+
+
+async def tip(repo: Repository, branch: str) -> str | None:
+    try:
+        return await repo.get(f"/git/ref/heads/{quote(branch)}", lambda ref: str(ref["object"]["sha"]))
+    except NotFound:
+        return None
+
+
+async def move(repo: Repository, branch: str, sha: str, *, exists: bool) -> None:
+    """Forward only."""
+    if exists:
+        await repo.write("PATCH", f"/git/refs/heads/{quote(branch)}", {"sha": sha, "force": False})
+    else:
+        await repo.write("POST", "/git/refs", {"ref": f"refs/heads/{branch}", "sha": sha})
+
+
+async def delete(repo: Repository, ref: str) -> None:
+    await repo.write("DELETE", f"/git/{quote(ref)}")
+
+
+async def demands_signatures(repo: Repository, branch: str) -> bool:
+    """Rulesets and the older branch protection each answer in a place of their own."""
+
+    async def rules() -> tuple[str, ...]:
+        try:
+            return await repo.all(f"/rules/branches/{quote(branch)}", lambda rule: str(rule["type"]))
+        except (Forbidden, NotFound):  # a plan that has no rulesets
+            return ()
+
+    kinds, found = await asyncio.gather(rules(), repo.query(PROTECTION, ref=f"refs/heads/{branch}"))
+    protection = (found["ref"] or {}).get("refUpdateRule") or {}
+    return "required_signatures" in kinds or bool(protection.get("requiresSignatures"))
+
+
+async def signed_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
+    """GitHub signs an App's commit as long as it names no author or committer."""
+    fields = {"tree": tree, "parents": parents, "message": message}
+    return str((await repo.write("POST", "/git/commits", fields)).data["sha"])

@@ -1,0 +1,87 @@
+"""A commit's checks, whether Check runs or statuses, and posting a Check run."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from frontier.github.client import Urgency
+from frontier.github.errors import GitHubError
+from frontier.github.repository import Repository
+
+LOG_BYTES = 256_000
+SUMMARY_CHARACTERS = 2000
+
+
+class Result(StrEnum):
+    PASSED = "passed"
+    SKIPPED = "skipped"
+    PENDING = "pending"
+    RED = "red"
+    STALLED = "stalled"
+    """Cancelled, or waiting for someone to allow it: no change to the code would help."""
+
+
+RESULTS = {
+    "success": Result.PASSED,
+    "neutral": Result.SKIPPED,
+    "skipped": Result.SKIPPED,
+    None: Result.PENDING,
+    "pending": Result.PENDING,
+    "failure": Result.RED,
+    "error": Result.RED,
+    "timed_out": Result.RED,
+}
+
+
+class Check(NamedTuple):
+    id: int
+    name: str
+    result: Result
+    app: int | None = None
+    summary: str = ""
+    has_log: bool = False
+
+
+def _run(data: Any) -> Check:
+    app, output = data["app"] or {}, data["output"]
+    result = RESULTS.get(data["conclusion"] if data["status"] == "completed" else None, Result.STALLED)
+    said = "\n".join(filter(None, (output["title"], output["summary"], output["text"])))
+    summary = said[:SUMMARY_CHARACTERS] if result is Result.RED else ""
+    return Check(
+        data["id"], data["name"], result, app.get("id"), summary, app.get("slug") == "github-actions"
+    )
+
+
+def _status(data: Any) -> Check:
+    return Check(data["id"], data["context"], RESULTS[data["state"]], summary=data["description"] or "")
+
+
+async def read(repo: Repository, sha: str) -> tuple[Check, ...]:
+    runs, statuses = await asyncio.gather(
+        repo.all(f"/commits/{sha}/check-runs", _run, "check_runs"),
+        repo.all(f"/commits/{sha}/status", _status, "statuses"),
+    )
+    # A workflow that starts twice cancels its first run, which stays in the list.
+    newest = {(run.app, run.name): run for run in sorted(runs)}
+    kept = (run for run in runs if run.result is not Result.STALLED or newest[run.app, run.name] is run)
+    return (*kept, *statuses)
+
+
+async def log(repo: Repository, check: Check) -> str:
+    """The end of a failed job's log, or nothing where it has expired or may not be read."""
+    if check.has_log:
+        with suppress(GitHubError):
+            path = f"{repo.path}/actions/jobs/{check.id}/logs"
+            return await repo.client.download(path, urgency=Urgency.PICK, limit=LOG_BYTES)
+    return ""
+
+
+async def post(repo: Repository, sha: str, existing: int | None, fields: Mapping[str, object]) -> int:
+    if existing:
+        await repo.write("PATCH", f"/check-runs/{existing}", fields)
+        return existing
+    return int(
+        (await repo.write("POST", "/check-runs", {**fields, "head_sha": sha}, creates=True)).data["id"]
+    )

@@ -1,0 +1,163 @@
+"""Pull requests: reading, opening, reviews and merging."""
+
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from frontier.github.client import Urgency
+from frontier.github.errors import Rejected
+from frontier.github.repository import Repository
+
+MERGE_METHODS = ("squash", "merge", "rebase")
+QUEUE = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) { merged isMergeQueueEnabled isInMergeQueue }
+  }
+}"""
+ENQUEUE = """mutation($id: ID!, $head: GitObjectID!) {
+  enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId }
+}"""
+DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
+
+
+class Pull(NamedTuple):
+    number: int
+    node_id: str
+    url: str
+    title: str
+    open: bool
+    merged: bool
+    draft: bool
+    head: str
+    branch: str | None
+    """None when it comes from a fork."""
+    base: str
+    labels: frozenset[str]
+    """Case-folded."""
+    merge_sha: str | None
+    mergeable: bool | None
+    """None while GitHub works it out, and in lists."""
+    merge_state: str
+    """`clean`, `unstable`, `blocked`, `behind`, `dirty` and so on."""
+    files: int
+    added: int
+    removed: int
+
+
+class Review(NamedTuple):
+    id: int
+    author: str
+    state: str
+    body: str
+    commit: str | None
+
+
+class Remark(NamedTuple):
+    """A review's comment on a line."""
+
+    review: int | None
+    path: str
+    line: int | None
+    body: str
+
+
+class MergeQueue(NamedTuple):
+    required: bool
+    holds_it: bool
+    merged: bool
+
+
+def _pull(data: Any) -> Pull:
+    head, base = data["head"], data["base"]
+    return Pull(
+        number=data["number"],
+        node_id=data["node_id"],
+        url=data["html_url"],
+        title=data["title"],
+        open=data["state"] == "open",
+        merged=data["merged_at"] is not None,
+        draft=data.get("draft", False),
+        head=head["sha"],
+        branch=head["ref"] if head["repo"] and head["repo"]["id"] == base["repo"]["id"] else None,
+        base=base["ref"],
+        labels=frozenset(label["name"].casefold() for label in data["labels"]),
+        merge_sha=data.get("merge_commit_sha"),
+        mergeable=data.get("mergeable"),
+        merge_state=data.get("mergeable_state", "unknown"),
+        files=data.get("changed_files", 0),
+        added=data.get("additions", 0),
+        removed=data.get("deletions", 0),
+    )
+
+
+def _review(data: Any) -> Review:
+    author = data["user"]["login"] if data["user"] else ""
+    return Review(data["id"], author, data["state"], data["body"] or "", data["commit_id"])
+
+
+def _remark(data: Any) -> Remark:
+    line = data.get("line") or data.get("original_line")
+    return Remark(data["pull_request_review_id"], data["path"], line, data["body"])
+
+
+async def read(repo: Repository, number: int) -> Pull:
+    return await repo.get(f"/pulls/{number}", _pull)
+
+
+async def from_branch(repo: Repository, branch: str) -> list[Pull]:
+    """Open and closed ones, the open first, then the newest."""
+    found = await repo.all(f"/pulls?state=all&head={quote(f'{repo.owner}:{branch}')}", _pull)
+    return sorted(
+        (pull for pull in found if pull.branch == branch), key=lambda pull: (not pull.open, -pull.number)
+    )
+
+
+async def create(repo: Repository, branch: str, base: str, title: str, body: str) -> Pull:
+    fields = {"head": branch, "base": base, "title": title, "body": body}
+    return _pull((await repo.write("POST", "/pulls", fields, creates=True)).data)
+
+
+async def request_review(repo: Repository, number: int, login: str) -> None:
+    await repo.write("POST", f"/pulls/{number}/requested_reviewers", {"reviewers": [login]})
+
+
+async def reviews(repo: Repository, number: int) -> tuple[Review, ...]:
+    """Oldest first."""
+    return await repo.all(f"/pulls/{number}/reviews", _review)
+
+
+async def remarks(repo: Repository, number: int) -> tuple[Remark, ...]:
+    return await repo.all(f"/pulls/{number}/comments", _remark)
+
+
+async def update_branch(repo: Repository, pull: Pull) -> None:
+    await repo.write("PUT", f"/pulls/{pull.number}/update-branch", {"expected_head_sha": pull.head})
+
+
+async def merge(repo: Repository, pull: Pull, title: str, message: str) -> str:
+    """Merges exactly `pull.head`, by the first method that the rules allow. Returns the new commit."""
+    fields = {"sha": pull.head, "commit_title": title, "commit_message": message}
+    methods = list(MERGE_METHODS)
+    while True:
+        fields["merge_method"] = methods.pop(0)
+        try:
+            # A merge that waited out a rate limit would act on a stale judgement.
+            reply = await repo.write("PUT", f"/pulls/{pull.number}/merge", fields, patience=0)
+        except Rejected as refusal:
+            if not methods or "not allowed" not in refusal.message:
+                raise
+        else:
+            return str(reply.data["sha"])
+
+
+async def merge_queue(repo: Repository, number: int) -> MergeQueue:
+    pull = (await repo.query(QUEUE, number=number))["pullRequest"]
+    return MergeQueue(pull["isMergeQueueEnabled"], pull["isInMergeQueue"], pull["merged"])
+
+
+async def enqueue(repo: Repository, pull: Pull) -> None:
+    variables = {"id": pull.node_id, "head": pull.head}
+    await repo.client.graphql(ENQUEUE, variables, urgency=Urgency.LANDING, patience=0)
+
+
+async def dequeue(repo: Repository, pull: Pull) -> None:
+    await repo.client.graphql(DEQUEUE, {"id": pull.node_id}, urgency=Urgency.LANDING)
