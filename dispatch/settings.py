@@ -17,6 +17,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     StringConstraints,
+    ValidationInfo,
     model_validator,
 )
 
@@ -29,6 +30,7 @@ from frontier.settings import (
     Name,
     Table,
     Url,
+    beside_the_config,
     fold,
     read_secret,
     seconds,
@@ -66,6 +68,13 @@ def _zone(name: str) -> str:
         return ZoneInfo(name.strip()).key
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError('not a time zone such as "Europe/Paris"') from None
+
+
+def _program(command: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+    """A relative path names a file beside the config if there is one, and else one in the checkout."""
+    if command and "/" in command[0] and (beside := beside_the_config(Path(command[0]), info)).is_file():
+        return (str(beside), *command[1:])
+    return command
 
 
 def _address(text: str) -> str:
@@ -186,7 +195,7 @@ class Tuning(Table):
 class CredentialSettings(Tuning):
     harness: Annotated[HarnessName, BeforeValidator(fold)] = "claude"
     """`claude`, `codex`, `acp` or `command`."""
-    command: tuple[str, ...] = ()
+    command: Annotated[tuple[str, ...], AfterValidator(_program)] = ()
     """The program and its arguments, for `acp` and `command`."""
     key_env: str | None = None
     """The variable that holds the model key."""

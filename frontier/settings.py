@@ -34,7 +34,7 @@ def seconds(value: object) -> float:
     return total
 
 
-def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
+def beside_the_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / path.expanduser()
 
@@ -47,7 +47,7 @@ def _web_address(url: str) -> str:
 
 Duration = Annotated[float, BeforeValidator(seconds)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
-FilePath = Annotated[Path, AfterValidator(_beside_the_config)]
+FilePath = Annotated[Path, AfterValidator(beside_the_config)]
 Url = Annotated[str, AfterValidator(_web_address)]
 LabelName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50)]
 

@@ -84,17 +84,17 @@ class RunControls(Control):
         task = parts.tasks.latest(ref)
         if task is None or not task.delivered:
             raise Refusal("no_pull_request", f"{ref} has no pull request to fix")
-        if task.concluded:
-            parts.landings.check_fixable(ref)
-            task.approved_at, task.phase = None, Phase.LANDING
-            parts.tasks.save(task)
-            try:
+        stopped = Why(task.note_code, task.note) if task.concluded else None
+        try:
+            if stopped:
+                task.approved_at, task.phase = None, Phase.LANDING
+                parts.tasks.save(task)
                 with asking_github(ref):
                     await self._core.frontier.approve(ref, by.login, by.at)
-            except Refusal:
-                task.phase = Phase.STOPPED
-                parts.tasks.save(task)
-                raise
-            parts.catch_up()
-        parts.landings.request_fix(ref, by.name, text)
+                parts.catch_up()
+            parts.landings.request_fix(ref, by.name, text)
+        except Refusal:
+            if stopped:
+                parts.lifecycle.conclude(task, Phase.STOPPED, stopped)
+            raise
         return Answer(f"a repair of {ref} is asked for", str(ref))

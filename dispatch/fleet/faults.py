@@ -39,7 +39,7 @@ class Faults:
         self._backoffs.clear(scopes_of(Attempt(run.ref, "", run.credential, run.machine, False)))
 
     def is_known(self, run: Run, code: str) -> bool:
-        """Whether the fleet is already backing off from this very fault, so that the Issue is not to blame."""
+        """Whether the fleet is already backing off from this fault, so that the Issue is not to blame."""
         scopes = scopes_of(Attempt(run.ref, code, run.credential, run.machine, False))
         backoffs = filter(None, map(self._backoffs.current, scopes))
         return code not in ALWAYS_CHARGED and any(backoff.code == code for backoff in backoffs)

@@ -12,7 +12,7 @@ DETAIL_LENGTH = 4000
 
 
 def status(task: Task, max_attempts: int, landing: LandingView | None) -> str:
-    """Dispatch's part of the status comment. It holds no running clock, so it changes only with its meaning."""
+    """Dispatch's part of the status comment. It has no running clock, so only news changes it."""
     note = f": {literal(task.note)}" if task.note else ""
     attempt = f"attempt {task.attempts + 1} of {max_attempts}"
     pull = f"#{landing.pull}" if landing and landing.pull else "the pull request"
@@ -29,10 +29,9 @@ def status(task: Task, max_attempts: int, landing: LandingView | None) -> str:
             return f"**Paused**{note}. `/resume` continues where it left off."
         case Phase.ASKING:
             return "**Waiting for an answer** to the question below. A writer's reply resumes the work."
-        case Phase.LANDING if landing and landing.pull:
-            return f"**In review** in {pull}{f': {literal(landing.why.text)}' if landing.why else ''}."
         case Phase.LANDING:
-            return f"**Opening the pull request**{f': {literal(landing.why.text)}' if landing and landing.why else ''}."
+            why = f": {literal(landing.why.text)}" if landing and landing.why else ""
+            return f"**In review** in {pull}{why}." if task.delivered else f"**Finished**{why}."
         case Phase.STOPPED:
             return f"**Stopped**{note}."
         case _:
