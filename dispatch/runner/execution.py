@@ -1,0 +1,287 @@
+"""One Order from start to Outcome: checkout, setup, services, then the agent and `verify` in rounds."""
+
+import asyncio
+import errno
+from collections.abc import Callable, Coroutine
+from contextlib import AsyncExitStack, suppress
+from typing import Any, TypeVar
+
+import structlog
+
+from dispatch.runner import harness, notes
+from dispatch.runner.commands import CommandFailed
+from dispatch.runner.failure import RunFailed
+from dispatch.runner.harness import message
+from dispatch.runner.harness.base import Assignment, Needs, Result
+from dispatch.runner.machine import Report
+from dispatch.runner.mirror import GitError
+from dispatch.runner.network import Gate, allowing_line
+from dispatch.runner.order import Agent, Event, Failure, FailureCode, Order, Outcome
+from dispatch.runner.sandbox import Sandbox
+from dispatch.runner.site import Grounds, Site
+from dispatch.runner.transcript import Transcript
+from dispatch.runner.workspace import Workspace
+from frontier.settings import read_secret
+
+log = structlog.get_logger()
+T = TypeVar("T")
+VERIFY_ROUNDS = 3
+INTERRUPTED = Outcome(kind="interrupted")
+
+
+class Halted(Exception):
+    """The Run was stopped, or its time ran out."""
+
+
+def failed(code: FailureCode, text: str) -> Outcome:
+    return Outcome(kind="failed", failure=Failure(code=code, message=text))
+
+
+def outcome_of(error: Exception) -> Outcome:
+    if isinstance(error, Halted):
+        return INTERRUPTED
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or (
+        isinstance(error, GitError) and "No space left on device" in error.message
+    ):
+        return failed("disk_full", "The disk that holds the data folder is full. Free some space.")
+    if isinstance(error, RunFailed):
+        return Outcome(kind="failed", failure=error.failure)
+    if isinstance(error, GitError):
+        return failed("checkout_failed", f"The checkout could not be prepared: {error}")
+    log.error("run crashed", exc_info=error)
+    return failed(
+        "internal_error", f"Hostler failed ({type(error).__name__}: {error}). Its log has the details."
+    )
+
+
+class Execution:
+    def __init__(self, grounds: Grounds, order: Order, workspace: Workspace, report: Report) -> None:
+        self._grounds = grounds
+        self._order = order
+        self._workspace = workspace
+        self._transcript = Transcript(report, grounds.secrets)
+        self._site = Site(grounds, order, workspace, self._transcript)
+        self._work = self._site.work
+        self._halt = asyncio.Event()
+        self._refused: list[str] = []
+        self._said = message.FinalMessage("")
+        self._verified: bool | None = None
+        self._key = read_secret(order.agent.key_env, order.agent.key_file) if order.agent else None
+        grounds.secrets.learn(self._key)
+
+    async def run(self, stop: asyncio.Event, meanwhile: Callable[[bool], None]) -> Outcome:
+        """`meanwhile` is told, once the checkout stands, whether a spare one is worth making."""
+        order = self._order
+        self._workspace.note(run=order.run, thread=order.thread, cost_usd=0, outcome=None)
+        timer = self._grounds.clock.call_later(order.timeout, self._halt.set)
+        stopping = asyncio.create_task(stop.wait())
+        stopping.add_done_callback(lambda _: self._halt.set())
+        try:
+            outcome = await self._attempt(meanwhile)
+        except Exception as error:
+            outcome = outcome_of(error)
+        finally:
+            timer.cancel()
+            stopping.cancel()
+        if outcome.kind == "interrupted" and not stop.is_set():
+            outcome = failed(
+                "timeout", f"The Run took longer than its `timeout` of {notes.span(order.timeout)}."
+            )
+        return await self._conclude(outcome)
+
+    async def rejoin(self) -> Outcome:
+        record = self._workspace.record
+        if record.run != self._order.run:
+            self._workspace.note(run=self._order.run, thread=self._order.thread, cost_usd=0, outcome=None)
+        return self._workspace.record.outcome or await self._conclude(INTERRUPTED)
+
+    async def _conclude(self, outcome: Outcome) -> Outcome:
+        """Save the work, however the Run ended."""
+        head, scrub = None, self._grounds.secrets.scrub
+        if not _leaked(outcome):
+            try:
+                if self._workspace.record.pending:
+                    async with self._site.sandbox(Gate((), self._on_refusal)) as sandbox:
+                        await self._work.settle(sandbox)
+            except Exception as error:
+                outcome = outcome_of(error)
+        if self._order.kind == "work" and not _leaked(outcome):
+            with suppress(GitError):
+                head = await self._work.head()
+        failure, record = outcome.failure, self._workspace.record
+        outcome = Outcome(
+            kind=outcome.kind,
+            head=head,
+            title=scrub(self._said.title),
+            text=scrub(self._said.text),
+            thread=record.thread,
+            cost_usd=record.cost_usd,
+            verified=self._verified,
+            failure=failure and failure.model_copy(update={"message": scrub(failure.message)}),
+            refused_hosts=tuple(self._refused),
+        )
+        with suppress(OSError):
+            self._workspace.note(outcome=outcome)
+        return outcome
+
+    async def _unless_halted(self, work: Coroutine[Any, Any, T]) -> T:
+        task, halting = asyncio.create_task(work), asyncio.create_task(self._halt.wait())
+        try:
+            await asyncio.wait((task, halting), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            halting.cancel()
+            task.cancel()
+            await asyncio.wait((task,))
+        if task.cancelled():
+            raise Halted
+        return task.result()
+
+    async def _attempt(self, meanwhile: Callable[[bool], None]) -> Outcome:
+        order = self._order
+        agent = order.agent if order.kind != "trial" else None
+        if agent and (reason := harness.missing(agent)):
+            return failed("harness_missing", reason)
+        if agent and (source := agent.key_file or agent.key_env) and not self._key:
+            return failed(
+                "key_refused", f"The Credential {agent.credential} has no key: {source} is missing or empty."
+            )
+        needs = harness.needs(agent) if agent else Needs((), ())
+        try:
+            gate = Gate((*order.environment.hosts, *needs.endpoints), self._on_refusal)
+        except ValueError as error:
+            return failed("setup_failed", f"In the Project's `hosts`, {error}.")
+        self._site.check_mounts()
+        await self._unless_halted(self._site.prepare())
+        async with self._site.sandbox(gate, needs.paths) as sandbox, AsyncExitStack() as services:
+            note = await self._unless_halted(self._arrange(sandbox, services)) if order.kind != "turn" else ""
+            meanwhile(self._site.wants_spare)
+            if agent:
+                return await self._rounds(sandbox, agent, note)
+            complaint = await self._unless_halted(self._verify(sandbox))
+            return failed("verify_failed", complaint) if complaint else Outcome(kind="done")
+
+    async def _arrange(self, sandbox: Sandbox, services: AsyncExitStack) -> str:
+        """Bring the checkout to where the agent starts. Returns what the agent must be told of that."""
+        await self._work.settle(sandbox)
+        left = await self._work.advance(sandbox)
+        conflicts = await self._work.merge(sandbox)
+        if commands := self._order.environment.services:
+            self._workspace.note(pending="litter")
+            for command in commands:
+                self._transcript.step(f"Starting the service {command}")
+                try:
+                    await services.enter_async_context(self._site.commands.service(sandbox, command))
+                except CommandFailed as error:
+                    # Only a fault on the base's own code is the Project's.
+                    code: FailureCode = "verify_failed" if await self._work.head() else "setup_failed"
+                    raise RunFailed(code, f"The service `{command}` {error}") from None
+            await self._work.disown(sandbox)
+            self._workspace.note(pending=None)
+        return notes.on_checkout(left, conflicts)
+
+    async def _rounds(self, sandbox: Sandbox, agent: Agent, note: str) -> Outcome:
+        order = self._order
+        prompt, followup = order.prompt, order.followup
+        if order.thread or followup:
+            followup = notes.joined(followup, note)
+        else:
+            prompt = notes.joined(prompt, note)
+        task = notes.joined(prompt, followup)
+        for _ in range(VERIFY_ROUNDS):
+            result = await self._converse(sandbox, agent, prompt, followup)
+            if result.interrupted or (result.failure and self._halt.is_set()):
+                return INTERRUPTED
+            if result.failure:
+                return Outcome(kind="failed", failure=result.failure)
+            self._hear(result.text)
+            await self._work.settle(sandbox)
+            if self._said.asks:
+                return Outcome(kind="question")
+            if not (complaint := await self._unless_halted(self._judge(sandbox))):
+                return Outcome(kind="done")
+            if self._workspace.record.cost_usd >= order.budget_usd:
+                break
+            # Where the Thread cannot be resumed, a new one must hear all that this one did.
+            prompt = task
+            followup = notes.on_verify(order.environment.verify or "", complaint)
+        return failed("verify_failed", complaint)
+
+    def _hear(self, text: str) -> None:
+        said = message.FinalMessage(text) if self._order.kind == "turn" else message.parse(text)
+        # A reply about mending `verify` does not replace the description of the whole change.
+        if said.asks or said.title or not self._said.text:
+            self._said = said
+
+    async def _converse(self, sandbox: Sandbox, agent: Agent, prompt: str, followup: str) -> Result:
+        order, workspace = self._order, self._workspace
+        spent = workspace.record.cost_usd
+
+        def report(event: Event) -> None:
+            if event.kind == "cost":
+                event = Event(kind="cost", cost_usd=spent + event.cost_usd)
+                workspace.note(cost_usd=event.cost_usd)
+            elif event.kind == "thread":
+                workspace.note(thread=event.text)
+            self._transcript.add(event)
+
+        if self._halt.is_set():
+            raise Halted
+        self._verified = None
+        workspace.note(pending="work" if order.kind == "work" else None)
+        result = await harness.run(
+            Assignment(
+                agent=agent,
+                key=self._key,
+                launch=sandbox.launch,
+                checkout=workspace.checkout,
+                cwd=workspace.checkout,
+                issue=order.issue,
+                prompt=prompt,
+                thread=workspace.record.thread,
+                followup=followup,
+                read_only=order.kind == "turn",
+                budget_usd=order.budget_usd - spent,
+                report=report,
+                stop=self._halt,
+                clock=self._grounds.clock,
+            )
+        )
+        workspace.note(thread=result.thread or workspace.record.thread, cost_usd=spent + result.cost_usd)
+        return result
+
+    async def _judge(self, sandbox: Sandbox) -> str | None:
+        """What the agent should mend, if anything."""
+        if self._order.kind == "turn":
+            return None
+        if marked := await self._work.marked():
+            raise RunFailed("conflict_left", f"Conflict markers are left in {notes.listed(marked)}.")
+        return (
+            await self._verify(sandbox)
+            if self._order.environment.verify and await self._work.head()
+            else None
+        )
+
+    async def _verify(self, sandbox: Sandbox) -> str | None:
+        if not (verify := self._order.environment.verify):
+            return None
+        self._transcript.step("Running verify")
+        self._workspace.note(pending="litter")
+        complaint = None
+        try:
+            await self._site.commands.run(sandbox, verify)
+        except CommandFailed as error:
+            complaint = f"`verify` {error}"
+        self._verified = complaint is None
+        await self._work.settle(sandbox)
+        return complaint
+
+    def _on_refusal(self, entry: str) -> None:
+        # Host names arrive in lower case, which a secret in one need not be.
+        if not any(form.lower() in entry for form in self._grounds.secrets.forms):
+            self._refused.append(entry)
+            line = allowing_line(self._order.environment.hosts, self._refused)
+            self._transcript.step(f"Refused a connection to {entry}. To allow it, give the Project: {line}")
+
+
+def _leaked(outcome: Outcome) -> bool:
+    return outcome.failure is not None and outcome.failure.code == "secret_in_diff"

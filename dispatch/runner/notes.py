@@ -1,0 +1,39 @@
+"""What the Runner itself has to tell an agent."""
+
+from collections.abc import Sequence
+
+MOST_NAMED = 100
+
+
+def joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def listed(paths: Sequence[str]) -> str:
+    more = f" and {len(paths) - MOST_NAMED} more" if len(paths) > MOST_NAMED else ""
+    return ", ".join(paths[:MOST_NAMED]) + more
+
+
+def span(seconds: float) -> str:
+    return f"{seconds / 60:g}m" if seconds >= 60 else f"{seconds:g}s"
+
+
+def on_checkout(left: str | None, conflicts: Sequence[str]) -> str:
+    moved = (
+        "Work on this branch went on elsewhere, and your checkout now stands where that work does. "
+        f"What you had before is the commit {left}; take from it whatever is still needed."
+    )
+    merged = (
+        f"Newer commits were merged into your branch, with conflicts in: {listed(conflicts)}. "
+        "The merge is committed as it stands. Edit these files so that they keep what both sides meant, "
+        "and leave no conflict marker. Where one side deleted a file, or it is binary, decide what stays."
+    )
+    return joined(moved if left else "", merged if conflicts else "")
+
+
+def on_verify(command: str, complaint: str) -> str:
+    return joined(
+        f"Your work is committed, but it must pass the Project's `verify` command:\n\n{command}",
+        complaint,
+        "Mend the cause without weakening the check. Then describe the whole change again.",
+    )

@@ -1,0 +1,41 @@
+"""Passes a Run's events on with known secrets removed."""
+
+import codecs
+from collections.abc import Callable
+
+from dispatch.runner.machine import Report
+from dispatch.runner.order import Event
+from dispatch.runner.secrets import Secrets
+
+OUTPUT_LIMIT = 1 << 20
+"""Bytes of one command's output that reach the transcript."""
+
+
+class Transcript:
+    def __init__(self, report: Report, secrets: Secrets) -> None:
+        self._report = report
+        self._secrets = secrets
+
+    def add(self, event: Event) -> None:
+        self._report(event.model_copy(update={"text": self._secrets.scrub(event.text)}))
+
+    def step(self, text: str) -> None:
+        self.add(Event(kind="step", text=text))
+
+    def output(self) -> Callable[[bytes], None]:
+        """A sink for one command's output, in which a secret may arrive in pieces. No bytes is its end."""
+        decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
+        room, held = OUTPUT_LIMIT, ""
+
+        def write(data: bytes) -> None:
+            nonlocal room, held
+            if room <= 0:
+                return
+            room -= len(data)
+            text, held = self._secrets.split(held + decode(data)) if data else (held, "")
+            if text:
+                self._report(Event(kind="output", text=text))
+            if room <= 0:
+                self.step("The rest of this output is left out")
+
+        return write

@@ -1,0 +1,68 @@
+"""A checkout and its agent's home, with Hostler's record of them. They outlive a Run."""
+
+import asyncio
+import fcntl
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from dispatch.runner.failure import RunFailed
+from dispatch.runner.order import Outcome
+
+LOCK_DEADLINE = 60
+
+
+class Record(BaseModel):
+    anchor: str | None = None
+    """The commit that the checkout was last saved at. None until it is made and set up."""
+    pending: Literal["work", "litter"] | None = None
+    """Changes since then are the agent's, to be saved; or those of `verify` and the like, to be undone."""
+    run: str = ""
+    """The latest Run, which the rest is about."""
+    thread: str | None = None
+    cost_usd: float = 0
+    outcome: Outcome | None = None
+
+
+class Workspace:
+    def __init__(self, root: Path, name: str) -> None:
+        if not re.fullmatch(r"[^/\0]+", name) or name in (".", ".."):
+            raise ValueError(f"{name!r} cannot name a workspace")
+        self.folder = root / name
+        self.checkout = self.folder / "checkout"
+        self.home = self.folder / "home"
+        self.notes = self.folder / "notes"
+        """The clerk's. Like the checkout and the home it is the sandbox's to write, and so not trusted."""
+        self.scratch = self.folder / "scratch"
+        self.record = Record()
+        self.lock: int | None = None
+
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator[None]:
+        """Waits for any process that a killed server left here to be gone."""
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        with (self.folder / "lock").open("wb") as lock:
+            await self._acquire(lock.fileno())
+            self.lock = lock.fileno()
+            file = self.folder / "record.json"
+            self.record = Record.model_validate_json(file.read_bytes()) if file.exists() else Record()
+            yield
+
+    async def _acquire(self, lock: int) -> None:
+        for _ in range(LOCK_DEADLINE * 50):
+            try:
+                return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                await asyncio.sleep(0.02)
+        raise RunFailed("checkout_failed", f"The checkout {self.folder.name} is still in use by another Run.")
+
+    def note(self, **changes: Any) -> None:
+        self.record = self.record.model_copy(update=changes)
+        unfinished = self.folder / "record.new"
+        unfinished.write_text(self.record.model_dump_json(), encoding="utf-8")
+        unfinished.replace(self.folder / "record.json")
