@@ -4,23 +4,38 @@ import re
 from typing import NamedTuple
 
 from frontier.rules import phrases, prose
+from frontier.rules.markdown import legible
 from frontier.rules.phrases import Tie
 from frontier.rules.prose import BOLD, LINK, TARGET, UNBOLD
+from frontier.rules.references import MAY_REFER, References
 from frontier.rules.refs import Ref
 from frontier.rules.sentences import Sentence
 from frontier.rules.syntax import Block
 
-_STEMS = ("block", "depend", "dep", "requi", "prereq", "pre-req", "wait", "need", "parent", "gated", " of")
-_STEMS += ("until", "before", "first")
-_MAY_REFER = re.compile(r"#[1-9]|gh-[1-9]|/(?:issues|pulls?)/[1-9]")
+_STEMS = (
+    "block",
+    "dep",
+    "req",
+    "wait",
+    "need",
+    "parent",
+    "gated",
+    "child",
+    "sub",
+    "until",
+    "before",
+    "first",
+)
 _LINK = re.compile(f"{LINK}([^{LINK}{TARGET}]*+){TARGET}(#\\S*+)?")
 _CHECKBOX = re.compile(r"^\[(?:[ x]?|!\w+)\] ?")
+_OPENS_BOLD = re.compile(rf"(?::\w+:|[^\w{BOLD}])*+{BOLD}")
 _LABELLED = re.compile(
     rf"(?::\w+:|[^\w{BOLD}#])*+(?:{BOLD}(?P<bold>[^{UNBOLD}#]{{1,80}}+){UNBOLD}(?: ?\([^()#]*+\))? ?:?"
     r"|(?P<plain>[^:#]{1,80}+):(?!//))"
 )
 _WRAPPED = re.compile(
-    r"(?:(?<=\bnot)|(?<=n't)|(?<=no longer)|(?<=\band)|(?<=\d,)|(?<=blocked)|(?<=depends))\n(?=[^\n:]*+(?:://|\n|$))"
+    r"(?:(?<=\bnot)|(?<=n't)|(?<=no longer)|(?<=\band)|(?<=\d,)|(?<=blocked)|(?<=depends))"
+    r"\n(?=[^\n:]*+(?:://|\n|$))"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bcf\.)(?<!\bvs\.)(?<!\bno\.) ")
 _UNMARK = str.maketrans("", "", BOLD + UNBOLD + LINK + TARGET)
@@ -35,9 +50,9 @@ class Links(NamedTuple):
 def read_links(body: str, issue: Ref, host: str = "github.com") -> Links:
     """References come out sorted, once each, and without `issue` itself."""
     lowered = body.lower()
-    if not _MAY_REFER.search(lowered) or not any(stem in lowered for stem in _STEMS):
+    if not MAY_REFER.search(lowered) or not any(map(legible(lowered).__contains__, _STEMS)):
         return Links()
-    reader = _Reader(issue, host.lower())
+    reader = _Reader(References(issue, host))
     for block in prose.read(body):
         reader.read(block)
 
@@ -69,8 +84,8 @@ class _Lead(NamedTuple):
 
 
 class _Reader:
-    def __init__(self, issue: Ref, host: str) -> None:
-        self._issue, self._host = issue, host
+    def __init__(self, references: References) -> None:
+        self._references = references
         self._headings = [_Scope(0, None)]
         self._items: list[_Scope] = []
         self._lead: _Lead | None = None
@@ -99,7 +114,7 @@ class _Reader:
             self._headings.pop()
         tie = None
         for line in text.split("\n"):
-            if _MAY_REFER.search(line):
+            if MAY_REFER.search(line):
                 self._line(line, block)
             else:
                 tie = phrases.label(line.translate(_UNMARK))
@@ -108,7 +123,7 @@ class _Reader:
     def _line(self, line: str, block: Block) -> None:
         labelled = _LABELLED.match(line)
         under_header = self._lead and self._lead.quoted and block.depth > self._lead.depth
-        if not line or (block.quoted and not (labelled and labelled["bold"]) and not under_header):
+        if not line or (block.quoted and not _OPENS_BOLD.match(line) and not under_header):
             return
         own, rest = _split_label(line, labelled)
         inherited = self._inherited(rest, block, labelled=own is not None)
@@ -143,7 +158,7 @@ class _Reader:
 
     def _row(self, cells: list[str], block: Block) -> None:
         cells = [cell.translate(_UNMARK) for cell in cells]
-        refers = [bool(_MAY_REFER.search(cell)) for cell in cells]
+        refers = [bool(MAY_REFER.search(cell)) for cell in cells]
         labels = [
             None if has_refs else (phrases.label if column else phrases.line_label)(cell)
             for column, (cell, has_refs) in enumerate(zip(cells, refers, strict=True))
@@ -175,7 +190,7 @@ class _Reader:
         return sentences
 
     def _sentence(self, text: str, tie: Tie | None, *, foreign: bool = False) -> Sentence:
-        return Sentence(text, self._issue, self._host, tie, foreign=foreign)
+        return Sentence(text, self._references, tie, foreign=foreign)
 
 
 def _split_label(line: str, labelled: re.Match[str] | None) -> tuple[Tie | None, str]:
@@ -188,7 +203,7 @@ def _split_label(line: str, labelled: re.Match[str] | None) -> tuple[Tie | None,
         stress = ":" not in labelled[0] and re.match(r" ?[a-z]+ ", rest)
         if not stress and (tie := phrases.line_label(words)):
             return tie, rest
-    elif not _MAY_REFER.search(plain) and (tie := phrases.label(plain)) not in (None, Tie.OTHER):
+    elif not MAY_REFER.search(plain) and (tie := phrases.label(plain)) not in (None, Tie.OTHER):
         return tie, ""
     return None, plain
 
@@ -196,5 +211,5 @@ def _split_label(line: str, labelled: re.Match[str] | None) -> tuple[Tie | None,
 def _link_text(link: re.Match[str]) -> str:
     """A link's target counts and its text does not, but for a phrase that introduces it."""
     cue = phrases.CUE.match(link[1])
-    introduces = cue and _MAY_REFER.match(link[1][cue.end() :].lstrip(": "))
+    introduces = cue and MAY_REFER.match(link[1][cue.end() :].lstrip(": "))
     return f"{cue[0]} " if cue and introduces else ""

@@ -28,18 +28,18 @@ _HTML = rf"(?P<opener><!--|<\?|<!\[CDATA\[|<![A-Za-z])|(?P<tag>{open_tag}|{close
 _IN_HTML = re.compile(_HTML)
 _IN_TEXT = re.compile(
     rf"\\.|(?P<ticks>`+)|{_HTML}|(?P<target>{_TARGET})|(?<=!\[)(?P<alt>(?:[^\[\]]|\[[^\[\]]*+\])++)(?=\][(\[])",
-    re.S,
+    re.DOTALL,
 )
 _CLOSERS = {"<!--": "-->", "<?": "?>", "<![CDATA[": "]]>"}
 _FENCE = re.compile(r"\A([^\n`~]*+(?:`{3,}+|~{3,}+)[ \t]*+\S{0,30})[^\n]*")
 _CLOSING = re.compile(
     r"(?<![a-z])((?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)[*_:]*+)(?=[\s*_:\[<\\]*+"
     r"(?:(?:[\w.-]++/[\w.-]++)?(?:#|&#35;|&num;)\d|gh-\d|https?://[^\s/]++/[^\s/]++/[^\s/]++/(?:issues|pull)/\d))",
-    re.I,
+    re.IGNORECASE,
 )
 _MENTION = re.compile(
     rf"(?<![^\s(])https?://[\w.-]++/[\w./@%-]*+|(?<![a-z0-9])(?P<at>@|&#0*64;|&#x0*40;|&commat;)(?![\s{_BREAK}])",
-    re.I,
+    re.IGNORECASE,
 )
 
 
@@ -53,11 +53,11 @@ def visible(text: str) -> str:
     document = parse(text)
     used = {normalizeReference(label) for label in re.findall(r"\[([^\[\]]++)\](?!:)", text)}
     shown = []
-    for part, source in _parts(document):
+    for part, source in parts(document):
         if part == "tag":
             shown.append(_bare_tag(source))
         elif part == "target":
-            shown.append(re.sub(_TARGET, r"](\g<url>)", source, flags=re.S))
+            shown.append(re.sub(_TARGET, r"](\g<url>)", source, flags=re.DOTALL))
         elif part == "definitions":
             shown.append(_used_definitions(source, used))
         elif part == "code":
@@ -70,7 +70,8 @@ def visible(text: str) -> str:
 def literal(text: str) -> str:
     """One line of someone's text, with no markup, mention or reference left in it."""
     line = " ".join(legible(text).split())
-    line = re.sub(r"[\\`*_\[\]<>~|&$]|^[-+#=/]|(?<=^\d)[.)](?= )", r"\\\g<0>", line)
+    line = re.sub(r"[\\`*_\[\]<>~|&$]|^[-+#=/]", r"\\\g<0>", line)
+    line = re.sub(r"^(\d++)([.)](?: |$))", r"\1\\\2", line)
     return re.sub(r"(?i)[@#](?=\S)|\bgh-(?=\d)|:(?=//)|\bwww(?=\.)", rf"\g<0>{_BREAK}", line)
 
 
@@ -89,7 +90,7 @@ def defused(text: str) -> str:
     for _ in range(3):
         before = text
         text = "".join(
-            source if part == "code" else _inert(source) for part, source in _parts(parse(text))
+            source if part == "code" else _inert(source) for part, source in parts(parse(text))
         ).removesuffix("\n")
         text = re.sub(r"(?m)^( {0,3})(?=/[A-Za-z][\w-]*+(?:\s|$))", rf"\1{_BREAK}", text)
         if text == before:
@@ -110,6 +111,8 @@ def _unmarked(text: str) -> str:
 
 def _closed(text: str) -> str:
     """With its last code block ended, so that it does not swallow what is put after it."""
+    if "```" not in text and "~~~" not in text:
+        return text
     document = parse(f"{text}\n\nend")
     last = document.blocks[-1]
     fence = re.match(r" *(`+|~+)", document.lines[last.lines.start])
@@ -136,7 +139,7 @@ def _used_definitions(source: str, used: set[str]) -> str:
     return "".join(kept)
 
 
-def _parts(document: Document) -> Iterator[tuple[Part, str]]:
+def parts(document: Document) -> Iterator[tuple[Part, str]]:
     """The whole source, with a line end added, cut by how each piece is rendered."""
 
     def source(start: int, stop: int) -> str:

@@ -20,12 +20,13 @@ _MARKS |= {"code_inline": CODE, "image": " "}
 _TAG_MARKS = {"b": BOLD, "strong": BOLD, "/b": UNBOLD, "/strong": UNBOLD, "br": "\n"}
 _HIDING_TAGS = {"s", "del", "strike", "code", "pre", "tt", "kbd", "samp", "blockquote", "script", "style"}
 _HAS_MARKUP = re.compile(r"[\\`*_~\[<&]")
-_TANGLED = re.compile(r"`[^`\n]++`|<!--[^<>]*+-->|~~[^~\n]++~~|^>.*|[*\[\]]", re.M)
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_TANGLED = re.compile(r"`[^`\n]++`|<!--[^<>]*+-->|~~[^~\n]++~~|^>.*|[*\[\]]", re.MULTILINE)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _BLOCK_TAG = re.compile(
-    r"<(/?(?:h[1-6]|p|div|ul|ol|li|tr|table|summary|details|pre|blockquote|script|style))\b[^<>]*+>", re.I
+    r"<(/?(?:h[1-6]|p|div|ul|ol|li|tr|table|summary|details|pre|blockquote|script|style))\b[^<>]*+>",
+    re.IGNORECASE,
 )
-_CELL_TAG = re.compile(r"<t[dh]\b[^<>]*+>", re.I)
+_CELL_TAG = re.compile(r"<t[dh]\b[^<>]*+>", re.IGNORECASE)
 
 
 def read(body: str) -> Iterator[Block]:

@@ -1,41 +1,33 @@
 """Which references a sentence ties to the Issue, and how."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from frontier.rules import phrases
 from frontier.rules.phrases import NOUN, THIS, Tie
 from frontier.rules.prose import STRUCK
+from frontier.rules.references import REFERENCE, References
 from frontier.rules.refs import Ref
 
 NEAR = 100
 """How many characters around a phrase or a reference can bear on it."""
-LONGEST_RANGE = 250
-MAX_NUMBER = 2**31 - 1
 
-_NUMBER = r"[1-9][0-9]{0,9}+(?![^\W_]|\.\d)"
-_PROJECT = r"[a-z0-9][a-z0-9_-]{0,38}+/[a-z0-9_.-]{1,100}+"
-_TOKEN = re.compile(
-    r"(?P<url>(?:https?://|(?<![\w./-])(?:[a-z0-9-]++\.)++[a-z]++/(?=[^\s/#]*+/)|(?<!\S)\.{0,2}/(?=[\w.]))[^\s<>(),;|]*+)"
-    rf"|(?P<ref>(?:(?<![\w./-])(?P<project>{_PROJECT})#|(?:(?<![^\W_])(?:issue|pr)?|(?<=blocked by)|(?<=depends on))"
-    rf"(?<![&#])#|(?<![\w/-])gh-)(?P<number>{_NUMBER})(?:(?:[-\u2013]#?|\.\.#?| ?(?:\u2013|through) ?#)(?P<last>{_NUMBER}))?)"
-    rf"|(?P<open>\()|(?P<close>\))|{phrases.CUE.pattern}"
-)
-_FILE = re.compile(r"\.(?:md|mdx|html?|rst|txt|pdf|ya?ml)$")
+_TOKEN = re.compile(rf"{REFERENCE}|(?P<open>\()|(?P<close>\))|{phrases.CUE.pattern}")
 _FILLER = (
     rf"(?:[^\w.]|_|(?:{NOUN}|the|both|all|of|on|by|for|also|and|or|following|these|upstream|open|only|still"
-    r"|now|completion|merge|merging|landing|(?<=\[)x)\b)"
+    r"|is|are|that|now|completion|merge|merging|landing|(?<=\[)x)\b)"
 )
 _DIRECT = re.compile(rf"{_FILLER}*+")
 _SEPARATED = re.compile(
     rf"(?:[,;&+/|\u00b7\u2022\u2192{STRUCK}]|\b(?:and|or|then|plus|as well as)\b){_FILLER}*+$"
 )
-_DESCRIBED = re.compile(r"(?! ?(?:how|wh\w+|if)\b)[ :]*+(?:[^\s,;:]++ ){1,8}\(?")
+_DESCRIBED = re.compile(r"(?! ?(?:how|wh\w+|if)\b)[ :,]*+(?:[^\s,;:]++ ){1,8}\(?")
 _ALSO_DESCRIBED = re.compile(r"(?:,|\band|\bplus) (?:[^\s,;:]++ ){1,6}(?:(?:in|from|of) |\()(?:\w+ )?$")
 _NEW_CLAUSE = re.compile(
     r" (?:is|was|has|had|will|can|could|may|might|would|should|does|covers|tracks|explains)\b"
 )
+_NEXT_FIELD = re.compile(r"[|\u00b7\u2022] ?[\w ]++: ?$")
+_IS_DONE = re.compile(r" (?:is |was |has |has been )?(?:now )?(?:done|merged|landed|closed|shipped)\b")
 _COUNTED = re.compile(
     r"\b(?:step|option|phase|point|line|rule|number|no\.|build|run|attempt|criterion|row) $"
 )
@@ -58,9 +50,9 @@ class _Run:
 
 
 class Sentence:
-    def __init__(self, text: str, issue: Ref, host: str, tie: Tie | None, *, foreign: bool = False) -> None:
+    def __init__(self, text: str, references: References, tie: Tie | None, *, foreign: bool = False) -> None:
         """`tie` is what its heading or label says. `foreign` is for a note under another Issue's name."""
-        self._text, self._issue, self._host = text, issue, host
+        self._text, self._references, self._issue = text, references, references.issue
         self._runs = [_Run(tie, 0)]
         self._foreign = foreign
         self._subjects: list[Ref] = []
@@ -84,21 +76,30 @@ class Sentence:
         run = self._runs[-1]
         if token["open"]:
             # Brackets may hold the first reference. After it they hold a remark.
-            self._runs.append(_Run(None if run.begun else run.tie, run.end, run.reach))
+            self._runs.append(
+                _Run(None if run.begun and not self._lists_more(token) else run.tie, run.end, run.reach)
+            )
         elif token["close"]:
             if len(self._runs) > 1:
                 inner = self._runs.pop()
                 outer = self._runs[-1]
-                if inner.begun and not outer.begun and inner.tie is outer.tie:
+                if inner.begun and inner.tie is outer.tie:
                     outer.begun, outer.end = True, token.end()
         elif token["url"] or token["ref"]:
-            if refs := list(self._references(token)):
+            if refs := self._references.of(token):
                 self._reference(token, refs)
         else:
             self._cue(token)
 
     def _before(self, token: re.Match[str], start: int = 0) -> str:
         return self._text[max(start, token.start() - NEAR) : token.start()]
+
+    def _lists_more(self, bracket: re.Match[str]) -> bool:
+        """As in "the schema (#3) and the client (#4)"."""
+        gap = self._before(bracket, self._runs[-1].end)
+        following = _TOKEN.match(self._text, bracket.end())
+        listed = _ALSO_DESCRIBED.search(f"{gap}(") or _SEPARATED.search(gap)
+        return bool(listed and following and (following["ref"] or following["url"]))
 
     def _cue(self, token: re.Match[str]) -> None:
         kind, before, run = token.lastgroup or "", self._before(token), self._runs[-1]
@@ -115,7 +116,7 @@ class Sentence:
         elif kind in ("need", "requires", "parent", "blocks") and not labelled:
             if run.tie and not run.begun and not _TOKEN.match(self._text, token.end() + 1):
                 return  # An ordinary word in the description of a reference to come.
-            if kind == "parent" and not own:
+            if not own and (kind == "parent" or (kind == "need" and not phrases.DETERMINED.search(before))):
                 tie = Tie.OTHER
         described = labelled or (own and kind == "waits") or (run.tie is tie and run.reach is None)
         reach = None if labelled and own else _DESCRIBED if described else _DIRECT
@@ -137,17 +138,17 @@ class Sentence:
         if not self._cued and direct and len(self._runs) == 1:
             self.opens_with_reference = True
             self.names_the_issue |= self._issue in refs
-            self._foreign = not self.names_the_issue
+            self._foreign = not self.names_the_issue and not _IS_DONE.match(self._text, token.end())
             self._subjects += refs
         elif run.tie is None and not self._cued:
-            self._subjects = refs if not direct else self._subjects + refs
+            if not direct:
+                self._subjects = []
+            self._subjects += refs
             self._foreign |= bool(re.match(r" (?:is |are )?(?:block|depend|wait|requir)", self._after(token)))
-        if not (direct or self._reaches(run, gap, near)) or (
-            run.begun and run.reach and _NEW_CLAUSE.match(self._text, token.end())
-        ):
+        if not (direct or self._reaches(run, gap, near)) or self._ends(run, gap, token):
             run.tie = None
         tie = run.tie
-        if phrases.DISCLAIMED.match(self._after(token)) and run.reach is None:
+        if tie and run.reach is None and phrases.DISCLAIMED.match(self._after(token)):
             tie = None
         elif tie is None and phrases.COMES_FIRST.match(self._after(token)):
             self._ties.update(dict.fromkeys(self._subjects or refs, Tie.BLOCKED_BY))
@@ -161,6 +162,11 @@ class Sentence:
     def _after(self, token: re.Match[str]) -> str:
         return self._text[token.end() : token.end() + NEAR]
 
+    def _ends(self, run: _Run, gap: str, token: re.Match[str]) -> bool:
+        """The reference belongs to the next field of a line, or is the subject of a new clause."""
+        new_clause = run.reach and _NEW_CLAUSE.match(self._text, token.end())
+        return run.begun and bool(new_clause or _NEXT_FIELD.search(gap))
+
     @staticmethod
     def _reaches(run: _Run, gap: str, near: bool) -> bool:
         if run.begun:
@@ -172,23 +178,13 @@ class Sentence:
         if not token[0].startswith("#"):
             return False
         digits = token["number"]
+        if len(digits) not in (3, 6, 8):
+            return not direct and bool(_COUNTED.search(gap))
         coloured = _COLOUR.search(self._before(token))
-        if len(digits) in (6, 8) and int(digits) > 10 * self._issue.number:
+        if len(digits) in (6, 8) and (int(digits) > 10 * self._issue.number or digits[0] == "0"):
             return bool(coloured or not direct or _COLOUR.search(self._after(token)))
         grey = len(digits) == 3 and len(set(digits)) == 1
         return not direct and bool(_COUNTED.search(gap) or (grey and coloured))
-
-    def _references(self, token: re.Match[str]) -> Iterator[Ref]:
-        if token["url"]:
-            site = rf"(?:https?://)?(?:www\.|redirect\.)?{re.escape(self._host)}"
-            path = rf"(?:(?:{site})?/(?P<project>{_PROJECT})|\.\.?(?:/\.\.)*)/(?:issues|pulls?)/(?P<number>{_NUMBER})"
-            found, last = re.match(path, token["url"]), 0
-        else:
-            found, last = token, int(token["last"] or 0)
-        if found and not (token["project"] and _FILE.search(token["project"])):
-            project, first = found["project"] or self._issue.project, int(found["number"])
-            last = last if first < last <= first + LONGEST_RANGE else first
-            yield from (Ref(project, number) for number in range(first, min(last, MAX_NUMBER) + 1))
 
     def _settle(self) -> None:
         """References that came before any phrase are known only now: "#7 depends on this"."""

@@ -30,8 +30,8 @@ _KINDS: dict[str, Kind] = {
     "code_block": "code",
     "hr": "rule",
 }
-_ALERT = re.compile(r"\[!(?:note|tip|important|warning|caution)\]", re.I)
-_LIST_MARKS = re.compile(r"^[ \t]*+(?:(?:[-+*]|\d{1,9}[.)])[ \t]++)++", re.M)
+_ALERT = re.compile(r"\[!(?:note|tip|important|warning|caution)\]", re.IGNORECASE)
+_LIST_MARKS = re.compile(r"^[ \t]*+(?:(?:[-+*]|\d{1,9}[.)])[ \t]++)++", re.MULTILINE)
 
 
 @dataclass(slots=True)

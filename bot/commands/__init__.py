@@ -1,0 +1,1 @@
+"""Slash commands and the buttons of a Check."""

@@ -1,0 +1,113 @@
+"""Carrying out slash commands and a Check's buttons, each through the one control that it stands for."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from bot.commands.parse import COMMANDS, Command, Misuse, read_attempts
+from dispatch.controls.base import Actor, Answer, asking_github
+from dispatch.controls.panel import Controls
+from dispatch.controls.targets import Placement
+from dispatch.dispatcher import Dispatcher
+from dispatch.refusal import Refusal
+from frontier.hints import Hint
+from frontier.reports import Comment
+from frontier.rules.levels import Level
+from frontier.rules.markdown import literal
+from frontier.rules.refs import Ref
+
+DONE, NOT_ALLOWED = "+1", "-1"
+
+
+class _Ask(NamedTuple):
+    ref: Ref
+    by: Actor
+    args: list[str]
+
+
+_CONTROLS: dict[str, Callable[[Controls, _Ask], Awaitable[Answer]]] = {
+    "dispatch": lambda do, ask: do.targets.dispatch(ask.ref, ask.by, Placement(anyway="anyway" in ask.args)),
+    "priority": lambda do, ask: do.order.priority(
+        ask.ref, Level[ask.args[0].upper()], preempt="preempt" in ask.args, queued_only=False
+    ),
+    "next": lambda do, ask: do.order.next(ask.ref),
+    "hold": lambda do, ask: do.order.hold(ask.ref, held=True),
+    "release": lambda do, ask: do.order.hold(ask.ref, held=False),
+    "pause": lambda do, ask: do.runs.pause(ask.ref, ask.by),
+    "resume": lambda do, ask: do.runs.resume(ask.ref, ask.by),
+    "abort": lambda do, ask: do.runs.abort(ask.ref, ask.by),
+    "retry": lambda do, ask: do.runs.retry(ask.ref, ask.by),
+    "why": lambda do, ask: do.order.why(ask.ref, post=True),
+    "fix": lambda do, ask: do.runs.fix(ask.ref, ask.by, "".join(ask.args)),
+}
+
+
+async def run_commands(dispatcher: Dispatcher, comment: Comment) -> bool:
+    """Whether the comment held anything meant for Hostler."""
+    problems = []
+    try:
+        if not (attempts := read_attempts(comment.body)):
+            return False
+        if comment.by_writer:
+            problems = await _run_all(dispatcher, comment, attempts)
+    except Refusal as refusal:
+        problems = [f"Nothing was run. {_reason(dispatcher, refusal)}"]
+    if not comment.by_writer:
+        await dispatcher.frontier.react(comment, NOT_ALLOWED)
+    elif problems:
+        dispatcher.frontier.announce(comment.on, f"command-{comment.id}", "\n\n".join(problems))
+    else:
+        await dispatcher.frontier.react(comment, DONE)
+    return True
+
+
+async def press_button(dispatcher: Dispatcher, hint: Hint) -> None:
+    click = json.loads(hint.detail)
+    name, sender, key = click["identifier"], click["sender"], f"button-{click['delivery']}"
+    # Only the number is taken: the repository is the one that was clicked in, under its name of today.
+    number = re.fullmatch(r"[^#]+#([1-9][0-9]{0,9})", click["external_id"])
+    if not number or name not in COMMANDS or not re.fullmatch(COMMANDS[name].arguments, ""):
+        return
+    ref = Ref(hint.project, int(number[1]))
+    if not await dispatcher.frontier.is_writer(ref.project, sender) or not dispatcher.once(key):
+        return
+    try:
+        await _CONTROLS[name](dispatcher.controls, _Ask(ref, Actor(sender, sender), []))
+    except Refusal as refusal:
+        reply = f"@{sender} The {name.title()} button did nothing. {_reason(dispatcher, refusal)}"
+        dispatcher.frontier.announce(ref, key, reply)
+
+
+async def _run_all(dispatcher: Dispatcher, comment: Comment, attempts: list[Command | Misuse]) -> list[str]:
+    """Returns what to reply about those that did not run."""
+    ref = await _issue(dispatcher, comment)
+    by = Actor(comment.author, comment.author, at=comment.created)
+    problems = []
+    for attempt in attempts:
+        if isinstance(attempt, Misuse):
+            problems.append(f"`/{attempt.name}` was not run. {attempt.advice}")
+            continue
+        try:
+            await _CONTROLS[attempt.name](dispatcher.controls, _Ask(ref, by, attempt.args))
+        except Refusal as refusal:
+            problems.append(f"`/{attempt.name}` was not run. {_reason(dispatcher, refusal)}")
+    if 0 < len(problems) < len(attempts):
+        problems.append("The rest of the comment was run.")
+    return problems
+
+
+async def _issue(dispatcher: Dispatcher, comment: Comment) -> Ref:
+    if not comment.on_pull:
+        return comment.on
+    with asking_github(comment.on):
+        ref = await dispatcher.landings.issue_of(comment.on)
+    if ref is None:
+        raise Refusal("not_hostlers", "Hostler did not open this pull request; comment on the Issue")
+    return ref
+
+
+def _reason(dispatcher: Dispatcher, refusal: Refusal) -> str:
+    # The list of what is valid names other repositories, which this one's readers may not know of.
+    message = re.split(r"; (?:valid|waiting): ", dispatcher.secrets.scrub(refusal.message))[0]
+    return f"`{refusal.code}`: {literal(message)}."
