@@ -1,0 +1,1 @@
+"""GraphQL, executed on GitHub's published schema."""

@@ -1,0 +1,3 @@
+from tests.standin.schemas import fetch
+
+fetch()
