@@ -4,6 +4,7 @@ import asyncio
 import hmac
 from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 
 from starlette.types import Receive, Scope, Send
 
@@ -39,15 +40,21 @@ class Webhook:
         await send({"type": "http.response.start", "status": status, "headers": headers})
         await send({"type": "http.response.body", "body": text})
 
+    @cached_property
+    def _secret(self) -> str | None:
+        """Read once for each turn of the loop: a burst shares one read, and a new secret counts at once."""
+        secret = self._settings().webhook_secret()
+        asyncio.get_running_loop().call_soon(delattr, self, "_secret")
+        return secret
+
     async def _take(self, headers: dict[bytes, bytes], receive: Receive) -> None:
         _check_size(int(headers.get(b"content-length", 0)))
         body = await _read(receive)
-        github = self._settings()
-        _check_signature(github.webhook_secret(), body, headers.get(b"x-hub-signature-256", b""))
+        _check_signature(self._secret, body, headers.get(b"x-hub-signature-256", b""))
         event = headers.get(b"x-github-event", b"").decode("latin-1")
         guid = headers.get(b"x-github-delivery", b"").decode("latin-1")
         try:
-            hints = hints_for(Delivery(event, guid, github.app_id), body)
+            hints = hints_for(Delivery(event, guid, self._settings().app_id), body)
         except Malformed as error:
             raise Refused(400, str(error)) from None
         if not await self._backlog.accept(hints):

@@ -1,0 +1,67 @@
+"""`hostler status`."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from bot.cli.client import connect
+from bot.cli.command import command, json_option
+from bot.cli.fleet import slots
+from bot.cli.listing import Item
+from bot.cli.output import counted, dollars, heading, pulls, say, say_json, span
+
+
+@command("hostler status", "hostler status --json | jq -r .state")
+@json_option
+def status(as_json: bool) -> None:
+    """Show the fleet's state, and what is in the way."""
+    now = connect().get("/api/status")
+    if as_json:
+        say_json(now)
+        return
+    machines = ", ".join(f"{each['name']} {slots(each)}" for each in now["machines"])
+    heading(f"State:     {now['state']} ({', '.join(_modes(now))})")
+    say(
+        f"Projects:  {len(now['projects'])} watched",
+        f"Machines:  {machines}",
+        f"Queue:     {now['queued']:,} waiting",
+        f"Spent:     {dollars(now['spent_today_usd'])} of {dollars(now['daily_budget_usd'])} in 24 hours",
+    )
+    for title, lines in _sections(now):
+        if lines:
+            say("")
+            heading(title)
+            say(*(f"  {' '.join(line.split())}" for line in lines))
+
+
+def _modes(now: Item) -> Iterator[str]:
+    yield f"Auto-dispatch {'on' if now['auto_dispatch'] else 'off'}"
+    if now["suspended"]:
+        yield "suspended"
+    if now["manual_pass"]:
+        yield "in a manual pass"
+
+
+def _sections(now: Item) -> Iterator[tuple[str, Sequence[str]]]:
+    projects = now["projects"]
+    yield "Problems", now["problems"]
+    yield "Parked Credentials", [f"{name}: {why}" for name, why in now["parked"].items()]
+    yield "Held Machines", [f"{each['name']}: {each['note']}" for each in now["machines"] if each["note"]]
+    yield "Held Projects", [f"{each['name']}: {each['note']}" for each in projects if each["note"]]
+    yield "Needs a person", list(map(_stopped, now["needs_a_person"]))
+    yield "Paced Projects", [f"{name}: by {pulls(numbers)}" for name, numbers in now["paced"].items()]
+    yield "Not adopted", [_unadopted(each) for each in projects if each["unadopted"]]
+    yield "Running", list(map(_running, now["running"]))
+
+
+def _stopped(task: Item) -> str:
+    return f"{task['task']} ({task['state'].replace('_', ' ')}): {task['note']}"
+
+
+def _unadopted(project: Item) -> str:
+    name, issues = project["name"], counted(project["unadopted"], "Issue")
+    return f"{name}: {issues} with older labels, until `hostler project adopt {name}`"
+
+
+def _running(run: Item) -> str:
+    so_far = f"{span(time.time() - run['started'])}, {dollars(run['cost_usd'])}"
+    return f"{run['task']}: {run['activity']} on {run['machine']}, {so_far}"
