@@ -1,0 +1,123 @@
+"""Finds what GitHub changes without a sign, and what happens where Hostler does not watch."""
+
+import heapq
+import zlib
+from contextlib import suppress
+
+from frontier.clock import Clock
+from frontier.github.client import Urgency
+from frontier.github.errors import GitHubError, Unavailable
+from frontier.github.issues_rest import Page
+from frontier.mirror import Mirror
+from frontier.projects import Projects
+from frontier.reader import Reader
+from frontier.rules.issue import VANISHED, Issue
+from frontier.rules.refs import Ref
+from frontier.storage import Watch
+
+PERIOD = 58 * 60
+POLLED = 20
+"""How many blockers in unwatched repositories each sweep asks about. The audit covers the rest."""
+UNAPPROVED_HOPS = 8
+
+
+class Audit:
+    def __init__(self, projects: Projects, mirror: Mirror, reader: Reader, clock: Clock) -> None:
+        self._projects = projects
+        self._mirror = mirror
+        self._reader = reader
+        self._clock = clock
+        self._etags: dict[Ref, str | None] = {}
+
+    def is_due(self, watch: Watch) -> bool:
+        if not watch.audit_at:
+            # Spread out, so that Projects found together are not audited together.
+            spread = zlib.crc32(watch.name.encode()) % (PERIOD // 2)
+            watch.audit_at = min(watch.since + PERIOD, self._clock.now() + PERIOD) - spread
+            self._projects.save(watch)
+        return watch.audit_at <= self._clock.now() and self._projects.client(watch.name).spare(Urgency.AUDIT)
+
+    async def run(self, watch: Watch) -> None:
+        project, graph, began = watch.name, self._mirror.graph, self._clock.now()
+        refs = list(self._mirror.refs(project))
+        wanted = {
+            ref: in_full for ref in refs if (in_full := self._need(self._mirror.issues[ref])) is not None
+        }
+        repository = self._projects.repository(project, Urgency.AUDIT)
+        page: Page | None = await repository.open_issues(self._projects.settings().labels.ready)
+        while page:
+            labelled = [Ref(project, item.number) for item in page.items or () if not item.is_pull]
+            wanted |= {ref: True for ref in labelled if not self._mirror.standing(ref)}
+            page = await repository.after(page)
+        judged, _ = await self._reader.refresh(project, wanted, Urgency.AUDIT)
+        outside = {
+            other: False
+            for ref in refs
+            if ref in graph.verdicts
+            for other in graph.verdicts[ref].rests_on
+            if other in self._mirror.issues and not self._projects.watched(other.project)
+        }
+        judged |= (await self._reader.insist(outside, Urgency.AUDIT))[0]
+        await self._reader.complete(judged, Urgency.AUDIT)
+        watch.audit_at = began + PERIOD
+        self._projects.save(watch)
+
+    async def poll_outside(self) -> None:
+        """An unchanged blocker answers 304, which is not charged."""
+        outside = [issue for issue in self._mirror.outside() if issue.fate not in VANISHED]
+        polled = heapq.nsmallest(POLLED, outside, key=lambda issue: (not issue.open, issue.ref))
+        self._etags = {issue.ref: self._etags.get(issue.ref) for issue in polled}
+        for issue in polled:
+            if self._projects.client(issue.ref.project).spare(Urgency.AUDIT):
+                with suppress(Unavailable):
+                    await self._poll(issue)
+
+    async def explore(self, refs: set[Ref]) -> None:
+        """Read unapproved blockers in full, a few hops deep, since a cycle may run through them."""
+        for _ in range(UNAPPROVED_HOPS):
+            wanted = {other: True for ref in refs for other in self._unexplored(ref)}
+            if not wanted:
+                return
+            await self._reader.insist(wanted, Urgency.SWEEP)
+            refs = set(wanted)
+
+    def leads_further(self, ref: Ref) -> bool:
+        standing = self._mirror.standing(ref)
+        return bool(standing and standing.approval and standing.held and self._unexplored(ref))
+
+    def _unexplored(self, ref: Ref) -> list[Ref]:
+        verdict = self._mirror.graph.verdicts.get(ref)
+        return [each.ref for each in verdict.blockers if self._is_unexplored(each.ref)] if verdict else []
+
+    def _is_unexplored(self, ref: Ref) -> bool:
+        issue, watch = self._mirror.issues.get(ref), self._projects.watched(ref.project)
+        if not (watch and watch.synced) or self._projects.fault(ref.project):
+            return False
+        return not issue or (issue.open and not issue.is_pull and not issue.details)
+
+    def _need(self, issue: Issue) -> bool | None:
+        """Whether to read it in full, at a glance, or not at all."""
+        graph, details = self._mirror.graph, issue.details
+        dependents = graph.resting_on(issue.ref)
+        if details and issue.open:
+            is_plan = any(issue.ref in graph.verdicts[ref].plans for ref in dependents)
+            if graph.known.approval(issue) or is_plan:
+                return True
+        return False if dependents or (details and issue.open and not graph.known.is_dormant(issue)) else None
+
+    async def _poll(self, issue: Issue) -> None:
+        ref, etag, changed = issue.ref, None, True
+        try:
+            known = self._etags[ref]
+            reply = await self._projects.repository(ref.project, Urgency.AUDIT).issue(ref.number, known)
+            etag = reply.etag or known
+            changed = reply.status != 304 and not (issue.open and reply.data["state"] == "open")
+        except Unavailable:
+            raise
+        except GitHubError:
+            pass  # reading it again finds out what became of it
+        if changed:
+            await self._reader.complete(
+                (await self._reader.insist({ref: False}, Urgency.AUDIT))[0], Urgency.AUDIT
+            )
+        self._etags[ref] = etag

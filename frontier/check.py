@@ -1,0 +1,138 @@
+"""The pre-selection check: reads a candidate afresh, with all that it rests on, just before it starts."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import chain, islice
+
+from frontier.background import Background
+from frontier.github.client import Urgency
+from frontier.github.errors import GitHubError, NotFound
+from frontier.github.issues import Groundwork
+from frontier.mirror import Mirror
+from frontier.projects import Projects
+from frontier.reader import Reader, Wanted, by_project
+from frontier.reports import Brief, Comment, Delivered
+from frontier.rules.issue import Fate
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Standing
+from frontier.writers import Writers
+
+RIVALS_WEIGHED = 500
+RIVALS_REFRESHED = 50
+RIVALS_IN_FULL = 5
+RIVAL_PROJECTS = 4
+RIVAL_DEADLINE = 0.5
+
+
+class Check:
+    def __init__(
+        self, projects: Projects, mirror: Mirror, reader: Reader, writers: Writers, background: Background
+    ) -> None:
+        self._projects = projects
+        self._mirror = mirror
+        self._reader = reader
+        self._writers = writers
+        self._background = background
+        self._overdue: Counter[str] = Counter()
+
+    async def run(self, ref: Ref, outranks: Callable[[Standing], bool]) -> Brief:
+        watch, needed = self._projects.require(ref.project), self._needed(ref)
+        rivals = by_project(
+            {other: full for other, full in self._rivals(ref, outranks).items() if other not in needed}
+        )
+        here = {other: full for other, full in needed.items() if other.project == ref.project}
+        elsewhere = {other: full for other, full in needed.items() if other not in here}
+        here |= rivals.pop(ref.project, {})
+        optional = {
+            self._background.spawn(self._refresh_rivals(project, wanted), f"rivals in {project}"): project
+            for project, wanted in islice(rivals.items(), RIVAL_PROJECTS)
+        }
+        try:
+            (judged, reading), (others, deliveries) = await asyncio.gather(
+                self._reader.refresh(ref.project, here, Urgency.PICK, run=ref),
+                self._reader.insist(elsewhere, Urgency.PICK, run=ref),
+            )
+            # A link that has only just been found may lead to an Issue that was last read long ago.
+            late = {other: full for other, full in self._needed(ref).items() if other not in needed}
+            later, more = await self._reader.insist(late, Urgency.PICK, run=ref)
+            await self._reader.complete({ref, *judged, *others, *later}, Urgency.PICK)
+            comments = await self._comments(ref, reading.groundwork) if reading.groundwork else ()
+        except GitHubError as error:
+            self._projects.failed(ref.project, error)
+            raise
+        await self._await_rivals(optional)
+        seen, groundwork = (
+            next((each for each in reading.snapshots if each.issue.ref == ref), None),
+            reading.groundwork,
+        )
+        if not (seen and groundwork):
+            raise NotFound(404, f"{ref} was deleted or transferred")
+        return Brief(
+            title=seen.issue.title,
+            body=seen.body,
+            comments=comments,
+            delivered=self._delivered(ref, reading.deliveries | deliveries | more),
+            base_branch=groundwork.base_branch or watch.default_branch,
+            base_sha=groundwork.base_sha,
+            branch_sha=groundwork.branch_sha,
+        )
+
+    def _needed(self, ref: Ref) -> dict[Ref, bool]:
+        """The candidate first, which is how the query knows it."""
+        if not (verdict := self._mirror.graph.verdicts.get(ref)):
+            return {ref: True}
+        return {ref: True} | dict.fromkeys(verdict.rests_on, False) | dict.fromkeys(verdict.plans, True)
+
+    def _rivals(self, ref: Ref, outranks: Callable[[Standing], bool]) -> dict[Ref, bool]:
+        """The blocked Issues that would go first if they were free, and what they wait for."""
+        if not self._projects.client(ref.project).spare(Urgency.SWEEP):
+            return {}
+        blocked, wanted = self._mirror.blocked, {}
+        nearest_first = chain(
+            blocked.get(ref.project, {}).values(),
+            *(standings.values() for project, standings in blocked.items() if project != ref.project),
+        )
+        rivals = (each for each in islice(nearest_first, RIVALS_WEIGHED) if not each.veto and outranks(each))
+        for place, rival in enumerate(islice(rivals, RIVALS_REFRESHED)):
+            if place < RIVALS_IN_FULL:
+                wanted[rival.ref] = True
+            for blocker in self._mirror.graph.verdicts[rival.ref].blockers:
+                if blocker.fate is not Fate.DONE and len(wanted) < RIVALS_REFRESHED:
+                    wanted.setdefault(blocker.ref, False)
+        return {
+            other: full
+            for other, full in wanted.items()
+            if not (self._projects.fault(other.project) or self._overdue[other.project])
+        }
+
+    async def _refresh_rivals(self, project: str, wanted: Wanted) -> None:
+        with suppress(GitHubError):
+            await self._reader.complete(
+                (await self._reader.refresh(project, wanted, Urgency.PICK))[0], Urgency.PICK
+            )
+
+    async def _await_rivals(self, refreshes: dict[asyncio.Task[None], str]) -> None:
+        """A Project that keeps one pick waiting is left out of the next, until it has answered."""
+        if refreshes:
+            for task in (await asyncio.wait(refreshes, timeout=RIVAL_DEADLINE))[1]:
+                self._overdue[refreshes[task]] += 1
+                task.add_done_callback(lambda done: self._overdue.subtract([refreshes[done]]))
+
+    async def _comments(self, ref: Ref, groundwork: Groundwork) -> tuple[Comment, ...]:
+        people = {who: 0.0 for each in groundwork.remarks for who in (each.author, each.editor)}
+        writers = await self._writers.among(ref.project, people, Urgency.PICK)
+        return tuple(
+            Comment(each.id, ref, False, each.author, True, each.body, each.created)
+            for each in groundwork.remarks
+            if each.author in writers and each.editor in writers
+        )
+
+    def _delivered(self, ref: Ref, summaries: dict[Ref, str | None]) -> tuple[Delivered, ...]:
+        verdict = self._mirror.graph.verdicts.get(ref)
+        return tuple(
+            Delivered(blocker.ref, self._mirror.issues[blocker.ref].title, summary)
+            for blocker in (verdict.blockers if verdict else ())
+            if blocker.fate is Fate.DONE and (summary := summaries.get(blocker.ref)) is not None
+        )

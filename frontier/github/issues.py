@@ -1,0 +1,156 @@
+"""Reads the Issues of one repository, in one round trip where GitHub allows."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from frontier.github import issues_query as query
+from frontier.github import issues_shapes as shapes
+from frontier.github.budget import MINUTE
+from frontier.github.client import Client, Urgency
+from frontier.github.errors import Gone, Moved, NotFound, Unavailable
+from frontier.github.issues_shapes import Json, Remark, Snapshot
+from frontier.reports import branch_for
+from frontier.rules.issue import Fate, Issue
+from frontier.rules.labels import Vocabulary
+from frontier.rules.refs import Ref
+
+LARGEST_NUMBER = 2**31 - 1
+
+
+class Groundwork(NamedTuple):
+    """What a Run needs besides the Issue's own text."""
+
+    remarks: list[Remark]
+    base_branch: str | None
+    base_sha: str | None
+    branch_sha: str | None
+
+
+@dataclass(slots=True)
+class Reading:
+    project: str
+    """The repository's name today."""
+    snapshots: list[Snapshot] = field(default_factory=list)
+    glances: list[Issue] = field(default_factory=list)
+    deliveries: dict[Ref, str | None] = field(default_factory=dict)
+    groundwork: Groundwork | None = None
+
+
+def patience_at(urgency: Urgency) -> float:
+    """Work that nobody waits for sits out the limit on a minute's requests."""
+    return MINUTE if urgency >= Urgency.SWEEP else 0
+
+
+class Issues:
+    def __init__(self, client: Client, project: str, urgency: Urgency) -> None:
+        self._client = client
+        self._project = project
+        self._urgency = urgency
+
+    async def read(
+        self,
+        in_full: Mapping[int, float],
+        at_a_glance: Sequence[int],
+        vocabulary: Vocabulary,
+        hostler: str,
+        run: Ref | None = None,
+    ) -> Reading:
+        """`in_full` says how far back each history is needed. A `run` here comes first in it."""
+        full = [number for number in in_full if number <= LARGEST_NUMBER]
+        glanced = [number for number in at_a_glance if number <= LARGEST_NUMBER]
+        aliases = {f"full{n}": number for n, number in enumerate(full)}
+        aliases |= {f"glance{n}": number for n, number in enumerate(glanced)}
+        own_run = run if run and run.project == self._project else None
+        text = query.issues(len(full), len(glanced), deliveries=bool(run), for_a_run=bool(own_run))
+        branch = {"branch": f"refs/heads/{branch_for(own_run)}"} if own_run else {}
+        found = (await self._ask(text, aliases | branch))["repository"]
+        reading = Reading(found["nameWithOwner"].lower())
+        missing = {*in_full, *at_a_glance}
+        for alias, number in aliases.items():
+            if not (node := found[alias]):
+                continue
+            missing.discard(number)
+            if (ref := shapes.ref_of(node)) != (self._project, number):
+                reading.glances.append(Issue(Ref(self._project, number), Fate.MOVED, successor=ref))
+            elif "timelineItems" in node:
+                await self._page_back(query.EARLIER_EVENTS, number, node["timelineItems"], in_full[number])
+                reading.snapshots.append(shapes.snapshot(node, vocabulary, hostler))
+            else:
+                reading.glances.append(shapes.glance(node))
+                if run and alias.startswith("glance"):
+                    reading.deliveries[ref] = shapes.delivery(node, run.project)
+        reading.glances += await asyncio.gather(*map(self._trace, missing))
+        if own_run and found["talk"]:
+            reading.groundwork = await self._groundwork(own_run.number, found)
+        return reading
+
+    async def editors(self, comment_ids: Sequence[str]) -> list[str | None]:
+        """Who last edited each comment, if anyone did. REST does not say."""
+        found = (await self._ask(query.EDITORS, {"ids": comment_ids}))["nodes"]
+        return [shapes.login(node["editor"]) if node and node["lastEditedAt"] else None for node in found]
+
+    async def _ask(self, text: str, variables: Mapping[str, Any]) -> Json:
+        owner, name = self._project.split("/")
+        reply = await self._client.graphql(
+            text,
+            {"owner": owner, "name": name, **variables},
+            urgency=self._urgency,
+            partial=True,
+            patience=patience_at(self._urgency),
+        )
+        for error in reply.errors:
+            if not _only_hides_an_issue(error):
+                raise Unavailable(200, f"GitHub answered only in part: {error.get('message')}")
+        if not reply.data["repository"]:
+            raise NotFound(404, f"{self._project} does not exist, or the App may not see it")
+        data: Json = reply.data
+        return data
+
+    async def _page_back(self, text: str, number: int, connection: Json, until: float) -> None:
+        page = connection
+        while page["pageInfo"]["hasPreviousPage"] and shapes.seconds(page["nodes"][0]["createdAt"]) >= until:
+            found = await self._ask(text, {"number": number, "before": page["pageInfo"]["startCursor"]})
+            if not found["repository"]["issue"]:
+                raise Unavailable(200, f"{self._project}#{number} vanished while it was being read")
+            page = found["repository"]["issue"]["page"]
+            connection["nodes"][:0] = page["nodes"]
+
+    async def _groundwork(self, number: int, found: Json) -> Groundwork:
+        comments, base, branch = found["talk"]["comments"], found["defaultBranchRef"], found["branch"]
+        await self._page_back(query.EARLIER_COMMENTS, number, comments, 0)
+        return Groundwork(
+            remarks=[shapes.remark(node) for node in shapes.nodes(comments)],
+            base_branch=base["name"] if base else None,
+            base_sha=base["target"]["oid"] if base else None,
+            branch_sha=branch["target"]["oid"] if branch else None,
+        )
+
+    async def _trace(self, number: int) -> Issue:
+        """GraphQL says only that it is not there. REST says whether it was deleted or transferred."""
+        ref = Ref(self._project, number)
+        if number > LARGEST_NUMBER:
+            return Issue(ref, Fate.UNREADABLE)
+        try:
+            try:
+                await self._client.request(
+                    "GET", f"/repos/{ref.project}/issues/{number}", urgency=self._urgency
+                )
+            except Moved as moved:
+                there = (await self._client.request("GET", moved.location, urgency=self._urgency)).data
+                project = "/".join(there["repository_url"].lower().split("/")[-2:])
+                return Issue(ref, Fate.MOVED, successor=Ref(project, there["number"]))
+        except Gone:
+            return Issue(ref, Fate.DELETED)
+        except NotFound:
+            return Issue(ref, Fate.UNREADABLE)
+        raise Unavailable(200, f"GitHub has {ref}, but would not show it just now")
+
+
+def _only_hides_an_issue(error: Json) -> bool:
+    """Any other gap in an answer could be mistaken for an empty list."""
+    path = error.get("path") or ()
+    if error.get("type") not in ("NOT_FOUND", "FORBIDDEN") or not path:
+        return False
+    return len(path) <= 2 or isinstance(path[-1], int) or path[-1] in ("duplicateOf", "parent")

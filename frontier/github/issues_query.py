@@ -1,0 +1,103 @@
+"""The one GraphQL query that reads Issues: any number of them, in full or at a glance."""
+
+from functools import lru_cache
+
+FRAGMENTS = {
+    "Name": "fragment Name on Issue { number repository { nameWithOwner } }",
+    "Who": "fragment Who on Actor { __typename login }",
+    "Seen": """
+fragment Seen on Issue {
+  number title closed stateReason
+  repository { nameWithOwner isPrivate }
+  duplicateOf { ...Name }
+  parent { ...Name }
+}""",
+    "SeenPull": """
+fragment SeenPull on PullRequest { number title closed merged repository { nameWithOwner isPrivate } }""",
+    "Delivery": """
+fragment Delivery on IssueOrPullRequest {
+  ... on Issue {
+    closers: closedByPullRequestsReferences(first: 10, includeClosedPrs: true) { nodes { ...SeenPull body } }
+  }
+  ... on PullRequest { body }
+}""",
+    "Events": """
+fragment Events on IssueTimelineItemsConnection {
+  pageInfo { hasPreviousPage startCursor }
+  nodes {
+    __typename
+    ... on LabeledEvent { createdAt actor { ...Who } label { name } }
+    ... on UnlabeledEvent { createdAt actor { ...Who } label { name } }
+    ... on RenamedTitleEvent { createdAt actor { ...Who } }
+    ... on ClosedEvent { createdAt }
+    ... on ReopenedEvent { createdAt }
+  }
+}""",
+    "Said": """
+fragment Said on IssueCommentConnection {
+  pageInfo { hasPreviousPage startCursor }
+  nodes { fullDatabaseId createdAt body author { ...Who } editor { ...Who } }
+}""",
+    "Full": """
+fragment Full on Issue {
+  createdAt body
+  author { ...Who }
+  labels(first: 100) { nodes { name } }
+  assignees(first: 10) { nodes { login } }
+  issueDependenciesSummary { totalBlockedBy }
+  blockedBy(first: 50) { nodes { ...Seen } }
+  subIssuesSummary { total }
+  subIssues(first: 100) { nodes { ...Seen } }
+  closedByPullRequestsReferences(first: 20) { nodes { ...SeenPull author { ...Who } } }
+  userContentEdits(first: 100) { nodes { editedAt editor { ...Who } } }
+  speakers: comments(last: 100) { totalCount nodes { author { ...Who } } }
+  timelineItems(last: 100, itemTypes: KINDS) { ...Events }
+}""",
+}
+KINDS = "[LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, CLOSED_EVENT, REOPENED_EVENT]"
+FOR_A_RUN = """
+defaultBranchRef { name target { oid } }
+branch: ref(qualifiedName: $branch) { target { oid } }
+talk: issueOrPullRequest(number: $full0) { ... on Issue { comments(last: 100) { ...Said } } }
+"""
+
+
+def _document(variables: str, selection: str) -> str:
+    """GitHub refuses a fragment that is not used, so only those that are reached are added."""
+    text = (
+        f"query($owner: String!, $name: String!{variables}) {{\n"
+        f"repository(owner: $owner, name: $name) {{ nameWithOwner\n{selection}\n}} }}"
+    )
+    for name, fragment in reversed(FRAGMENTS.items()):
+        if f"...{name} " in text:
+            text += "\n" + fragment
+    return text.replace("KINDS", KINDS)
+
+
+@lru_cache(maxsize=64)
+def issues(in_full: int, at_a_glance: int, *, deliveries: bool, for_a_run: bool) -> str:
+    """Its variables, and the aliases of the answers, are `full0`, `full1`, ... and `glance0`, ..."""
+    glance = "...Seen ...SeenPull ...Delivery" if deliveries else "...Seen ...SeenPull"
+    fields = {f"full{n}": "...Seen ...SeenPull ...Full" for n in range(in_full)}
+    fields |= {f"glance{n}": glance for n in range(at_a_glance)}
+    lines = [
+        f"{alias}: issueOrPullRequest(number: ${alias}) {{ {wanted} }}" for alias, wanted in fields.items()
+    ]
+    variables = "".join(f", ${alias}: Int!" for alias in fields)
+    if for_a_run:
+        return _document(f"{variables}, $branch: String!", "\n".join(lines) + FOR_A_RUN)
+    return _document(variables, "\n".join(lines))
+
+
+def _earlier(connection: str) -> str:
+    return _document(", $number: Int!, $before: String!", f"issue(number: $number) {{ page: {connection} }}")
+
+
+EARLIER_EVENTS = _earlier("timelineItems(last: 100, before: $before, itemTypes: KINDS) { ...Events }")
+EARLIER_COMMENTS = _earlier("comments(last: 100, before: $before) { ...Said }")
+EDITORS = f"""
+query($owner: String!, $name: String!, $ids: [ID!]!) {{
+  repository(owner: $owner, name: $name) {{ nameWithOwner }}
+  nodes(ids: $ids) {{ ... on IssueComment {{ lastEditedAt editor {{ ...Who }} }} }}
+}}
+{FRAGMENTS["Who"]}"""

@@ -1,0 +1,55 @@
+"""The repositories of one installation, read by conditional requests."""
+
+from typing import NamedTuple
+
+from frontier.github.client import Client, Urgency
+
+
+class Found(NamedTuple):
+    id: int
+    name: str
+    url: str
+    clone_url: str
+    default_branch: str
+    private: bool
+    archived: bool
+
+
+class Page(NamedTuple):
+    etag: str | None
+    repositories: list[Found]
+    next_url: str | None
+
+
+class Installed:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._pages: dict[str, Page] = {}
+
+    async def repositories(self, urgency: Urgency) -> tuple[list[Found], float | None]:
+        """With GitHub's time of the answer."""
+        found: list[Found] = []
+        url: str | None = "/installation/repositories?per_page=100"
+        date = None
+        while url:
+            known = self._pages.get(url)
+            reply = await self._client.request(
+                "GET", url, urgency=urgency, etag=known.etag if known else None
+            )
+            if reply.status != 304:
+                repositories = [
+                    Found(
+                        each["id"],
+                        each["full_name"].lower(),
+                        each["html_url"],
+                        each["clone_url"],
+                        each["default_branch"],
+                        each["private"],
+                        each["archived"],
+                    )
+                    for each in reply.data["repositories"]
+                ]
+                self._pages[url] = Page(reply.etag, repositories, reply.next_url)
+            found += self._pages[url].repositories
+            url, date = self._pages[url].next_url, reply.date
+        return found, date

@@ -1,0 +1,205 @@
+"""The REST side of one repository's Issues: lists of what changed, and every write."""
+
+import json
+import zlib
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from frontier.github.client import Client, Reply, Urgency
+from frontier.github.errors import NotFound, Rejected
+from frontier.github.issues import patience_at
+from frontier.github.issues_shapes import GHOST, Json, seconds
+
+TELLING = (
+    "updated_at",
+    "title",
+    "body",
+    "state",
+    "state_reason",
+    "comments",
+    "draft",
+    "pull_request",
+    "issue_dependencies_summary",
+    "sub_issues_summary",
+    "parent_issue_url",
+)
+
+
+class Listed(NamedTuple):
+    number: int
+    is_pull: bool
+    open: bool
+    updated: float
+    labels: list[str]
+    body: str
+    comments: int
+    checksum: int
+
+
+class Page(NamedTuple):
+    items: list[Listed] | None
+    """None if nothing changed."""
+    reply: Reply
+
+
+class Posted(NamedTuple):
+    id: int
+    node_id: str
+    number: int
+    on_pull: bool
+    author: str
+    body: str
+    created: float
+
+
+class Repository:
+    def __init__(self, client: Client, project: str, urgency: Urgency) -> None:
+        self._client = client
+        self._root = f"/repos/{project}"
+        self._urgency = urgency
+
+    async def recently_updated(self, etag: str | None) -> Page:
+        """Its address never varies, so that its ETag holds for as long as nothing happens."""
+        params = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 100}
+        path = f"{self._root}/issues"
+        return _page(await self._client.request("GET", path, params=params, urgency=self._urgency, etag=etag))
+
+    async def open_issues(self, label: str | None = None) -> Page:
+        params = {"state": "open", "sort": "created", "direction": "desc", "per_page": 100}
+        return _page(await self._get(f"{self._root}/issues", params | ({"labels": label} if label else {})))
+
+    async def after(self, page: Page) -> Page | None:
+        return _page(await self._get(page.reply.next_url)) if page.reply.next_url else None
+
+    async def issue(self, number: int, etag: str | None = None) -> Reply:
+        return await self._client.request("GET", self._path(number), urgency=self._urgency, etag=etag)
+
+    async def can_write(self, login: str) -> bool:
+        try:
+            reply = await self._get(f"{self._root}/collaborators/{quote(login, safe='')}/permission")
+        except NotFound:
+            return False
+        return reply.data["permission"] in ("admin", "write")
+
+    async def comments_since(self, since: float) -> list[Posted]:
+        stamp = f"{datetime.fromtimestamp(since, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        params = {"since": stamp, "sort": "created", "direction": "asc"}
+        found = await self._client.pages(
+            f"{self._root}/issues/comments", params=params, urgency=self._urgency
+        )
+        return sorted(map(_posted, found))
+
+    async def comments_by(self, login: str, number: int) -> list[Posted]:
+        found = await self._client.pages(f"{self._path(number)}/comments", urgency=self._urgency)
+        return [comment for comment in map(_posted, found) if comment.author == login]
+
+    async def opened_by(self, login: str) -> list[Listed]:
+        """The latest hundred."""
+        params = {"creator": login, "state": "all", "sort": "created", "direction": "desc", "per_page": 100}
+        found = (await self._get(f"{self._root}/issues", params)).data
+        return [_listed(item) for item in found if _author(item) == login]
+
+    async def label_names(self) -> list[str]:
+        return [
+            each["name"] for each in await self._client.pages(f"{self._root}/labels", urgency=self._urgency)
+        ]
+
+    async def create_label(self, name: str, colour: str, description: str) -> None:
+        with suppress(Rejected):  # it has come to exist meanwhile
+            await self._write(
+                "POST", f"{self._root}/labels", name=name, color=colour, description=description
+            )
+
+    async def add_labels(self, number: int, names: list[str]) -> None:
+        await self._write("POST", f"{self._path(number)}/labels", labels=names)
+
+    async def remove_label(self, number: int, name: str) -> None:
+        with suppress(NotFound):
+            await self._write("DELETE", f"{self._path(number)}/labels/{quote(name, safe='')}")
+
+    async def comment(self, number: int, body: str) -> int:
+        return int(
+            (await self._write("POST", f"{self._path(number)}/comments", creates=True, body=body))["id"]
+        )
+
+    async def edit_comment(self, comment: int, body: str) -> None:
+        await self._write("PATCH", f"{self._root}/issues/comments/{comment}", body=body)
+
+    async def react(self, comment: int, reaction: str) -> None:
+        await self._write("POST", f"{self._root}/issues/comments/{comment}/reactions", content=reaction)
+
+    async def open_issue(self, title: str, body: str) -> int:
+        return int(
+            (await self._write("POST", f"{self._root}/issues", creates=True, title=title, body=body))[
+                "number"
+            ]
+        )
+
+    async def close_issue(self, number: int, reason: str) -> None:
+        await self._write("PATCH", self._path(number), state="closed", state_reason=reason)
+
+    async def add_blocker(self, number: int, blocker_id: int) -> None:
+        await self._link(f"{self._path(number)}/dependencies/blocked_by", "issue_id", blocker_id)
+
+    async def add_child(self, number: int, child_id: int) -> None:
+        await self._link(f"{self._path(number)}/sub_issues", "sub_issue_id", child_id)
+
+    async def _link(self, path: str, key: str, other_id: int) -> None:
+        try:
+            await self._client.request("POST", path, json={key: other_id}, urgency=self._urgency)
+        except Rejected:
+            if all(each["id"] != other_id for each in await self._client.pages(path, urgency=self._urgency)):
+                raise
+
+    def _path(self, number: int) -> str:
+        return f"{self._root}/issues/{number}"
+
+    async def _get(self, path: str, params: Json | None = None) -> Reply:
+        patience = patience_at(self._urgency)
+        return await self._client.request(
+            "GET", path, params=params, urgency=self._urgency, patience=patience
+        )
+
+    async def _write(self, method: str, path: str, *, creates: bool = False, **fields: object) -> Any:
+        reply = await self._client.request(
+            method, path, json=fields or None, urgency=self._urgency, creates=creates
+        )
+        return reply.data
+
+
+def _page(reply: Reply) -> Page:
+    return Page(None if reply.status == 304 else list(map(_listed, reply.data)), reply._replace(data=None))
+
+
+def _listed(item: Json) -> Listed:
+    labels = [label["name"] for label in item["labels"]]
+    # `updated_at` alone would hide a second change within one second.
+    telling = [labels, [user["login"] for user in item.get("assignees") or ()], *map(item.get, TELLING)]
+    return Listed(
+        number=item["number"],
+        is_pull="pull_request" in item,
+        open=item["state"] == "open",
+        updated=seconds(item["updated_at"]),
+        labels=labels,
+        body=item.get("body") or "",
+        comments=item["comments"],
+        checksum=zlib.crc32(json.dumps(telling).encode()),
+    )
+
+
+def _author(item: Json) -> str:
+    return str(item["user"]["login"]) if item["user"] else GHOST
+
+
+def _posted(item: Json) -> Posted:
+    return Posted(
+        id=item["id"],
+        node_id=item["node_id"],
+        number=int(item["issue_url"].rpartition("/")[2]),
+        on_pull=item["html_url"].split("/")[-2] == "pull",
+        author=_author(item),
+        body=item.get("body") or "",
+        created=seconds(item["created_at"]),
+    )

@@ -1,0 +1,141 @@
+"""Turns GitHub's JSON about Issues into the Frontier's own types."""
+
+import sys
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from frontier.rules.history import Act, Event, History
+from frontier.rules.issue import Fate, Issue
+from frontier.rules.labels import Vocabulary
+from frontier.rules.refs import Ref
+
+Json = dict[str, Any]
+GHOST = "ghost"
+REASONS = {"NOT_PLANNED": Fate.NOT_PLANNED, "DUPLICATE": Fate.DUPLICATE}
+ACTS = {
+    "LabeledEvent": Act.LABELED,
+    "UnlabeledEvent": Act.UNLABELED,
+    "RenamedTitleEvent": Act.RENAMED,
+    "ClosedEvent": Act.CLOSED,
+    "ReopenedEvent": Act.REOPENED,
+}
+
+
+class Snapshot(NamedTuple):
+    """An Issue read in full."""
+
+    issue: Issue
+    body: str
+    created: float
+    history: History
+    blockers: list[Issue]
+    hidden_blockers: int
+    children: list[Issue]
+    hidden_children: int
+    assignees: tuple[str, ...]
+    pulls: list[Issue]
+    """The open ones that close it, but for Hostler's own."""
+    speakers: frozenset[str]
+    hostler_spoke: bool
+
+
+class Remark(NamedTuple):
+    id: int
+    author: str
+    editor: str
+    """The last one, or else the author."""
+    body: str
+    created: float
+
+
+def seconds(stamp: str) -> float:
+    return datetime.fromisoformat(stamp).timestamp()
+
+
+def login(actor: Json | None) -> str:
+    """As REST spells it. GraphQL leaves a bot's suffix out, so that it could pass for a person."""
+    if not actor:
+        return GHOST
+    name: str = actor["login"]
+    return f"{name.removesuffix('[bot]')}[bot]" if actor["__typename"] == "Bot" else name
+
+
+def nodes(connection: Json | None) -> list[Json]:
+    """A node that the App may not see is null."""
+    return [node for node in connection["nodes"] if node] if connection else []
+
+
+def ref_of(node: Json) -> Ref:
+    return Ref(sys.intern(node["repository"]["nameWithOwner"].lower()), node["number"])
+
+
+def glance(node: Json) -> Issue:
+    if "merged" in node:
+        fate = Fate.DONE if node["merged"] else Fate.UNMERGED if node["closed"] else Fate.OPEN
+        return Issue(ref_of(node), fate, node["title"], is_pull=True)
+    fate = REASONS.get(node["stateReason"], Fate.DONE) if node["closed"] else Fate.OPEN
+    original, parent = node["duplicateOf"] if fate is Fate.DUPLICATE else None, node["parent"]
+    return Issue(
+        ref_of(node),
+        fate,
+        node["title"],
+        successor=ref_of(original) if original else None,
+        native_parent=ref_of(parent) if parent else None,
+    )
+
+
+def delivery(node: Json, reader: str) -> str | None:
+    """The description of the pull request that finished it; None if `reader`'s readers may not see it."""
+
+    def is_visible(each: Json) -> bool:
+        return ref_of(each).project == reader or not each["repository"]["isPrivate"]
+
+    if not is_visible(node):
+        return None
+    pulls = [node] if "merged" in node else nodes(node["closers"])
+    return "\n\n".join(pull["body"] for pull in pulls if pull["merged"] and is_visible(pull))
+
+
+def snapshot(node: Json, vocabulary: Vocabulary, hostler: str) -> Snapshot:
+    blockers, children = nodes(node["blockedBy"]), nodes(node["subIssues"])
+    speakers = frozenset(login(comment["author"]) for comment in nodes(node["speakers"]))
+    pulls = nodes(node["closedByPullRequestsReferences"])
+    return Snapshot(
+        issue=glance(node),
+        body=node["body"],
+        created=seconds(node["createdAt"]),
+        history=History(
+            author=login(node["author"]),
+            labels=vocabulary.read(label["name"] for label in nodes(node["labels"])),
+            events=[_event(event, vocabulary) for event in nodes(node["timelineItems"])],
+            edits=_edits(node),
+        ),
+        blockers=[glance(blocker) for blocker in blockers],
+        hidden_blockers=max(node["issueDependenciesSummary"]["totalBlockedBy"] - len(blockers), 0),
+        children=[glance(child) for child in children],
+        hidden_children=max(node["subIssuesSummary"]["total"] - len(children), 0),
+        assignees=tuple(user["login"] for user in nodes(node["assignees"])),
+        pulls=[glance(pull) for pull in pulls if not pull["closed"] and login(pull["author"]) != hostler],
+        speakers=speakers,
+        hostler_spoke=hostler in speakers or node["speakers"]["totalCount"] > len(node["speakers"]["nodes"]),
+    )
+
+
+def remark(node: Json) -> Remark:
+    author, editor = login(node["author"]), login(node["editor"] or node["author"])
+    return Remark(int(node["fullDatabaseId"]), author, editor, node["body"], seconds(node["createdAt"]))
+
+
+def _event(node: Json, vocabulary: Vocabulary) -> Event:
+    label = vocabulary.read([node["label"]["name"]] if node.get("label") else [])
+    return Event(seconds(node["createdAt"]), ACTS[node["__typename"]], login(node.get("actor")), label)
+
+
+def _edits(node: Json) -> list[Event]:
+    """GitHub lists them newest first, and from the first edit on it lists the original text as well."""
+    revisions = reversed(nodes(node["userContentEdits"]))
+    edits = [Event(seconds(each["editedAt"]), Act.EDITED, login(each["editor"])) for each in revisions]
+    original = Event(seconds(node["createdAt"]), Act.EDITED, login(node["author"]))
+    if len(edits) > 1 and original in edits:
+        edits.remove(original)
+    return sorted(edits, key=lambda edit: edit.at)

@@ -1,0 +1,1 @@
+"""The only writer of labels and status comments. Every write can be repeated."""

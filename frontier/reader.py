@@ -1,0 +1,192 @@
+"""Reads Issues afresh, with everything else that must be known to judge them."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Mapping
+from itertools import zip_longest
+from urllib.parse import urlsplit
+
+from frontier.github.client import Urgency
+from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited
+from frontier.github.issues import Reading
+from frontier.github.issues_shapes import Snapshot
+from frontier.intake import Evidence, Intake
+from frontier.mirror import Mirror
+from frontier.projects import Projects
+from frontier.publish.voices import Voices
+from frontier.rules.dependencies import Links, read_links
+from frontier.rules.history import Ledger
+from frontier.rules.issue import Fate, Issue
+from frontier.rules.labels import STATES, Label
+from frontier.rules.refs import Ref
+from frontier.rules.status import Recalled
+from frontier.rules.verdict import MOST_BLOCKERS
+from frontier.writers import Writers
+
+IN_FULL, AT_A_GLANCE = 50, 100
+"""How many Issues one query reads."""
+Wanted = Mapping[Ref, bool]
+"""Issues to read, and whether in full."""
+
+
+def by_project(wanted: Wanted) -> dict[str, dict[Ref, bool]]:
+    groups: dict[str, dict[Ref, bool]] = {}
+    for ref, in_full in wanted.items():
+        groups.setdefault(ref.project, {})[ref] = in_full
+    return groups
+
+
+class Reader:
+    def __init__(
+        self, projects: Projects, mirror: Mirror, intake: Intake, writers: Writers, voices: Voices
+    ) -> None:
+        self._projects = projects
+        self._mirror = mirror
+        self._intake = intake
+        self._writers = writers
+        self._voices = voices
+
+    async def links(self, body: str, ref: Ref) -> Links:
+        await asyncio.sleep(0)  # a page of long bodies would otherwise hold up the loop
+        return read_links(body, ref, urlsplit(self._projects.require(ref.project).url).netloc)
+
+    async def refresh(
+        self, project: str, wanted: Wanted, urgency: Urgency, *, keep: bool = True, run: Ref | None = None
+    ) -> tuple[set[Ref], Reading]:
+        """Returns what was judged anew. Without `keep`, an Issue that is of no interest is let go."""
+        watched = self._projects.watched(project)
+        full = [ref for ref, in_full in wanted.items() if in_full and watched]
+        glanced = [ref.number for ref, in_full in wanted.items() if not (in_full and watched)]
+        judged, whole = set(), Reading(project)
+        for some, others in zip_longest(
+            (full[start : start + IN_FULL] for start in range(0, len(full), IN_FULL)),
+            (glanced[start : start + AT_A_GLANCE] for start in range(0, len(glanced), AT_A_GLANCE)),
+        ):
+            ticket = self._intake.ticket()
+            reading = await self._projects.guarded(project, self._read(project, some, others, urgency, run))
+            judged |= await self._projects.guarded(project, self._take(reading, ticket, urgency, keep))
+            whole.deliveries |= reading.deliveries
+            if reading.groundwork:
+                whole.groundwork, whole.snapshots = reading.groundwork, reading.snapshots
+        return judged, whole
+
+    async def insist(
+        self, wanted: Wanted, urgency: Urgency, run: Ref | None = None
+    ) -> tuple[set[Ref], dict[Ref, str | None]]:
+        """Read across Projects, each apart from the others. What cannot be read holds its dependents."""
+        judged: set[Ref] = set()
+        deliveries: dict[Ref, str | None] = {}
+
+        async def from_one(project: str, some: Wanted) -> None:
+            ticket = self._intake.ticket()
+            try:
+                if not self._projects.fault(project):
+                    found, reading = await self.refresh(project, some, urgency, run=run)
+                    judged.update(found)
+                    deliveries.update(reading.deliveries)
+                    return
+                changed = self._intake.unreachable(some)
+            except RateLimited:
+                raise
+            except GitHubError as error:
+                if isinstance(error, NotFound) and not self._projects.watched(project):
+                    changed = self._intake.glances((Issue(ref, Fate.UNREADABLE) for ref in some), ticket)
+                else:
+                    changed = self._intake.unreachable(some)
+            judged.update(self._mirror.commit(changed, urgent=urgency <= Urgency.PICK))
+
+        await asyncio.gather(*(from_one(project, some) for project, some in by_project(wanted).items()))
+        return judged, deliveries
+
+    async def complete(self, refs: Iterable[Ref], urgency: Urgency) -> None:
+        """Read whatever the verdicts on these Issues still lack."""
+        graph, undecided = self._mirror.graph, set(refs)
+        asked: set[tuple[Ref, bool]] = set()
+        while undecided := undecided & graph.undecided:
+            wanted: dict[Ref, bool] = {}
+            for ref in undecided:
+                for other, in_full in (graph.verdicts[ref].unread or {}).items():
+                    wanted[other] = in_full or wanted.get(other, False)
+            if asked >= wanted.items():
+                return  # overtaken by a change; the next sweep takes it up
+            asked |= wanted.items()
+            undecided |= (await self.insist(wanted, urgency))[0]
+
+    async def _read(
+        self,
+        project: str,
+        full: list[Ref] | None,
+        glanced: list[int] | None,
+        urgency: Urgency,
+        run: Ref | None,
+    ) -> Reading:
+        since = {ref.number: self._ledger(ref).events.at for ref in full or ()}
+        if run and run.project == project and run.number not in since:
+            run = None
+        reading = await self._projects.issues(project, urgency).read(
+            since, glanced or (), self._projects.vocabulary, await self._projects.hostler(), run
+        )
+        if reading.project != project and project in self._projects.watches:
+            raise Moved(301, f"{project} is now {reading.project}", "")
+        return reading
+
+    async def _take(self, reading: Reading, ticket: int, urgency: Urgency, keep: bool) -> set[Ref]:
+        kept: list[tuple[Snapshot, Links]] = []
+        for seen in reading.snapshots:
+            links = await self.links(seen.body, seen.issue.ref)
+            if keep or links.blocks or seen.history.labels & STATES or seen.issue.ref in self._mirror.issues:
+                kept.append((seen, links))
+            else:
+                self._intake.passed_over(seen.issue.ref)
+        hostler = await self._projects.hostler()
+        writers, memories, _ = await asyncio.gather(
+            self._writers.among(reading.project, self._actors(kept, urgency), urgency),
+            asyncio.gather(*(self._recall(seen, urgency) for seen, _ in kept)),
+            self._read_ahead(kept, urgency),
+        )
+        changed = self._intake.glances(reading.glances, ticket)
+        if self._projects.watched(reading.project):
+            for (seen, links), recalled in zip(kept, memories, strict=True):
+                changed |= self._intake.snapshot(seen, links, Evidence(hostler, writers, recalled), ticket)
+        return self._mirror.commit(changed, urgent=urgency <= Urgency.PICK)
+
+    def _ledger(self, ref: Ref) -> Ledger:
+        details = self._mirror.details(ref)
+        return details.ledger if details else Ledger()
+
+    def _actors(self, kept: Collection[tuple[Snapshot, Links]], urgency: Urgency) -> dict[str, float]:
+        """Everyone whose write access matters, with the time of their latest act."""
+        actors: dict[str, float] = {}
+        for seen, links in kept:
+            details = self._mirror.details(seen.issue.ref)
+            acts = [
+                (e.actor, e.at)
+                for e in self._ledger(seen.issue.ref).unread(seen.history)
+                if e.needs_write_access
+            ]
+            if links.blocks and (not details or details.by_writer is None):
+                acts.append((seen.history.author, seen.created))
+            if self._is_about_to_start(seen, urgency):
+                acts += [(speaker, 0) for speaker in seen.speakers]
+            for actor, at in acts:
+                actors[actor] = max(at, actors.get(actor, 0))
+        return actors
+
+    def _is_about_to_start(self, seen: Snapshot, urgency: Urgency) -> bool:
+        """Then what its start will need is asked for now, beside the other questions and not after them."""
+        newly_labelled = Label.READY in seen.history.labels and not self._ledger(seen.issue.ref).approval
+        return urgency <= Urgency.PICK and seen.issue.open and newly_labelled
+
+    async def _read_ahead(self, kept: Collection[tuple[Snapshot, Links]], urgency: Urgency) -> None:
+        unknown = {
+            ref: False
+            for seen, links in kept
+            if self._is_about_to_start(seen, urgency) and len(links.blocked_by) <= MOST_BLOCKERS
+            for ref in links.blocked_by
+            if ref not in self._mirror.issues
+        }
+        await self.insist(unknown, urgency)
+
+    async def _recall(self, seen: Snapshot, urgency: Urgency) -> Recalled:
+        if seen.hostler_spoke and not self._mirror.details(seen.issue.ref):
+            return await self._voices.recall(seen.issue.ref, urgency)
+        return Recalled()

@@ -1,0 +1,191 @@
+"""Decides when to read what: at once on a webhook, each sweep, and in the hourly audit."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from frontier.audit import Audit
+from frontier.background import Background, Coalescer
+from frontier.comments import Comments
+from frontier.discovery import Discovery
+from frontier.github.client import Urgency
+from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited
+from frontier.hints import Hint
+from frontier.intake import Intake
+from frontier.mirror import Mirror
+from frontier.projects import Projects
+from frontier.reader import Reader, Wanted
+from frontier.rules.refs import Ref
+from frontier.storage import Watch
+from frontier.sweep import Sweeper
+
+LOOKS_AT_ONCE = 4
+"""For each Project. Hints beyond that share one query."""
+
+
+class Reconciler:
+    def __init__(
+        self,
+        projects: Projects,
+        mirror: Mirror,
+        intake: Intake,
+        reader: Reader,
+        comments: Comments,
+        discovery: Discovery,
+        sweeper: Sweeper,
+        background: Background,
+        after_sweep: Callable[[str], None],
+    ) -> None:
+        self._projects = projects
+        self._mirror = mirror
+        self._intake = intake
+        self._reader = reader
+        self._comments = comments
+        self._discovery = discovery
+        self._sweeper = sweeper
+        self._background = background
+        self._after_sweep = after_sweep
+        self._audit = Audit(projects, mirror, reader, background.clock)
+        self._discoveries: Coalescer[str] = Coalescer(background, "discover", self._discover)
+        self._sweeps: Coalescer[str] = Coalescer(background, "sweep", self._sweep)
+        self._audits: Coalescer[str] = Coalescer(background, "audit", self._run_audit)
+        self._follow_ups: Coalescer[str] = Coalescer(background, "follow up", self._follow_up)
+        self._polls: Coalescer[str] = Coalescer(background, "poll", self._poll)
+        self._sweeping: dict[str, asyncio.Task[None]] = {}
+        self._unexplored: dict[str, set[Ref]] = {}
+        self._look_slots: defaultdict[int, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(LOOKS_AT_ONCE)
+        )
+        self._next_look: dict[int, tuple[dict[Ref, bool], asyncio.Task[None]]] = {}
+
+    def tick(self) -> list[asyncio.Task[None]]:
+        """No Project waits for another, nor for the list of them."""
+        for project in self._projects.watches:
+            self._poke(project)
+        return [self._discoveries.poke("projects"), self._polls.poke("unwatched blockers")]
+
+    async def sweep(self) -> None:
+        await _finished(self.tick())
+        await _finished(self._sweeping.values())
+
+    async def sweep_one(self, project: str) -> None:
+        await _finished([self._poke(project)])
+
+    async def first_read(self, project: str) -> None:
+        """Wait for the sweep that is under way, or else for a new one."""
+        task = self._sweeping.get(project)
+        await _finished([task if task and not task.done() else self._poke(project)])
+
+    def explore(self, refs: Iterable[Ref]) -> None:
+        for ref in refs:
+            if ref not in self._mirror.graph.undecided and self._audit.leads_further(ref):
+                self._unexplored.setdefault(ref.project, set()).add(ref)
+                self._follow_ups.poke(ref.project)
+
+    async def look(self, hint: Hint) -> None:
+        project = hint.project.lower()
+        stranger = project not in self._projects.watches
+        if hint.kind == "projects" or (stranger and project.partition("/")[0] in self._owners()):
+            await _finished([self._discoveries.poke("projects")])
+        watch, ref = self._projects.watched(project), Ref(project, hint.number)
+        if not watch or watch.absent or hint.kind == "projects":
+            return
+        if hint.kind == "issue":
+            await self._look_at(watch, {ref: True})
+        elif hint.kind == "pull":
+            await self._look_at(watch, self._mirror.touched_by_pull(ref))
+        elif hint.kind == "comment":
+            # A command must find the Issue as its author saw it.
+            await self._look_at(watch, {ref: True} if self._mirror.details(ref) else {})
+            with suppress(GitHubError):
+                await self._projects.guarded(project, self._comments.catch_up(watch, Urgency.PICK))
+
+    def _owners(self) -> tuple[str, ...]:
+        return self._projects.settings().github.owners
+
+    async def _look_at(self, watch: Watch, wanted: Wanted) -> None:
+        if not wanted:
+            return
+        if watch.id not in self._next_look:
+            self._next_look[watch.id] = {}, self._background.spawn(self._look(watch), f"look {watch.name}")
+        batch, task = self._next_look[watch.id]
+        batch |= {ref: in_full or batch.get(ref, False) for ref, in_full in wanted.items()}
+        await _finished([task])
+
+    async def _look(self, watch: Watch) -> None:
+        async with self._look_slots[watch.id]:
+            batch, _ = self._next_look.pop(watch.id)
+            wanted = {Ref(watch.name, ref.number): in_full for ref, in_full in batch.items()}
+            try:
+                judged, _ = await self._reader.refresh(watch.name, wanted, Urgency.PICK, keep=False)
+                await self._reader.complete(judged, Urgency.PICK)
+            except GitHubError as error:
+                self._intake.outdated.update(wanted)
+                if isinstance(error, Moved | NotFound):
+                    self._discoveries.poke("projects")
+                return
+        if self._projects.fault(watch.name):
+            self._poke(watch.name)
+
+    def _poke(self, project: str) -> asyncio.Task[None]:
+        self._sweeping[project] = task = self._sweeps.poke(project)
+        return task
+
+    async def _discover(self, _: str) -> None:
+        for watch in await self._discovery.run():
+            self._poke(watch.name)
+        self._sweeping = {project: task for project, task in self._sweeping.items() if not task.done()}
+
+    async def _sweep(self, project: str) -> None:
+        watch = self._projects.watches.get(project)
+        if not watch or watch.absent:
+            return
+        try:
+            if not watch.released:
+                await self._sweeper.sweep(watch)
+        except GitHubError as error:
+            # What is left of a limit is kept for picks and writes, so those go on.
+            if not (isinstance(error, RateLimited) and watch.synced):
+                self._projects.failed(project, error)
+                return
+        else:
+            self._projects.recovered(project)
+        self._after_sweep(project)
+        if self._projects.watched(project):
+            if self._loose_ends(project):
+                self._follow_ups.poke(project)
+            if self._audit.is_due(watch):
+                self._audits.poke(project)
+
+    def _loose_ends(self, project: str) -> bool:
+        unsure = (*self._mirror.unreachable, *self._mirror.graph.undecided)
+        return project in self._unexplored or any(ref.project == project for ref in unsure)
+
+    async def _follow_up(self, project: str) -> None:
+        """Apart from the sweep, since it may wait for other repositories."""
+        with suppress(GitHubError):
+            await self._retry_unreachable(lambda other: other == project)
+            undecided = [ref for ref in self._mirror.graph.undecided if ref.project == project]
+            await self._reader.complete(undecided, Urgency.SWEEP)
+            await self._audit.explore(self._unexplored.pop(project, set()))
+
+    async def _poll(self, _: str) -> None:
+        with suppress(GitHubError):
+            await self._retry_unreachable(lambda project: not self._projects.watched(project))
+            await self._audit.poll_outside()
+
+    async def _retry_unreachable(self, is_here: Callable[[str], bool]) -> None:
+        wanted = {ref: True for ref in self._mirror.unreachable if is_here(ref.project)}
+        await self._reader.complete((await self._reader.insist(wanted, Urgency.SWEEP))[0], Urgency.SWEEP)
+
+    async def _run_audit(self, project: str) -> None:
+        if (watch := self._projects.watched(project)) and self._audit.is_due(watch):
+            with suppress(GitHubError):
+                await self._projects.guarded(project, self._audit.run(watch))
+
+
+async def _finished(tasks: Iterable[asyncio.Task[None]]) -> None:
+    """Others wait for the same tasks, so a waiter that is cancelled leaves them running."""
+    if waited := list(tasks):
+        await asyncio.wait(waited)

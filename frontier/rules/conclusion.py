@@ -1,0 +1,137 @@
+"""From a verdict to a Standing, and from a Standing to the labels that must change."""
+
+from typing import NamedTuple
+
+from frontier.rules.graph import Graph
+from frontier.rules.issue import Details, Issue
+from frontier.rules.labels import (
+    AGENTS,
+    APPROVED,
+    MODIFIERS,
+    NONE,
+    OF_STATE,
+    STATES,
+    Label,
+    level_of,
+    state_of,
+)
+from frontier.rules.standing import Approval, Standing, State, Why
+from frontier.rules.verdict import READING, Verdict, listed
+
+CLOSED = Why("closed", "the Issue is closed")
+UNADOPTED = Why("unadopted", "its label is older than Hostler's watch, and waits for `hostler project adopt`")
+UNAPPROVED = Why("unapproved", "no one with write access has approved it")
+UNPROVEN = Why("unapproved", "its history does not show that someone with write access added the label")
+
+
+class Difference(NamedTuple):
+    add: Label
+    remove: Label
+
+
+def standing_of(issue: Issue, details: Details, graph: Graph, project_url: str) -> Standing:
+    ref, ledger = issue.ref, details.ledger
+    approval, verdict = graph.known.approval(issue), graph.verdicts.get(ref)
+    dormant = graph.known.is_dormant(issue)
+    held = graph.held(ref) if approval else _unapproved(issue, details, dormant)
+    inherited = graph.inherited(ref) if approval else NONE
+    return Standing(
+        ref=ref,
+        title=issue.title,
+        url=f"{project_url}/issues/{ref.number}",
+        created=details.created,
+        open=issue.open,
+        approval=approval,
+        state=_state(details, approval, held, dormant) if issue.open else None,
+        held=held,
+        veto=_veto(issue, details, verdict, approval) if verdict else None,
+        on_hold=bool(verdict and verdict.hold_from) or Label.HOLD in ledger.modifiers,
+        ready_since=max(ledger.approved_at, details.freed_at),
+        next=Label.NEXT in ledger.modifiers or Label.NEXT in inherited,
+        level=level_of(ledger.modifiers),
+        inherited_level=level_of(inherited),
+        blockers=tuple(blocker.ref for blocker in verdict.blockers) if verdict else (),
+        parent=issue.parent,
+    )
+
+
+def _unapproved(issue: Issue, details: Details, dormant: bool) -> Why:
+    if not issue.open:
+        return CLOSED
+    if dormant and details.ledger.approval:
+        return UNADOPTED
+    if refusal := details.ledger.refusal:
+        return Why(UNAPPROVED.code, refusal.text)
+    return UNPROVEN if _is_unproven(details) else UNAPPROVED
+
+
+def _is_unproven(details: Details) -> bool:
+    """The label is left alone, since GitHub's history can lag behind its labels."""
+    ledger = details.ledger
+    return Label.READY in details.labels and not (ledger.approved_at or ledger.refusal or ledger.labelled_at)
+
+
+def _state(details: Details, approval: Approval | None, held: Why | None, dormant: bool) -> State | None:
+    ledger = details.ledger
+    if ledger.claim:
+        return ledger.claim
+    if approval:
+        blocked = Label.BLOCKED in details.labels if held is READING else held is not None
+        return State.BLOCKED if blocked else State.READY
+    if dormant or _is_unproven(details):
+        return state_of(details.labels)
+    return state_of(details.labels & ~_left_over(details))
+
+
+def _left_over(details: Details) -> Label:
+    """The state labels that an unapproved Issue must not keep."""
+    return AGENTS | details.ledger.showing
+
+
+def _veto(issue: Issue, details: Details, verdict: Verdict, approval: Approval | None) -> Why | None:
+    if verdict.hold_from == issue.ref:
+        return Why("hold", "it is on hold")
+    if verdict.hold_from:
+        return Why("plan_hold", f"its plan {verdict.hold_from} is on hold")
+    approver = approval.by.lower() if approval else ""
+    if others := [f"`{login}`" for login in details.assignees if login.lower() != approver]:
+        return Why("assigned", f"it is assigned to {', '.join(others)}")
+    if verdict.rival_pulls:
+        return Why("other_pull", f"someone else's pull request closes it: {listed(verdict.rival_pulls)}")
+    return None
+
+
+def difference(details: Details, standing: Standing, dormant: bool) -> Difference:
+    """Nothing outside Hostler's own labels can appear in it."""
+    ledger, labels = details.ledger, details.labels
+    managed, wanted = ledger.asked, ledger.modifiers & ledger.asked
+    if not dormant and standing.held is not READING:
+        states, state = _state_labels(details, standing)
+        managed, wanted = managed | states, wanted | state
+        if standing.open:
+            wanted |= ledger.modifiers & (MODIFIERS if standing.approval else Label.HOLD)
+        if standing.next and standing.approval:
+            wanted |= Label.NEXT
+        elif ledger.lent:
+            managed |= Label.NEXT
+    return Difference(wanted & ~labels, labels & managed & ~wanted)
+
+
+def _state_labels(details: Details, standing: Standing) -> tuple[Label, Label]:
+    """The state labels that are Hostler's to decide, and the one that it wants."""
+    ledger = details.ledger
+    if not standing.open:
+        return STATES if ledger.approved_at or ledger.handled else AGENTS, NONE
+    if standing.state and (standing.approval or ledger.claim):
+        return STATES, OF_STATE[standing.state]
+    return NONE if _is_unproven(details) else _left_over(details), NONE
+
+
+def difference_on_release(details: Details, is_open: bool) -> Difference:
+    """Back to the labels that a person would have added."""
+    ledger, labels = details.ledger, details.labels
+    remove = labels & (AGENTS & ~Label.READY | (Label.NEXT if ledger.lent else NONE))
+    if is_open and ledger.claim is State.READY_FOR_HUMAN:
+        return Difference(Label.READY_FOR_HUMAN & ~labels, remove | labels & APPROVED)
+    approved = is_open and ledger.approval and ledger.claim is not State.NEEDS_INFO
+    return Difference(Label.READY & ~labels if approved else NONE, remove)

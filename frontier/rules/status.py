@@ -1,0 +1,96 @@
+"""The text of Hostler's comments, and the hidden markers by which it knows them again."""
+
+import hashlib
+import re
+from typing import NamedTuple
+
+from frontier.rules.conclusion import UNAPPROVED
+from frontier.rules.issue import Fate
+from frontier.rules.standing import Approval, Standing, State
+from frontier.rules.verdict import DEAD_ENDS, Blocker, Verdict
+
+LONGEST_BODY = 65_536
+SEAM = "\n\n<!-- hostler:frontier -->\n"
+# A marker counts only where it opens a comment of Hostler's own, so no quoted text can forge one.
+STATUS = re.compile(r"<!-- hostler:status( plan)?(?: approved=([\d.]+) by=(\S*))? -->\n")
+PLAIN_HOLDS = frozenset({"blocked", "closed", "unapproved", "unadopted", "reading", "plan_finished"})
+PLAN_FINISHED = "All the children of this plan are done, so it is yours to check and close."
+
+
+class Recalled(NamedTuple):
+    """What a status comment tells a store that has never seen the Issue."""
+
+    grant: Approval | None = None
+    plan: bool = False
+    part: str = ""
+    """Dispatch's part of the text."""
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
+
+
+def key_marker(key: str) -> str:
+    return f"<!-- hostler:key {digest(key)} -->\n"
+
+
+def keyed(key: str, text: str) -> str:
+    marker = key_marker(key)
+    return marker + _cut(text, LONGEST_BODY - len(marker))
+
+
+def recall(body: str) -> Recalled | None:
+    if not (marker := STATUS.match(body.replace("\r\n", "\n"))):
+        return None
+    grant = Approval(marker[3], float(marker[2])) if marker[2] else None
+    return Recalled(grant, bool(marker[1]), marker.string[marker.end() :].rpartition(SEAM.rstrip())[0])
+
+
+def status_body(memory: Recalled, situation: str) -> str:
+    grant = f" approved={memory.grant.at!r} by={memory.grant.by.replace(' ', '')}" if memory.grant else ""
+    marker = f"<!-- hostler:status{' plan' * memory.plan}{grant} -->\n"
+    ending = SEAM + _cut(situation, LONGEST_BODY // 2)
+    return marker + _cut(memory.part, LONGEST_BODY - len(marker) - len(ending)) + ending
+
+
+def is_unusual(standing: Standing) -> bool:
+    """Whether there is more to say of an approved Issue than its labels do."""
+    if not standing.approval:
+        return False
+    if standing.held:
+        return standing.held.code not in PLAIN_HOLDS
+    return bool(standing.veto and standing.veto.code != "hold" and standing.state is State.READY)
+
+
+def situation(standing: Standing, verdict: Verdict | None, ready_label: str, alone: bool) -> str:
+    """The Frontier's part of the status comment. It names Issues by number, never by title."""
+    held, lines = standing.held, []
+    if not standing.open or not verdict:
+        return "Closed." if alone else ""
+    if held and not standing.approval:
+        if alone or held != UNAPPROVED:
+            lines.append(f"**Not approved:** {held.text}. A writer can add `{ready_label}` to approve it.")
+        return "".join(lines)
+    if held:
+        lines.append(f"**Waiting:** {held.text}.")
+    if standing.veto and (standing.on_hold or standing.state in (State.READY, State.BLOCKED)):
+        lines.append(f"**Held back:** {standing.veto.text}.")
+    if alone and not lines:
+        lines.append("On the Frontier: approved, with nothing left to wait for.")
+    if verdict.blockers:
+        lines.append(
+            "| Blocker | State | Named by |\n|---|---|---|\n" + "\n".join(map(_row, verdict.blockers))
+        )
+    return "\n\n".join(lines)
+
+
+def _row(blocker: Blocker) -> str:
+    plain = {Fate.OPEN: "open", Fate.DONE: "done", None: "cannot be read just now"}
+    state = DEAD_ENDS[blocker.fate] if blocker.fate in DEAD_ENDS else plain[blocker.fate]
+    name = blocker.ref if blocker.ref == blocker.named else f"{blocker.ref} (in place of {blocker.named})"
+    return f"| {name} | {state} | {blocker.source} |"
+
+
+def _cut(text: str, limit: int) -> str:
+    note = "\n\n… (cut to fit GitHub's limit)"
+    return text if len(text) <= limit else text[: limit - len(note)] + note

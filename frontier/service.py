@@ -1,0 +1,279 @@
+"""The Frontier as the layer above sees it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from typing import Literal, TypeVar
+
+from frontier.background import Background
+from frontier.check import Check
+from frontier.comments import Comments
+from frontier.discovery import Discovery
+from frontier.github.client import GitHub, Urgency
+from frontier.github.errors import NotFound, Unavailable
+from frontier.hints import Hint
+from frontier.intake import Intake
+from frontier.mirror import LINGER, Mirror
+from frontier.projects import Projects
+from frontier.publish.labels import Labels
+from frontier.publish.voices import Voices
+from frontier.reader import Reader
+from frontier.reconciler import Reconciler
+from frontier.reports import Brief, Comment, Listener, Project
+from frontier.rules import status
+from frontier.rules.issue import Fate
+from frontier.rules.labels import LEVELS, NONE, OF_LEVEL, Label
+from frontier.rules.levels import Level
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Standing, State, Why
+from frontier.rules.verdict import FINISHED
+from frontier.settings import FrontierSettings
+from frontier.storage import Storage
+from frontier.sweep import Sweeper
+from frontier.writers import Writers
+
+T = TypeVar("T")
+SWEEPS_A_SECOND = 8
+"""However short `sweep` is, since GitHub counts even a 304 against its limit on a minute's requests."""
+
+
+class Frontier:
+    def __init__(
+        self,
+        github: GitHub,
+        storage: Storage,
+        background: Background,
+        settings: Callable[[], FrontierSettings],
+        sweep_every: Callable[[], float],
+        listener: Listener,
+    ) -> None:
+        self.github = github
+        self._storage = storage
+        self._background = background
+        self._sweep_every = sweep_every
+        self._listener = listener
+        self._opening = asyncio.Lock()
+        clock = background.clock
+        projects = self._projects = Projects(github, storage, settings, listener.projects_changed)
+        mirror = self._mirror = Mirror(storage, projects, clock, self._judged)
+        intake = self._intake = Intake(mirror)
+        writers = self._writers = Writers(projects, clock)
+        voices = self._voices = Voices(projects, mirror, storage, background)
+        reader = self._reader = Reader(projects, mirror, intake, writers, voices)
+        self._labels = Labels(projects, mirror, intake, voices, background)
+        self._check = Check(projects, mirror, reader, writers, background)
+        self._discovery = Discovery(projects, mirror, voices, storage, listener, clock)
+        comments = Comments(projects, writers, listener)
+        sweeper = Sweeper(projects, mirror, intake, reader, comments, listener, clock)
+        self._reconciler = Reconciler(
+            projects, mirror, intake, reader, comments, self._discovery, sweeper, background, self._swept
+        )
+
+    def start(self) -> None:
+        """Never waits for GitHub."""
+        self._projects.watches.update({watch.name: watch for watch in self._storage.watches()})
+        self._discovery.done = bool(self._projects.watches)
+        self._projects.changed()
+        self._voices.load()
+        self._mirror.load()
+        self._voices.resume()
+        self._reconciler.tick()
+        self._background.every("sweep", self._interval, self._reconciler.tick)
+        self._background.every("tidy the mirror", lambda: LINGER, self._tidy)
+
+    async def look(self, hint: Hint) -> None:
+        """Returns when the hint is handled. What GitHub fails to answer is left to the next sweep."""
+        await self._reconciler.look(hint)
+
+    async def sweep(self) -> None:
+        await self._reconciler.sweep()
+
+    def projects(self) -> Mapping[str, Project]:
+        return self._projects.view()
+
+    @property
+    def fault(self) -> Why | None:
+        """Why the App itself cannot reach GitHub."""
+        return self._discovery.fault
+
+    @property
+    def discovered(self) -> bool:
+        return self._discovery.done
+
+    def standing(self, ref: Ref) -> Standing | None:
+        """In a Project that is not yet read, None means unknown."""
+        return self._mirror.standing(ref)
+
+    def standings(self, project: str | None = None) -> Iterable[Standing]:
+        known = self._mirror.standings
+        return [each for name in ([project] if project else known) for each in known.get(name, {}).values()]
+
+    def dependents(self, ref: Ref) -> list[Ref]:
+        """The approved Issues that closing this one would free."""
+        graph = self._mirror.graph
+        return sorted(
+            other
+            for other in graph.resting_on(ref)
+            if (standing := self.standing(other)) and standing.approval and standing.held
+            if standing.held.code == "blocked" and graph.verdicts[other].waits_for == (ref,)
+        )
+
+    def describe(self, ref: Ref) -> tuple[str, bool] | None:
+        """Its title, and whether it is open."""
+        issue = self._mirror.issues.get(ref)
+        return (issue.title, issue.open) if issue and issue.fate is not Fate.UNREADABLE else None
+
+    async def read(self, ref: Ref) -> Standing:
+        watch = self._projects.require(ref.project)
+        if not watch.synced:
+            await self._reconciler.first_read(ref.project)
+        if not watch.synced:
+            fault = self._projects.fault(ref.project)
+            raise Unavailable(None, fault.text if fault else f"{ref.project} has not been read yet")
+        judged, _ = await self._reader.refresh(ref.project, {ref: True}, Urgency.PICK)
+        await self._reader.complete({ref, *judged}, Urgency.PICK)
+        self._mirror.linger(ref)
+        self._mirror.commit((), urgent=True, also=[ref])
+        if standing := self.standing(ref):
+            return standing
+        raise NotFound(404, f"{ref} is not an Issue")
+
+    async def check(self, ref: Ref, outranks: Callable[[Standing], bool]) -> Brief:
+        return await self._check.run(ref, outranks)
+
+    async def guarded(self, project: str, work: Awaitable[T]) -> T:
+        return await self._projects.guarded(project, work)
+
+    async def approve(self, ref: Ref, by: str, at: float | None = None) -> Standing:
+        """Approves the text as it stood at `at`, unless a non-writer has changed it since."""
+        standing = await self.read(ref)
+        if standing.open and (details := self._mirror.details(ref)):
+            details.ledger.grant(by, self._background.clock.now() if at is None else at, as_of=at)
+            await self._reader.complete(self._mirror.commit([ref], urgent=True), Urgency.PICK)
+        return self.standing(ref) or standing
+
+    async def open_issue(self, project: str, title: str, body: str, key: str) -> Ref:
+        """Opens it unless one with this key is among the latest that Hostler opened."""
+        repository = self._projects.repository(self._projects.require(project).name, Urgency.WRITE)
+        marker = status.key_marker(key).rstrip()
+        async with self._opening:
+            for issue in await repository.opened_by(await self._projects.hostler()):
+                if issue.body.startswith(marker):
+                    return Ref(project, issue.number)
+            return Ref(project, await repository.open_issue(title, status.keyed(key, body)))
+
+    async def close_issue(self, ref: Ref, reason: Literal["completed", "not_planned"] = "completed") -> None:
+        await self._projects.repository(ref.project, Urgency.WRITE).close_issue(ref.number, reason)
+        await self.look(Hint("issue", *ref))
+
+    async def link(self, ref: Ref, *, blocked_by: Ref | None = None, parent: Ref | None = None) -> None:
+        async def id_of(issue: Ref) -> int:
+            return int(
+                (await self._projects.repository(issue.project, Urgency.WRITE).issue(issue.number)).data["id"]
+            )
+
+        if blocked_by:
+            await self._projects.repository(ref.project, Urgency.WRITE).add_blocker(
+                ref.number, await id_of(blocked_by)
+            )
+        if parent:
+            await self._projects.repository(parent.project, Urgency.WRITE).add_child(
+                parent.number, await id_of(ref)
+            )
+        await asyncio.gather(*(self.look(Hint("issue", *each)) for each in (ref, parent) if each))
+
+    async def is_writer(self, project: str, login: str) -> bool:
+        return bool(await self.guarded(project, self._writers.among(project, {login: 0}, Urgency.PICK)))
+
+    async def react(self, comment: Comment, reaction: str) -> None:
+        await self._projects.repository(comment.on.project, Urgency.WRITE).react(comment.id, reaction)
+
+    async def adopt(self, project: str) -> int:
+        """Lets its old labels count, and watches it again if it was released. Returns how many now do."""
+        if not (watch := self._projects.watches.get(project)):
+            raise NotFound(None, f"the App is not installed on {project}")
+        waiting = self.projects()[project].unadopted if not watch.released else 0
+        returning, watch.adopted = watch.released, True
+        if returning:
+            watch.released = watch.synced = False
+            watch.since, watch.comments_since, watch.horizon = self._background.clock.now(), None, 0
+        self._projects.save(watch)
+        self._projects.changed()
+        self._mirror.rejudge(project)
+        if not watch.synced:
+            await self._reconciler.sweep_one(project)
+            return sum(bool(standing.approval) for standing in self.standings(project))
+        await self._reader.complete(self._mirror.refs(project), Urgency.PICK)
+        return waiting
+
+    async def release(self, project: str) -> None:
+        """Stops watching it, and gives its Issues their plain labels back."""
+        watch = self._projects.require(project)
+        watch.released = True
+        self._projects.save(watch)
+        self._projects.changed()
+        self._mirror.rejudge(project)
+        await self._labels.lane.drained(project)
+
+    def set_state(self, ref: Ref, state: State | None) -> None:
+        if (details := self._mirror.details(ref)) and details.ledger.claim is not state:
+            details.ledger.set_claim(state)
+            self._mirror.commit([ref], urgent=True)
+
+    def set_status(self, ref: Ref, markdown: str | None, *, create: bool = True) -> None:
+        self._voices.set_part(ref, markdown or "", create)
+
+    def announce(self, ref: Ref, key: str, markdown: str) -> None:
+        self._voices.announce(ref, key, markdown)
+
+    def set_hold(self, ref: Ref, hold: bool) -> None:
+        self._ask(ref, Label.HOLD, Label.HOLD if hold else NONE)
+
+    def set_next(self, ref: Ref, first: bool) -> None:
+        self._ask(ref, Label.NEXT, Label.NEXT if first else NONE)
+
+    def set_level(self, ref: Ref, level: Level | None) -> None:
+        self._ask(ref, LEVELS, NONE if level is None else OF_LEVEL.get(level, NONE))
+
+    def _ask(self, ref: Ref, among: Label, wanted: Label) -> None:
+        if details := self._mirror.details(ref):
+            details.ledger.ask(among, wanted)
+            self._mirror.commit([ref], urgent=True)
+
+    def _judged(self, judged: Collection[Ref], changed: Collection[Ref], urgent: bool) -> None:
+        for ref in judged:
+            self._labels.consider(ref, urgent)
+            self._voices.consider(ref, urgent)
+        self._reconciler.explore(changed)
+        if changed:
+            self._listener.standings_changed(changed)
+        for ref in changed:
+            self._hand_over_if_finished(ref)
+
+    def _hand_over_if_finished(self, ref: Ref) -> None:
+        standing, details = self.standing(ref), self._mirror.details(ref)
+        if (
+            standing
+            and details
+            and standing.approval
+            and standing.held is FINISHED
+            and not details.ledger.claim
+        ):
+            mention = f"@{standing.approval.by} " if standing.approval.by else ""
+            with self._storage.transaction():
+                self.announce(ref, f"plan-{standing.approval.at}", mention + status.PLAN_FINISHED)
+                details.was_plan = False
+                self.set_state(ref, State.READY_FOR_HUMAN)
+
+    def _swept(self, project: str) -> None:
+        self._labels.retry(project)
+        self._voices.lane.retry(project)
+        self._labels.provide(project)
+
+    def _interval(self) -> float:
+        return max(self._sweep_every(), len(self._projects.watches) / SWEEPS_A_SECOND)
+
+    def _tidy(self) -> None:
+        self._mirror.tidy(busy=lambda ref: self._labels.is_due(ref) or self._voices.is_due(ref))
+        self._voices.tidy()
+        self._intake.tidy()
+        self._writers.tidy()

@@ -1,0 +1,168 @@
+"""One Project's sweep: finds what changed with no webhook to say so, at no cost when nothing did."""
+
+import asyncio
+from contextlib import suppress
+
+from frontier.clock import Clock
+from frontier.comments import Comments
+from frontier.github.client import Urgency
+from frontier.github.issues_rest import Listed, Page
+from frontier.intake import Intake
+from frontier.mirror import Mirror
+from frontier.projects import Projects
+from frontier.reader import Reader
+from frontier.reports import Listener
+from frontier.rules.labels import AGENTS, STATES
+from frontier.rules.refs import Ref
+from frontier.storage import Watch
+
+SLACK = 3
+"""How many seconds a change may take to show in a list."""
+SYNCS_AT_ONCE = 8
+WAIT_FOR_PEERS = 1
+
+
+class Sweeper:
+    def __init__(
+        self,
+        projects: Projects,
+        mirror: Mirror,
+        intake: Intake,
+        reader: Reader,
+        comments: Comments,
+        listener: Listener,
+        clock: Clock,
+    ) -> None:
+        self._projects = projects
+        self._mirror = mirror
+        self._intake = intake
+        self._reader = reader
+        self._comments = comments
+        self._listener = listener
+        self._clock = clock
+        self._etags: dict[int, str | None] = {}
+        self._sync_slots = asyncio.Semaphore(SYNCS_AT_ONCE)
+        self._syncing = 0
+        self._all_synced = asyncio.Event()
+
+    async def sweep(self, watch: Watch) -> None:
+        """Raises GitHubError. How far it has read is stored only once all of that is in the mirror."""
+        if not watch.synced or watch.read_as != self._projects.vocabulary.spelling:
+            await self._sync(watch)
+        else:
+            await self._catch_up(watch)
+
+    async def _catch_up(self, watch: Watch) -> None:
+        head = await self._head(watch, self._etags.get(watch.id))
+        now = head.reply.date or self._clock.now()
+        items = await self._back_to(watch, head, watch.horizon)
+        changed = [
+            item
+            for item in items
+            if item.checksum
+            != watch.prints.get(item.number, None if item.updated >= watch.horizon else item.checksum)
+        ]
+        settled = [number for number, at in watch.unsettled.items() if at < now]
+        wanted = {Ref(watch.name, number): True for number in settled}
+        wanted |= {ref: True for ref in self._intake.outdated if ref.project == watch.name}
+        for item in changed:
+            wanted |= await self._concerned_by(watch, item)
+            if Ref(watch.name, item.number) not in wanted:
+                self._intake.passed_over(Ref(watch.name, item.number))
+        self._intake.outdated -= {ref for ref in wanted if not self._mirror.details(ref)}
+        judged, _ = await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False)
+        await self._reader.complete(judged, Urgency.SWEEP)
+        for item in changed:
+            if item.is_pull:
+                self._listener.pull_changed(Ref(watch.name, item.number))
+        if any(item.comments for item in changed):
+            await self._comments.catch_up(watch, Urgency.SWEEP)
+        for number in settled:
+            del watch.unsettled[number]
+        if head.items is not None:
+            self._advance(watch, head, items, changed, now)
+        if settled or head.items is not None:
+            self._projects.save(watch)
+
+    async def _sync(self, watch: Watch) -> None:
+        """Read every open Issue. Only those that concern Hostler are kept."""
+        spelling = self._projects.vocabulary.spelling
+        self._syncing += 1
+        self._all_synced.clear()
+        try:
+            if watch.comments_since is None:
+                await self._comments.begin(watch)
+            async with self._sync_slots:
+                head, items = await self._read_all(watch)
+        finally:
+            self._syncing -= 1
+            if not self._syncing:
+                self._all_synced.set()
+        # An Issue in a Project that is still being read may say that it blocks one here.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._all_synced.wait(), WAIT_FOR_PEERS)
+        watch.synced, watch.read_as = True, spelling
+        self._projects.save(watch)
+        self._projects.recovered(watch.name)
+        self._mirror.rejudge(watch.name)
+        await self._reader.complete(self._mirror.refs(watch.name), Urgency.SWEEP)
+        if any(item.comments and item.updated >= int(watch.since) for item in items):
+            await self._comments.catch_up(watch, Urgency.SWEEP)
+        self._advance(watch, head, items, items, head.reply.date or self._clock.now())
+        self._projects.save(watch)
+
+    async def _read_all(self, watch: Watch) -> tuple[Page, list[Listed]]:
+        repository = self._projects.repository(watch.name, Urgency.SWEEP)
+        head = await self._head(watch, None)
+        watch.horizon = watch.horizon or int(watch.since) - SLACK
+        items = await self._back_to(watch, head, watch.horizon)
+        wanted = {ref: bool(self._mirror.details(ref)) for ref in self._mirror.refs(watch.name)}
+        for item in items:
+            wanted |= await self._concerned_by(watch, item)
+        page = await repository.open_issues() if head.reply.next_url else None
+        while page:
+            for item in page.items or ():
+                wanted |= await self._concerned_by(watch, item)
+            page = await repository.after(page)
+        await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False)
+        items = [item._replace(body="") for item in items]
+        return head._replace(items=items[: len(head.items or ())]), items
+
+    async def _head(self, watch: Watch, etag: str | None) -> Page:
+        return await self._projects.repository(watch.name, Urgency.SWEEP).recently_updated(etag)
+
+    async def _back_to(self, watch: Watch, head: Page, horizon: float) -> list[Listed]:
+        items, page = list(head.items or ()), head
+        while items and items[-1].updated >= horizon:
+            if not (following := await self._projects.repository(watch.name, Urgency.SWEEP).after(page)):
+                break
+            page = following
+            items += page.items or ()
+        return items
+
+    async def _concerned_by(self, watch: Watch, item: Listed) -> dict[Ref, bool]:
+        """What to read because of an item in a list, and whether in full."""
+        ref = Ref(watch.name, item.number)
+        if item.is_pull:
+            return self._mirror.touched_by_pull(ref)
+        labelled = self._projects.vocabulary.read(item.labels) & (STATES if item.open else AGENTS)
+        if labelled or ref in self._mirror.issues:
+            return {ref: True}
+        return {ref: True} if item.open and (await self._reader.links(item.body, ref)).blocks else {}
+
+    def _advance(
+        self, watch: Watch, head: Page, items: list[Listed], changed: list[Listed], now: float
+    ) -> None:
+        first = head.items or []
+        watch.horizon = now - SLACK
+        recent = [item for item in items[len(first) :] if item.updated >= watch.horizon]
+        watch.prints = {item.number: item.checksum for item in (*recent, *first)}
+        # A label removed and added again within the second leaves the list just as it was.
+        watch.unsettled |= {
+            item.number: item.updated + 1
+            for item in changed
+            if item.updated + 1 >= now and self._mirror.details(Ref(watch.name, item.number))
+        }
+        # With a first page full of this moment's changes, a further one need not show on it.
+        overflows = head.reply.next_url and first[-1].updated >= watch.horizon
+        self._etags[watch.id] = None if overflows else head.reply.etag
