@@ -1,4 +1,4 @@
-"""The CLI's side of the API. The standard library's client, since httpx takes longer to load than all else."""
+"""The CLI's side of the API. Not on httpx, which takes longer to load than the rest of the CLI."""
 
 import json
 import os

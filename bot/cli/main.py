@@ -1,4 +1,4 @@
-"""The `hostler` command. Only the module of the command that was typed is loaded, so that it starts quickly."""
+"""The `hostler` command. It loads only the module of the command that was typed, to start quickly."""
 
 import io
 import sys

@@ -1,10 +1,11 @@
 """Who asks for a control, what they are told, and how what they name is found."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dispatch.controls.names import listed, named
 from dispatch.parts import Parts
 from dispatch.refusal import Refusal
 from dispatch.store.records import Task
@@ -12,8 +13,6 @@ from frontier.github.errors import GitHubError, Gone, Moved, NotFound
 from frontier.reports import Project
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Standing
-
-LISTED = 12
 
 
 class Actor(NamedTuple):
@@ -35,20 +34,6 @@ class Answer:
     level: str | None = None
 
 
-def listed(names: Iterable[object]) -> str:
-    every = [str(name) for name in names]
-    more = f" and {len(every) - LISTED} more" if len(every) > LISTED else ""
-    return ", ".join(every[:LISTED]) + more or "none"
-
-
-def named(kind: str, name: str, valid: Iterable[str]) -> str:
-    """The name as the config has it, however it was typed."""
-    names = sorted(valid)
-    if (folded := name.strip().lower()) not in names:
-        raise Refusal(f"unknown_{kind}", f"there is no {kind} {name!r}; valid: {listed(names)}")
-    return folded
-
-
 @contextmanager
 def asking_github(about: object) -> Iterator[None]:
     try:
@@ -68,8 +53,11 @@ class Control:
         """Asks GitHub only about an Issue that the Frontier is not following."""
         self._project(ref.project)
         if (standing := self._core.frontier.standing(ref)) is None:
-            with asking_github(ref):
-                standing = await self._core.frontier.read(ref)
+            try:
+                with asking_github(ref):
+                    standing = await self._core.frontier.read(ref)
+            except Refusal as refusal:
+                raise self._unknown(refusal.message) if refusal.code == "unknown_task" else refusal from None
         self._parts.catch_up()
         return standing
 
@@ -98,8 +86,9 @@ class Control:
         elif standing := self._core.frontier.standing(ref):
             state = f"held: {standing.held.text}" if standing.held else "not queued"
         else:
-            valid = listed(
-                sorted({*parts.tasks.open, *(each.ref for each in self._core.frontier.standings())})
-            )
-            return Refusal("unknown_task", f"{ref} is not one of Hostler's tasks; valid: {valid}")
+            return self._unknown(f"{ref} is not one of Hostler's tasks")
         return Refusal(code, f"{needs}, and {ref} is {state}")
+
+    def _unknown(self, what: str) -> Refusal:
+        valid = {*self._parts.tasks.open, *(each.ref for each in self._core.frontier.standings())}
+        return Refusal("unknown_task", f"{what}; valid: {listed(sorted(valid))}")

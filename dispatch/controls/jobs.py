@@ -11,7 +11,8 @@ from zoneinfo import ZoneInfo
 import structlog
 from cronsim import CronSim
 
-from dispatch.controls.base import Answer, Control, asking_github, named
+from dispatch.controls.base import Answer, Control, asking_github
+from dispatch.controls.names import named
 from dispatch.controls.targets import TargetControls
 from dispatch.parts import Parts
 from dispatch.refusal import Refusal

@@ -1,17 +1,31 @@
 """Reads the names of Projects, tasks and levels as people type them. Pure."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from dispatch.controls.base import listed, named
 from dispatch.refusal import Refusal
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
 
+LISTED = 12
 TASK = re.compile(r"(?P<project>[\w./-]*?)\s*#?\s*(?<![\w./-])(?P<number>[0-9]{1,10})")
 TASK_URL = re.compile(
     r"(?:https?://)?[^/\s]+/(?P<project>[\w.-]+/[\w.-]+)/(?:issues|pull)/(?P<number>[0-9]{1,10})(?:[/?#]\S*)?"
 )
+
+
+def listed(names: Iterable[object]) -> str:
+    every = [str(name) for name in names]
+    more = f" and {len(every) - LISTED} more" if len(every) > LISTED else ""
+    return ", ".join(every[:LISTED]) + more or "none"
+
+
+def named(kind: str, name: str, valid: Iterable[str]) -> str:
+    """The name as the config has it, however it was typed."""
+    names = sorted(valid)
+    if (folded := name.strip().lower()) not in names:
+        raise Refusal(f"unknown_{kind}", f"there is no {kind} {name!r}; valid: {listed(names)}")
+    return folded
 
 
 def project_named(text: str, projects: Collection[str]) -> str:
@@ -41,3 +55,9 @@ def level_named(text: str) -> Level:
         return Level[text.strip().upper()]
     except KeyError:
         raise Refusal("unknown_level", f"there is no level {text!r}; valid: {listed(Level)}") from None
+
+
+def position_named(text: str, length: int) -> int:
+    if not re.fullmatch(r"[0-9]{1,10}", text.strip()):
+        raise Refusal("unknown_position", f"the queue has no position {text!r}; give one from 1 to {length}")
+    return int(text)

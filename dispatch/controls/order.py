@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from dispatch.controls.base import Answer, Control, listed
+from dispatch.controls.base import Answer, Control
+from dispatch.controls.names import listed
 from dispatch.core import Core
 from dispatch.queue.model import Entry
 from dispatch.queue.moves import move, pos_before, relevel

@@ -11,6 +11,11 @@ from frontier.rules.standing import Why
 
 
 class RunControls(Control):
+    def known(self, ref: Ref) -> Ref:
+        if self._parts.tasks.latest(ref) or self._core.frontier.standing(ref) or runs_of(self._core.db, ref):
+            return ref
+        raise self._unknown(f"{ref} is not one of Hostler's tasks")
+
     async def pause(self, ref: Ref, by: Actor) -> Answer:
         task, live = self._open_task(ref), self._parts.runs.live.get(str(ref))
         if live:

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dispatch.controls.base import Actor, Answer, Control, asking_github, listed, named
+from dispatch.controls.base import Actor, Answer, Control, asking_github
+from dispatch.controls.names import listed, named
 from dispatch.controls.order import needs_critical, set_level
 from dispatch.queue.model import Entry, Lane
 from dispatch.refusal import Refusal

@@ -1,8 +1,7 @@
 """The SQLite file: opening it, transactions, and saving rows."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -80,11 +79,6 @@ class Database:
                 if "project" in table.c:
                     rename = table.update().prefix_with("OR REPLACE").filter_by(project=old)
                     connection.execute(rename.values(project=new))
-
-    def backup(self, target: Path) -> None:
-        """A consistent copy, on a connection of its own so that a thread can make it."""
-        with closing(sqlite3.connect(self.path)) as source:
-            source.execute("VACUUM INTO ?", (str(target),))
 
     def close(self) -> None:
         self._connection.close()

@@ -47,6 +47,13 @@ def costs_since(db: Database, since: float) -> list[tuple[float, str, float]]:
         return [(ended or 0, project, cost) for ended, project, cost in connection.execute(query)]
 
 
+def run_totals(db: Database) -> list[tuple[str | None, int, float]]:
+    """For each outcome, how many Runs have ended with it and what they cost."""
+    query = select(col(Run.outcome), func.count(), func.total(Run.cost_usd)).where(col(Run.ended) > 0)
+    with db.transaction() as connection:
+        return list(connection.execute(query.group_by(col(Run.outcome))).tuples())
+
+
 def runs_to_prune(db: Database, before: float, limit: int) -> list[Run]:
     return db.rows(Run, select(Run).where(col(Run.ended) < before, ~col(Run.deleted)).limit(limit))
 

@@ -4,6 +4,8 @@ from typing_extensions import TypedDict
 
 from dispatch.parts import Parts
 from dispatch.queue import plan
+from dispatch.settings import DEFAULT_FLOCK
+from dispatch.views.filters import Names
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
 
@@ -63,3 +65,14 @@ def row_of(parts: Parts, task: Ref | str) -> Row | None:
     if (key := str(task)) not in parts.tasks.queue:
         return None
     return next(_row(row, parts.core.now()) for row in _planned(parts) if row.entry.key == key)
+
+
+def filter_names(parts: Parts) -> Names:
+    settings = parts.core.settings
+    flocks, projects = {DEFAULT_FLOCK, *settings.flocks}, parts.core.frontier.projects()
+    return {"flock": sorted(flocks), "machine": sorted(settings.machines), "project": sorted(projects)}
+
+
+def unadopted(parts: Parts) -> int:
+    """Issues that are missing from the queue because their labels wait for `hostler project adopt`."""
+    return sum(project.unadopted for project in parts.core.frontier.projects().values())

@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from dispatch.parts import Parts
-from dispatch.views.queue import queue_rows
+from dispatch.views.filters import STORED_QUEUE
+from dispatch.views.queue import filter_names, queue_rows, unadopted
 from frontier.background import Coalescer
 
-STORED_QUEUE = "queue.json"
 ROWS_A_SECOND = 1000
 
 
@@ -30,7 +30,9 @@ class StoredQueue:
 
     async def write(self, _: None = None) -> None:
         self._due = False
-        text = to_json({"at": self._parts.core.now(), "rows": queue_rows(self._parts)})
+        parts = self._parts
+        about = {"at": parts.core.now(), "names": filter_names(parts), "unadopted": unadopted(parts)}
+        text = to_json(about | {"rows": queue_rows(parts)})
         await asyncio.to_thread(_replace, self._path, text)
 
 

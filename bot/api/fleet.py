@@ -1,0 +1,122 @@
+"""The fleet, its Machines, its Projects and its jobs."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, StrictInt
+
+from bot.api.operation import Ask, Call, operation
+from dispatch.controls.base import Answer
+from dispatch.controls.jobs import JobView
+from dispatch.queue.plan import paced_projects
+from dispatch.views import fleet
+from dispatch.views.fleet import MachineView, ProjectView, Status
+
+LARGEST = 2**31 - 1
+
+
+def _pacing(value: object) -> int | str:
+    if not re.fullmatch(r"off|[1-9][0-9]{0,8}", typed := str(value).strip().lower()):
+        raise ValueError('give a whole number from 1, or "off"')
+    return typed if typed == "off" else int(typed)
+
+
+class Auto(Ask):
+    on: bool
+    """Whether work starts without being asked."""
+
+
+class AboutProject(Ask):
+    project: str
+    """`acme/app`, or `app` if only one owner has it."""
+
+
+class ProjectKeys(AboutProject):
+    priority: Annotated[StrictInt, Field(ge=-LARGEST, le=LARGEST)] | None = None
+    """Its place in the fleet lane, lowest number first."""
+    active: bool | None = None
+    """An inactive Project starts targeted work only."""
+    pacing: Annotated[StrictInt | Literal["off"], BeforeValidator(_pacing)] | None = None
+    """The most Outstanding Pull Requests plus live Runs, or `"off"`."""
+
+
+class AboutJob(Ask):
+    job: str
+    """Its name in the config."""
+
+
+@operation("GET", "/api/status")
+async def status(call: Call) -> Status:
+    """The fleet's state, what is running, and what is in the way."""
+    return fleet.status(call.parts)
+
+
+@operation("POST", "/api/fleet/scan")
+async def scan(call: Call) -> Answer:
+    """Scan now, or with Auto-dispatch off, begin a manual pass."""
+    return await call.controls.fleet.scan()
+
+
+@operation("POST", "/api/fleet/suspend")
+async def suspend_fleet(call: Call) -> Answer:
+    """Stop selecting fleet work, and let Runs finish."""
+    return await call.controls.fleet.suspend()
+
+
+@operation("POST", "/api/fleet/resume")
+async def resume_fleet(call: Call) -> Answer:
+    """End a Suspend."""
+    return await call.controls.fleet.resume()
+
+
+@operation("POST", "/api/fleet/auto")
+async def set_auto_dispatch(call: Call, ask: Auto) -> Answer:
+    """Turn Auto-dispatch on or off, in the config file."""
+    return await call.controls.fleet.auto(ask.on)
+
+
+@operation("GET", "/api/machines")
+async def list_machines(call: Call) -> list[MachineView]:
+    """The Machines and their slots."""
+    call.parts.catch_up()
+    return fleet.machine_views(call.parts, call.parts.rooms.now())
+
+
+@operation("GET", "/api/projects")
+async def list_projects(call: Call) -> list[ProjectView]:
+    """The watched Projects, first priority first."""
+    parts = call.parts
+    parts.catch_up()
+    room = parts.rooms.now()
+    return fleet.project_views(parts, room, paced_projects(parts.tasks.queue, room, parts.core.now()))
+
+
+@operation("POST", "/api/projects/set")
+async def set_project(call: Call, ask: ProjectKeys) -> Answer:
+    """Change a Project's settings, in the config file."""
+    keys = ask.model_dump(exclude={"project"}, exclude_none=True)
+    return await call.controls.fleet.set_project(call.controls.project_named(ask.project), keys)
+
+
+@operation("POST", "/api/projects/adopt")
+async def adopt_project(call: Call, ask: AboutProject) -> Answer:
+    """Accept the labels from before a Project was watched, or watch a released Project again."""
+    return await call.controls.fleet.adopt(ask.project)
+
+
+@operation("POST", "/api/projects/release")
+async def release_project(call: Call, ask: AboutProject) -> Answer:
+    """Stop watching a Project, save its unpushed work, and give its Issues their plain labels back."""
+    return await call.controls.fleet.release(call.controls.project_named(ask.project))
+
+
+@operation("GET", "/api/jobs")
+async def list_jobs(call: Call) -> list[JobView]:
+    """The jobs, and when each fires next."""
+    return call.controls.jobs.views()
+
+
+@operation("POST", "/api/jobs/run")
+async def run_job(call: Call, ask: AboutJob) -> Answer:
+    """Fire a job now, unless its last Issue is still open."""
+    return await call.controls.jobs.run(ask.job)

@@ -1,0 +1,94 @@
+"""A task's transcripts, a page at a time, across its Runs."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from bot.api.operation import Call, operation
+from bot.api.serving import authenticate
+from bot.api.tasks import AboutTask
+from dispatch.controls.names import listed
+from dispatch.core import Changes
+from dispatch.parts import Parts
+from dispatch.refusal import Refusal
+from dispatch.runner.order import Event
+from dispatch.views.tasks import RunView, run_views
+from frontier.rules.refs import Ref
+
+LONGEST_WAIT = 25  # seconds; less than a proxy's usual patience
+
+
+class Reading(AboutTask):
+    cursor: str | None = Field(default=None, pattern=r"^[^:]+:[0-9]{1,15}(:end)?$")
+    """The last page's `cursor`. Without one, the task's first Run is read from its start."""
+    wait: float = Field(default=0, ge=0, le=LONGEST_WAIT)
+    """How many seconds to wait for news, if there is none and the task is active."""
+
+
+@dataclass(frozen=True)
+class LogPage:
+    run: RunView | None
+    """The Run that the events belong to. None when there is nothing new."""
+    events: list[Event]
+    run_ended: bool
+    """These are that Run's last events."""
+    cursor: str | None
+    active: bool
+    """The task is running or queued, so more may come."""
+
+
+@operation("GET", "/api/tasks/logs")
+async def read_logs(call: Call, ask: Reading) -> LogPage:
+    """The next page of a task's transcripts. Ask again with its `cursor` until `run` is null."""
+    parts, ref = call.parts, call.controls.runs.known(call.controls.task_named(ask.task))
+    sources = parts.core.changes, parts.runs.transcripts.changes
+    deadline = asyncio.get_running_loop().time() + ask.wait
+    waiting = True
+    while True:
+        versions = {source: source.version for source in sources}
+        page = await _page(parts, ref, ask.cursor)
+        authenticate(call.app, call.request)  # revocation ends a wait too
+        if page.run or not page.active or not waiting:
+            return page
+        waiting = await _news(call, versions, deadline)
+
+
+async def _news(call: Call, versions: dict[Changes, int], deadline: float) -> bool:
+    """False if the time ran out, or the caller left, first."""
+    loop = asyncio.get_running_loop()
+    left = asyncio.ensure_future(call.request.receive())
+    waits: list[asyncio.Future[Any]] = [
+        left,
+        *(loop.create_task(source.after(seen)) for source, seen in versions.items()),
+    ]
+    try:
+        await asyncio.wait(waits, timeout=deadline - loop.time(), return_when=asyncio.FIRST_COMPLETED)
+        return not left.done() and loop.time() < deadline
+    finally:
+        for wait in waits:
+            wait.cancel()
+
+
+async def _page(parts: Parts, ref: Ref, cursor: str | None) -> LogPage:
+    # Both before the transcript is read, so that a Run's last lines cannot slip in behind its end.
+    parts.catch_up()
+    active = str(ref) in parts.runs.live or str(ref) in parts.tasks.queue
+    run, offset = _place(run_views(parts, ref), cursor)
+    if run is None:
+        return LogPage(None, [], False, cursor, active)
+    events, reached = await parts.runs.transcripts.read(run.id, offset)
+    ended = run.ended is not None and reached == offset
+    after = f"{run.id}:{reached}{':end' if ended else ''}"
+    return LogPage(None if after == cursor else run, events, ended, after, active)
+
+
+def _place(runs: list[RunView], cursor: str | None) -> tuple[RunView | None, int]:
+    if cursor is None:
+        return next(iter(runs), None), 0
+    name, offset, *ended = cursor.split(":")
+    if name not in (names := [run.id for run in runs]):
+        raise Refusal("unknown_run", f"this task has no Run {name!r}; valid: {listed(names)}")
+    index = names.index(name)
+    return (next(iter(runs[index + 1 :]), None), 0) if ended else (runs[index], int(offset))

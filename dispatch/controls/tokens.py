@@ -1,0 +1,114 @@
+"""Making, revoking and recognising tokens."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import dataclass
+
+from dispatch.controls.base import Actor, Answer, Control
+from dispatch.controls.names import named
+from dispatch.parts import Parts
+from dispatch.refusal import Refusal
+from dispatch.settings import LOCAL
+from dispatch.store.tokens import Kind, Token
+
+OPERATOR = "operator"
+NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Holder:
+    """Whose a token is."""
+
+    name: str
+    kind: Kind
+    machine: str | None = None
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.name, automation=self.kind is not Kind.PERSON)
+
+
+@dataclass(frozen=True)
+class TokenView:
+    name: str
+    kind: Kind
+    machine: str | None
+    created: float
+    created_by: str
+
+
+@dataclass(frozen=True)
+class NewToken:
+    name: str
+    kind: Kind
+    token: str
+
+
+class TokenControls(Control):
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts)
+        self._tokens = {token.digest: token for token in self._core.db.find(Token)}
+        self.operator = self._mint()
+        """New at each start, so a copy left behind by a crash opens nothing."""
+
+    def holder(self, token: str) -> Holder | None:
+        if (digest := _digest(token)) == _digest(self.operator):
+            return Holder(OPERATOR, Kind.PERSON)
+        known = self._tokens.get(digest)
+        return Holder(known.name, Kind(known.kind), known.machine) if known else None
+
+    def views(self) -> list[TokenView]:
+        return [
+            TokenView(token.name, Kind(token.kind), token.machine, token.created, token.created_by)
+            for token in sorted(self._tokens.values(), key=lambda token: token.name)
+        ]
+
+    def create(self, name: str, by: Actor, *, automation: bool, machine: str | None) -> NewToken:
+        self._parts.catch_up()
+        name = self._free_name(name)
+        kind = Kind.AUTOMATION if automation else Kind.PERSON
+        if machine is not None:
+            if automation:
+                raise Refusal("bad_request", "a token is automation's or one Machine's, not both")
+            kind, machine = Kind.MACHINE, named("machine", machine, self._core.settings.machines)
+            if machine == LOCAL:
+                raise Refusal("machine_is_local", f"{LOCAL} is the server itself, and needs no token")
+        secret = self._mint()
+        token = Token(
+            name=name,
+            digest=_digest(secret),
+            kind=kind,
+            machine=machine,
+            created=self._core.now(),
+            created_by=by.name,
+        )
+        self._core.db.save(token)
+        self._tokens[token.digest] = token
+        return NewToken(name, kind, secret)
+
+    def revoke(self, name: str) -> Answer:
+        digests = {token.name: digest for digest, token in self._tokens.items()}
+        name = named("token", name, digests)
+        self._core.db.delete(Token, name=name)
+        del self._tokens[digests[name]]
+        self._core.changes.touch()
+        return Answer(f"token {name} is revoked")
+
+    def _free_name(self, typed: str) -> str:
+        if not NAME.fullmatch(name := typed.strip().lower()):
+            rule = "use up to 64 letters, digits, dots, dashes and underscores"
+            raise Refusal("bad_name", f"{typed[:80]!r} cannot name a token; {rule}")
+        if name == OPERATOR or any(token.name == name for token in self._tokens.values()):
+            raise Refusal("token_exists", f"there is already a token {name}; choose another name")
+        return name
+
+    def _mint(self) -> str:
+        token = f"hostler_{secrets.token_hex(32)}"
+        self._core.secrets.learn(token)
+        return token
+
+
+def _digest(token: str) -> str:
+    # 256 random bits cannot be guessed, so they need neither a salt nor a slow hash.
+    return hashlib.sha256(token.encode()).hexdigest()
