@@ -16,6 +16,7 @@ from dispatch.runner.secrets import Secrets
 from dispatch.runs.housekeeping import keep_house
 from dispatch.runs.live import Halt
 from dispatch.runs.origin import remote_of
+from dispatch.sessions.service import Sessions
 from dispatch.settings import LOCAL, Config
 from dispatch.store.database import Database
 from dispatch.store.mirror import MirrorStore
@@ -58,6 +59,7 @@ class Dispatcher:
         self.parts = Parts(core)
         self.runs, self.landings = self.parts.runs, self.parts.landings
         self.controls = Controls(self.parts)
+        self.sessions = Sessions(self.parts)
         self.on_comment: Callable[[Comment], Awaitable[bool]] | None = None
         self._stored_queue = StoredQueue(self.parts)
         self._fetching = Coalescer(background, "fetch", self._fetch)
@@ -74,6 +76,7 @@ class Dispatcher:
         for run in core.db.find(Run, ended=None):
             if run.turn is None:
                 parts.claims.rejoin(run)
+        self.sessions.start()
         parts.on_reconfigured += [self._reconfigured]
         self._reconfigured()
         self.projects_changed()

@@ -135,6 +135,10 @@ class Runs:
     def forget(self, run: Run) -> None:
         """Delete a concluded Run's transcript. Its row stays, and with it its cost."""
         self.transcripts.delete(run.id)
+        project = self._core.frontier.projects().get(run.project)
+        if project and run.head:  # by now it is on a branch or a rescue ref
+            dropping = self._core.mirrors.of(project.id).drop(f"refs/hostler/runs/{run.id}")
+            self._core.background.spawn(dropping, f"forget {run.id}")
         run.deleted = True
         self._core.db.save(run)
 

@@ -13,7 +13,7 @@ from dispatch.runner.harness.message import CONVENTION
 from dispatch.settings import ProjectSettings
 from dispatch.store.records import Task
 from frontier.reports import Brief, Comment, branch_for
-from frontier.rules.markdown import visible
+from frontier.rules.markdown import legible, visible
 
 TEMPLATE = files("dispatch.runs").joinpath("prompt.md.jinja").read_text(encoding="utf-8")
 GO_ON = "Your work was interrupted. Look at the checkout as it stands, and finish the task."
@@ -37,13 +37,13 @@ def prompt_for(task: Task, brief: Brief, project: ProjectSettings) -> str:
         issue=str(task.ref),
         project=task.project,
         branch=branch_for(task.ref),
-        title=visible(brief.title),
+        title=legible(brief.title),
         body=visible(brief.body),
         comments=_said(brief.comments),
         delivered=[
             {
                 "issue": str(each.ref),
-                "title": visible(each.title),
+                "title": legible(each.title),
                 "summary": visible(each.summary)[:SUMMARY_LENGTH],
             }
             for each in brief.delivered
@@ -61,7 +61,7 @@ def followup_for(task: Task, brief: Brief) -> str:
     news = [task.followup]
     if task.briefed != digest(brief):
         news.append(
-            f"The Issue has been edited. It now reads:\n\n# {visible(brief.title)}\n\n{visible(brief.body)}"
+            f"The Issue has been edited. It now reads:\n\n# {legible(brief.title)}\n\n{visible(brief.body)}"
         )
     unseen = _said(comment for comment in brief.comments if comment.id > task.last_comment)
     news += [f"{comment['author']} wrote on the Issue:\n{comment['body']}" for comment in unseen]

@@ -1,0 +1,1 @@
+"""Live sessions: Intake, Charting and Ticketing."""
