@@ -15,11 +15,6 @@ def camel(summary):
     return {key[0] + key.title().replace("_", "")[1:]: value for key, value in summary.items()}
 
 
-def state_reason(issue, request, enable_duplicate=False):
-    """A duplicate shows as not planned unless the caller asks to have it told apart."""
-    return "not_planned" if issue.state_reason == "duplicate" and not enable_duplicate else issue.state_reason
-
-
 def timeline(issue, request, item_types=None, since=None, skip=0):
     everything = items = list(history(request.access, issue))
     if item_types:
@@ -104,7 +99,7 @@ fields(
 )
 fields(
     "Issue",
-    stateReason=state_reason,
+    stateReason=lambda issue, _, enable_duplicate=True: issue.state_reason,
     isPinned=always(False),
     issueType=always(None),
     duplicateOf=lambda issue, request: seen(request, issue.duplicate_of),

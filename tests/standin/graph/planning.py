@@ -51,6 +51,7 @@ class Plan:
     errors: list = field(default_factory=list)
     roots: list = field(default_factory=list)
     """Each top-level field's name and arguments."""
+    parts: dict = field(default_factory=dict)
     fetches: int = 0
     nodes: int = 0
 
@@ -58,17 +59,24 @@ class Plan:
         for node in selections.selections:
             if isinstance(node, graphql.FieldNode):
                 self._field(node, parent, times, variables)
-                continue
-            fragment = (
-                node if isinstance(node, graphql.InlineFragmentNode) else self._fragment(node.name.value)
-            )
-            condition = fragment.type_condition
-            on = schema().type_map[condition.name.value] if condition else parent
-            self.walk(fragment.selection_set, on, times, variables)
+            elif isinstance(node, graphql.InlineFragmentNode):
+                on = schema().type_map[node.type_condition.name.value] if node.type_condition else parent
+                self.walk(node.selection_set, on, times, variables)
+            else:
+                part = self._fragment(node.name.value, variables)
+                self.fetches += times * part.fetches
+                self.nodes += times * part.nodes
 
-    def _fragment(self, name):
-        fragments = (d for d in self.document.definitions if isinstance(d, graphql.FragmentDefinitionNode))
-        return next(fragment for fragment in fragments if fragment.name.value == name)
+    def _fragment(self, name, variables):
+        """A named fragment is walked once, however many aliases spread it."""
+        if name not in self.parts:
+            named = (d for d in self.document.definitions if isinstance(d, graphql.FragmentDefinitionNode))
+            fragment = next(each for each in named if each.name.value == name)
+            part = self.parts[name] = Plan(self.document, self.errors, self.roots, self.parts)
+            part.walk(
+                fragment.selection_set, schema().type_map[fragment.type_condition.name.value], 1, variables
+            )
+        return self.parts[name]
 
     def _field(self, node, parent, times, variables):
         name = node.name.value

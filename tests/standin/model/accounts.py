@@ -109,7 +109,7 @@ class Installation(Node):
 
 @dataclass(eq=False)
 class Access:
-    """The bearer of a token. `kind` is anonymous, person, signed_in (through the App), jwt or installation."""
+    """A token's bearer. `kind` is anonymous, person, signed_in (through the App), jwt or installation."""
 
     kind: str
     login: str | None = None

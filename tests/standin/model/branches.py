@@ -129,7 +129,8 @@ class Branches:
         return None
 
     def _workflows(self, sha):
-        entry = sha and self.bare.entry(self.bare.commit(sha).tree, WORKFLOWS)
+        commit = sha and self.bare.commit(sha)
+        entry = commit and self.bare.entry(commit.tree, WORKFLOWS)
         return set(self.bare.entries(entry[1]).items()) if entry else set()
 
     def _new_workflow(self, old, new):

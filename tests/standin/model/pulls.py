@@ -114,7 +114,7 @@ class PullRequest(Issue, Reviews):
             self.tell("edited", by, changes=changes)
 
     def ask_mergeable(self, request):
-        """GitHub works this out only once asked, so the first request about a head and base learns nothing."""
+        """GitHub starts on this when asked, so the first request about a head and base learns nothing."""
         pair = self.head_sha, self.repo.tip(self.base)
         if self.asked is None or self.asked[0] != pair:
             self.asked = pair, request

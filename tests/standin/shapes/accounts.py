@@ -10,9 +10,9 @@ USER_LINKS = (
 )
 REPO_LINKS = (
     "archive assignees blobs branches collaborators comments commits compare contents contributors "
-    "deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues "
-    "keys labels languages merges milestones notifications pulls releases stargazers statuses subscribers "
-    "subscription tags teams trees git ssh svn"
+    "deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events "
+    "issues keys labels languages merges milestones notifications pulls releases stargazers statuses "
+    "subscribers subscription tags teams trees git ssh svn"
 )
 REPO_COUNTS = (
     "forks forks_count watchers watchers_count stargazers_count size network_count subscribers_count"

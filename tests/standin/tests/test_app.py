@@ -49,18 +49,19 @@ async def test_plain_reads_keep_to_the_schemas(github, repo, app, connect, pull,
     await pull.label("bug")
     await repo.status(pull.head_sha, "legacy")
     installation, sha = github.installations["acme"].id, pull.head_sha
-    of_repo = (
-        "collaborators labels labels/bug branches branches/main rules/branches/main issues issues/1 pulls pulls/1 "
-        f"pulls/1/commits pulls/1/requested_reviewers commits commits/{sha}/pulls commits/{sha}/statuses "
-        f"git/ref/heads/main git/matching-refs/heads git/commits/{sha} git/trees/main?recursive=1 contents/.github"
-    )
+    of_repo = f"""
+        collaborators labels labels/bug branches branches/main rules/branches/main issues issues/1
+        pulls pulls/1 pulls/1/commits pulls/1/requested_reviewers contents/.github
+        commits commits/{sha}/pulls commits/{sha}/statuses
+        git/ref/heads/main git/matching-refs/heads git/commits/{sha} git/trees/main?recursive=1"""
     reads = {
-        "jwt": f"/app /app/installations /app/installations/{installation} {REPO}/installation /app/hook/config "
-        f"/orgs/acme/installation /app/hook/deliveries /app/hook/deliveries/{github.deliveries[-1].id}",
+        "jwt": f"""/app /app/installations /app/installations/{installation} {REPO}/installation
+            /orgs/acme/installation /app/hook/config /app/hook/deliveries
+            /app/hook/deliveries/{github.deliveries[-1].id}""",
         "app": f"/installation/repositories /rate_limit /users/hostler[bot] /apps/hostler {REPO} "
         + " ".join(f"{REPO}/{path}" for path in of_repo.split()),
-        "admin": f"/user /user/installations /user/installations/{installation}/repositories "
-        f"{REPO}/branches/main/protection /api/v3{REPO}",
+        "admin": f"""/user /user/installations /user/installations/{installation}/repositories
+            {REPO}/branches/main/protection /api/v3{REPO}""",
     }
     for who, paths in reads.items():
         client = await connect(who)

@@ -2,7 +2,7 @@ import graphql
 import pytest
 
 from tests.standin.graph.planning import schema
-from tests.standin.graph.resolving import FIELDS
+from tests.standin.graph.resolving import FIELDS, type_of
 
 
 def within(selection):
@@ -69,7 +69,8 @@ async def test_connections_page_and_cost_as_github_says(repo, app):
         ("issues(first: 101) { totalCount }", "exceeds the limit"),
         ("issues { nodes { id } }", "must provide"),
         (
-            "issues(first: 100) { nodes { blockedBy(first: 100) { nodes { labels(first: 100) { totalCount } } } } }",
+            "issues(first: 100) { nodes { blockedBy(first: 100) { nodes { "
+            "labels(first: 100) { totalCount } } } } }",
             "nodes",
         ),
         ("nonsense", "Cannot query"),
@@ -137,9 +138,9 @@ async def test_every_implemented_field_gives_what_the_schema_promises(github, re
         f"{repo.node_id}:{n}" for n in (pull.head_sha, "refs/heads/main")
     ]
     github.strict = False  # checking so large a query for overlapping fields takes seconds
-    kinds = "Repository Issue PullRequest PullRequestReview PullRequestReviewThread CheckRun IssueComment Commit Ref"
+    kinds = [type_of(thing) for thing in things] + ["Commit", "Ref"]
     selection = " ".join(
-        f"... on {kind} {{ {everything(schema().type_map[kind], 1)} }}" for kind in kinds.split()
+        f"... on {kind} {{ {everything(schema().type_map[kind], 1)} }}" for kind in set(kinds)
     )
     answer = await app.graphql(f"query($ids: [ID!]!) {{ nodes(ids: $ids) {{ {selection} }} }}", ids=ids)
     assert answer.get("errors") is None

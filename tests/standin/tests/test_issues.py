@@ -17,7 +17,8 @@ async def test_a_person_takes_an_issue_through_its_life_over_http(github, repo, 
     await writer.patch(f"{ISSUES}/1", json={"state": "closed", "state_reason": "not_planned"})
     await writer.patch(f"{ISSUES}/1", json={"state": "open"})
 
-    story = ["labeled", "assigned", "labeled", "unlabeled", "renamed", "unassigned", "commented", "closed", "reopened"]
+    story = ["labeled", "assigned", "labeled", "unlabeled", "renamed", "unassigned"]
+    story += ["commented", "closed", "reopened"]
     assert [entry["event"] for entry in await writer.read(f"{ISSUES}/1/timeline")] == story
     story.remove("commented")
     assert [entry["event"] for entry in await writer.read(f"{ISSUES}/1/events")] == story
@@ -89,9 +90,7 @@ async def test_a_closing_blocker_leaves_no_sign_on_its_dependent(github, repo, a
     github.clock.time += 60
     await blocker.close("not_planned")
 
-    assert [issue["number"] for issue in await app.read(ISSUES, state="all", sort="updated")][
-        0
-    ] == blocker.number
+    assert (await app.read(ISSUES, state="all", sort="updated"))[0]["number"] == blocker.number
     summary = (await app.read(f"{ISSUES}/{dependent.number}"))["issue_dependencies_summary"]
     assert (summary["blocked_by"], summary["total_blocked_by"]) == (0, 1)
     assert dependent.updated_at == dependent.created_at

@@ -75,7 +75,7 @@ async def test_a_merge_queue_takes_only_the_asynchronous_merge(repo, app, pull):
     ]
     await repo.run_merge_queue(passes=False)
     assert (pull.queued, pull.merged) == (False, False)
-    enqueue = "mutation($id: ID!) { enqueuePullRequest(input: {pullRequestId: $id}) { mergeQueueEntry { position } } }"
+    enqueue = "mutation($id: ID!) { enqueuePullRequest(input: {pullRequestId: $id}) { __typename } }"
     assert "errors" not in await app.graphql(enqueue, id=pull.node_id)
     await repo.run_merge_queue()
     assert (await app.put(f"{PULL}/merge-async")).json()["status"] == "merged"

@@ -55,7 +55,8 @@ class Request:
         self.version = self.headers.get("x-github-api-version", API_VERSIONS[0])
         whole = scope["raw_path"].decode()
         self.path = "/graphql" if whole == "/api/graphql" else whole.removeprefix("/api/v3") or "/"
-        self.base = github.url + ("/api/v3" if whole.startswith("/api/v3") else "")
+        origin = f"http://{self.headers['host']}" if "host" in self.headers else github.url
+        self.base = origin + ("/api/v3" if whole.startswith("/api/v3") else "")
         self.access = Access("anonymous")
         self.route = self.repo = None
         self.params = {}
