@@ -183,7 +183,9 @@ class _Reader:
         """With `once`, the tie holds only until a sentence has used it."""
         sentences = []
         for part in _SENTENCE_END.split(text):
-            sentences.append(sentence := self._sentence(part, tie, foreign=foreign))
+            # A whole sentence with no reference says nothing, and most are such.
+            idle = part.endswith(".") and not MAY_REFER.search(part)
+            sentences.append(sentence := self._sentence("" if idle else part, tie, foreign=foreign))
             self.found += sentence.found
             if once and sentence.found:
                 tie = None

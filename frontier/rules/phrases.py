@@ -26,7 +26,10 @@ _WAITS = _joined(
     r"|gated (?:on|by)"
 )
 _UNTIL = rf"(?:can ?not|ca{_NOT}) (?:start|begin|proceed|be (?:started|done|merged)) (?:until|before)"
-_BLOCKS_FOR = rf"{_NEED} (?:for|of|to)|" + _joined("(?:required|needed) by|depended on by")
+_OWN_NEED = rf"{_NEED}(?: (?:for|of|to) {THIS})?"
+_BLOCKS_FOR = rf"{_NEED}(?<!s) (?:for|of|to)(?! this\b)|{_NEED} (?:for|of|to)(?= #)|" + _joined(
+    "(?:required|needed) by|depended on by"
+)
 _CHILD = r"(?:sub-?(?:issue|task)|child) of"
 _NO_TITLE = rf"(?! (?!(?:to|but|only|and|{NOUN}|{_NEED}|gh|https?)\b)[a-z]++(?![\w.-]*+/))"
 _OTHER = (
@@ -37,13 +40,13 @@ _OTHER = (
 )
 _OTHER_IF_ALONE = (
     r"refs?|references?|close[sd]?|fix(?:e[sd])?|resolve[sd]|supersede[sd]|replace[sd]|duplicates?|similar"
-    r"|enables|unlocks|independent(?:ly)?|parallel|context|background|complements|informs|epic"
+    r"|enables|unlocks|independent(?:ly)?|parallel|context|background|complements|informs|epic|before"
 )
 """Words that also begin a blocker's title: "Context menu", "Close button"."""
 _THEN_REFERENCE = rf"(?= ?:|(?: (?:with|of|to|by|from))?(?: {NOUN})? (?:[\w./-]{{0,140}}+#|gh-|https?:))"
 CUE = re.compile(
     rf"(?<![\w/-])(?:(?P<blocks_for>{_BLOCKS_FOR})|(?P<waits>{_WAITS}|{_UNTIL}|dependency on)"
-    rf"|(?P<need>{_NEED}|(?:blocking {NOUN}|deps|depends)(?= ?:))|(?P<requires>requires?|needs)"
+    rf"|(?P<need>{_OWN_NEED}|(?:blocking {NOUN}|deps|depends)(?= ?:))|(?P<requires>requires?|needs)"
     rf"|(?P<blocks>(?:un)?blocks|blocking|(?:(?<=will )|(?<=not )|(?<={_NOT} ))block)"
     rf"|(?P<parent>parent(?: (?:{NOUN}|epic|prd))?|{_CHILD})"
     rf"|(?P<other>{_OTHER}|(?:{_OTHER_IF_ALONE}){_THEN_REFERENCE}))(?![\w/])"
@@ -55,7 +58,7 @@ _KIND = (
 )
 _WHICH = rf"(?: (?:other |these |the following |which )?{NOUN}| the following)?"
 _LABELS = {
-    Tie.BLOCKED_BY: rf"{_KIND}(?:(?:{_WAITS}|{_NEED}|deps?|depends|requires|needs){_WHICH}|blocked"
+    Tie.BLOCKED_BY: rf"{_KIND}(?:(?:{_WAITS}|{_OWN_NEED}|deps?|depends|requires|needs){_WHICH}|blocked"
     rf"|(?:blocking|required) {NOUN})",
     Tie.BLOCKS: rf"{_KIND}(?:(?:un)?blocks|blocking|dependents|{_BLOCKS_FOR}){_WHICH}"
     rf"|(?:dependent|blocked) {NOUN}|what this (?:un)?blocks|(?:{NOUN} )?blocked by {THIS}",
@@ -65,7 +68,7 @@ _LABELS = {
     rf"|(?:other |additional )?(?:{_OTHER_IF_ALONE}|notes?|tracking|tracked|source|origin|siblings?|children"
     r"|sub-?issues|out of scope|links?|history|later|affects|impacts|touches|feeds|extends|implements"
     r"|addresses|precedes|companion|fyi|successors?|next|future|consumers?|prior art|discussion|spec"
-    rf"|milestone|why|reason)(?: (?:{NOUN}|{_NEED}|steps|up|with|of|to|by|in))?",
+    rf"|milestone|why|reason|supports|design docs?)(?: (?:{NOUN}|{_NEED}|steps|up|with|of|to|by|in))?",
 }
 _LABEL = re.compile("|".join(f"(?P<{tie.name}>{words})" for tie, words in _LABELS.items()))
 _RELATIONAL = re.compile(r"(?:\S+ ){1,3}(?:with|to|of|by|from|for)")
@@ -73,7 +76,8 @@ _DECORATION = re.compile(r"\([^()]*+\)|:[a-z_]++:|^\W*+\d[\d.]*+[.)]? |[^\w\s&/,
 _WEAKENED = re.compile(r"\((?:soft|non-?blocking|not blocking|resolved|none)\)")
 
 NONE = re.compile(
-    r"\W*+(?:none|nothing|n/?a|nil|nope|not (?:blocked|applicable)"
+    r"\W*+(?:(?:there|are|is|this|has|currently) ){0,3}"
+    r"(?:none|nothing|n/?a|nil|nope|not (?:blocked|applicable)"
     r"|no(?!-\w)(?= ?(?:[^\w\s]|$)| (?:\w+ ){0,2}(?:block|depend|pre-?req|response))"
     r"|(?:can|ready to) (?:start|begin) (?:immediately|now|right away))\b"
     r"(?!.{0,30}\b(?:except|other than|apart from|aside from|besides|beyond)\b)"
@@ -90,7 +94,7 @@ OWN_SUBJECT = re.compile(
     r"(?:(?:\w+ly|is|are|am|also|still|now|will|be|has|a|hard|remains) ){0,3}$"
 )
 """Ends where a phrase begins: it is said of the Issue, and not of a request or a colour."""
-DETERMINED = re.compile(r"\b(?:the|its|our|one|only|main|remaining|by|on) $")
+DETERMINED = re.compile(r"\b(?:the|its|our|one|only|main|remaining|two|three|these|following|by|on) $")
 """Ends where a noun such as "blocker" begins: it is the Issue's own."""
 OTHER_SUBJECT = re.compile(r"\b(?:which|itself|in turn|code|content|building)(?: (?:is|are|also|\w+ly))* $")
 DISCLAIMED = re.compile(
@@ -103,7 +107,7 @@ DISCLAIMED = re.compile(
 COMES_FIRST = re.compile(
     r"(?: \([^()]{0,80}\))? (?:(?:both|all) )?(?:(?:must|has to|have to|needs? to) "
     rf"(?:land|merge|ship|be \w+) (?:first|before {THIS})"
-    rf"|(?:is|are) (?:an? |the )?(?:hard )?{_NEED}(?: (?:for|of|to) {THIS}| here)? ?(?:[.,;]|$))"
+    rf"|(?:is|are) (?:an? |the )?(?:hard )?{_NEED}(?: (?:for|of|to) this\b|(?: here)? ?(?:[.,;]|$)))"
 )
 """Follows a reference, and makes it a blocker."""
 

@@ -83,7 +83,7 @@ class Sentence:
             if len(self._runs) > 1:
                 inner = self._runs.pop()
                 outer = self._runs[-1]
-                if inner.begun and inner.tie is outer.tie:
+                if outer.begun or (inner.begun and inner.tie is outer.tie):
                     outer.begun, outer.end = True, token.end()
         elif token["url"] or token["ref"]:
             if refs := self._references.of(token):
@@ -126,7 +126,8 @@ class Sentence:
     def _is_about_another(self, before: str) -> bool:
         if re.search(rf"\b{THIS} (?:\w+ ){{0,2}}$", before):
             return False
-        return self._foreign or bool(phrases.OTHER_SUBJECT.search(before))
+        remark = any(run.begun and run.tie in _REVERSE for run in self._runs[:-1])
+        return self._foreign or remark or bool(phrases.OTHER_SUBJECT.search(before))
 
     def _reference(self, token: re.Match[str], refs: list[Ref]) -> None:
         run = self._runs[-1]
