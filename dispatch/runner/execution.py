@@ -41,7 +41,7 @@ def outcome_of(error: Exception) -> Outcome:
     if isinstance(error, Halted):
         return INTERRUPTED
     if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or (
-        isinstance(error, GitError) and "No space left on device" in error.message
+        isinstance(error, GitError) and error.disk_full
     ):
         return failed("disk_full", "The disk that holds the data folder is full. Free some space.")
     if isinstance(error, RunFailed):

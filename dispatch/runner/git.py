@@ -29,6 +29,7 @@ class GitError(Exception):
         self.message = message
         self.status = status
         self.output = output
+        self.disk_full = "No space left on device" in message
 
 
 def _environment(config: Mapping[str, str]) -> dict[str, str]:

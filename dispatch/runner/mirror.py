@@ -200,6 +200,8 @@ class Mirror:
         """Repack now and then, since every fetch and every Run adds a pack."""
         if time.monotonic() > self._tidy_due:
             self._tidy_due = time.monotonic() + TIDY_EVERY
+            async with self._fetching, self._writing:
+                await self.git("pack-refs", "--all")
             await git.run(self.path, "gc", "--auto", "--quiet", config=TIDY)
 
 

@@ -127,7 +127,7 @@ async def open_sandbox(terms: Terms) -> AsyncIterator[Sandbox]:
             with theirs:
                 process = await asyncio.create_subprocess_exec(
                     *argv,
-                    env={},
+                    env={"LC_ALL": "C"},
                     stdin=theirs.fileno(),
                     stdout=DEVNULL if terms.lock is None else terms.lock,
                     stderr=PIPE,

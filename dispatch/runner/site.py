@@ -93,10 +93,9 @@ class Site:
                 raise RunFailed("setup_failed", f"The mount {path} {fault}. Correct the Project's `mounts`.")
 
     async def prepare(self) -> None:
-        """Have a checkout that is set up. One that an agent may have changed is never made again."""
+        """Have a checkout that is set up."""
         order, workspace = self._order, self._workspace
-        anchor = workspace.record.anchor
-        if (anchor and order.kind == "work") or (anchor == order.base and order.kind == "turn"):
+        if await self._is_kept():
             return
         workspace.note(anchor=None, pending=None)
         await remove(workspace.checkout, workspace.notes, *([] if order.kind == "turn" else [workspace.home]))
@@ -112,7 +111,16 @@ class Site:
                     await self._fetch_submodules(sandbox)
                 if order.environment.setup:
                     await self._set_up(sandbox, order.environment.setup)
-        workspace.note(anchor=order.base)
+        workspace.note(anchor=order.base, setup=order.environment.setup)
+
+    async def _is_kept(self) -> bool:
+        order, record = self._order, self._workspace.record
+        if record.anchor is None or order.kind != "work":
+            return order.kind == "turn" and record.anchor == order.base
+        if record.setup == order.environment.setup or record.pending == "work":
+            return True
+        # A new `setup` needs a checkout and a home that no agent has had; the work must be safe elsewhere.
+        return not await self.mirror.is_ancestor(record.anchor, order.start or order.base)
 
     async def _fetch_submodules(self, sandbox: Sandbox) -> None:
         self._transcript.step("Fetching submodules")

@@ -17,7 +17,7 @@ ETC = """alternatives ld.so.cache ld.so.conf ld.so.conf.d hosts host.conf resolv
     localtime timezone locale.alias services protocols mime.types os-release debian_version terminfo fonts
     ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates crypto-policies pki/ca-trust pki/tls/certs
     pki/tls/cert.pem pki/tls/openssl.cnf pki/java python3* perl php R java* maven/m2.conf maven/logging"""
-PRIVATE = ("/proc", "/dev", "/run", "/tmp", "/var/tmp", "/home", "/Users")
+PRIVATE = ("/proc", "/dev", "/run", "/tmp", "/var/tmp", "/root", "/home", "/Users")
 """Never shown whole, as they hold processes, sockets and people's files."""
 
 

@@ -73,7 +73,9 @@ class Work:
         try:
             try:
                 head = await self._take(sandbox)
-            except GitError:
+            except GitError as error:
+                if error.disk_full:
+                    raise
                 # Commits that fail git's checks are given up, and their files kept.
                 await self._clerk(sandbox, "renew")
                 head = await self._take(sandbox)
@@ -88,7 +90,8 @@ class Work:
             ) from None
         except GitError as error:
             raise RunFailed(
-                "agent_failed", f"The work could not be saved, and stays in the checkout: {error}"
+                "disk_full" if error.disk_full else "agent_failed",
+                f"The work could not be saved, and stays in the checkout: {error}",
             ) from None
         self._workspace.note(anchor=head, pending=None)
 

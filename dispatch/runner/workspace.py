@@ -21,6 +21,8 @@ class Record(BaseModel):
     """The commit that the checkout was last saved at. None until it is made and set up."""
     pending: Literal["work", "litter"] | None = None
     """Changes since then are the agent's, to be saved; or those of `verify` and the like, to be undone."""
+    setup: str | None = None
+    """The command that it was set up with."""
     run: str = ""
     """The latest Run, which the rest is about."""
     thread: str | None = None

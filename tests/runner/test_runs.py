@@ -43,7 +43,8 @@ async def test_a_failed_agent_loses_no_work(yard, ending, code):
 
 async def test_a_failed_verify_goes_back_to_the_same_thread(yard):
     script = """echo $HOSTLER_THREAD >>threads; echo 'hostler-report: {"cost_usd": 1}' >&2
-        if grep -q 'no file called mended'; then touch mended; echo Mended; else echo 'Title: Add it'; echo Why; fi"""
+        if grep -q 'no file called mended'; then touch mended; echo Mended
+        else echo 'Title: Add it'; echo Why; fi"""
 
     outcome = await yard.done(script, verify="test -f mended || { echo no file called mend''ed; exit 1; }")
 
@@ -90,6 +91,20 @@ async def test_setup_runs_once_for_a_checkout_and_on_the_bases_code(yard):
     assert (here.text, elsewhere.text, elsewhere.head) == ("base", "base", first.head)
 
 
+async def test_a_corrected_setup_is_run_on_a_new_checkout_that_has_the_work(yard):
+    first = await yard.done("touch work ~/planted", setup="true")
+
+    outcome = await yard.done("ls; ls ~", setup="touch ~/installed", start=first.head)
+
+    assert (outcome.text.split(), outcome.head) == (["README.md", "work", "installed"], first.head)
+
+
+async def test_a_verify_that_wrecks_the_checkout_loses_no_work(yard):
+    first = await yard.done("touch work", verify="rm -rf .git work")
+
+    assert (await yard.done("test -f work", start=first.head)).head == first.head
+
+
 async def test_a_failed_setup_starts_no_agent_and_is_tried_afresh(yard):
     outcome = await yard.run("true", setup="touch left; echo no such package; exit 2")
 
@@ -126,7 +141,8 @@ async def test_the_timeout_ends_whichever_step_is_running(yard, slow):
     steps[slow] += "; $WAIT"
     run = await yard.busy(**steps)
 
-    yard.clock.jump_to(yard.clock.now() + 3600)
+    yard.clock.move_to(yard.clock.now() + 3600)
+    yard.clock.fire_due()
     outcome = await run
 
     assert outcome.failure.code == "timeout"

@@ -12,11 +12,12 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 GIT_DIR = Path(".git")
 CACHES = {"node_modules", "__pycache__"}
 CACHE_SIGNS = ("pyvenv.cfg", "CACHEDIR.TAG")
@@ -121,8 +122,7 @@ class Clerk:
             exclude.writelines(os.fsencode(f"/{pattern}\n") for pattern in patterns)
         (self.notes / "patched").write_text(json.dumps({path: digest(path) for path in self.modified()}))
 
-    def sweep(self) -> None:
-        """Undo what `verify` did: the work was committed before it ran."""
+    def restore(self) -> None:
         self.unlock()
         self.rewind()
         self.on_paths(set(self.modified()) - self.patched(), "checkout", "-q")
@@ -226,13 +226,21 @@ class Clerk:
             subprocess.run(command, input=revisions.encode(), stdout=pack, timeout=GIT_DEADLINE, check=True)
 
     def save(self) -> str:
-        """Commit the work and pack it, repairing the repository as far as that takes."""
+        """Commit the work and pack it."""
+        return self.insist(self.gather)
+
+    def sweep(self) -> None:
+        """Undo what `verify` did: the work was committed before it ran."""
+        self.insist(self.restore)
+
+    def insist(self, step: Callable[[], T]) -> T:
+        """Repair the repository as far as it takes for a step to succeed."""
         for repair in (self.mend, self.renew):
             with suppress(OSError, ValueError, subprocess.SubprocessError):
-                return self.gather()
+                return step()
             with suppress(OSError, subprocess.SubprocessError):
                 repair()
-        return self.gather()
+        return step()
 
     def rewind(self) -> None:
         """Forget whatever was staged or committed since the anchor, and keep the files."""

@@ -7,7 +7,7 @@ as it also does when Hostler is killed, every process below the warden is killed
 Every Run waits for this file's imports, so it does without `pathlib`, `socket` and `signal`.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH115, PTH123, PTH208
 import _signal  # type: ignore[import-not-found]
 import _socket
 import ctypes
@@ -154,7 +154,8 @@ def keep(channel: int, stdio: list[int]) -> None:
             os.read(exits, 4096)
             status = reap()[0].get(pid, status)
         elif channel in readable:
-            if not (number := os.read(channel, 1)):
+            number = os.read(channel, 1)
+            if not number or number[0] == _signal.SIGKILL or status is not None:
                 break
             send_signal(pid, number[0])
     if not LINUX:
