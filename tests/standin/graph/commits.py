@@ -1,5 +1,6 @@
 """Refs, commits, and the checks on them."""
 
+from tests.standin.graph.repos import node
 from tests.standin.graph.resolving import always, fields
 from tests.standin.model.checks import overall
 from tests.standin.rest.repos import ruleset
@@ -13,8 +14,9 @@ def rollup(commit, request):
     return {"state": overall(reports), "contexts": reports, "commit": commit} if reports else None
 
 
-def is_required(report, request, pull_request_number):
-    return any(report.name in rules.checks for rules in report.repo.pull(pull_request_number).rules)
+def is_required(report, request, pull_request_number=None, pull_request_id=None):
+    pull = node(request, pull_request_id) if pull_request_id else report.repo.pull(pull_request_number)
+    return any(report.name in rules.checks for rules in pull.rules)
 
 
 def update_rule(ref, request):

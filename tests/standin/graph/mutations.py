@@ -7,6 +7,7 @@ from tests.standin.graph.repos import node, ref, repository
 from tests.standin.graph.resolving import fields
 from tests.standin.refusal import Refused
 from tests.standin.rest.commits import commit_files
+from tests.standin.rest.pulls import VERDICTS
 
 ISSUES = "issues|pull_requests"
 
@@ -30,6 +31,10 @@ def mutation(name, key=None, needs=None):
 
 def label_names(request, given):
     return [node(request, each).name for each in given.get("labelIds") or ()]
+
+
+def assignees(request, given):
+    return [node(request, each).login for each in given.get("assigneeIds") or ()]
 
 
 @mutation("enqueuePullRequest", "pullRequestId", "contents")
@@ -79,30 +84,41 @@ async def create_commit(request, _, given):
 @mutation("createIssue", "repositoryId", "issues")
 async def create_issue(request, repo, given):
     text = given["title"], given.get("body") or ""
-    return {"issue": await repo.open_issue(*text, label_names(request, given), by=request.by)}
+    return {
+        "issue": await repo.open_issue(
+            *text, label_names(request, given), assignees(request, given), request.by
+        )
+    }
 
 
 @mutation("updateIssue", "id", "issues")
-async def update_issue(request, issue, given):
+@mutation("updatePullRequest", "pullRequestId", "pull_requests")
+async def update(request, issue, given):
     await issue.edit(given.get("title"), given.get("body"), request.by)
     if given.get("labelIds") is not None:
         await issue.set_labels(label_names(request, given), request.by)
+    if given.get("assigneeIds") is not None:
+        await issue.set_assignees(assignees(request, given), request.by)
+    if given.get("baseRefName"):
+        await issue.retarget(given["baseRefName"], request.by)
     if given.get("state"):
         await (issue.reopen if given["state"] == "OPEN" else issue.close)(by=request.by)
-    return {"issue": issue}
+    return {"issue": issue, "pullRequest": issue}
 
 
 @mutation("closeIssue", "issueId", "issues")
-async def close_issue(request, issue, given):
+@mutation("closePullRequest", "pullRequestId", "pull_requests")
+async def close(request, issue, given):
     original = node(request, given["duplicateIssueId"]) if given.get("duplicateIssueId") else None
     await issue.close((given.get("stateReason") or "completed").lower(), original, request.by)
-    return {"issue": issue}
+    return {"issue": issue, "pullRequest": issue}
 
 
 @mutation("reopenIssue", "issueId", "issues")
-async def reopen_issue(request, issue, given):
+@mutation("reopenPullRequest", "pullRequestId", "pull_requests")
+async def reopen(request, issue, given):
     await issue.reopen(request.by)
-    return {"issue": issue}
+    return {"issue": issue, "pullRequest": issue}
 
 
 @mutation("deleteIssue", "issueId", "issues")
@@ -167,6 +183,13 @@ async def merge_pull(request, pull, given):
     )
     await pull.merge(method.lower(), request.by, given.get("expectedHeadOid"), *words)
     return {"pullRequest": pull}
+
+
+@mutation("addPullRequestReview", "pullRequestId", "pull_requests")
+async def add_review(request, pull, given):
+    inline = [(thread["path"], thread["line"], thread["body"]) for thread in given.get("threads") or ()]
+    review = await pull.review(VERDICTS[given["event"]], given.get("body") or "", inline, request.by)
+    return {"pullRequestReview": review}
 
 
 @mutation("markPullRequestReadyForReview", "pullRequestId", "pull_requests")

@@ -40,9 +40,9 @@ def parsed(query, strict):
         document = graphql.parse(query, no_location=True)
     except graphql.GraphQLSyntaxError as error:
         return None, [error]
-    return document, graphql.validate(
-        schema(), document, None if strict else [graphql.FieldsOnCorrectTypeRule]
-    )
+    errors = graphql.validate(schema(), document, None if strict else [graphql.FieldsOnCorrectTypeRule])
+    # GitHub lets one name have two types, as `state` has on Issue and PullRequest, and `gh` relies on it.
+    return document, [error for error in errors if "conflicting types" not in error.message]
 
 
 @dataclass

@@ -1,11 +1,21 @@
 """The roots of a query, accounts and repositories."""
 
+import shlex
+
 from tests.standin.graph.planning import find_node, home_of
 from tests.standin.graph.resolving import always, fields
 from tests.standin.refusal import Refused
 from tests.standin.rest.issues import ORDERS
 from tests.standin.shapes.base import unstamp
 from tests.standin.web.api import meter_of
+
+QUALIFIERS = {
+    "repo": lambda issue: [issue.repo.full_name],
+    "label": lambda issue: issue.labels,
+    "author": lambda issue: [issue.author],
+    "assignee": lambda issue: issue.assignees,
+    **dict.fromkeys(["is", "type", "state"], lambda issue: ["pr" if issue.is_pull else "issue", issue.state]),
+}
 
 
 def repository(_, request, owner, name, follow_renames=True):
@@ -96,6 +106,16 @@ def pull_requests(
     return narrowed(pulls, states, labels, order_by)
 
 
+def search(_, request, query, **args):
+    """Only the qualifiers that `gh issue list` and `gh pr list` send, and with none of an index's delay."""
+    terms = [term.partition(":")[::2] for term in shlex.split(query)]
+    if unknown := [term for term in terms if term[0] not in QUALIFIERS]:
+        raise NotImplementedError(f"the stand-in does not search by {unknown}")
+    repo = repository(None, request, *dict(terms)["repo"].split("/"))
+    found = [i for i in repo.listed()[::-1] if all(value in QUALIFIERS[key](i) for key, value in terms)]
+    return {"items": found, "issueCount": len(found)}
+
+
 def ref(repo, request, qualified_name):
     request.access.require(repo, "contents", "read")
     names = (qualified_name, f"refs/heads/{qualified_name}", f"refs/tags/{qualified_name}")
@@ -151,6 +171,7 @@ fields(
     repository=repository,
     node=lambda _, request, **args: node(request, args["id"]),
     nodes=lambda _, request, ids: [node_or_error(request, each) for each in ids],
+    search=search,
     rateLimit=rate_limit,
     viewer=lambda _, request: request.by,
     user=lambda _, request, login: login,
@@ -195,6 +216,7 @@ fields(
     issueOrPullRequest=numbered("an issue or pull request", {False, True}),
     issues=issues,
     pullRequests=pull_requests,
+    assignableUsers=lambda repo, request: [request.github.user(login) for login in repo.roles],
     label=lambda repo, _, name: repo.label_by_name.get(name.lower()),
     labels=labels,
     ref=ref,

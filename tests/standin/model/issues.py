@@ -158,6 +158,11 @@ class Issue(Text, Links):
             self.assignees = [other for other in self.assignees if other != login]
             self._assigned("unassigned", login, by)
 
+    async def set_assignees(self, logins, by="writer"):
+        wanted = [self.repo.assignable(login) for login in logins]
+        for login in [*self.assignees, *wanted]:
+            await (self.assign if login in wanted else self.unassign)(login, by)
+
     def _assigned(self, action, login, by):
         user = self.repo.github.user
         self.touch()

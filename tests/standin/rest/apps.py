@@ -155,6 +155,11 @@ async def redeliver(request):
     return Reply({}, 202)
 
 
+@route("GET /", family="page")
+async def root(request):
+    return Reply({"current_user_url": f"{request.base}/user"})
+
+
 @route("GET /user", "user")
 async def me(request):
     return accounts.profile(request.github.user(request.by))

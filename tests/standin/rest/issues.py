@@ -111,9 +111,7 @@ async def change_issue(request):
     if "labels" in body and request.repo.can(by, "triage"):
         await issue.set_labels(label_names(body), by)
     if body.keys() & {"assignee", "assignees"} and request.repo.can(by, "triage"):
-        wanted = [request.repo.assignable(login) for login in assignees_in(body)]
-        for login in [*issue.assignees, *wanted]:
-            await (issue.assign if login in wanted else issue.unassign)(login, by)
+        await issue.set_assignees(assignees_in(body), by)
     await change_state(request, issue)
     return issue.as_issue()
 

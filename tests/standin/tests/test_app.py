@@ -2,9 +2,11 @@ import json
 import re
 import time
 
+import githubkit
 import httpx
 import jwt
 import pytest
+from githubkit.cache import MemCacheStrategy
 
 from tests.standin import conformance
 from tests.standin.model.accounts import app_key
@@ -69,6 +71,18 @@ async def test_plain_reads_keep_to_the_schemas(github, repo, app, connect, pull,
             assert (await client.get(path, headers={"x-github-api-version": version})).status_code == 200, (
                 path
             )
+
+
+async def test_githubkit_signs_in_as_the_app_and_parses_the_replies(github, repo, pull):
+    installation = github.installations["acme"].id
+    auth = githubkit.AppInstallationAuthStrategy(github.app.id, github.app.pem, installation)
+    options = {"base_url": github.url, "trust_env": False, "cache_strategy": MemCacheStrategy()}
+    async with githubkit.GitHub(auth, **options) as client:
+        issue = (
+            await client.rest.issues.async_create("acme", "app", title="One", labels=["bug"])
+        ).parsed_data
+        read = (await client.rest.pulls.async_get("acme", "app", pull.number)).parsed_data
+    assert (issue.user.login, issue.labels[0].name, read.head.sha) == ("hostler[bot]", "bug", pull.head_sha)
 
 
 @pytest.mark.parametrize(("issued", "ends"), [(-700, -100), (0, 900), (300, 500)])

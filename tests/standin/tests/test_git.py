@@ -84,3 +84,12 @@ async def test_a_large_file_is_served_for_its_pointer(repo, app):
     known, unknown = (await app.post("/acme/app.git/info/lfs/objects/batch", json=wanted)).json()["objects"]
     assert (await app.get(known["actions"]["download"]["href"])).content == b"large"
     assert unknown["error"]["code"] == 404
+
+
+async def test_an_empty_repository_takes_its_first_push_on_any_default_branch(github, git):
+    repo = github.add_repo("acme/new", {}, default_branch="release/next")
+    await git("clone", remote(repo, github.tokens["writer"]), ".")
+    await git("commit", "--allow-empty", "-m", "Begin")
+    await git("tag", "-a", "v1", "-m", "First")
+    assert (await git("push", "--tags", "origin", "HEAD"))[0] == 0
+    assert (await repo.refs()).keys() == {"refs/heads/release/next", "refs/tags/v1"}

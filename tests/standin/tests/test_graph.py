@@ -37,6 +37,11 @@ async def test_an_issue_tells_who_labelled_and_who_edited_it(github, repo, app):
     }
 
 
+async def test_one_field_may_have_two_types_as_gh_asks_for_it(app, pull):
+    both = "issueOrPullRequest(number: 1) { ... on Issue { state } ... on PullRequest { state } }"
+    assert await ask(app, both) == {"issueOrPullRequest": {"state": "OPEN"}}
+
+
 async def test_a_missing_issue_is_an_error_beside_the_rest_of_the_data(repo, app):
     issue = await repo.open_issue("One")
     answer = await app.graphql(within("a: issue(number: 1) { number } b: issue(number: 2) { number }"))
@@ -69,8 +74,7 @@ async def test_connections_page_and_cost_as_github_says(repo, app):
         ("issues(first: 101) { totalCount }", "exceeds the limit"),
         ("issues { nodes { id } }", "must provide"),
         (
-            "issues(first: 100) { nodes { blockedBy(first: 100) { nodes { "
-            "labels(first: 100) { totalCount } } } } }",
+            "issues(first: 100) { nodes { " + "blockedBy(first: 100) { nodes { " * 2 + "id" + " } }" * 3,
             "nodes",
         ),
         ("nonsense", "Cannot query"),
