@@ -23,7 +23,7 @@ _UNSEEN = re.compile(
     "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]*"
 )
 _TITLE = r"""(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|\((?:\\.|[^()\\])*+\))"""
-_TARGET = rf"\]\(\s*+(?P<url><[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))*+)(?:\s++{_TITLE})?\s*+\)"
+_TARGET = rf"\]\(\s*+(?P<url><(?![!?])[^<>\s]*+>|(?:[^\s()<]|\([^\s()<]*+\))*+)(?:\s++{_TITLE})?\s*+\)"
 _HTML = rf"(?P<opener><!--|<\?|<!\[CDATA\[|<![A-Za-z])|(?P<tag>{open_tag}|{close_tag})"
 _IN_HTML = re.compile(_HTML)
 _IN_TEXT = re.compile(

@@ -30,6 +30,7 @@ def outside_code(text):
         ("a <!-- b --> c", "a  c"),
         ("a\n\n<!--\nb\n\nc\n-->\nd", "a\n\n\nd"),
         ("a\n\n<!-- never closed\n\nb", "a\n\n"),
+        ("a](<!-- b -->) c](d<!--e-->)", "a]() c](d)"),
         ("a <?b ?> <![CDATA[c]]> <!D e>", "a   "),
         ("a\n\n[//]: # (b)\n[c]: <> 'd\ne'\n", "a\n\n"),
         ('[a][b]\n\n[b]: https://x.example "c"', "[a][b]\n\n[b]: https://x.example"),
