@@ -5,6 +5,7 @@ Fetches are git's own upload-pack. Pushes are taken apart here, so that GitHub's
 
 import asyncio
 import hashlib
+import subprocess
 
 from tests.standin.model.branches import RuleBroken
 from tests.standin.model.git import ENV, ZERO
@@ -56,16 +57,8 @@ def admit(request, level):
 
 async def run(request, *args, stdin=b""):
     env = ENV | {"GIT_PROTOCOL": request.headers.get("git-protocol", "")}
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        "git", *args, cwd=request.repo.bare.path, env=env, stdin=pipe, stdout=pipe, stderr=pipe
-    )
-    try:
-        return (await process.communicate(stdin))[0]
-    except asyncio.CancelledError:
-        process.kill()
-        await process.wait()
-        raise
+    options = {"cwd": request.repo.bare.path, "env": env, "input": stdin, "capture_output": True}
+    return (await asyncio.to_thread(subprocess.run, ["git", *args], **options)).stdout
 
 
 @git_route("GET /info/refs")
