@@ -100,6 +100,6 @@ def _failure(fail):
     if fail.resets_at:
         when = datetime.fromtimestamp(math.ceil(fail.resets_at / 60) * 60, UTC)
         message = f"You have reached your usage limits. You will regain access on {when:%F at %H:%M} UTC."
-    # Programs that cannot be told to retry less still obey these.
-    headers = {"retry-after-ms": "1", "x-should-retry": "false"}
+    # These keep retries short. Those of a refused key are for the Harness to end.
+    headers = {"retry-after-ms": "1"} | ({} if fail.status == 401 else {"x-should-retry": "false"})
     return JSONResponse({"type": "error", "error": {"type": kind, "message": message}}, fail.status, headers)

@@ -16,7 +16,7 @@ from dispatch.runner.order import HarnessName
 __all__ = ["Assignment", "Result", "missing", "needs", "run", "warm"]
 
 log = structlog.get_logger()
-GRACE = 5
+GRACE = 10
 """Seconds that an interrupted agent has to save its Thread and report its cost."""
 
 _drivers: dict[HarnessName, Driver] = {}

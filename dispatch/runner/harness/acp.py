@@ -14,14 +14,13 @@ from dispatch.runner.harness.failures import classify
 from dispatch.runner.harness.instructions import instructions
 from dispatch.runner.harness.locate import command_line, variables
 from dispatch.runner.harness.meter import Meter
+from dispatch.runner.harness.opencode import DISTRUST, refuse_plugins
 from dispatch.runner.harness.program import started
 from dispatch.runner.harness.progress import MAX_TEXT, Progress
 from dispatch.runner.order import FailureCode
 
 ERRORS: dict[int, FailureCode] = {-32000: "key_refused", -32003: "usage_limit", -32004: "model_error"}
 WRITING = ("edit", "delete", "move")
-# The protocol has no way to say this, and OpenCode would let a checkout redirect its key or run programs.
-DISTRUST = {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
 Options = Sequence[schema.SessionConfigOptionSelect | schema.SessionConfigOptionBoolean] | None
 
 
@@ -71,7 +70,7 @@ class Client:
 
     def _on_text(self, text: str) -> None:
         self._text += text[: MAX_TEXT + 1 - len(self._text)]
-        self._progress.delta(text)
+        self._progress.stream("delta", text)
         self._meter.wrote(text)
 
     def _on_tool(self, call: schema.ToolCallStart | schema.ToolCallProgress) -> None:
@@ -92,12 +91,13 @@ class Client:
 
 async def drive(assignment: Assignment, progress: Progress) -> str:
     agent, meter = assignment.agent, Meter(progress, assignment.thread)
+    refuse_plugins(agent, assignment.checkout)
     client = Client(assignment, progress, meter)
     async with started(
         assignment, agent.command[0], command_line(agent), variables(assignment) | DISTRUST
     ) as program:
         try:
-            async with ClientSideConnection(cast(acp.Client, client), program) as connection:
+            async with acp.connect_to_agent(cast(acp.Client, client), program) as connection:
                 reply = await _converse(connection, client, meter, assignment, progress)
         except acp.RequestError as error:
             said = f"{error} {error.data}" if error.data and str(error) == "Internal error" else str(error)
@@ -107,7 +107,7 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
         meter.settle()
         text = client.end_message()
         await program.finish()
-    if reply.stop_reason != "end_turn":
+    if reply.stop_reason != "end_turn" or assignment.stop.is_set():
         raise HarnessError(
             "agent_failed", f"{program.name} stopped before it had finished: {reply.stop_reason}."
         )
@@ -144,7 +144,8 @@ async def _converse(
     meter.asked(prompt)
     client.live = True
     progress.interrupt = lambda: connection.cancel(session)
-    return await connection.prompt(session_id=session, prompt=[acp.text_block(prompt)])
+    block = schema.TextContentBlock(type="text", text=prompt)
+    return await connection.prompt(session_id=session, prompt=[block])
 
 
 async def _tune(

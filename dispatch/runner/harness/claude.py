@@ -137,7 +137,7 @@ class Conversation:
         self._progress.reachable()
         delta = message.event.get("delta", {})
         if delta.get("type") == "text_delta" and not message.parent_tool_use_id:
-            self._progress.delta(delta["text"])
+            self._progress.stream("delta", delta["text"])
         elif message.event.get("type") == "message_stop":
             await self._pipe.ask_cost()
 

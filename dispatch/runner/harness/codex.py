@@ -96,7 +96,7 @@ class Conversation:
                 case "error" if ours:
                     self._on_error(wire.ErrorNotification.model_validate(params))
                 case "item/agentMessage/delta" if ours:
-                    self._progress.delta(params["delta"])
+                    self._progress.stream("delta", params["delta"])
                 case "item/started" if ours:
                     self._on_start(wire.ItemStartedNotification.model_validate(params).item.root)
                 case "item/completed" if ours:

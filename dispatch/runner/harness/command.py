@@ -11,7 +11,7 @@ from dispatch.runner.harness.base import Assignment, HarnessError
 from dispatch.runner.harness.failures import believable, classify
 from dispatch.runner.harness.locate import command_line, variables
 from dispatch.runner.harness.program import MAX_COMPLAINT, Program, chunks, started
-from dispatch.runner.harness.progress import MAX_OUTPUT, MAX_TEXT, Progress, ending, split_word
+from dispatch.runner.harness.progress import MAX_TEXT, Progress, clipped, ending
 
 REPORT = "hostler-report:"
 REPORT_LINE = re.compile(rf"^{REPORT}(.*)\n?", re.MULTILINE)
@@ -30,25 +30,17 @@ class Listener:
         self.verdict = Report()
         self._room = MAX_TRANSCRIPT
 
-    async def follow_stdout(self, program: Program, *, streaming: bool) -> str:
-        tail = word = ""
+    async def follow_stdout(self, program: Program, *, replying: bool) -> str:
+        tail = ""
         async for chunk in chunks(program.stdout):
             tail = (tail + chunk)[-MAX_TEXT - 1 :]
-            if self._room <= 0:
-                continue
-            if streaming:
-                self._room -= len(chunk)
-                self.progress.delta(chunk)
-            else:
-                ready, word = split_word(word + chunk)
-                self._show(ready)
-        self._show(word)
+            self._show("delta" if replying else "output", chunk)
         return ending(tail, MAX_TEXT)
 
     def on_stderr(self, lines: str) -> str:
         if REPORT in lines:
             lines = REPORT_LINE.sub(self._take_report, lines)
-        self._show(lines)
+        self._show("output", lines)
         return lines
 
     def _take_report(self, line: re.Match[str]) -> str:
@@ -63,12 +55,10 @@ class Listener:
             self.progress.check_budget()
         return ""
 
-    def _show(self, text: str) -> None:
-        while text and self._room > 0:
-            piece = text if len(text) <= MAX_OUTPUT else split_word(text[:MAX_OUTPUT])[0]
-            text = text[len(piece) :]
-            self.progress.note("output", piece)
-            self._room -= len(piece)
+    def _show(self, kind: Literal["delta", "output"], text: str) -> None:
+        if self._room > 0:
+            self._room -= len(text)
+            self.progress.stream(kind, text if self._room > 0 else clipped(text, len(text) - 1))
             if self._room <= 0:
                 self.progress.note("step", "The rest of the program's output is left out.")
 
@@ -83,7 +73,7 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
         progress.resumable(thread)
         _, text = await asyncio.gather(
             _tell(program, progress.prompt(resumed=False)),
-            listener.follow_stdout(program, streaming=assignment.read_only),
+            listener.follow_stdout(program, replying=assignment.read_only),
         )
         status = await program.process.wait()
         await program.finish()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 MAX_BYTES = 32_768
+"""For each file, so that together they fit in one argument of a command line."""
 PREAMBLE = """\
 Follow the repository's own instructions for agents, below. Where they name a file as `@path`, read it. \
 Before you work in a folder that has its own AGENTS.md or CLAUDE.md, read that too."""
@@ -18,14 +19,18 @@ def instructions(checkout: Path) -> str:
     return "\n\n".join([PREAMBLE, *sections]) if sections else ""
 
 
-def _read(checkout: Path, name: str) -> str:
+def read_inside(checkout: Path, name: str) -> bytes | None:
     """This runs outside the sandbox, so a link may lead to another file of the checkout and nowhere else."""
     try:
         root = checkout.resolve()
-        data = _read_beneath(root, (root / name).resolve().relative_to(root))
+        return _read_beneath(root, (root / name).resolve().relative_to(root))
     except (OSError, ValueError, RuntimeError):
-        return ""
-    text = data[:MAX_BYTES].decode("utf-8-sig", errors="replace").replace("\0", "").strip()
+        return None
+
+
+def _read(checkout: Path, name: str) -> str:
+    data = read_inside(checkout, name) or b""
+    text = data[:MAX_BYTES].decode("utf-8-sig", errors="ignore").replace("\0", "").strip()
     return f"{text}\n\n(Read the rest in {name}.)" if len(data) > MAX_BYTES else text
 
 

@@ -14,7 +14,7 @@ in this conversation. Ask only when a wrong guess would waste the work.
 MAX_TITLE = 200
 FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 MARKER = re.compile(
-    r" {0,3}(?:#{1,6}\s+)?(?P<open>[*_`]{0,3})(?:(?:PR|pull request)\s+)?(?P<word>title|question)s?"
+    r" {0,3}(?:#{1,6}\s+)?(?P<open>[*_`]{0,3})(?:(?:PR|pull request)\s+)?(?P<word>title|questions?)"
     r"(?P<close>[*_`]{0,3})\s?:(?P<rest>.*)",
     re.IGNORECASE,
 )
@@ -30,18 +30,21 @@ class FinalMessage:
 
 def parse(message: str) -> FinalMessage:
     """The first marker outside a code block decides, since models often put a sentence before it."""
-    lines = message.strip().splitlines()
+    lines = message.removeprefix("\ufeff").strip().splitlines()
     fence = ""
     for number, line in enumerate(lines):
         if found := FENCE.match(line):
             fence = "" if fence and found[1].startswith(fence) else fence or found[1]
         elif not fence and (marker := MARKER.match(line)):
+            word = marker["word"].lower()
+            if word == "questions" and number:
+                continue  # Further down, it is a report's heading.
             before, after = lines[:number], _joined([_rest(marker), *lines[number + 1 :]])
-            if marker["word"].lower() == "question":
+            if word != "title":
                 return FinalMessage(_joined([*before, after]), asks=bool(after))
             title, _, description = after.partition("\n")
             text = description.strip() or _joined(before)
-            return FinalMessage(text, title=" ".join(title.split())[:MAX_TITLE])
+            return FinalMessage(text, title=_plain(title))
     return FinalMessage(_joined(lines))
 
 
@@ -50,6 +53,10 @@ def _rest(marker: re.Match[str]) -> str:
     closer = "" if marker["close"] else marker["open"][::-1]
     rest = marker["rest"].rstrip()
     return (rest.removeprefix(closer) if rest.startswith(closer) else rest.removesuffix(closer)).strip()
+
+
+def _plain(title: str) -> str:
+    return re.sub(r"^\*\*([^*]+)\*\*$", r"\1", " ".join(title.split()))[:MAX_TITLE]
 
 
 def _joined(lines: list[str]) -> str:

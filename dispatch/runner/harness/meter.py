@@ -55,7 +55,7 @@ class Meter:
         self._estimated += self._progress.price(fresh=tokens, cached=self._context, output=0)
         self._context = min(self._context + tokens, WINDOW_TOKENS)
         self.settle()
-        self._progress.check_budget()
+        self._progress.check_budget(" That is an estimate, which `prices` on the Credential makes closer.")
 
     def wrote(self, text: str) -> None:
         tokens = len(text) / CHARACTERS_A_TOKEN

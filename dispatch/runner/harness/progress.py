@@ -11,21 +11,15 @@ from frontier.clock import Timer
 
 MAX_TEXT = 65_536
 MAX_OUTPUT = 8_192
-LONGEST_SECRET = 4_096
 SECRET_CHARACTERS = string.ascii_letters + string.digits + "-_+/=."
 UNREACHABLE_AFTER = 120
 CARRY_ON = "Carry on from where you stopped."
 CAUTIOUS_PRICES = Prices(input=5, cached=0.5, output=30)
 
 
-def split_word(text: str) -> tuple[str, str]:
-    """The text before its last word, and that word: a secret cut in two would not be recognised."""
-    cut = len(text.rstrip(SECRET_CHARACTERS))
-    return (text[:cut], text[cut:]) if len(text) - cut <= LONGEST_SECRET else (text, "")
-
-
 def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{split_word(text[:limit])[0]}…"
+    """Cut between words, as `ending` is: half a secret would not be recognised and removed."""
+    return text if len(text) <= limit else f"{text[:limit].rstrip(SECRET_CHARACTERS)}…"
 
 
 def ending(text: str, limit: int) -> str:
@@ -45,7 +39,6 @@ class Progress:
         self.interrupt: Callable[[], Awaitable[object]] | None = None
         """Set by a Harness for as long as its program can be stopped gently."""
         self._assignment = assignment
-        self._unsent = ""
         self._deadline: Timer | None = None
 
     def prompt(self, *, resumed: bool) -> str:
@@ -56,18 +49,15 @@ class Progress:
         return text
 
     def note(self, kind: Literal["step", "prompt", "text", "tool", "output"], text: str) -> None:
-        if kind == "text" and self._unsent:
-            self._assignment.report(Event(kind="delta", text=self._unsent))
-            self._unsent = ""
         if text.strip():
             limit = MAX_TEXT if kind in ("prompt", "text") else MAX_OUTPUT
-            self._assignment.report(Event(kind=kind, text=clipped(text, limit)))
+            end = "\n" if kind == "output" and not text.endswith("\n") else ""
+            self._assignment.report(Event(kind=kind, text=clipped(text + end, limit)))
 
-    def delta(self, text: str) -> None:
-        if self._assignment.read_only:
-            ready, self._unsent = split_word(self._unsent + text)
-            if ready:
-                self._assignment.report(Event(kind="delta", text=clipped(ready, MAX_TEXT)))
+    def stream(self, kind: Literal["delta", "output"], text: str) -> None:
+        """A piece of a longer text. Only a Turn has a person waiting for each word."""
+        if text and (kind == "output" or self._assignment.read_only):
+            self._assignment.report(Event(kind=kind, text=text))
 
     def resumable(self, thread: str) -> None:
         if thread != self.thread:
@@ -89,14 +79,16 @@ class Progress:
             self.cost_usd = usd
             self._assignment.report(Event(kind="cost", cost_usd=usd))
 
-    def check_budget(self) -> None:
+    def check_budget(self, caveat: str = "") -> None:
         """For when the agent means to go on. A final message is kept even if it cost too much."""
         if self.cost_usd > self._assignment.budget_usd:
-            self.halt(self.over_budget())
+            self.halt(self.over_budget(caveat))
 
-    def over_budget(self) -> HarnessError:
+    def over_budget(self, caveat: str = "") -> HarnessError:
         spent, left = self.cost_usd, self._assignment.budget_usd
-        return HarnessError("budget_spent", f"The agent spent ${spent:.2f}, and ${left:.2f} was left.")
+        return HarnessError(
+            "budget_spent", f"The agent spent ${spent:.2f}, and ${left:.2f} was left.{caveat}"
+        )
 
     def halt(self, error: HarnessError) -> None:
         self.failure = self.failure or error.failure
