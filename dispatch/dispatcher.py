@@ -4,8 +4,6 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from frontier.service import Frontier
-
 from dispatch.controls.panel import Controls
 from dispatch.core import Core
 from dispatch.fleet.breaker import Scope
@@ -28,6 +26,7 @@ from frontier.github.errors import GitHubError
 from frontier.hints import Hint
 from frontier.reports import Comment
 from frontier.rules.refs import Ref
+from frontier.service import Frontier
 
 
 class Dispatcher:
@@ -102,7 +101,10 @@ class Dispatcher:
     async def look(self, hint: Hint) -> None:
         if hint.kind == "push":
             self._pushed(hint.project, hint.detail)
-        await (self.landings if hint.kind in ("pull", "commit", "push") else self.frontier).look(hint)
+        if hint.kind in ("pull", "commit", "push"):
+            await self.landings.look(hint)
+        if hint.kind not in ("commit", "push"):  # a pull request may be a blocker or a veto too
+            await self.frontier.look(hint)
 
     def once(self, key: str) -> bool:
         """True only the first time."""

@@ -21,6 +21,7 @@ from pydantic import (
     model_validator,
 )
 
+from dispatch.runner.network import Host
 from dispatch.runner.order import HarnessName, Prices, SandboxMode
 from frontier.rules.levels import Level
 from frontier.settings import (
@@ -75,6 +76,11 @@ def _program(command: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
     if command and "/" in command[0] and (beside := beside_the_config(Path(command[0]), info)).is_file():
         return (str(beside), *command[1:])
     return command
+
+
+def _host(text: str) -> str:
+    Host.parse(text)
+    return text
 
 
 def _address(text: str) -> str:
@@ -168,7 +174,7 @@ class Defaults(Table):
     """A Jinja file that replaces the prompt's template."""
     sandbox: Annotated[SandboxMode, BeforeValidator(fold)] = "auto"
     """`"none"` runs the agent with all of Hostler's own access."""
-    hosts: tuple[Name, ...] = ()
+    hosts: tuple[Annotated[Name, AfterValidator(_host)], ...] = ()
     """Hosts that the agent may reach besides the model's: `host`, `host:port` or `*.domain`."""
     env: dict[str, str] = Field(default_factory=dict)
     """Variables for `setup`, the agent and `verify`."""

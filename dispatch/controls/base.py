@@ -66,6 +66,14 @@ class Control:
             raise Refusal("issue_closed", f"{ref} is closed; reopen it first")
         return standing
 
+    async def _approve(self, ref: Ref, by: Actor) -> None:
+        with asking_github(ref):
+            standing = await self._core.frontier.approve(ref, by.login, by.at)
+        self._parts.catch_up()
+        if standing.approval is None:
+            reason = standing.held.text if standing.held else "it is closed"
+            raise Refusal("not_approved", f"{ref} could not be approved: {reason}")
+
     def _project(self, name: str) -> Project:
         projects = self._core.frontier.projects()
         return projects[named("project", name, projects)]

@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from dispatch.controls.base import Answer, Control, asking_github
+from dispatch.controls.names import listed, project_named
 from dispatch.refusal import Refusal
 from dispatch.runs.live import Halt
+from frontier.github.errors import NotFound
 
 
 class FleetControls(Control):
@@ -47,9 +49,16 @@ class FleetControls(Control):
         self._edit({("projects", name, key): value for key, value in keys.items()})
         return Answer(f"{name}: {', '.join(f'{key} = {str(value).lower()}' for key, value in keys.items())}")
 
-    async def adopt(self, project: str) -> Answer:
+    async def adopt(self, typed: str) -> Answer:
+        """A released Project is not among the watched, so it takes its full name."""
+        watched = self._core.frontier.projects()
+        project = typed.strip().lower() if "/" in typed else project_named(typed, watched)
         with asking_github(project):
-            count = await self._core.frontier.adopt(project)
+            try:
+                count = await self._core.frontier.adopt(project)
+            except NotFound:
+                message = f"the App is not installed on {project}; valid: {listed(sorted(watched))}"
+                raise Refusal("unknown_project", message) from None
         return Answer(f"{project}: adopted {count} Issue{'' if count == 1 else 's'}")
 
     async def release(self, project: str) -> Answer:

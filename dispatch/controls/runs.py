@@ -1,6 +1,6 @@
 """Pause, Resume, Abort, Retry, Delete and Fix."""
 
-from dispatch.controls.base import Actor, Answer, Control, asking_github
+from dispatch.controls.base import Actor, Answer, Control
 from dispatch.refusal import Refusal
 from dispatch.runs.checkouts import rescue_ref
 from dispatch.runs.live import Halt
@@ -60,9 +60,7 @@ class RunControls(Control):
             raise self._wrong_phase(
                 "still_active", ref, "only a task that has stopped or waits can be retried"
             )
-        with asking_github(ref):
-            await self._core.frontier.approve(ref, by.login, by.at)
-        self._parts.catch_up()
+        await self._approve(ref, by)
         return Answer(f"{ref} is approved again, with fresh attempts", str(ref))
 
     async def delete(self, ref: Ref, by: Actor) -> Answer:
@@ -94,9 +92,7 @@ class RunControls(Control):
             if stopped:
                 task.approved_at, task.phase = None, Phase.LANDING
                 parts.tasks.save(task)
-                with asking_github(ref):
-                    await self._core.frontier.approve(ref, by.login, by.at)
-                parts.catch_up()
+                await self._approve(ref, by)
             parts.landings.request_fix(ref, by.name, text)
         except Refusal:
             if stopped:

@@ -120,8 +120,7 @@ class TargetControls(Control):
                 parts.lifecycle.resume(task, Why("resumed", f"{by.name} dispatched it"))
         if standing.approval is None:
             try:
-                with asking_github(ref):
-                    await self._core.frontier.approve(ref, by.login, by.at)
+                await self._approve(ref, by)
             except Refusal:
                 parts.tasks.drop(ref)
                 raise
@@ -132,7 +131,9 @@ class TargetControls(Control):
         if asked.now and by.automation:
             raise Refusal("now_refused", f"--now is for people, and {by.name} is an automation token")
         if asked.now and not asked.machine:
-            raise Refusal("now_needs_machine", f"--now needs --machine; valid: {listed(settings.machines)}")
+            raise Refusal(
+                "now_needs_machine", f"--now needs --machine; valid: {listed(sorted(settings.machines))}"
+            )
         flock = named("flock", asked.flock, {DEFAULT_FLOCK, *settings.flocks}) if asked.flock else None
         machine = named("machine", asked.machine, settings.machines) if asked.machine else None
         offered = {tag for each in settings.machines.values() for tag in each.tags}

@@ -90,7 +90,8 @@ class Endings:
         else:
             self._lifecycle.conclude(task, Phase.STOPPED, why)
             notify(self._core, f"{task.ref} needs a person: {why.text}")
-        self._lifecycle.announce(task, notes.report(task, outcome.text, outcome.refused_hosts))
+        hosts = notes.hosts(self._core.settings.project(task.project).hosts, outcome.refused_hosts)
+        self._lifecycle.announce(task, notes.report(task, outcome.text, hosts))
 
     def _go_on(self, task: Task, run: Run, outcome: Outcome, verdict: Verdict) -> None:
         if failure := outcome.failure:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dispatch.core import Core
 from dispatch.fleet.notify import notify
 from dispatch.landing.landings import Landings
+from dispatch.landing.model import LandingView
+from dispatch.landing.model import Phase as LandingPhase
 from dispatch.runs import notes
 from dispatch.runs.checkouts import Checkouts, rescue_ref
 from dispatch.runs.live import Halt, Runs
@@ -25,6 +27,10 @@ def claim_of(task: Task) -> State | None:
     if task.delivered:
         return State.IN_REVIEW
     return State.IN_PROGRESS if task.claimed else None
+
+
+def _merged_in(landing: LandingView | None) -> Why:
+    return Why("merged", f"merged in #{landing.pull}" if landing else "merged")
 
 
 class Lifecycle:
@@ -67,6 +73,11 @@ class Lifecycle:
         """Hand the Issue to a person, with the reason and the work."""
         core, ref = self._core, task.ref
         standing, landing = core.frontier.standing(ref), self.landings.view(ref)
+        if task.delivered and landing and landing.state is LandingPhase.MERGED:  # during a repair
+            self.conclude(
+                task, Phase.DONE, _merged_in(landing), task.head if task.head != landing.head else None
+            )
+            return
         unpushed = task.head if not (landing and landing.pull and landing.head == task.head) else None
         with core.db.transaction():
             if standing and standing.open and ref.project in core.frontier.projects():
@@ -75,10 +86,11 @@ class Lifecycle:
             keep_for = None if why.code == "secret_in_diff" else KEEP_STOPPED_CHECKOUT
             self.conclude(task, Phase.STOPPED, why, unpushed, keep_for)
             if unpushed or (standing and standing.open and why.code != "withdrawn"):
-                rescue = rescue_ref(task.workspace) if unpushed and task.workspace else None
-                self.announce(
-                    task, notes.stop(task, core.settings.labels.ready, rescue, detail, refused_hosts)
-                )
+                # GitHub refuses changed workflows on a rescue ref as it does on a branch.
+                pushable = unpushed and why.code != "workflows_refused"
+                rescue = rescue_ref(task.workspace) if pushable and task.workspace else None
+                hosts = notes.hosts(core.settings.project(ref.project).hosts, refused_hosts)
+                self.announce(task, notes.stop(task, core.settings.labels.ready, rescue, detail, hosts))
         if why.code not in BY_A_PERSON:
             notify(core, f"{ref} needs a person: {why.text}")
 
@@ -115,14 +127,18 @@ class Lifecycle:
             task.followup, task.merge, task.attempts, task.source = text, list(merge), 0, "repair"
             self.resume(task, Why("repair", "a repair is queued"))
 
+    def start_over(self, ref: Ref) -> None:
+        """A person rewrote the branch, and the old checkout would bring back the commits that they dropped."""
+        if (task := self._tasks.get(ref)) and task.workspace:
+            self._checkouts.release(task.workspace, task.head, 0)
+            task.workspace = task.head = task.thread = None
+            self._tasks.save(task)
+
     def merged(self, ref: Ref) -> None:
         if live := self._runs.live.get(str(ref)):
             self._runs.halt(live, Halt.ABORT, "its pull request was merged during a repair")
         elif task := self._tasks.latest(ref):
-            landing = self.landings.view(ref)
-            self.conclude(
-                task, Phase.DONE, Why("merged", f"merged in #{landing.pull}" if landing else "merged")
-            )
+            self.conclude(task, Phase.DONE, _merged_in(self.landings.view(ref)))
 
     def blocked(self, ref: Ref, why: Why) -> None:
         if live := self._runs.live.get(str(ref)):

@@ -1,9 +1,9 @@
 """The comments that Dispatch leaves on an Issue. Pure."""
 
-import json
 from collections.abc import Sequence
 
 from dispatch.landing.model import LandingView
+from dispatch.runner.network import allowing_line
 from dispatch.store.records import Phase, Task
 from dispatch.wording import moment
 from frontier.rules.markdown import defused, fenced, literal
@@ -44,29 +44,29 @@ def question(task: Task, text: str) -> str:
     )
 
 
-def report(task: Task, text: str, refused_hosts: Sequence[str]) -> str:
+def report(task: Task, text: str, refused_hosts: str) -> str:
     said = f" It reports:\n\n{defused(text)}" if text.strip() else " It gave no report."
-    return f"{_to(task)}The agent changed nothing.{said}{_hosts(refused_hosts)}"
+    return f"{_to(task)}The agent changed nothing.{said}{refused_hosts}"
 
 
-def stop(task: Task, ready_label: str, rescue: str | None, detail: str, refused_hosts: Sequence[str]) -> str:
+def stop(task: Task, ready_label: str, rescue: str | None, detail: str, refused_hosts: str) -> str:
     text = f"{_to(task)}Hostler has stopped: {literal(task.note)}."
     if "\n" in detail.strip():
         text += f"\n\n{fenced(detail[-DETAIL_LENGTH:])}"
     if rescue:
         fetch = fenced(f"git fetch origin {rescue} && git switch -c rescued FETCH_HEAD")
         text += f"\n\nThe work so far is kept on a rescue ref:\n\n{fetch}"
-    return f"{text}{_hosts(refused_hosts)}\n\nTo start afresh, type `/retry` or add {literal(ready_label)}."
+    return f"{text}{refused_hosts}\n\nTo start afresh, type `/retry` or add {literal(ready_label)}."
 
 
 def _to(task: Task) -> str:
     return f"@{task.approver} " if task.approver and not task.approver.endswith("[bot]") else ""
 
 
-def _hosts(refused: Sequence[str]) -> str:
+def hosts(allowed: Sequence[str], refused: Sequence[str]) -> str:
     if not refused:
         return ""
-    line = fenced(f"hosts = {json.dumps(list(refused))}")
+    line = fenced(allowing_line(allowed, refused))
     return (
         f"\n\nThe sandbox refused some hosts. This line in the Project's config would allow them:\n\n{line}"
     )

@@ -28,9 +28,9 @@ Read the code before you ask what it could tell you. Ask one or two questions at
 you would choose, and keep your replies short.
 
 Once you know enough, end your reply with the whole draft, as a JSON list in a fenced block marked `draft`. \
-Each item has a "title" and a Markdown "body", and may have "parent" and "blocked_by", which name other items \
-by their place in the list, counted from 1, and "decision": true. The person edits and confirms the draft; \
-you open no Issue yourself."""
+Each item has a "title" and a Markdown "body", and may have "parent" and "blocked_by", which name other \
+items by their place in the list, counted from 1, and "decision": true. The person edits and confirms \
+the draft; you open no Issue yourself."""
 
 
 def unanswered(session: Session) -> int:

@@ -51,7 +51,7 @@ def run_totals(db: Database) -> list[tuple[str | None, int, float]]:
     """For each outcome, how many Runs have ended with it and what they cost."""
     query = select(col(Run.outcome), func.count(), func.total(Run.cost_usd)).where(col(Run.ended) > 0)
     with db.transaction() as connection:
-        return list(connection.execute(query.group_by(col(Run.outcome))).tuples())
+        return [(*row,) for row in connection.execute(query.group_by(col(Run.outcome)))]
 
 
 def runs_to_prune(db: Database, before: float, limit: int) -> list[Run]:

@@ -46,7 +46,7 @@ async def test_a_run_that_changes_nothing_leaves_a_report(world):
     world.model.script(Say("It works already. Ask @admin."))
     issue = await start(world)
     assert (issue.labels, issue.pull_request) == (STOPPED, None)
-    assert issue.comments[-1].body.startswith("@writer ")
+    assert "@writer The agent changed nothing" in said(issue)
     assert "It works already" in said(issue)
     assert "Ask @admin" not in issue.comments[-1].body
 
