@@ -7,6 +7,7 @@ import socket
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import closing, suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -17,6 +18,7 @@ HOP_HEADERS = (b"connection:", b"proxy-connection:", b"proxy-authorization:", b"
 MAX_CONNECTIONS = 128
 MAX_REFUSALS = 20
 DEADLINE = 30
+TCP_LISTEN = "0A"
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
@@ -32,6 +34,12 @@ def is_internal(host: str) -> bool:
     """This Machine itself, or a cloud's metadata service."""
     address = _ip(host)
     return address is not None and (address.is_loopback or address.is_link_local or address.is_unspecified)
+
+
+def _listening_ports() -> set[int]:
+    tables = (path for path in (Path("/proc/net/tcp"), Path("/proc/net/tcp6")) if path.exists())
+    rows = (line.split() for table in tables for line in table.read_text().splitlines())
+    return {int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == TCP_LISTEN}
 
 
 class Host(NamedTuple):
@@ -115,16 +123,16 @@ class Gate:
         doors = {}
         for host in self._allowed:
             address = _ip(host.name)
-            if host.port and (host.name == "localhost" or (address and address.is_loopback)):
+            if host.name == "localhost" or (address and address.is_loopback):
                 names = (host.name,) if address else ("127.0.0.1", "::1")
-                doors |= {f"{name}:{host.port}": host for name in names}
+                ports = [host.port] if host.port else _listening_ports()
+                doors |= {f"{name}:{port}": Host(host.name, port) for name in names for port in ports}
         return doors
 
     def variables(self, port: int) -> dict[str, str]:
-        # Loopback is the sandbox's own, for its services, unless all of the Machine's is allowed.
-        opened = any(host.name in LOOPBACK and host.port is None for host in self._allowed)
+        # Loopback is the sandbox's own, for its services and its doors.
         proxy = f"http://127.0.0.1:{port}"
-        names = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "" if opened else ",".join(LOOPBACK)}
+        names = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": ",".join(LOOPBACK)}
         return names | {name.upper(): value for name, value in names.items()} | {"NODE_USE_ENV_PROXY": "1"}
 
     async def serve(self, listener: socket.socket, door: Host | None) -> None:

@@ -111,7 +111,7 @@ class Site:
                     await self._fetch_submodules(sandbox)
                 if order.environment.setup:
                     await self._set_up(sandbox, order.environment.setup)
-        workspace.note(anchor=order.base, setup=order.environment.setup)
+        workspace.note(anchor=order.base, base=order.base, setup=order.environment.setup)
 
     async def _is_kept(self) -> bool:
         order, record = self._order, self._workspace.record

@@ -109,7 +109,7 @@ class Work:
         target = order.start or order.base
         if was == target:
             return None
-        has_work = not await mirror.is_ancestor(was, order.base)
+        has_work = was != self._workspace.record.base and not await mirror.is_ancestor(was, order.base)
         if has_work and await mirror.is_ancestor(target, was):
             return None
         diverged = has_work and not await mirror.is_ancestor(was, target)
@@ -119,7 +119,8 @@ class Work:
             await mirror.keep(f"refs/hostler/left/{was}", was)
         self._workspace.note(pending="litter")
         await self._clerk(sandbox, "move", anchor=target)
-        self._workspace.note(anchor=target, pending=None)
+        base = target if target == order.base else self._workspace.record.base
+        self._workspace.note(anchor=target, base=base, pending=None)
         return was if diverged else None
 
     async def merge(self, sandbox: Sandbox) -> list[str]:
@@ -139,8 +140,11 @@ class Work:
 
     async def head(self) -> str | None:
         """What is saved, unless it adds nothing to the base."""
-        head = self._workspace.record.anchor or self._order.start
-        if head is None or head == self._order.base:
+        head, start = self.anchor, self._order.start
+        if start and start != head and not await self._mirror.is_ancestor(start, head):
+            # The Run ended before its checkout had moved there.
+            head = start
+        if head in (self._order.base, self._workspace.record.base):
             return None
         try:
             await self._mirror.git("diff", "--quiet", f"{self._order.base}...{head}", "--")

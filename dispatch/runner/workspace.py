@@ -21,6 +21,8 @@ class Record(BaseModel):
     """The commit that the checkout was last saved at. None until it is made and set up."""
     pending: Literal["work", "litter"] | None = None
     """Changes since then are the agent's, to be saved; or those of `verify` and the like, to be undone."""
+    base: str | None = None
+    """The base that it was made from or moved to. That is nobody's work, even once a force-push drops it."""
     setup: str | None = None
     """The command that it was set up with."""
     run: str = ""

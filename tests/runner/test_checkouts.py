@@ -120,6 +120,23 @@ async def test_work_survives_a_force_pushed_base(yard):
     assert (await yard.done("true", start=first.head)).head == first.head
 
 
+async def test_what_a_force_push_dropped_does_not_come_back_as_work(yard):
+    commit(yard.origin, {"dropped": ""})
+    await yard.done("true")
+    git(yard.origin, "reset", "-q", "--hard", "HEAD~")
+
+    assert await yard.changed(await yard.done("touch work")) == {"work"}
+
+
+async def test_a_run_that_ends_before_it_moves_still_answers_with_the_newest_work(yard):
+    here = await yard.done("touch here")
+    there = await yard.done("touch there", start=here.head, workspace="two")
+
+    outcome = await yard.run("true", start=there.head, hosts=["not a host"])
+
+    assert (outcome.kind, outcome.head) == ("failed", there.head)
+
+
 async def test_lfs_pointers_stay_pointers(yard):
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 12\n"
     commit(yard.origin, {".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n", "big.bin": pointer})

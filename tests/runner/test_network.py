@@ -46,7 +46,7 @@ async def test_a_refused_host_is_reported_with_the_line_that_allows_it(yard, web
 
 
 async def test_a_host_with_no_port_allows_every_port(yard, web):
-    assert (await yard.done(fetching(("usual", web())), hosts=["localhost"])).text == "served"
+    assert (await yard.done(fetching(("direct", web())), hosts=["localhost"])).text == "served"
 
 
 async def test_setup_has_the_network_and_verify_does_not(yard, web):
