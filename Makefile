@@ -31,6 +31,7 @@ bench: install
 # Writes the references that are generated from the code.
 docs: .venv/.everything
 	$(BIN)/python -m tests.config_reference
+	$(BIN)/python -m tests.cli_reference
 
 # Pins what is installed now.
 pins:
@@ -42,6 +43,7 @@ sandbox:
 # The outside programs that the tests drive.
 programs: install
 	$(BIN)/python -m tests.conformance.install
+	$(BIN)/python -m tests.runner.toolchains
 
 # Debian's python3 makes an environment with no pip in it unless python3-venv is installed.
 $(BIN)/pip:

@@ -64,7 +64,7 @@ async def open_app(config_path: Path, clock: Clock | None = None) -> AsyncIterat
         dispatcher = Dispatcher(config, db, background)
         dispatcher.on_comment = partial(run_commands, dispatcher)
         backlog = Backlog(inbox, background, partial(_handle, dispatcher))
-        webhook = Webhook(lambda: config.settings.github, backlog)
+        webhook = Webhook(lambda: config.settings.github, dispatcher.frontier.github.login, backlog)
         app = App(config, db, background, dispatcher, backlog, webhook, http.url_of(listener))
         app.asgi = _webhooks_first(webhook, Starlette(routes=routes(app)))
 

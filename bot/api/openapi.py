@@ -7,11 +7,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter
 
-from bot.api.operation import Operation
+from bot.api.operation import JSON, Operation
 
 Schema = dict[str, Any]
 Mode = Literal["validation", "serialization"]
-JSON = "application/json"
 
 
 class Refused(BaseModel, use_attribute_docstrings=True):

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 from starlette.requests import Request
@@ -20,8 +20,9 @@ from dispatch.store.tokens import Kind
 if TYPE_CHECKING:
     from bot.app import App
 
-Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+Handler = Callable[..., Awaitable[Any]]
 Method = Literal["GET", "POST", "PUT"]
+JSON = "application/json"
 
 
 class Who(Enum):
@@ -65,7 +66,7 @@ class Operation:
     method: Method
     path: str
     who: Who
-    handler: Callable[..., Awaitable[Any]]
+    handler: Handler
     media_type: str
 
     @property
@@ -84,7 +85,10 @@ class Operation:
 
 
 def operation(
-    method: Method, path: str, who: Who = Who.USERS, *, media_type: str = "application/json"
+    method: Method, path: str, who: Who = Who.USERS, *, media_type: str = JSON
 ) -> Callable[[Handler], Operation]:
-    """Declares `async def handler(call: Call[, ask: SomeAsk]) -> Result`, described by its docstring."""
+    """Declares `async def handler(call: Call[, ask: SomeAsk]) -> Result`, described by its docstring.
+
+    With no `ask` and a `media_type` other than JSON, the handler reads the body itself, under its own limit.
+    """
     return lambda handler: Operation(method, path, who, handler, media_type)

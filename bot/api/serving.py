@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from bot.api.operation import Call, Operation
+from bot.api.operation import JSON, Call, Operation
 from dispatch.controls.names import listed
 from dispatch.controls.tokens import Holder
 from dispatch.refusal import Refusal
@@ -75,10 +75,10 @@ async def _perform(app: "App", operation: Operation, request: Request) -> Respon
         needs = f"{operation.path} takes a token of kind {operation.who}"
         raise Refusal("forbidden", f"{needs}, and {holder.name} is of kind {holder.kind}")
     asked = []
-    if operation.ask or (operation.result and operation.media_type == "application/json"):
-        if ask := await _read(operation.ask, request):
-            asked.append(ask)
+    if operation.ask or operation.media_type == JSON:
+        body = await _body(request)
         authenticate(app, request)  # it may have been revoked while the body came
+        asked = [_read(operation.ask, request, body)] if operation.ask else []
     call = Call(app, request, holder)
     result = await operation.handler(call, *asked)
     if operation.method != "GET" and not holder.machine:
@@ -86,13 +86,10 @@ async def _perform(app: "App", operation: Operation, request: Request) -> Respon
     if operation.result is None:
         assert isinstance(result, Response)
         return result
-    return Response(operation.result.dump_json(result), headers=call.headers, media_type="application/json")
+    return Response(operation.result.dump_json(result), headers=call.headers, media_type=JSON)
 
 
-async def _read(model: type[BaseModel] | None, request: Request) -> BaseModel | None:
-    body = await _body(request)
-    if model is None:
-        return None
+def _read(model: type[BaseModel], request: Request, body: bytes) -> BaseModel:
     try:
         if request.method in ("GET", "HEAD"):
             return model.model_validate(dict(request.query_params))

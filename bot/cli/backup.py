@@ -1,7 +1,6 @@
 """`hostler backup`."""
 
 import os
-import shutil
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
@@ -64,8 +63,7 @@ def _copy(draft: IO[bytes]) -> None:
 
 
 def _download(draft: IO[bytes]) -> None:
-    with connect().open("/api/backup") as response:
-        shutil.copyfileobj(response, draft)
-        draft.seek(0)
-        if response.length or draft.read(len(SQLITE)) != SQLITE:
-            raise Refusal("backup_failed", f"{remote_url()} did not send a whole store; try again")
+    draft.writelines(connect().download("/api/backup"))
+    draft.seek(0)
+    if draft.read(len(SQLITE)) != SQLITE:
+        raise Refusal("bad_answer", f"{remote_url()} sent something other than a store; check the address")

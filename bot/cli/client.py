@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -15,6 +15,7 @@ from dispatch.refusal import Refusal
 
 CONNECT_DEADLINE = 10
 ANSWER_DEADLINE = 300  # a control may wait for GitHub's pacing, or for an agent to save its work
+CHUNK = 2**20
 NO_SERVER = "no_server"
 
 
@@ -35,6 +36,13 @@ class Client:
         with self._exchange("POST", path, content) as response:
             return json.load(response)
 
+    def download(self, path: str) -> Iterator[bytes]:
+        with self.open(path) as response:
+            while chunk := response.read(CHUNK):
+                yield chunk
+            if response.length:
+                raise IncompleteRead(b"", response.length)
+
     @contextmanager
     def open(self, path: str, /, **query: object) -> Iterator[HTTPResponse]:
         given = urlencode({key: value for key, value in query.items() if value is not None}, errors="replace")
@@ -52,7 +60,7 @@ class Client:
                 yield response
             except json.JSONDecodeError:
                 raise self._stranger("something other than JSON") from None
-            except (ConnectionError, TimeoutError, HTTPException) as error:
+            except (OSError, HTTPException) as error:
                 doubt = "try again" if method == "GET" else "it may have acted, so look before trying again"
                 raise Refusal("no_answer", f"{self.url} did not answer ({error}); {doubt}") from None
 
@@ -62,22 +70,15 @@ class Client:
             kind = {"http": HTTPConnection, "https": HTTPSConnection}[address.scheme]
             if not address.hostname or address.username or not address.path.isascii():
                 raise ValueError
-            connection = kind(address.netloc, timeout=min(CONNECT_DEADLINE, self.patience))
+            connection: HTTPConnection = kind(address.netloc, timeout=min(CONNECT_DEADLINE, self.patience))
             connection.connect()
-        except (KeyError, ValueError, OverflowError, HTTPException) as error:
-            if isinstance(error, OSError):  # a certificate that is not trusted is both
-                raise self._absent(error) from None
-            raise Refusal(
-                "bad_url", "HOSTLER_URL is not an address like https://hostler.example.com"
-            ) from None
         except OSError as error:
-            raise self._absent(error) from None
+            advice = "check the address, or start a server with `hostler serve`"
+            raise Refusal(NO_SERVER, f"{self.url} cannot be reached ({error}); {advice}") from None
+        except (KeyError, ValueError, OverflowError, HTTPException):
+            raise Refusal("bad_url", "HOSTLER_URL is not of the form https://hostler.example.com") from None
         connection.sock.settimeout(self.patience)
         return connection
-
-    def _absent(self, error: OSError) -> Refusal:
-        advice = "check the address, or start a server with `hostler serve`"
-        return Refusal(NO_SERVER, f"{self.url} cannot be reached ({error.strerror or error}); {advice}")
 
     def _refusal(self, response: HTTPResponse) -> Refusal:
         with suppress(ValueError, KeyError, TypeError):
