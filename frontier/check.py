@@ -10,6 +10,7 @@ from frontier.background import Background
 from frontier.github.client import Urgency
 from frontier.github.errors import GitHubError, NotFound
 from frontier.github.issues import Groundwork
+from frontier.looks import Looks, finished
 from frontier.mirror import Mirror
 from frontier.projects import Projects
 from frontier.reader import Reader, Wanted, by_project
@@ -28,12 +29,19 @@ RIVAL_DEADLINE = 0.5
 
 class Check:
     def __init__(
-        self, projects: Projects, mirror: Mirror, reader: Reader, writers: Writers, background: Background
+        self,
+        projects: Projects,
+        mirror: Mirror,
+        reader: Reader,
+        writers: Writers,
+        looks: Looks,
+        background: Background,
     ) -> None:
         self._projects = projects
         self._mirror = mirror
         self._reader = reader
         self._writers = writers
+        self._looks = looks
         self._background = background
         self._overdue: Counter[str] = Counter()
 
@@ -49,11 +57,14 @@ class Check:
             self._background.spawn(self._refresh_rivals(project, wanted), f"rivals in {project}"): project
             for project, wanted in islice(rivals.items(), RIVAL_PROJECTS)
         }
+        earlier, began = self._looks.under_way(), self._background.clock.now()
         try:
             (judged, reading), (others, deliveries) = await asyncio.gather(
                 self._reader.refresh(ref.project, here, Urgency.PICK, run=ref),
                 self._reader.insist(elsewhere, Urgency.PICK, run=ref),
             )
+            # A look takes two round trips to this one, and one that is slower is not waited for.
+            await finished(earlier, timeout=min(self._background.clock.now() - began, RIVAL_DEADLINE))
             # A link that has only just been found may lead to an Issue that was last read long ago.
             late = {other: full for other, full in self._needed(ref).items() if other not in needed}
             later, more = await self._reader.insist(late, Urgency.PICK, run=ref)

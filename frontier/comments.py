@@ -58,9 +58,9 @@ class Comments:
     async def _vetted(self, project: str, posted: list[Posted], urgency: Urgency) -> list[Comment]:
         if not posted:
             return []
-        writers, editors = await asyncio.gather(
+        writers, histories = await asyncio.gather(
             self._writers.among(project, {each.author: each.created for each in posted}, urgency),
-            self._projects.issues(project, urgency).editors([each.node_id for each in posted]),
+            self._projects.issues(project, urgency).revisions([each.node_id for each in posted]),
         )
         return [
             Comment(
@@ -69,12 +69,12 @@ class Comments:
                 each.on_pull,
                 each.author,
                 each.author in writers,
-                each.body,
+                history.first,
                 each.created,
             )
-            for each, editor in zip(posted, editors, strict=True)
+            for each, history in zip(posted, histories, strict=True)
             # What someone else has edited is no longer its author's word.
-            if editor in (None, each.author)
+            if history and history.first is not None and history.editors <= {each.author}
         ]
 
     async def _pass_on(self, comment: Comment) -> None:

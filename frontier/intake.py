@@ -9,7 +9,7 @@ from frontier.mirror import Mirror
 from frontier.rules.dependencies import Links
 from frontier.rules.history import Ledger, brought_up_to_date
 from frontier.rules.issue import Details, Fate, Issue
-from frontier.rules.labels import NONE, Label
+from frontier.rules.labels import NONE, STATES, Label
 from frontier.rules.refs import Ref
 from frontier.rules.status import Recalled
 from frontier.rules.verdict import MOST_BLOCKERS
@@ -46,6 +46,7 @@ class Intake:
     def wrote(self, ref: Ref, added: Label, removed: Label) -> None:
         if details := self._mirror.details(ref):
             details.labels = details.labels & ~removed | added
+            details.ledger.handled |= bool(added & STATES)
             details.ledger.lent |= Label.NEXT in added and Label.NEXT not in details.ledger.modifiers
             self._written[ref] = self.ticket(), self._written.get(ref, (0, NONE))[1] | added | removed
 

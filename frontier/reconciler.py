@@ -1,7 +1,6 @@
 """Decides when to read what: at once on a webhook, each sweep, and in the hourly audit."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -10,18 +9,14 @@ from frontier.background import Background, Coalescer
 from frontier.comments import Comments
 from frontier.discovery import Discovery
 from frontier.github.client import Urgency
-from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited
+from frontier.github.errors import GitHubError, RateLimited
 from frontier.hints import Hint
-from frontier.intake import Intake
+from frontier.looks import Looks, finished
 from frontier.mirror import Mirror
 from frontier.projects import Projects
-from frontier.reader import Reader, Wanted
+from frontier.reader import Reader
 from frontier.rules.refs import Ref
-from frontier.storage import Watch
 from frontier.sweep import Sweeper
-
-LOOKS_AT_ONCE = 4
-"""For each Project. Hints beyond that share one query."""
 
 
 class Reconciler:
@@ -29,7 +24,7 @@ class Reconciler:
         self,
         projects: Projects,
         mirror: Mirror,
-        intake: Intake,
+        looks: Looks,
         reader: Reader,
         comments: Comments,
         discovery: Discovery,
@@ -39,7 +34,6 @@ class Reconciler:
     ) -> None:
         self._projects = projects
         self._mirror = mirror
-        self._intake = intake
         self._reader = reader
         self._comments = comments
         self._discovery = discovery
@@ -54,28 +48,24 @@ class Reconciler:
         self._polls: Coalescer[str] = Coalescer(background, "poll", self._poll)
         self._sweeping: dict[str, asyncio.Task[None]] = {}
         self._unexplored: dict[str, set[Ref]] = {}
-        self._look_slots: defaultdict[int, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(LOOKS_AT_ONCE)
-        )
-        self._next_look: dict[int, tuple[dict[Ref, bool], asyncio.Task[None]]] = {}
+        self._looks = looks
 
     def tick(self) -> list[asyncio.Task[None]]:
         """No Project waits for another, nor for the list of them."""
-        for project in self._projects.watches:
-            self._poke(project)
-        return [self._discoveries.poke("projects"), self._polls.poke("unwatched blockers")]
+        sweeps = [self._poke(project) for project in self._projects.watches]
+        return [*sweeps, self._discoveries.poke("projects"), self._polls.poke("unwatched blockers")]
 
     async def sweep(self) -> None:
-        await _finished(self.tick())
-        await _finished(self._sweeping.values())
+        await finished(self.tick())
+        await finished(self._sweeping.values())  # of the Projects that were only just found
 
     async def sweep_one(self, project: str) -> None:
-        await _finished([self._poke(project)])
+        await finished([self._poke(project)])
 
     async def first_read(self, project: str) -> None:
         """Wait for the sweep that is under way, or else for a new one."""
         task = self._sweeping.get(project)
-        await _finished([task if task and not task.done() else self._poke(project)])
+        await finished([task if task and not task.done() else self._poke(project)])
 
     def explore(self, refs: Iterable[Ref]) -> None:
         for ref in refs:
@@ -87,46 +77,24 @@ class Reconciler:
         project = hint.project.lower()
         stranger = project not in self._projects.watches
         if hint.kind == "projects" or (stranger and project.partition("/")[0] in self._owners()):
-            await _finished([self._discoveries.poke("projects")])
+            await finished([self._discoveries.poke("projects")])
         watch, ref = self._projects.watched(project), Ref(project, hint.number)
         if not watch or watch.absent or hint.kind == "projects":
             return
         if hint.kind == "issue":
-            await self._look_at(watch, {ref: True})
+            await self._looks.at(watch, {ref: True})
         elif hint.kind == "pull":
-            await self._look_at(watch, self._mirror.touched_by_pull(ref))
+            await self._looks.at(watch, self._mirror.touched_by_pull(ref))
         elif hint.kind == "comment":
             # A command must find the Issue as its author saw it.
-            await self._look_at(watch, {ref: True} if self._mirror.details(ref) else {})
+            await self._looks.at(watch, {ref: True} if self._mirror.details(ref) else {})
             with suppress(GitHubError):
                 await self._projects.guarded(project, self._comments.catch_up(watch, Urgency.PICK))
+        if self._projects.fault(watch.name):
+            self._poke(watch.name)
 
     def _owners(self) -> tuple[str, ...]:
         return self._projects.settings().github.owners
-
-    async def _look_at(self, watch: Watch, wanted: Wanted) -> None:
-        if not wanted:
-            return
-        if watch.id not in self._next_look:
-            self._next_look[watch.id] = {}, self._background.spawn(self._look(watch), f"look {watch.name}")
-        batch, task = self._next_look[watch.id]
-        batch |= {ref: in_full or batch.get(ref, False) for ref, in_full in wanted.items()}
-        await _finished([task])
-
-    async def _look(self, watch: Watch) -> None:
-        async with self._look_slots[watch.id]:
-            batch, _ = self._next_look.pop(watch.id)
-            wanted = {Ref(watch.name, ref.number): in_full for ref, in_full in batch.items()}
-            try:
-                judged, _ = await self._reader.refresh(watch.name, wanted, Urgency.PICK, keep=False)
-                await self._reader.complete(judged, Urgency.PICK)
-            except GitHubError as error:
-                self._intake.outdated.update(wanted)
-                if isinstance(error, Moved | NotFound):
-                    self._discoveries.poke("projects")
-                return
-        if self._projects.fault(watch.name):
-            self._poke(watch.name)
 
     def _poke(self, project: str) -> asyncio.Task[None]:
         self._sweeping[project] = task = self._sweeps.poke(project)
@@ -183,9 +151,3 @@ class Reconciler:
         if (watch := self._projects.watched(project)) and self._audit.is_due(watch):
             with suppress(GitHubError):
                 await self._projects.guarded(project, self._audit.run(watch))
-
-
-async def _finished(tasks: Iterable[asyncio.Task[None]]) -> None:
-    """Others wait for the same tasks, so a waiter that is cancelled leaves them running."""
-    if waited := list(tasks):
-        await asyncio.wait(waited)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from typing import Literal, TypeVar
 
-from frontier.background import Background
+from frontier.background import Background, Coalescer
 from frontier.check import Check
 from frontier.comments import Comments
 from frontier.discovery import Discovery
@@ -12,6 +12,7 @@ from frontier.github.client import GitHub, Urgency
 from frontier.github.errors import NotFound, Unavailable
 from frontier.hints import Hint
 from frontier.intake import Intake
+from frontier.looks import STUCK_AFTER, Looks, finished
 from frontier.mirror import LINGER, Mirror
 from frontier.projects import Projects
 from frontier.publish.labels import Labels
@@ -60,12 +61,14 @@ class Frontier:
         voices = self._voices = Voices(projects, mirror, storage, background)
         reader = self._reader = Reader(projects, mirror, intake, writers, voices)
         self._labels = Labels(projects, mirror, intake, voices, background)
-        self._check = Check(projects, mirror, reader, writers, background)
+        looks = Looks(intake, reader, background)
+        self._check = Check(projects, mirror, reader, writers, looks, background)
+        self._finished_plans: Coalescer[Ref] = Coalescer(background, "finish plan", self._hand_over)
         self._discovery = Discovery(projects, mirror, voices, storage, listener, clock)
         comments = Comments(projects, writers, listener)
         sweeper = Sweeper(projects, mirror, intake, reader, comments, listener, clock)
         self._reconciler = Reconciler(
-            projects, mirror, intake, reader, comments, self._discovery, sweeper, background, self._swept
+            projects, mirror, looks, reader, comments, self._discovery, sweeper, background, self._swept
         )
 
     def start(self) -> None:
@@ -246,21 +249,21 @@ class Frontier:
         self._reconciler.explore(changed)
         if changed:
             self._listener.standings_changed(changed)
-        for ref in changed:
-            self._hand_over_if_finished(ref)
+        for ref in filter(self._is_finished_plan, changed):
+            self._finished_plans.poke(ref)
 
-    def _hand_over_if_finished(self, ref: Ref) -> None:
-        standing, details = self.standing(ref), self._mirror.details(ref)
-        if (
-            standing
-            and details
-            and standing.approval
-            and standing.held is FINISHED
-            and not details.ledger.claim
-        ):
-            mention = f"@{standing.approval.by} " if standing.approval.by else ""
+    def _is_finished_plan(self, ref: Ref) -> bool:
+        standing = self.standing(ref)
+        return bool(standing and standing.held is FINISHED and standing.state is State.BLOCKED)
+
+    async def _hand_over(self, ref: Ref) -> None:
+        """This cannot be taken back, so first look for a child that has only just named the plan."""
+        await finished(self._reconciler.tick(), timeout=STUCK_AFTER)
+        details = self._mirror.details(ref)
+        if details and (approval := details.ledger.approval) and self._is_finished_plan(ref):
+            mention = f"@{approval.by} " if approval.by else ""
             with self._storage.transaction():
-                self.announce(ref, f"plan-{standing.approval.at}", mention + status.PLAN_FINISHED)
+                self.announce(ref, f"plan-{approval.at}", mention + status.PLAN_FINISHED)
                 details.was_plan = False
                 self.set_state(ref, State.READY_FOR_HUMAN)
 

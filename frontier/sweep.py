@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import suppress
 
+import structlog
+
 from frontier.clock import Clock
 from frontier.comments import Comments
 from frontier.github.client import Urgency
@@ -16,6 +18,7 @@ from frontier.rules.labels import AGENTS, STATES
 from frontier.rules.refs import Ref
 from frontier.storage import Watch
 
+log = structlog.get_logger()
 SLACK = 3
 """How many seconds a change may take to show in a list."""
 SYNCS_AT_ONCE = 8
@@ -105,6 +108,7 @@ class Sweeper:
         self._projects.save(watch)
         self._projects.recovered(watch.name)
         self._mirror.rejudge(watch.name)
+        log.info("project read", project=watch.name, kept=len(self._mirror.refs(watch.name)))
         await self._reader.complete(self._mirror.refs(watch.name), Urgency.SWEEP)
         if any(item.comments and item.updated >= int(watch.since) for item in items):
             await self._comments.catch_up(watch, Urgency.SWEEP)

@@ -10,13 +10,11 @@ from frontier.github import issues_shapes as shapes
 from frontier.github.budget import MINUTE
 from frontier.github.client import Client, Urgency
 from frontier.github.errors import Gone, Moved, NotFound, Unavailable
-from frontier.github.issues_shapes import Json, Remark, Snapshot
+from frontier.github.issues_shapes import Json, Remark, Revisions, Snapshot
 from frontier.reports import branch_for
 from frontier.rules.issue import Fate, Issue
 from frontier.rules.labels import Vocabulary
 from frontier.rules.refs import Ref
-
-LARGEST_NUMBER = 2**31 - 1
 
 
 class Groundwork(NamedTuple):
@@ -58,12 +56,10 @@ class Issues:
         run: Ref | None = None,
     ) -> Reading:
         """`in_full` says how far back each history is needed. A `run` here comes first in it."""
-        full = [number for number in in_full if number <= LARGEST_NUMBER]
-        glanced = [number for number in at_a_glance if number <= LARGEST_NUMBER]
-        aliases = {f"full{n}": number for n, number in enumerate(full)}
-        aliases |= {f"glance{n}": number for n, number in enumerate(glanced)}
+        aliases = {f"full{n}": number for n, number in enumerate(in_full)}
+        aliases |= {f"glance{n}": number for n, number in enumerate(at_a_glance)}
         own_run = run if run and run.project == self._project else None
-        text = query.issues(len(full), len(glanced), deliveries=bool(run), for_a_run=bool(own_run))
+        text = query.issues(len(in_full), len(at_a_glance), deliveries=bool(run), for_a_run=bool(own_run))
         branch = {"branch": f"refs/heads/{branch_for(own_run)}"} if own_run else {}
         found = (await self._ask(text, aliases | branch))["repository"]
         reading = Reading(found["nameWithOwner"].lower())
@@ -86,10 +82,10 @@ class Issues:
             reading.groundwork = await self._groundwork(own_run.number, found)
         return reading
 
-    async def editors(self, comment_ids: Sequence[str]) -> list[str | None]:
-        """Who last edited each comment, if anyone did. REST does not say."""
-        found = (await self._ask(query.EDITORS, {"ids": comment_ids}))["nodes"]
-        return [shapes.login(node["editor"]) if node and node["lastEditedAt"] else None for node in found]
+    async def revisions(self, comment_ids: Sequence[str]) -> list[Revisions | None]:
+        """REST shows neither who edited a comment nor what it first said. None for a deleted one."""
+        found = (await self._ask(query.REVISIONS, {"ids": comment_ids}))["nodes"]
+        return [shapes.revisions(node) if node else None for node in found]
 
     async def _ask(self, text: str, variables: Mapping[str, Any]) -> Json:
         owner, name = self._project.split("/")
@@ -130,8 +126,6 @@ class Issues:
     async def _trace(self, number: int) -> Issue:
         """GraphQL says only that it is not there. REST says whether it was deleted or transferred."""
         ref = Ref(self._project, number)
-        if number > LARGEST_NUMBER:
-            return Issue(ref, Fate.UNREADABLE)
         try:
             try:
                 await self._client.request(

@@ -7,7 +7,7 @@ FRAGMENTS = {
     "Who": "fragment Who on Actor { __typename login }",
     "Seen": """
 fragment Seen on Issue {
-  number title closed stateReason
+  number title closed stateReason(enableDuplicate: true)
   repository { nameWithOwner isPrivate }
   duplicateOf { ...Name }
   parent { ...Name }
@@ -95,9 +95,11 @@ def _earlier(connection: str) -> str:
 
 EARLIER_EVENTS = _earlier("timelineItems(last: 100, before: $before, itemTypes: KINDS) { ...Events }")
 EARLIER_COMMENTS = _earlier("comments(last: 100, before: $before) { ...Said }")
-EDITORS = f"""
+REVISIONS = f"""
 query($owner: String!, $name: String!, $ids: [ID!]!) {{
   repository(owner: $owner, name: $name) {{ nameWithOwner }}
-  nodes(ids: $ids) {{ ... on IssueComment {{ lastEditedAt editor {{ ...Who }} }} }}
+  nodes(ids: $ids) {{
+    ... on IssueComment {{ body userContentEdits(first: 100) {{ nodes {{ diff editor {{ ...Who }} }} }} }}
+  }}
 }}
 {FRAGMENTS["Who"]}"""

@@ -48,6 +48,12 @@ class Remark(NamedTuple):
     created: float
 
 
+class Revisions(NamedTuple):
+    first: str | None
+    """The text as it was first written; None if that revision was deleted."""
+    editors: frozenset[str]
+
+
 def seconds(stamp: str) -> float:
     return datetime.fromisoformat(stamp).timestamp()
 
@@ -124,6 +130,14 @@ def snapshot(node: Json, vocabulary: Vocabulary, hostler: str) -> Snapshot:
 def remark(node: Json) -> Remark:
     author, editor = login(node["author"]), login(node["editor"] or node["author"])
     return Remark(int(node["fullDatabaseId"]), author, editor, node["body"], seconds(node["createdAt"]))
+
+
+def revisions(node: Json) -> Revisions:
+    """Newest first. Despite its name, `diff` is a revision's whole text."""
+    edits = nodes(node["userContentEdits"])
+    return Revisions(
+        edits[-1]["diff"] if edits else node["body"], frozenset(login(each["editor"]) for each in edits)
+    )
 
 
 def _event(node: Json, vocabulary: Vocabulary) -> Event:

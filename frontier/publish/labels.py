@@ -67,7 +67,9 @@ class Labels:
             return NOTHING
         ledger = issue.details.ledger
         if watch.released:
-            return difference_on_release(issue.details, issue.open) if ledger.handled else NOTHING
+            return (
+                difference_on_release(issue.details, issue.open) if ledger.handled or ledger.lent else NOTHING
+            )
         standing = self._mirror.conclusion(ref)
         return (
             difference(issue.details, standing, self._mirror.graph.known.is_dormant(issue))

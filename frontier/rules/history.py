@@ -159,7 +159,8 @@ class Ledger:
             self._state_removed(event.label)
 
     def _state_added(self, event: Event, by_writer: bool) -> None:
-        self.labelled_at = event.at
+        if not self.approval or (by_writer and event.label is Label.READY):
+            self.labelled_at = event.at
         if event.label & HUMANS:
             self.showing &= ~event.label
             self.withdraw()

@@ -1,0 +1,77 @@
+import time
+
+import pytest
+
+from tests.scenarios.frontier.stories import BLOCKED, labels_only, ref
+from tests.world import READY
+
+pytestmark = labels_only
+
+
+async def pick(world):
+    """Turns Auto-dispatch on with no sweep, so that only the pre-selection check can see what changed."""
+    await world.configure(fleet={"auto_dispatch": True}, settle=False)
+    world.dispatcher.parts.catch_up()
+    world.dispatcher.rearm()
+    await world.settle()
+
+
+@pytest.mark.config('[fleet]\nsweep = "1h"')
+async def test_a_blocker_reopened_or_linked_just_before_a_pick_stops_it(world):
+    done, other = await world.open_issue(repo="acme/lib"), await world.open_issue()
+    await done.close()
+    reopened, linked = await world.approve(body=f"Blocked by {done.ref}"), await world.approve()
+    await world.settle()
+    world.github.faults.drop_webhooks = True
+    await done.reopen()
+    await linked.add_blocker(other)
+    await pick(world)
+    assert (reopened.labels, linked.labels, world.repo.pulls) == ({BLOCKED}, {BLOCKED}, [])
+
+
+@pytest.mark.config('[fleet]\nsweep = "1h"\n[defaults]\npacing = 1')
+@pytest.mark.parametrize("blockers_repo", ["acme/app", "acme/lib"])
+async def test_a_blocker_closed_just_before_a_pick_lets_its_dependent_join(world, blockers_repo, monkeypatch):
+    monkeypatch.setattr("frontier.check.RIVAL_DEADLINE", 60)
+    blocker = await world.open_issue(repo=blockers_repo)
+    urgent = await world.approve(body=f"Blocked by {blocker.ref}", labels=["priority:high"])
+    ordinary = await world.approve()
+    await world.settle()
+    world.github.faults.drop_webhooks = True
+    await blocker.close()
+    await pick(world)
+    assert (urgent.labels, ordinary.labels) == ({"agent-in-review", "priority:high"}, {READY})
+
+
+async def test_the_brief_holds_writers_comments_and_what_visible_blockers_delivered(world):
+    vault = world.github.add_repo("acme/vault", private=True)
+    secret, blocker = await vault.open_issue("Secret"), await world.open_issue("Add the table")
+    await world.repo.commit({"a.txt": "a"}, branch="theirs")
+    await (await world.repo.open_pull("theirs", body=f"Adds `users`. Closes #{blocker.number}")).merge()
+    await secret.close()
+    issue = await world.approve("Serve it", f"Blocked by #{blocker.number} and {secret.ref}")
+    await world.stop()
+    for n in range(101):
+        await issue.comment(f"Note {n}", by="writer" if n in (0, 100) else "stranger")
+    await world.start()
+
+    brief = await world.dispatcher.frontier.check(ref(issue), lambda _: False)
+    assert [comment.body for comment in brief.comments] == ["Note 0", "Note 100"]
+    assert [(each.title, each.summary[:13]) for each in brief.delivered] == [
+        ("Add the table", "Adds `users`.")
+    ]
+    assert (brief.base_sha, brief.branch_sha) == (await world.repo.head(), None)
+
+
+async def test_reading_a_label_and_checking_it_take_three_round_trips(world):
+    blocker = await world.open_issue(repo="acme/lib")
+    await blocker.close()
+    issue = await world.open_issue(body=f"Blocked by {blocker.ref}")
+    await issue.comment("Mind the cache", by="admin")
+    await world.advance(120)
+    world.github.faults.latency_ms = 200
+    began = time.monotonic()
+    await issue.label(READY)
+    await world.settle()
+    await world.dispatcher.frontier.check(ref(issue), lambda _: False)
+    assert world.github.round_trips(began) == 3
