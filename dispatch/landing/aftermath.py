@@ -47,10 +47,11 @@ class Aftermath:
         red = tuple(sorted(names_with(before, Result.RED)))
         self._store.save_merge(Merge(Ref(site.project.name, pull), branch, sha, site.clock.now(), red))
 
-    async def review(self, site: Site) -> dict[str, Why]:
-        """The Project's broken branches, read afresh."""
+    async def review(self, site: Site, newest: int = 0) -> dict[str, Why]:
+        """The Project's broken branches, read afresh. With `newest`, only so many merges are suspected."""
         found: dict[str, Why] = {}
         merges = self._store.merges(project=site.project.name)
+        merges = [merge for merge in merges[:-newest] if merge.broke] + merges[-newest:]
         for merge in await asyncio.gather(*(self._blame(site, merge) for merge in merges)):
             if not merge.broke:
                 continue

@@ -140,7 +140,7 @@ def judge(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ver
 
 
 def within_limit(wait: Wait, landing: Landing, now: float) -> Wait | Blocked:
-    if wait.limit and landing.why and landing.why.code == wait.why.code and now >= landing.since + wait.limit:
+    if wait.limit and landing.has_reason(wait.why.code) and now >= landing.since + wait.limit:
         hours = round(wait.limit / HOUR)
         return Blocked(Why(wait.why.code, f"gave up after {hours} hour{'s' * (hours > 1)}: {wait.why.text}"))
     return wait
@@ -174,7 +174,7 @@ def _standing_still(facts: Facts, landing: Landing, now: float) -> Verdict | Non
 
 def _mending(facts: Facts, landing: Landing, settings: Defaults) -> Verdict | None:
     red = [check for check in facts.checks if check.result is Result.RED]
-    was_base_red = landing.why is not None and landing.why.code == "base_red"
+    was_base_red = landing.has_reason("base_red")
     # While a fix to the base is being checked, the base has not yet been cleared.
     excusing = (Result.RED, Result.PENDING) if was_base_red else (Result.RED,)
     excused = names_with(facts.base_checks, *excusing)

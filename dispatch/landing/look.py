@@ -42,6 +42,8 @@ from frontier.rules.refs import Ref
 from frontier.rules.standing import Standing, Why
 
 log = structlog.get_logger()
+# Older merges are left to webhooks and the sweep, so that a run of merges does not slow each one.
+FRESH_MERGES = 2
 # Waits that a pull request may sit out in the merge queue.
 QUEUE_WAITS = ("merge_queue", "checks_pending", "quiet", "computing")
 
@@ -86,6 +88,9 @@ class Look:
         verdict = self._judge(facts)
         if self.page.landing.phase is Phase.DELIVERING:
             await self._hand_over(verdict)
+            if not isinstance(verdict, Wait):
+                self.again_at = 0  # the Check may have waited long for its turn, so the facts are old
+                return
         if isinstance(verdict, Proceed):
             facts = await self._with_gate(facts)
             verdict = self._judge(facts)
@@ -118,10 +123,12 @@ class Look:
         issue, queue, broken = await asyncio.gather(
             site.issue(self.page.ref),
             site.read(pulls.merge_queue(site.repo, pull.number)),
-            self.aftermath.review(site),
+            self.aftermath.review(site, newest=FRESH_MERGES),
         )
         if not (issue and issue.open):
             facts = replace(facts, pull=await read_pull(site, self.page))
+        if queue.holds_it:  # put there by a person, or just before a crash
+            self.page.update(queued=pull.head)
         gate = Gate(queue, broken.get(pull.base))
         return replace(facts, issue=issue, on_hold=facts.on_hold or is_on_hold(issue), gate=gate)
 
@@ -141,11 +148,11 @@ class Look:
             subject = f"{wording.title(self.page.ref, pull.title)} (#{pull.number})"
             await pulls.merge(self.site.repo, pull, subject, f"Closes #{self.page.ref.number}")
         except (Rejected, Forbidden) as refusal:
-            landing = self.page.update(merging=None)
+            landing = self.page.landing
             if queued and pull.merge_state == "blocked":
                 return protected(pull, landing)
             # Most often something has just changed, so the first refusal earns a second look at once.
-            first = not landing.why or landing.why.code != "merge_refused"
+            first = not landing.has_reason("merge_refused")
             why = Why("merge_refused", f"GitHub refuses to go on with it: {quoted(refusal.message, 300)}")
             return within_limit(Wait(why, HOUR, now if first else None), landing, now)
         return Merged()
@@ -163,7 +170,7 @@ class Look:
         match verdict:
             case Wait(why):
                 before = self.page.landing
-                same = before.why is not None and before.why.code == why.code
+                same = before.has_reason(why.code)
                 self.page.update(why=why, since=before.since if same else self.site.clock.now(), trouble=None)
                 self.again_at = verdict.until
             case Repair():

@@ -105,13 +105,16 @@ class Landing:
     to_report: bool = False
     """The pull request was already open, so the agent's account goes in a comment."""
     queued: str | None = None
-    """The head that Hostler put in the merge queue."""
+    """The head that went into the merge queue."""
     merging: str | None = None
     """The head that Hostler asked GitHub to merge."""
     merged_at: float | None = None
     posted: Posted | None = None
     retired: bool = False
     """Concluded, and its Check says so."""
+
+    def has_reason(self, *codes: str) -> bool:
+        return self.why is not None and self.why.code in codes
 
     @property
     def verified(self) -> bool | None:

@@ -1,8 +1,9 @@
-"""Which Landings a sweep looks at. With no webhooks, a check that finishes changes no list. No I/O."""
+"""Which Landings are worth a look. With no webhooks, a check that finishes changes no list. No I/O."""
 
 from collections.abc import Iterable, Mapping
 
 from dispatch.landing.model import Landing, Phase
+from frontier.github.checks import Check, Result
 from frontier.rules.refs import Ref
 
 LULL = 600
@@ -17,8 +18,14 @@ def due(landings: Iterable[Landing], looked: Mapping[Ref, float], now: float) ->
     return sorted(refs, key=lambda ref: looked.get(ref, 0))[:MOST_A_SWEEP]
 
 
+def is_news(landing: Landing, checks: Iterable[Check]) -> bool:
+    """Whether these checks could end a wait for a review, or for checks to finish."""
+    results = {check.result for check in checks}
+    return Result.RED in results or (landing.has_reason("checks_pending") and Result.PENDING not in results)
+
+
 def _is_busy(landing: Landing, now: float) -> bool:
     if landing.trouble or landing.phase not in (Phase.OPEN, Phase.REPAIRING):
         return True
     recent = now < max(landing.since, landing.checks_changed) + LULL
-    return recent or not landing.why or landing.why.code not in ON_PEOPLE
+    return recent or not landing.has_reason(*ON_PEOPLE)

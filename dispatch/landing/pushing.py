@@ -34,7 +34,8 @@ async def is_rewritten(site: Site, landing: Landing, tip: str) -> bool:
     if not landing.delivered or landing.delivered == tip:
         return False
     await site.mirror.ensure(site.remote, tip)
-    return not await site.mirror.is_ancestor(landing.delivered, tip)
+    lost = await site.mirror.missing(landing.delivered)
+    return bool(lost) or not await site.mirror.is_ancestor(landing.delivered, tip)
 
 
 async def push(site: Site, work: Work, target: Target, subject: str) -> Pushed:

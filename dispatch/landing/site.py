@@ -4,8 +4,6 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from frontier.service import Frontier
-
 from dispatch.runner.mirror import GitError, Mirror, Remote
 from dispatch.runner.secrets import Secrets
 from dispatch.runs.origin import remote_of
@@ -17,6 +15,7 @@ from frontier.github.repository import Repository
 from frontier.reports import Project
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Standing
+from frontier.service import Frontier
 
 T = TypeVar("T")
 

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 Resource = Literal["core", "graphql"]
 MINUTE = 60
 HOUR = 3600
+# GitHub counts a call when it arrives, a little after it is counted here.
+IN_TRANSIT = 2
 
 
 class Urgency(IntEnum):
@@ -47,7 +49,7 @@ class Window:
 
     def __init__(self, limit: int, span: float) -> None:
         self._limit = limit
-        self._span = span
+        self._span = span + IN_TRANSIT
         self._spent: deque[float] = deque(maxlen=limit)
 
     def free_at(self, units: int, share: float) -> float:

@@ -1,5 +1,6 @@
 """Hostler as a GitHub App: who it is, where it is installed, and a Client for each installation."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -70,6 +71,10 @@ class GitHub:
             self._app = AppInfo(app["id"], slug, f"{slug}[bot]", app["html_url"], app["permissions"], events)
         return self._app
 
+    def login(self) -> str | None:
+        """The App's own, once `app()` has read it."""
+        return self._app.login if self._app else None
+
     async def installations(self) -> list[Installation]:
         found = []
         page: str | None = "/app/installations?per_page=100"
@@ -120,6 +125,6 @@ class GitHub:
         if not isinstance(key, RSAPrivateKey):
             source = settings.private_key_file or f"${settings.private_key_env}"
             raise Unauthorized(None, f"{source} holds no RSA private key; put the App's .pem file there")
-        now = int(self._clock.now())
+        now = int(time.time())  # GitHub checks it against the real time
         claims = {"iss": str(settings.app_id), "iat": now - MINUTE, "exp": now + 8 * MINUTE}
         return jwt.encode(claims, key, algorithm="RS256")

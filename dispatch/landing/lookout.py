@@ -1,0 +1,173 @@
+"""When each Landing is looked at: on a webhook, on the sweep, or when its wait is over."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import structlog
+
+from dispatch.landing.aftermath import Aftermath
+from dispatch.landing.book import Book, Page, Superseded
+from dispatch.landing.judge import quoted
+from dispatch.landing.look import Look
+from dispatch.landing.model import Owner, Phase
+from dispatch.landing.polling import due, is_news
+from dispatch.landing.site import Site
+from dispatch.runner.mirror import GitError, Mirrors
+from dispatch.runner.secrets import Secrets
+from dispatch.settings import Settings
+from frontier.background import Background, Coalescer
+from frontier.github import branches
+from frontier.github.client import Urgency
+from frontier.github.errors import GitHubError, RateLimited
+from frontier.github.repository import Answers, Repository
+from frontier.reports import branch_for
+from frontier.rules.refs import Ref
+from frontier.rules.standing import Why
+from frontier.service import Frontier
+
+log = structlog.get_logger()
+BRIEFLY = 90
+
+
+class Lookout:
+    def __init__(
+        self,
+        frontier: Frontier,
+        book: Book,
+        mirrors: Mirrors,
+        background: Background,
+        settings: Callable[[], Settings],
+        secrets: Secrets,
+        owner: Owner,
+    ) -> None:
+        self._frontier = frontier
+        self._book = book
+        self._mirrors = mirrors
+        self._background = background
+        self._settings = settings
+        self._secrets = secrets
+        self._owner = owner
+        self._aftermath = Aftermath(book, owner)
+        self._answers = Answers()
+        self._looked: dict[Ref, float] = {}
+        self._gists: dict[Ref, object] = {}
+        self.poke = Coalescer(background, "landing", self._look).poke
+        self._checks = Coalescer(background, "landing checks", self._look_at_checks)
+        self._bases = Coalescer(background, "landing bases", self._look_at_bases)
+
+    def start(self) -> None:
+        self._background.every("landings", lambda: self._settings().fleet.sweep, self._poll)
+        self._poll()
+
+    def issue_changed(self, ref: Ref) -> None:
+        # A look reads the Issue, and is told of that read here, so only a real change may start another.
+        issue = self._frontier.standing(ref)
+        gist = issue and (issue.open, issue.approval, issue.on_hold)
+        if self._book.live(ref) and self._gists.get(ref, ()) != gist:
+            self._gists[ref] = gist
+            self.poke(ref)
+
+    def checks_changed(self, project: str, sha: str) -> None:
+        for landing in self._book.of(project):
+            if sha == landing.head:
+                self._checks.poke(landing.ref)
+            elif sha == landing.base_tip and landing.has_reason("base_red"):
+                self.poke(landing.ref)
+        if any(merge.broke or merge.sha == sha for merge in self._book.store.merges(project=project)):
+            self._bases.poke(project)
+
+    def pushed(self, project: str, branch: str) -> None:
+        for landing in self._book.of(project):
+            if branch in (landing.base, branch_for(landing.ref)):
+                self.poke(landing.ref)
+
+    def site(self, name: str) -> Site | None:
+        if not (project := self._frontier.projects().get(name)):
+            return None
+        repo = Repository(self._frontier.github, self._answers, name)
+        mirror = self._mirrors.of(project.id)
+        return Site(project, repo, mirror, self._frontier, self._secrets, self._background.clock)
+
+    def _poll(self) -> None:
+        github, now = self._frontier.github, self._background.clock.now()
+        watched = self._frontier.projects()
+        for each in self._book:
+            if self._frontier.discovered and each.ref.project not in watched:
+                phase = each.phase if each.phase.concluded else Phase.ENDED
+                self._book.put(replace(each, phase=phase, turn=each.turn + 1, retired=True))
+        landings = list(self._book)
+        projects = {each.ref.project for each in landings} | {
+            each.pull.project for each in self._book.store.merges()
+        }
+        affordable = {project for project in projects if github.of(project).spare(Urgency.SWEEP)}
+        for project in affordable:
+            self._bases.poke(project)
+        for ref in due([each for each in landings if each.ref.project in affordable], self._looked, now):
+            self.poke(ref)
+
+    async def _look_at_checks(self, ref: Ref) -> None:
+        """CI sends several webhooks a job, and few of them are worth a whole look."""
+        landing, site = self._book.live(ref), self.site(ref.project)
+        if not landing or landing.phase is Phase.REPAIRING:
+            return
+        if site and landing.head and landing.has_reason("checks_pending", "review"):
+            with suppress(GitHubError):
+                checks, _ = await site.checks(landing.head)
+                if self._book.live(ref) is landing and not is_news(landing, checks):
+                    return
+        self.poke(ref)
+
+    async def _look_at_bases(self, project: str) -> None:
+        """A base that moves, breaks or mends changes nothing on the pull requests themselves."""
+        if not (site := self.site(project)):
+            return
+        following = [each for each in self._book.of(project) if each.phase is Phase.OPEN and each.base_tip]
+        with suppress(GitHubError):  # the Project shows the fault, and the next sweep tries again
+            broken = await self._aftermath.review(site)
+            bases = {each.base for each in following if each.base}
+            tips = {base: await site.read(branches.tip(site.repo, base)) for base in bases}
+            for each in following:
+                was_broken = each.has_reason("base_broken")
+                stale = (was_broken and each.base not in broken) or (each.queued and each.base in broken)
+                if stale or tips.get(each.base or "") != each.base_tip:
+                    self.poke(each.ref)
+
+    async def _look(self, ref: Ref) -> None:
+        landing, site = self._book.get(ref), self.site(ref.project)
+        if not landing or not site:
+            return
+        page = Page(self._book, landing)
+        look = Look(site, page, self._book, self._owner, self._aftermath, self._settings())
+        with suppress(Superseded):
+            try:
+                await look.run()
+            except (GitHubError, GitError) as error:
+                if isinstance(error, RateLimited) and (wait := error.retry_at - site.clock.now()) < BRIEFLY:
+                    await site.clock.sleep(wait)
+                    self.poke(ref)
+                    return
+                self._note_trouble(page, error.message)
+                return
+            finally:
+                self._looked[ref] = site.clock.now()
+                if not self._book.live(ref):
+                    del self._looked[ref]
+                    self._gists.pop(ref, None)
+            if look.again_at is not None:
+                self._look_in(ref, look.again_at - site.clock.now())
+
+    def _note_trouble(self, page: Page, message: str) -> None:
+        log.warning("a Landing could not go on", issue=str(page.ref), error=message)
+        if page.landing.trouble:
+            return
+        cause = quoted(self._secrets.scrub(message), 300)
+        text = f"trying again each sweep after {cause}; if it lasts, the operator should run hostler doctor"
+        page.update(trouble=Why("github_failing", text), retired=False)
+        self.poke(page.ref)
+
+    def _look_in(self, ref: Ref, seconds: float) -> None:
+        if seconds > 0:
+            self._background.later(("landing", ref), seconds, lambda: self.poke(ref))
+        else:
+            self.poke(ref)
