@@ -44,6 +44,9 @@ class Issue(Text, Links):
         self.label_list = self.assignees = self.comments = self.events = self.history = NOTHING
         self.blockers = self.blocking = self.sub_issues = self.pull_requests = self.reaction_list = NOTHING
 
+    def __str__(self):
+        return self.ref
+
     def __repr__(self):
         return f"<{type(self).__name__} {self.ref} {self.state} {sorted(self.labels)}>"
 
