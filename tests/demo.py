@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import indent
 
+from frontier.rules.markdown import visible
 from tests.model import Say, Shell, Write
 from tests.world import READY, open_world
 from tests.world.processes import HOSTLER
@@ -79,8 +80,11 @@ async def demo(folder, program):
         diff = await world.repo.git("diff", f"{pull.base}...{pull.head}")
         show(f'5. Hostler verifies the work, pushes {pull.head} and opens {pull.ref}, "{pull.title}".', diff)
         show(f"6. The {check.name} Check says: {check.title}", check.summary)
-        comments = await world.until(lambda: [one for one in issue.comments if f"{pull.number}" in one.body])
-        show(f"7. The Issue is {', '.join(issue.labels)}, and its status comment reads:", comments[0].body)
+        comments = await world.until(lambda: [one for one in issue.comments if f"#{pull.number}" in one.body])
+        show(
+            f"7. The Issue is {', '.join(issue.labels)}, and its status comment reads:",
+            visible(comments[0].body),
+        )
         assert await server.stop() == 0, server.log
 
 

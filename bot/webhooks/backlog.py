@@ -9,7 +9,7 @@ from dispatch.store.inbox import Inbox
 from frontier.background import Background
 from frontier.hints import Hint
 
-AT_ONCE = 8
+AT_ONCE = 32
 """For each kind of Hint in each Project, so that a flood or a hang in one delays no other."""
 
 Lane = tuple[str, str]

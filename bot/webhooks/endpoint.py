@@ -23,7 +23,10 @@ class Refused(Exception):
 
 
 class Webhook:
-    def __init__(self, settings: Callable[[], GitHubSettings], backlog: Backlog) -> None:
+    def __init__(
+        self, settings: Callable[[], GitHubSettings], login: Callable[[], str | None], backlog: Backlog
+    ) -> None:
+        self._login = login
         self._settings = settings
         self._backlog = backlog
         self.answered: Counter[int] = Counter()
@@ -54,7 +57,7 @@ class Webhook:
         event = headers.get(b"x-github-event", b"").decode("latin-1")
         guid = headers.get(b"x-github-delivery", b"").decode("latin-1")
         try:
-            hints = hints_for(Delivery(event, guid, self._settings().app_id), body)
+            hints = hints_for(Delivery(event, guid, self._settings().app_id, self._login()), body)
         except Malformed as error:
             raise Refused(400, str(error)) from None
         if not await self._backlog.accept(hints):

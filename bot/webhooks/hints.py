@@ -18,7 +18,8 @@ class Delivery(NamedTuple):
     event: str
     id: str
     app_id: int
-    """Hostler's own, since the echo of its own Check tells it nothing."""
+    login: str | None
+    """With `app_id`, Hostler's own: the echo of a label, a comment or a Check of its own tells it nothing."""
 
 
 class Malformed(Exception):
@@ -37,8 +38,13 @@ def hints_for(delivery: Delivery, body: bytes) -> list[Hint]:
     return read(payload, delivery)
 
 
-def _issues(event: payloads.Issues, _: Delivery) -> list[Hint]:
-    if event.action in IDLE_ISSUE_ACTIONS:
+def _is_echo(event: payloads.Event, delivery: Delivery) -> bool:
+    by_hostler = event.sender is not None and event.sender.login == delivery.login
+    return by_hostler and event.action in ("labeled", "unlabeled", "created")
+
+
+def _issues(event: payloads.Issues, delivery: Delivery) -> list[Hint]:
+    if event.action in IDLE_ISSUE_ACTIONS or _is_echo(event, delivery):
         return []
     hints = [Hint("issue", event.project(), event.issue.number)]
     if (moved := event.changes) and moved.new_issue and moved.new_repository:
@@ -46,8 +52,10 @@ def _issues(event: payloads.Issues, _: Delivery) -> list[Hint]:
     return hints
 
 
-def _comment(event: payloads.Issues, _: Delivery) -> list[Hint]:
-    return [] if event.action == "edited" else [Hint("comment", event.project(), event.issue.number)]
+def _comment(event: payloads.Issues, delivery: Delivery) -> list[Hint]:
+    if event.action == "edited" or _is_echo(event, delivery):
+        return []
+    return [Hint("comment", event.project(), event.issue.number)]
 
 
 def _dependencies(event: payloads.Dependencies, _: Delivery) -> list[Hint]:

@@ -1,63 +1,46 @@
 """How soon an agent starts, against a real `hostler serve` process.
 
-Hostler's own time runs from the act on GitHub to the agent's first request to the model, less the time in
-which the stand-in was answering a call. Round trips are counted in a second round, with a delay on every
-call, so that calls sent together overlap as they would over a network.
+The time runs from the act on GitHub to the agent's first request to the model. It includes the stand-in's
+work and the start of the sandbox and the puppet, so it is an upper bound on Hostler's own.
+Round trips in series are found by delaying every call to GitHub, and dividing the added time by the delay.
 """
 
+import asyncio
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from tests.bench.figures import Figure, percentile
 from tests.model import Hold, Say
 from tests.world import READY, open_world
+from tests.world.waiting import PATIENCE
 
 SAMPLES = 20
 DELAYED_SAMPLES = 3
-LATENCY_MS = 100
-QUIET = 1.2  # seconds; longer than the gap between Hostler's paced writes
-
-
-class Sample(NamedTuple):
-    own_ms: float
-    round_trips: int
+DELAY_MS = 400
+QUIET = 0.25  # seconds
 
 
 async def quiet(world):
-    """Until the writes that follow the last sample are over."""
-    await world.github.delivered()
-    await world.until(lambda: time.monotonic() - world.github.calls[-1].started > QUIET)
+    """Until Hostler has dealt with all that came before, but for the paced writes, which go on."""
+    since, (server,) = time.monotonic(), world.servers
 
+    def is_quiet():
+        now = time.monotonic()
+        if now - max([since, *(call.ended or now for call in world.github.calls[-20:])]) < QUIET:
+            return False
+        return server.log.count('"run ended"') == len(world.model.prompts) - len(world.model.held)
 
-def waited_for_github(calls, start, end):
-    waited, covered = 0, start
-    for call in sorted(calls, key=lambda call: call.started):
-        until = min(call.ended or end, end)
-        waited += max(until - max(call.started, covered), 0)
-        covered = max(covered, until)
-    return waited
+    await world.until(is_quiet)
 
 
 async def timed(world, issue, act):
     await quiet(world)
-    first_call = len(world.github.calls)
+    assert not world.model.prompts_for(issue), f"{issue} started before its time"
     await act()
     start = time.monotonic()
-    await world.model.until(lambda: world.model.prompts_for(issue))
-    end = time.monotonic()
-    # The start waits for no write, so time spent on one is not taken off, nor is it a round trip.
-    reads = [call for call in world.github.calls[first_call:] if call.started < end and not call.write]
-    return Sample((end - start - waited_for_github(reads, start, end)) * 1000, in_series(reads, end))
-
-
-def in_series(calls, end):
-    trips, free = 0, 0
-    for call in sorted((call for call in calls if call.ended and call.ended <= end), key=lambda c: c.ended):
-        if call.started >= free:
-            trips, free = trips + 1, call.ended
-    return trips
+    await asyncio.wait_for(world.model.until(lambda: world.model.prompts_for(issue)), PATIENCE)
+    return (time.monotonic() - start) * 1000
 
 
 async def labelled(world):
@@ -71,7 +54,6 @@ async def unblocked(world):
     await world.repo.commit({f"{branch}.txt": "A change.\n"}, branch)
     pull = await world.repo.open_pull(branch, body=f"Closes #{blocker.number}")
     issue = await world.approve(body=f"Blocked by #{blocker.number}")
-    await world.until(lambda: issue.labels == {"agent-blocked"})
     return await timed(world, issue, pull.merge)
 
 
@@ -96,14 +78,15 @@ REACTIONS = {
 
 
 async def figures(world, what, react):
-    own = [(await react(world)).own_ms for _ in range(SAMPLES)]
-    world.github.faults.latency_ms = LATENCY_MS
-    trips = [(await react(world)).round_trips for _ in range(DELAYED_SAMPLES)]
+    plain = [await react(world) for _ in range(SAMPLES)]
+    world.github.faults.latency_ms = DELAY_MS
+    delayed = [await react(world) for _ in range(DELAYED_SAMPLES)]
     world.github.faults.latency_ms = 0
-    note = f"median {percentile(own, 50):.0f} ms, {SAMPLES} samples"
+    median = percentile(plain, 50)
+    trips = round((max(delayed) - median) / DELAY_MS)
     return [
-        Figure(f"{what}, own time (p95)", percentile(own, 95), "ms", 250, note),
-        Figure(f"{what}, in series", max(trips), "round trips", 4, f"the most of {DELAYED_SAMPLES}"),
+        Figure(f"{what} (p95)", percentile(plain, 95), "ms", 250, f"median {median:.0f} ms of {SAMPLES}"),
+        Figure(f"{what}, in series", trips, "round trips", 4, f"the most of {DELAYED_SAMPLES}"),
     ]
 
 
@@ -111,6 +94,7 @@ async def reactions(world):
     """In a world that may have been made large first."""
     await world.configure(machines={"local": {"max_agents": 1}})
     world.model.default = lambda _: [Say("Nothing to change.")]
+    world.github.limits.off()
     server = await world.spawn()
     await labelled(world)  # the first Run clones the mirror
     found = [figure for what, react in REACTIONS.items() for figure in await figures(world, what, react)]

@@ -10,6 +10,7 @@ from bot.webhooks.hints import EVENTS, Delivery, Malformed, hints_for
 from frontier.hints import Hint
 
 OWN, OTHER = {"id": 7}, {"id": 8}
+HOSTLER = {"login": "hostler[bot]"}
 LIB = {"full_name": "Acme/Lib"}
 ONE, TWO = {"number": 1}, {"number": 2}
 COMMIT = Hint("commit", "acme/app", detail="abc")
@@ -17,7 +18,7 @@ COMMIT = Hint("commit", "acme/app", detail="abc")
 
 def hints(event, **payload):
     payload = {"repository": {"full_name": "Acme/App"}, "sender": {"login": "writer"}} | payload
-    return hints_for(Delivery(event, "guid", OWN["id"]), json.dumps(payload).encode())
+    return hints_for(Delivery(event, "guid", OWN["id"], HOSTLER["login"]), json.dumps(payload).encode())
 
 
 def check(app):
@@ -29,6 +30,9 @@ def check(app):
     [
         ("issues", {"action": "labeled", "issue": ONE}, [Hint("issue", "acme/app", 1)]),
         ("issues", {"action": "invented_later", "issue": ONE}, [Hint("issue", "acme/app", 1)]),
+        ("issues", {"action": "labeled", "issue": ONE, "sender": HOSTLER}, []),
+        ("issues", {"action": "closed", "issue": ONE, "sender": HOSTLER}, [Hint("issue", "acme/app", 1)]),
+        ("issue_comment", {"action": "created", "issue": ONE, "sender": HOSTLER}, []),
         ("issues", {"action": "pinned", "issue": ONE}, []),
         (
             "issues",
@@ -119,7 +123,7 @@ VALUES = st.recursive(
 )
 def test_any_body_gives_hints_or_is_called_malformed(event, body):
     try:
-        found = hints_for(Delivery(event, "", 7), body)
+        found = hints_for(Delivery(event, "", 7, None), body)
     except Malformed as error:
         found = str(error)
     assert isinstance(found, list) or found.startswith(f"not a payload of the {event} event")
