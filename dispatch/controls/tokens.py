@@ -58,6 +58,9 @@ class TokenControls(Control):
         known = self._tokens.get(digest)
         return Holder(known.name, Kind(known.kind), known.machine) if known else None
 
+    def has_machine(self, machine: str) -> bool:
+        return any(token.machine == machine for token in self._tokens.values())
+
     def views(self) -> list[TokenView]:
         return [
             TokenView(token.name, Kind(token.kind), token.machine, token.created, token.created_by)
