@@ -24,6 +24,8 @@ class Urgency(IntEnum):
 
 # The share of each limit that an urgency may use. What reads leave is the reserve for writes.
 SHARE = {Urgency.LANDING: 1, Urgency.WRITE: 0.96, Urgency.PICK: 0.9, Urgency.SWEEP: 0.85, Urgency.AUDIT: 0.7}
+# Of a minute's points, labels and comments leave some to reads: they can wait, and a start should not.
+MINUTE_SHARE = SHARE | {Urgency.WRITE: 0.8}
 
 
 class Call(NamedTuple):
@@ -71,7 +73,8 @@ class Budget:
     def free_at(self, call: Call) -> float:
         """When the call can be afforded. A time in the past means now."""
         share = SHARE[call.urgency]
-        times = [self._paused_until, self._points[call.resource].free_at(call.points, share)]
+        points = self._points[call.resource].free_at(call.points, MINUTE_SHARE[call.urgency])
+        times = [self._paused_until, points]
         if call.creates:
             times += [window.free_at(1, share) for window in self._content]
         quota = self.quotas.get(call.resource)
