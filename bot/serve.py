@@ -1,8 +1,6 @@
 """`hostler serve`: the process around the app."""
 
-import asyncio
 import gc
-import signal
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +14,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from bot import logs
 from bot.app import open_app
 from bot.config.file import ConfigFile
+from bot.signals import stop_on_signals
 from dispatch.refusal import Refusal
 from frontier.settings import GitHubSettings
 
@@ -32,7 +31,7 @@ def serve(config_path: Path) -> None:
 
 
 async def _serve(config_path: Path, scrubber: logs.Scrubber) -> None:
-    stop = _stop_on_signals()
+    stop = stop_on_signals()
     async with open_app(config_path) as app:
         scrubber.scrub = app.dispatcher.secrets.scrub
         log.info("serving", url=app.url, version=version("hostler"), config=str(app.config.path))
@@ -41,14 +40,6 @@ async def _serve(config_path: Path, scrubber: logs.Scrubber) -> None:
         await stop.wait()
         log.info("stopping; Runs are being paused")
     log.info("stopped")
-
-
-def _stop_on_signals() -> asyncio.Event:
-    stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    return stop
 
 
 def _check_key(github: GitHubSettings) -> None:

@@ -8,6 +8,9 @@ from dispatch.controls.panel import Controls
 from dispatch.core import Core
 from dispatch.fleet.breaker import Scope
 from dispatch.parts import Parts
+from dispatch.remote.desk import Desk
+from dispatch.remote.remotes import Remotes
+from dispatch.runner import harness
 from dispatch.runner.local import Runner
 from dispatch.runner.mirror import GitError, Mirrors
 from dispatch.runner.secrets import Secrets
@@ -59,6 +62,8 @@ class Dispatcher:
         self.runs, self.landings = self.parts.runs, self.parts.landings
         self.controls = Controls(self.parts)
         self.sessions = Sessions(self.parts)
+        self.remotes = Remotes(core, self.controls.tokens.has_machine)
+        self.desk = Desk(self.parts, self.remotes)
         self.on_comment: Callable[[Comment], Awaitable[bool]] | None = None
         self._stored_queue = StoredQueue(self.parts)
         self._fetching = Coalescer(background, "fetch", self._fetch)
@@ -72,25 +77,29 @@ class Dispatcher:
         await self.runner.probe()
         self.frontier.start()
         self.landings.start()
+        self.remotes.configure()
         for run in core.db.find(Run, ended=None):
             if run.turn is None:
                 parts.claims.rejoin(run)
         self.sessions.start()
-        parts.on_reconfigured += [self._reconfigured]
+        parts.on_reconfigured += [self.remotes.configure, self._reconfigured]
         self._reconfigured()
         self.projects_changed()
 
     async def stop(self) -> None:
-        """Pause every Run, so that the next start resumes it."""
+        """Pause the Runs here, so that the next start resumes them. Those on other Machines go on."""
         self.parts.catch_up()
         await self._stored_queue.write()
         self.parts.mode.stopping = True
-        lives = list(self.runs.live.values())
+        lives = [
+            live for live in self.runs.live.values() if live.run.machine == LOCAL or not live.handed_over
+        ]
         for live in lives:
             self.runs.halt(live, Halt.SHUTDOWN)
         for live in lives:
             await live.ended()
         await self.core.background.close()
+        await self.remotes.close()
         await self.frontier.github.close()
 
     def rearm(self) -> None:
@@ -146,6 +155,9 @@ class Dispatcher:
         core = self.core
         core.background.every("tick", lambda: core.settings.fleet.tick, self._tick)
         core.background.every("config", lambda: core.settings.fleet.sweep, self._look_around)
+        core.background.spawn(
+            harness.warm({each.harness for each in core.settings.credentials.values()}), "warm"
+        )
         self._look_around()
 
     def _look_around(self) -> None:

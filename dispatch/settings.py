@@ -287,6 +287,8 @@ class EngineSettings(Table):
     """The variable that holds Temporal's API key, on the server and on each worker."""
     api_key_file: FilePath | None = None
     """The file that holds Temporal's API key."""
+    silent_after: Duration = 60
+    """How long a Machine may be silent before its Runs start elsewhere."""
 
 
 class Settings(FrontierSettings):

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 
 from bot import metrics
-from bot.api import fleet, keeping, logs, queue, tasks
+from bot.api import fleet, keeping, logs, queue, tasks, worker
 from bot.api.openapi import describe
 from bot.api.operation import Call, Operation, operation
 from bot.api.serving import authenticate, perform, refused
@@ -18,7 +18,7 @@ from dispatch.refusal import Refusal
 if TYPE_CHECKING:
     from bot.app import App
 
-MODULES = (fleet, queue, tasks, logs, keeping, metrics)
+MODULES = (fleet, queue, tasks, logs, keeping, worker, metrics)
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 

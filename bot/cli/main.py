@@ -21,6 +21,7 @@ COMMANDS = {
     "machine": "fleet",
     "job": "fleet",
     "token": "token",
+    "worker": "worker",
     "backup": "backup",
     "parse": "local",
     "completion": "completion",

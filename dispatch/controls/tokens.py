@@ -95,7 +95,7 @@ class TokenControls(Control):
         name = named("token", name, digests)
         self._core.db.delete(Token, name=name)
         del self._tokens[digests[name]]
-        self._core.changes.touch()
+        self._core.rearm()
         return Answer(f"token {name} is revoked")
 
     def _free_name(self, typed: str) -> str:

@@ -33,6 +33,11 @@ class Spend:
         if not was_spent and (why := self.hold(None) or self.hold(run.project)):
             notify(self._core, why.text)
 
+    def add_late(self, project: str, cost: float) -> None:
+        """What a Run turns out to have spent after it was given up."""
+        self._ended.append((self._core.now(), project, cost))
+        self._add(project, cost)
+
     def today(self, project: str | None = None) -> float:
         """For one Project, or for all."""
         horizon = self._core.now() - DAY

@@ -112,7 +112,9 @@ class Slots:
         machines = {name: self._room.machines[name] for name in names if self._room.machines[name].connected}
         if not machines:
             subject = f"machine {names[0]} is" if len(names) == 1 else f"machines {', '.join(names)} are"
-            return Why("not_connected", f"{subject} not connected")
+            cause = self._room.machines[names[0]].hold
+            outage = f": {cause.text}" if cause and cause.code == "engine_unreachable" else ""
+            return Why("not_connected", f"{subject} not connected{outage}")
         serving = list(self._serving(needs.credential))
         usable, reasons = {}, []
         for name, machine in machines.items():

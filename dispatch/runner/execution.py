@@ -204,7 +204,7 @@ class Execution:
             # Where the Thread cannot be resumed, a new one must hear all that this one did.
             prompt = task
             followup = notes.on_verify(order.environment.verify or "", complaint)
-        return failed("verify_failed", complaint)
+        return failed("verify_failed", complaint or "")
 
     def _hear(self, text: str) -> None:
         said = message.FinalMessage(text) if self._order.kind == "turn" else message.parse(text)

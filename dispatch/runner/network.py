@@ -120,7 +120,7 @@ class Gate:
 
     def doors(self) -> dict[str, Host]:
         """Loopback addresses that lead, inside the sandbox, to the same address outside."""
-        doors = {}
+        doors: dict[str, Host] = {}
         for host in self._allowed:
             address = _ip(host.name)
             if host.name == "localhost" or (address and address.is_loopback):

@@ -1,11 +1,12 @@
 """What a Machine is asked to do, and what it answers. Secrets are named here, never held."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
 HarnessName = Literal["claude", "codex", "acp", "command"]
+Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 SandboxMode = Literal["auto", "none"]
 FailureCode = Literal[
     # The Credential cannot serve.
@@ -101,6 +102,11 @@ class Order(Message):
     timeout: float
     budget_usd: float
 
+    @property
+    def commits(self) -> tuple[str, ...]:
+        """Those that a Machine needs before it can begin."""
+        return tuple(filter(None, (self.base, self.start, *self.merge)))
+
 
 class Event(Message):
     """A line of the transcript, with known secrets removed."""
@@ -120,7 +126,7 @@ class Failure(Message):
 
 class Outcome(Message):
     kind: Literal["done", "question", "failed", "interrupted"]
-    head: str | None = None
+    head: Sha | None = None
     """The work so far, now in the server's mirror; None when it adds nothing to the base."""
     title: str = ""
     """The agent's title for the pull request, if it gave one."""

@@ -69,7 +69,7 @@ def _carve(view: View, path: Path, hidden: Collection[Path]) -> None:
 def build(shown: Iterable[Path], writable: Iterable[Path], hidden: Iterable[Path]) -> View:
     """A path named inside a hidden folder is shown; a hidden one inside a shown folder is not."""
     view = View(writable=tuple(writable))
-    secrets = {Path(os.path.realpath(path)) for path in (*hidden, Path.home(), *PRIVATE)}
+    secrets = {Path(os.path.realpath(str(path))) for path in (*hidden, Path.home(), *PRIVATE)}
     real = {Path(os.path.abspath(path)): Path(os.path.realpath(path)) for path in (*_system(), *shown)}  # noqa: PTH100
     for path in sorted(set(real.values()), key=lambda path: len(path.parts)):
         _carve(view, path, secrets)

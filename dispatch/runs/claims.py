@@ -10,6 +10,7 @@ from dispatch.fleet.breaker import Scope
 from dispatch.fleet.credentials import agent_for
 from dispatch.fleet.spend import Spend
 from dispatch.queue.model import Live, Start
+from dispatch.refusal import Refusal
 from dispatch.runner.order import Environment, Event, Order
 from dispatch.runs.checkouts import Checkouts
 from dispatch.runs.endings import Endings
@@ -56,13 +57,22 @@ class Claims:
         if budget_veto(task, self._core.settings.project(task.project)):
             self._tasks.save(task)  # spent under an earlier Approval, which its entry did not know
             return
-        if (order := self._order(task, start, brief, activity)) is None:
+        try:
+            order = self._order(task, start, brief, activity)
+        except Refusal as unfit:
+            self._backoffs.impose(
+                Scope("project", task.project), Why(unfit.code, unfit.message), every_lane=True
+            )
+            self._core.rearm()
             return
         run = run_of(start, order, activity, self._core.now())
         preempted = self._runs.live[victim.key] if victim else None
         task.workspace, task.thread, task.home = order.workspace, order.thread, start.machine
         task.base = task.base or order.base
-        task.harness, task.since = order.agent and order.agent.harness, start.entry.since
+        task.harness, task.since = (
+            self._core.settings.credentials[start.credential].harness,
+            start.entry.since,
+        )
         task.claimed, task.now, task.preempt, task.tied, task.not_before = True, False, False, False, 0
         with self._core.db.transaction():
             self._core.db.save(run)  # the unique index refuses a second live Run
@@ -88,15 +98,15 @@ class Claims:
 
         return watch
 
-    def _order(self, task: Task, start: Start, brief: Brief, activity: Activity) -> Order | None:
-        """None when the Project turns out to be unable to run anything."""
+    def _order(self, task: Task, start: Start, brief: Brief, activity: Activity) -> Order:
+        """Raises a Refusal when the Project turns out to be unable to run anything."""
         project = self._core.settings.project(task.project)
         if brief.base_sha is None:
-            return self._hold(task, Why("empty_repository", "the repository has no commit; push one"))
+            raise Refusal("empty_repository", "the repository has no commit; push one")
         try:
             prompt = prompt_for(task, brief, project)
         except (OSError, UnicodeError, TemplateError) as error:
-            return self._hold(task, Why("bad_template", f"its prompt_template cannot be used: {error}"))
+            raise Refusal("bad_template", f"its prompt_template cannot be used: {error}") from None
         agent, run = agent_for(self._core.settings, start.credential, activity), new_run_id()
         same_thread = task.home == start.machine and task.harness == agent.harness
         return Order(
@@ -119,7 +129,3 @@ class Claims:
             timeout=project.timeout,
             budget_usd=min(project.issue_budget_usd - task.spent_usd, self._spend.left(task.project)),
         )
-
-    def _hold(self, task: Task, why: Why) -> None:
-        self._backoffs.impose(Scope("project", task.project), why, every_lane=True)
-        self._core.rearm()

@@ -128,7 +128,7 @@ class Lifecycle:
             self.resume(task, Why("repair", "a repair is queued"))
 
     def start_over(self, ref: Ref) -> None:
-        """A person rewrote the branch, and the old checkout would bring back the commits that they dropped."""
+        """A person rewrote the branch. The old checkout would bring back the commits that they dropped."""
         if (task := self._tasks.get(ref)) and task.workspace:
             self._checkouts.release(task.workspace, task.head, 0)
             task.workspace = task.head = task.thread = None

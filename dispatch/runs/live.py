@@ -13,8 +13,9 @@ from dispatch.core import Core
 from dispatch.fleet.credentials import PARKING, Credentials
 from dispatch.fleet.spend import Spend
 from dispatch.queue.model import Lane, Live, Slot, Start
+from dispatch.runner.execution import failed
 from dispatch.runner.mirror import GitError
-from dispatch.runner.order import Event, Failure, FailureCode, Order, Outcome
+from dispatch.runner.order import Event, Order, Outcome
 from dispatch.runs.origin import remote_of
 from dispatch.runs.transcripts import Transcripts
 from dispatch.store.records import Run
@@ -63,6 +64,7 @@ def run_of(start: Start, order: Order, activity: str, now: float) -> Run:
     return Run(
         id=order.run,
         project=entry.project,
+        project_id=order.project_id,
         number=entry.number,
         turn=entry.key if entry.lane is Lane.INTERACTIVE else None,
         activity=activity,
@@ -73,18 +75,14 @@ def run_of(start: Start, order: Order, activity: str, now: float) -> Run:
         flock=entry.flock,
         machine=start.machine,
         credential=start.credential,
-        model=order.agent and order.agent.model,
-        effort=order.agent and order.agent.effort,
+        model=order.agent.model if order.agent else None,
+        effort=order.agent.effort if order.agent else None,
         waited=max(now - entry.since, 0),
         started=now,
         order=order.model_dump(mode="json"),
         base_branch=order.base_branch,
         base=order.base,
     )
-
-
-def failed(code: FailureCode, message: str) -> Outcome:
-    return Outcome(kind="failed", failure=Failure(code=code, message=message))
 
 
 class Runs:
@@ -135,9 +133,8 @@ class Runs:
     def forget(self, run: Run) -> None:
         """Delete a concluded Run's transcript. Its row stays, and with it its cost."""
         self.transcripts.delete(run.id)
-        project = self._core.frontier.projects().get(run.project)
-        if project and run.head:  # by now it is on a branch or a rescue ref
-            dropping = self._core.mirrors.of(project.id).drop(f"refs/hostler/runs/{run.id}")
+        if run.head:  # by now it is on a branch or a rescue ref
+            dropping = self._core.mirrors.of(run.project_id).drop(f"refs/hostler/runs/{run.id}")
             self._core.background.spawn(dropping, f"forget {run.id}")
         run.deleted = True
         self._core.db.save(run)
@@ -184,9 +181,8 @@ class Runs:
 
     async def _fetch(self, live: LiveRun) -> None:
         order, frontier = live.order, self._core.frontier
-        needed = filter(None, (order.base, order.start, *order.merge))
         await self._core.mirrors.of(order.project_id).ensure(
-            partial(remote_of, frontier, live.run.project), *needed
+            partial(remote_of, frontier, live.run.project), *order.commits
         )
         login = (await frontier.github.app()).login
         live.order = order.model_copy(update={"author": (login, f"{login}@users.noreply.github.com")})
@@ -217,8 +213,8 @@ class Runs:
         run, failure = live.run, outcome.failure
         run.ended, run.order, run.outcome, run.head = self._core.now(), None, outcome.kind, outcome.head
         run.cost_usd = outcome.cost_usd or run.cost_usd
-        if failure and run.halt != Halt.ABORT:
-            run.code, run.message = failure.code, failure.message
+        if failure:
+            run.code, run.message = failure.code, run.message if run.halt == Halt.ABORT else failure.message
         del self.live[run.key]
         with self._core.db.transaction():
             self._core.db.save(run)

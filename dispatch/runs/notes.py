@@ -54,9 +54,18 @@ def stop(task: Task, ready_label: str, rescue: str | None, detail: str, refused_
     if "\n" in detail.strip():
         text += f"\n\n{fenced(detail[-DETAIL_LENGTH:])}"
     if rescue:
-        fetch = fenced(f"git fetch origin {rescue} && git switch -c rescued FETCH_HEAD")
-        text += f"\n\nThe work so far is kept on a rescue ref:\n\n{fetch}"
+        text += f"\n\n{_rescued(rescue)}"
     return f"{text}{refused_hosts}\n\nTo start afresh, type `/retry` or add {literal(ready_label)}."
+
+
+def late(machine: str, rescue: str) -> str:
+    what = f"Machine {literal(machine)} answered after it had been given up, so its result was not used."
+    return f"{what} {_rescued(rescue)}"
+
+
+def _rescued(ref: str) -> str:
+    fetch = fenced(f"git fetch origin {ref} && git switch -c rescued FETCH_HEAD")
+    return f"The work is kept on a rescue ref:\n\n{fetch}"
 
 
 def _to(task: Task) -> str:

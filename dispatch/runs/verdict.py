@@ -61,7 +61,7 @@ def judge(
     if over_budget:
         return Verdict(Next.STOP, over_budget)
     if halt is Halt.PAUSE:
-        return Verdict(Next.PAUSE, Why("paused", message))
+        return Verdict(Next.PAUSE, Why("paused", message if outcome.failure is None else ""))
     if outcome.failure is None:
         return Verdict(Next.RETRY if halt is Halt.BREAKER else Next.RESUME, INTERRUPTIONS[halt])
     why = Why(outcome.failure.code, headline(outcome.failure.message))

@@ -23,7 +23,9 @@ class DraftIssue(BaseModel):
     """For a person to settle, so it is never approved for an agent."""
 
 
-DRAFT = TypeAdapter(Annotated[list[DraftIssue], Field(min_length=1, max_length=MOST_ISSUES)])  # type: ignore[var-annotated]
+DRAFT: TypeAdapter[list[DraftIssue]] = TypeAdapter(
+    Annotated[list[DraftIssue], Field(min_length=1, max_length=MOST_ISSUES)]
+)
 
 
 def read_draft(data: object) -> list[DraftIssue]:

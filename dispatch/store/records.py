@@ -97,6 +97,7 @@ class Run(SQLModel, table=True):
 
     id: str = Field(primary_key=True)
     project: str
+    project_id: int
     number: int
     """Zero for a Turn."""
     turn: str | None = None
@@ -113,7 +114,7 @@ class Run(SQLModel, table=True):
     effort: str | None = None
     waited: float = 0
     started: float = Field(index=True)
-    order: dict[str, Any] | None = Field(default=None, sa_type=JSON(none_as_null=True))  # type: ignore[call-overload]
+    order: dict[str, Any] | None = Field(default=None, sa_type=JSON(none_as_null=True))
     """The snapshot that it started with, kept while it is live."""
     halt: str | None = None
     """Why it was told to stop."""

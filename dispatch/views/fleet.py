@@ -89,7 +89,9 @@ def machine_views(parts: Parts, room: Room) -> list[MachineView]:
                 now=[each.key for each in live if each.slot is Slot.NOW],
                 tags=sorted(machine.tags),
                 flocks=flocks if DEFAULT_FLOCK in room.flocks else [DEFAULT_FLOCK, *flocks],
-                note=why.text if why else "" if machine.connected else "not connected",
+                note=": ".join(
+                    filter(None, ["" if machine.connected else "not connected", why and why.text])
+                ),
             )
         )
     return views

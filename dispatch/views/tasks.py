@@ -65,9 +65,7 @@ class RunView:
 
 def run_view(run: Run) -> RunView:
     own = {"task": run.key, "lane": str(Lane(run.lane)), "level": str(Level(run.level))}
-    return RunView(
-        **{field.name: own.get(field.name) or getattr(run, field.name) for field in fields(RunView)}
-    )
+    return RunView(**run.model_dump(include={field.name for field in fields(RunView)}) | own)
 
 
 def run_views(parts: Parts, ref: Ref) -> list[RunView]:

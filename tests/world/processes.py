@@ -47,7 +47,7 @@ async def run_command(arguments, env, stdin):
 
 
 class Server:
-    """A `hostler serve` process."""
+    """A `hostler serve` or `hostler worker` process."""
 
     def __init__(self, process, log_path):
         self.process = process
@@ -55,11 +55,11 @@ class Server:
         self._log_path = log_path
 
     @classmethod
-    async def start(cls, program, env, log_path):
+    async def start(cls, program, env, log_path, arguments=("serve",)):
         with log_path.open("wb") as log:
             streams = {"stdin": asyncio.subprocess.DEVNULL, "stdout": log, "stderr": log}
             process = await asyncio.create_subprocess_exec(
-                program, "serve", env=env, cwd=env["HOME"], **streams
+                program, *arguments, env=env, cwd=env["HOME"], **streams
             )
         return cls(process, log_path)
 

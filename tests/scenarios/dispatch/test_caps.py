@@ -20,7 +20,7 @@ from tests.scenarios.dispatch.scene import (
 from tests.standin import Refused
 
 
-async def test_three_attempts_a_minute_apart_and_then_a_person(world, messages):
+async def test_three_attempts_a_minute_apart_and_then_a_person(world, anywhere, messages):
     world.model.default = lambda prompt: [Work(), Exit(7)]
     issue = await start(world)
     assert row(world, issue)["code"] == "retry_delay"
@@ -39,7 +39,7 @@ async def test_three_attempts_a_minute_apart_and_then_a_person(world, messages):
 
 
 @pytest.mark.config('[defaults]\ntimeout = "2m"\nmax_attempts = 1')
-async def test_a_run_past_its_timeout_is_ended_and_its_work_kept(world, held):
+async def test_a_run_past_its_timeout_is_ended_and_its_work_kept(world, anywhere, held):
     issue = await start(world)
     await world.advance(121)
     await world.until(lambda: issue.labels == STOPPED)
@@ -50,7 +50,7 @@ async def test_a_run_past_its_timeout_is_ended_and_its_work_kept(world, held):
 
 
 @pytest.mark.config("[defaults]\nissue_budget_usd = 5")
-async def test_an_issues_budget_covers_all_its_runs(world):
+async def test_an_issues_budget_covers_all_its_runs(world, anywhere):
     world.model.script(Spend(3), Exit(1), times=2)
     issue = await start(world)
     await world.advance(61)

@@ -35,7 +35,7 @@ async def rescued(world, path):
 
 
 @ONE_SLOT
-async def test_pause_frees_the_slot_and_resume_continues_claudes_thread_after_a_restart(world):
+async def test_pause_frees_the_slot_and_resume_continues_claudes_thread_after_a_restart(world, anywhere):
     await world.use("claude")
     world.model.script(Write("draft.txt", "half-way marker"), Hold())
     paused, other = await backlog(world, 2)
@@ -54,7 +54,7 @@ async def test_pause_frees_the_slot_and_resume_continues_claudes_thread_after_a_
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "none"])
-async def test_abort_ends_even_a_detached_process_and_keeps_the_work(world, sandbox):
+async def test_abort_ends_even_a_detached_process_and_keeps_the_work(world, anywhere, sandbox):
     await world.configure(defaults={"sandbox": sandbox})
     marker = f"1000.{uuid.uuid4().int % 10**9}"
     world.model.script(Write("half.txt", "half"), Shell(f"(setsid sleep {marker} >/dev/null 2>&1 &)"), Hold())
@@ -70,7 +70,7 @@ async def test_abort_ends_even_a_detached_process_and_keeps_the_work(world, sand
     assert "git fetch origin refs/hostler/rescue/" in said(issue)
 
 
-async def test_closing_the_issue_aborts(world, held):
+async def test_closing_the_issue_aborts(world, anywhere, held):
     issue = await start(world)
     await issue.close()
     await world.settle()

@@ -18,7 +18,7 @@ from tests.world import MODEL_KEY
 SPARE_KEY = "the-spare-key-0123456789"
 
 
-async def test_each_activity_has_its_own_model_and_effort(world):
+async def test_each_activity_has_its_own_model_and_effort(world, anywhere):
     tuned = {"model": "small", "effort": "low", "activities": {"repair": {"model": "large"}}}
     await world.configure(credentials={"main": tuned})
     await command(world, await start(world), "/fix")
@@ -80,7 +80,7 @@ async def test_a_key_that_always_fails_leaves_200_issues_on_the_frontier(world):
     assert "its key was refused" in (await world.cli("status")).out
 
 
-async def test_a_probe_that_is_served_unparks_the_credential(world):
+async def test_a_probe_that_is_served_unparks_the_credential(world, anywhere):
     world.model.faults[MODEL_KEY] = Fail(429)
     issues = await backlog(world, 3)
     await world.settle()

@@ -42,7 +42,7 @@ async def test_a_project_can_replace_the_template(world):
     assert world.model.prompts[0].text.strip() == "Do acme/app#1: {{ 6 * 7 }}"
 
 
-async def test_a_run_that_changes_nothing_leaves_a_report(world):
+async def test_a_run_that_changes_nothing_leaves_a_report(world, anywhere):
     world.model.script(Say("It works already. Ask @admin."))
     issue = await start(world)
     assert (issue.labels, issue.pull_request) == (STOPPED, None)
@@ -70,7 +70,7 @@ async def test_a_question_waits_for_a_writers_reply(world, webhooks):
     assert "XML" not in world.model.prompts[1].text
 
 
-async def test_a_reply_and_an_edit_reach_claude_on_the_same_thread(world):
+async def test_a_reply_and_an_edit_reach_claude_on_the_same_thread(world, anywhere):
     await world.use("claude")
     world.model.script(Say("Question: JSON or CSV?"))
     issue = await start(world)
@@ -82,7 +82,7 @@ async def test_a_reply_and_an_edit_reach_claude_on_the_same_thread(world):
     assert "Export the orders too." in answered.text
 
 
-async def test_a_failed_verify_goes_back_to_the_agent(world):
+async def test_a_failed_verify_goes_back_to_the_agent(world, anywhere):
     await world.configure(defaults={"verify": "test -e tested || { echo no tests yet; false; }"})
     world.model.script(Work())
     world.model.script(Write("tested", "yes"), text="no tests yet")
@@ -90,7 +90,7 @@ async def test_a_failed_verify_goes_back_to_the_agent(world):
     assert (issue.labels, task(world, issue).attempts) == (IN_REVIEW, 0)
 
 
-async def test_work_that_holds_the_model_key_is_not_pushed(world):
+async def test_work_that_holds_the_model_key_is_not_pushed(world, anywhere):
     world.model.script(Write("leak.txt", MODEL_KEY), Say(f"The key is {MODEL_KEY}"))
     issue = await start(world)
     assert issue.labels == STOPPED

@@ -32,7 +32,7 @@ async def test_a_critical_entry_takes_a_burst_slot_and_pauses_nothing(world, hel
 
 
 @NO_BURST
-async def test_a_critical_task_preempts_claude_which_later_goes_on_where_it_was(world):
+async def test_a_critical_task_preempts_claude_which_later_goes_on_where_it_was(world, anywhere):
     await world.use("claude")
     world.model.script(Write("draft.txt", "uncommitted marker"), Hold())
     world.model.script(Work(), Hold())
@@ -43,10 +43,8 @@ async def test_a_critical_task_preempts_claude_which_later_goes_on_where_it_was(
 
     await command(world, critical, "/priority critical preempt")
     assert running(world) == refs(critical)
-    assert [(each["task"], each["where"]) for each in queue(world)] == [
-        (low.ref, "machine local"),
-        (other_low.ref, "flock default"),
-    ]
+    assert [each["task"] for each in queue(world)] == refs(low, other_low)
+    assert row(world, low)["where"] == f"machine {task(world, low).home}"
     with pytest.raises(Refusal, match="task_paused"):
         await world.dispatcher.controls.order.move(ref(low), to=2)
 

@@ -39,7 +39,7 @@ async def confirm(world, name, approve=True):
     await world.settle()
 
 
-async def test_intake_with_claude_goes_on_over_a_restart_and_ends_in_one_issue(world):
+async def test_intake_with_claude_goes_on_over_a_restart_and_ends_in_one_issue(world, anywhere):
     await world.use("claude")
     world.model.script(Say("Which format?"))
     world.model.script(proposing([{"title": "Export as CSV", "body": "One row an order."}]))

@@ -55,6 +55,7 @@ def upgrade() -> None:
         "run",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("project", sa.String(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("turn", sa.String(), nullable=True),
         sa.Column("activity", sa.String(), nullable=False),

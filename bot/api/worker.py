@@ -1,0 +1,119 @@
+"""What workers call. A Machine's token opens only these, and only for that Machine's Runs."""
+
+import os
+from pathlib import Path
+from tempfile import mkstemp
+from typing import Annotated
+
+import anyio
+from pydantic import Field, NonNegativeInt
+from starlette.background import BackgroundTask
+from starlette.requests import ClientDisconnect
+from starlette.responses import FileResponse, Response
+
+from bot.api.operation import Ask, Call, Who, operation
+from dispatch.refusal import Refusal
+from dispatch.remote.messages import PACK, Briefing, Offer
+from dispatch.runner.mirror import GitError
+from dispatch.runner.order import Event, Order, Outcome, Sha
+
+MOST_BYTES = 2**31
+
+
+class Offering(Ask):
+    offer: Offer
+    """The keys that the Machine has, and what holds it."""
+
+
+class OfRun(Ask):
+    run: str
+    """The Run's id."""
+
+
+class Wanting(OfRun):
+    has: Annotated[list[Sha], Field(max_length=100)]
+    """Commits that the worker has already."""
+
+
+class Telling(OfRun):
+    first: NonNegativeInt
+    """How many events were sent before these."""
+    events: list[Event]
+    """The next lines of the transcript."""
+
+
+class Concluding(OfRun):
+    outcome: Outcome
+    """How the Run ended."""
+
+
+def _machine(call: Call) -> str:
+    call.parts.catch_up()
+    return call.holder.machine or ""
+
+
+def _scratch(call: Call) -> Path:
+    descriptor, name = mkstemp(dir=call.app.dispatcher.desk.scratch)
+    os.close(descriptor)
+    return Path(name)
+
+
+@operation("GET", "/api/worker/briefing", Who.MACHINES)
+async def worker_briefing(call: Call) -> Briefing:
+    """The settings that a worker needs."""
+    return call.app.dispatcher.remotes.briefing(_machine(call))
+
+
+@operation("POST", "/api/worker/offer", Who.MACHINES)
+async def worker_offer(call: Call, ask: Offering) -> None:
+    """Say what the Machine can do, or that it is leaving."""
+    call.app.dispatcher.remotes.offered(_machine(call), ask.offer)
+
+
+@operation("GET", "/api/worker/order", Who.MACHINES)
+async def worker_order(call: Call, ask: OfRun) -> Order:
+    """A live Run's Order."""
+    return call.app.dispatcher.desk.order(_machine(call), ask.run)
+
+
+@operation("POST", "/api/worker/code", Who.MACHINES, media_type=PACK)
+async def worker_code(call: Call, ask: Wanting) -> Response:
+    """A live Run's code, as a git pack."""
+    pack = _scratch(call)
+    try:
+        await call.app.dispatcher.desk.write_code(_machine(call), ask.run, ask.has, pack)
+    except BaseException:
+        pack.unlink()
+        raise
+    return FileResponse(pack, media_type=PACK, background=BackgroundTask(pack.unlink))
+
+
+@operation("POST", "/api/worker/events", Who.MACHINES)
+async def worker_events(call: Call, ask: Telling) -> None:
+    """Add to a live Run's transcript and cost."""
+    call.app.dispatcher.desk.hear(call.holder.machine or "", ask.run, ask.first, ask.events)
+
+
+@operation("PUT", "/api/worker/commits", Who.MACHINES, media_type=PACK)
+async def worker_commits(call: Call) -> Response:
+    """Hand in the commits of the Run named by `?run=`, as a git pack of up to 2 GB."""
+    mirror = call.app.dispatcher.desk.mirror_for(_machine(call), call.request.query_params.get("run", ""))
+    pack = _scratch(call)
+    try:
+        async with await anyio.open_file(pack, "wb") as file:
+            async for chunk in call.request.stream():
+                await file.write(chunk)
+                if await file.tell() > MOST_BYTES:
+                    raise Refusal("too_large", "a Run's commits may be at most 2 GB")
+        await mirror.unbundle(pack)
+    except (GitError, ClientDisconnect) as error:
+        raise Refusal("bad_request", f"the pack is malformed or incomplete: {error}") from None
+    finally:
+        pack.unlink()
+    return Response()
+
+
+@operation("POST", "/api/worker/outcome", Who.MACHINES)
+async def worker_outcome(call: Call, ask: Concluding) -> bool:
+    """End a Run. False says that it came too late to count, and that its work is on a rescue ref."""
+    return await call.app.dispatcher.desk.conclude(_machine(call), ask.run, ask.outcome)

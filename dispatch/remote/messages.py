@@ -1,0 +1,47 @@
+"""What a worker and the server tell each other besides Orders and Outcomes."""
+
+from pathlib import Path
+
+from dispatch.runner.order import HarnessName, Message
+from frontier.rules.standing import Why
+
+PACK = "application/x-git-packed-objects"
+
+
+class Secret(Message):
+    """Where a worker looks for its own copy of a key."""
+
+    env: str | None = None
+    file: Path | None = None
+
+
+class Address(Message):
+    """How to reach Temporal."""
+
+    address: str
+    namespace: str
+    tls: bool
+    api_key: Secret
+
+
+class Briefing(Message):
+    machine: str
+    engine: Address
+    queue: str
+    credentials: dict[str, Secret]
+    harnesses: frozenset[HarnessName]
+    min_free_disk_mb: int
+    discard: tuple[str, ...]
+    """Checkouts that it should delete."""
+
+
+class Offer(Message):
+    credentials: frozenset[str]
+    """Those whose keys it has."""
+    hold: Why | None = None
+    sandbox_hold: Why | None = None
+    discarded: tuple[str, ...] = ()
+    leaving: bool = False
+
+
+LEAVING = Offer(credentials=frozenset(), leaving=True)

@@ -1,0 +1,158 @@
+"""A worker: takes its Machine's Runs from Temporal. It holds model keys, and none of GitHub's."""
+
+import asyncio
+import re
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+import structlog
+from temporalio import activity
+from temporalio.worker import Worker as Poller
+
+from dispatch.refusal import Refusal
+from dispatch.remote.connection import connect, keep_polling, stop_polling
+from dispatch.remote.errand import Errand
+from dispatch.remote.messages import LEAVING, Briefing, Offer
+from dispatch.remote.server import Server
+from dispatch.remote.workflow import ACTIVITY
+from dispatch.runner import harness
+from dispatch.runner.local import Runner
+from dispatch.runner.mirror import Mirrors
+from dispatch.runner.secrets import Secrets
+from frontier.clock import Clock
+from frontier.settings import read_secret
+
+log = structlog.get_logger()
+HEARTBEAT = 0.5
+"""Also how soon a Pause or an Abort is heard, since cancellation comes with a heartbeat's reply."""
+BRIEFED_EVERY = 10
+LEAVING_DEADLINE = 60
+MOST_RUNS = 1000  # the server decides how many there are
+
+
+class Worker:
+    def __init__(self, url: str, token: str, data_dir: Path, clock: Clock) -> None:
+        self.secrets = Secrets()
+        self.secrets.learn(token)
+        self._server = Server(url, token)
+        self._folder = data_dir / "errands"
+        self._mirrors = Mirrors(data_dir / "mirrors")
+        self._runner = Runner(
+            data_dir, self._mirrors, clock, self.secrets, self._key_files, self._min_free_mb
+        )
+        self._briefing: Briefing | None = None
+        self._errands: dict[str, tuple[Errand, asyncio.Task[None]]] = {}
+        self._polling: tuple[Poller, asyncio.Task[None]] | None = None
+        self._trouble = ""
+
+    async def serve(self, stop: asyncio.Event) -> None:
+        """Until told to stop. Raises a Refusal if the server will not have it."""
+        self._folder.mkdir(exist_ok=True)
+        await self._runner.probe()
+        async with self._server.http:
+            try:
+                while not stop.is_set():
+                    wait = BRIEFED_EVERY if await self._check_in() else 1
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(stop.wait(), wait)
+            finally:
+                await self._leave()
+
+    async def _check_in(self) -> bool:
+        """Take the latest settings, and say what this Machine can do. False asks for a prompt repeat."""
+        try:
+            earlier, briefing = self._briefing, await self._server.briefing()
+            self._briefing = briefing
+            self.secrets.learn(*(read_secret(each.env, each.file) for each in briefing.credentials.values()))
+            await harness.warm(briefing.harnesses)
+            for note in self._folder.glob("*.json"):
+                self._take_up(note.stem)
+            if not self._errands:  # work that is still to be handed back may be in any of them
+                for workspace in briefing.discard:
+                    await self._runner.discard(workspace)
+            discarded = () if self._errands else briefing.discard
+            settled = await self._poll(briefing, earlier)
+            await self._server.offer(self._offer(briefing, discarded))
+        except (ConnectionError, RuntimeError, TimeoutError) as error:
+            if self._trouble != str(error):
+                log.warning("cannot reach the server or Temporal; trying again", error=str(error))
+            self._trouble = str(error)
+            return False
+        self._trouble = ""
+        return settled
+
+    async def _poll(self, briefing: Briefing, earlier: Briefing | None) -> bool:
+        """Whether it was polling already."""
+        same = earlier and (earlier.engine, earlier.queue) == (briefing.engine, briefing.queue)
+        if self._polling and same and not self._polling[1].done():
+            return True
+        await self._stop_polling()
+        poller = Poller(
+            await connect(briefing.engine, briefing.machine),
+            task_queue=briefing.queue,
+            activities=[self._execute],
+            max_concurrent_activities=MOST_RUNS,
+            max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT),
+        )
+        self._polling = poller, keep_polling(poller)
+        log.info("working", machine=briefing.machine, engine=briefing.engine.address)
+        return False
+
+    @activity.defn(name=ACTIVITY)
+    async def _execute(self, run: str) -> None:
+        if not re.fullmatch("[0-9a-f]{1,32}", run):
+            return
+        errand, task = self._take_up(run)
+        while not task.done():
+            try:
+                activity.heartbeat()
+                await asyncio.wait([task], timeout=HEARTBEAT)
+            except asyncio.CancelledError:
+                errand.stop.set()
+                if activity.is_worker_shutdown():
+                    raise
+
+    def _take_up(self, run: str) -> tuple[Errand, asyncio.Task[None]]:
+        if run not in self._errands:
+            errand = Errand(self._server, self._runner, self._mirrors, self._folder, run)
+            task = asyncio.create_task(errand.see_through())
+            task.add_done_callback(lambda _: self._errands.pop(run))
+            self._errands[run] = errand, task
+        return self._errands[run]
+
+    def _offer(self, briefing: Briefing, discarded: tuple[str, ...]) -> Offer:
+        keys = briefing.credentials.items()
+        return Offer(
+            credentials=frozenset(
+                name for name, key in keys if not (key.env or key.file) or read_secret(key.env, key.file)
+            ),
+            hold=self._runner.hold(sandboxed=False),
+            sandbox_hold=self._runner.hold(sandboxed=True),
+            discarded=discarded,
+        )
+
+    async def _leave(self) -> None:
+        """Its Runs are interrupted and handed back, and go on elsewhere from their commits."""
+        with suppress(ConnectionError, Refusal):
+            await self._server.offer(LEAVING)
+        for errand, _ in self._errands.values():
+            errand.stop.set()
+        if tasks := [task for _, task in self._errands.values()]:
+            for unfinished in (await asyncio.wait(tasks, timeout=LEAVING_DEADLINE))[1]:
+                unfinished.cancel()
+        await self._stop_polling()
+
+    async def _stop_polling(self) -> None:
+        if self._polling:
+            polling, self._polling = self._polling, None
+            await stop_polling(*polling)
+
+    def _key_files(self) -> list[Path]:
+        secrets = (
+            (*self._briefing.credentials.values(), self._briefing.engine.api_key) if self._briefing else ()
+        )
+        return [each.file for each in secrets if each.file]
+
+    def _min_free_mb(self) -> int:
+        return self._briefing.min_free_disk_mb if self._briefing else 0
