@@ -68,3 +68,9 @@ def test_refusals_that_name_no_time_double_the_pause():
     assert budget.refused(call, None, NOW) == budget.refused(call, None, NOW + 1) == NOW + 60
     assert budget.refused(call, None, NOW + 60) == NOW + 180
     assert budget.refused(call, None, NOW + 9000) == NOW + 9060
+
+
+def test_a_burst_of_labels_leaves_room_to_start_work():
+    budget = Budget()
+    burst(budget, Call("core", Urgency.WRITE, writes=True), NOW)
+    assert burst(budget, read(Urgency.PICK), NOW) == 90
