@@ -61,7 +61,7 @@ async def slot_freed(world):
     hold = Hold()
     world.model.script(hold, Say("Nothing to change."), text="Take the slot")
     await world.approve("Take the slot")
-    await hold.reached()
+    await asyncio.wait_for(hold.reached(), PATIENCE)
     issue = await world.approve()
 
     async def release():
