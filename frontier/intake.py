@@ -73,7 +73,8 @@ class Intake:
         self._read[ref] = ticket
         changed = self.glances([seen.issue, *seen.blockers, *seen.children, *seen.pulls], ticket)
         issue = self._mirror.issues.get(ref, seen.issue)
-        (self.outdated.discard if issue.fate == seen.issue.fate else self.outdated.add)(ref)
+        overtaken = ref not in self._mirror.issues or issue.fate != seen.issue.fate
+        (self.outdated.add if overtaken else self.outdated.discard)(ref)
         details = _details(issue.details, self._with_own_writes(seen, issue.details, ticket), links, evidence)
         if details != issue.details:
             issue.details = details

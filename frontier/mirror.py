@@ -85,7 +85,7 @@ class Mirror:
         return judged
 
     def rejudge(self, project: str) -> None:
-        """After it was first read, adopted or released."""
+        """After it was found, adopted or released."""
         self._note_watch(project)
         self._conclude(self.graph.update(self.refs(project)), urgent=False)
 

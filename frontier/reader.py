@@ -1,12 +1,13 @@
 """Reads Issues afresh, with everything else that must be known to judge them."""
 
 import asyncio
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Mapping
-from itertools import zip_longest
+from math import ceil
 from urllib.parse import urlsplit
 
 from frontier.github.client import Urgency
-from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited
+from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited, Unavailable
 from frontier.github.issues import Reading
 from frontier.github.issues_shapes import Snapshot
 from frontier.intake import Evidence, Intake
@@ -24,6 +25,8 @@ from frontier.writers import Writers
 
 IN_FULL, AT_A_GLANCE = 50, 100
 """How many Issues one query reads."""
+SURELY_IN_TIME = 10
+MOST_TRIES = 4
 Wanted = Mapping[Ref, bool]
 """Issues to read, and whether in full."""
 
@@ -33,6 +36,14 @@ def by_project(wanted: Wanted) -> dict[str, dict[Ref, bool]]:
     for ref, in_full in wanted.items():
         groups.setdefault(ref.project, {})[ref] = in_full
     return groups
+
+
+def _queries(full: list[Ref], glanced: list[int], size: int) -> list[tuple[list[Ref], list[int]]]:
+    count = max(ceil(len(full) / size), ceil(len(glanced) / AT_A_GLANCE))
+    return [
+        (full[n * size : (n + 1) * size], glanced[n * AT_A_GLANCE : (n + 1) * AT_A_GLANCE])
+        for n in range(count)
+    ]
 
 
 class Reader:
@@ -57,12 +68,19 @@ class Reader:
         full = [ref for ref, in_full in wanted.items() if in_full and watched]
         glanced = [ref.number for ref, in_full in wanted.items() if not (in_full and watched)]
         judged, whole = set(), Reading(project)
-        for some, others in zip_longest(
-            (full[start : start + IN_FULL] for start in range(0, len(full), IN_FULL)),
-            (glanced[start : start + AT_A_GLANCE] for start in range(0, len(glanced), AT_A_GLANCE)),
-        ):
-            ticket = self._intake.ticket()
-            reading = await self._projects.guarded(project, self._read(project, some, others, urgency, run))
+        queries = deque(_queries(full, glanced, IN_FULL))
+        while queries:
+            (some, others), ticket = queries.popleft(), self._intake.ticket()
+            work = self._read(project, some, others, urgency, run)
+            if len(some) <= SURELY_IN_TIME:
+                reading = await self._projects.guarded(project, work)
+            else:
+                try:
+                    reading = await work
+                except Unavailable:
+                    # GitHub gives up on a query after ten seconds, and would do so every time.
+                    queries += _queries(some, others, SURELY_IN_TIME)
+                    continue
             judged |= await self._projects.guarded(project, self._take(reading, ticket, urgency, keep))
             whole.deliveries |= reading.deliveries
             if reading.groundwork:
@@ -100,30 +118,31 @@ class Reader:
     async def complete(self, refs: Iterable[Ref], urgency: Urgency) -> None:
         """Read whatever the verdicts on these Issues still lack."""
         graph, undecided = self._mirror.graph, set(refs)
-        asked: set[tuple[Ref, bool]] = set()
+        asked: Counter[Ref] = Counter()
         while undecided := undecided & graph.undecided:
             wanted: dict[Ref, bool] = {}
             for ref in undecided:
                 for other, in_full in (graph.verdicts[ref].unread or {}).items():
                     wanted[other] = in_full or wanted.get(other, False)
-            if asked >= wanted.items():
-                return  # overtaken by a change; the next sweep takes it up
-            asked |= wanted.items()
+            # An answer is thrown away if a change overtakes it. If that goes on, the sweep takes it up.
+            if all(asked[ref] >= MOST_TRIES for ref in wanted):
+                return
+            asked.update(wanted.keys())
             undecided |= (await self.insist(wanted, urgency))[0]
 
     async def _read(
         self,
         project: str,
-        full: list[Ref] | None,
-        glanced: list[int] | None,
+        full: list[Ref],
+        glanced: list[int],
         urgency: Urgency,
         run: Ref | None,
     ) -> Reading:
-        since = {ref.number: self._ledger(ref).events.at for ref in full or ()}
+        since = {ref.number: self._ledger(ref).events.at for ref in full}
         if run and run.project == project and run.number not in since:
             run = None
         reading = await self._projects.issues(project, urgency).read(
-            since, glanced or (), self._projects.vocabulary, await self._projects.hostler(), run
+            since, glanced, self._projects.vocabulary, await self._projects.hostler(), run
         )
         if reading.project != project and project in self._projects.watches:
             raise Moved(301, f"{project} is now {reading.project}", "")

@@ -59,12 +59,11 @@ class Sweeper:
         head = await self._head(watch, self._etags.get(watch.id))
         now = head.reply.date or self._clock.now()
         items = await self._back_to(watch, head, watch.horizon)
-        changed = [
-            item
-            for item in items
-            if item.checksum
-            != watch.prints.get(item.number, None if item.updated >= watch.horizon else item.checksum)
+        # The first page is compared whole, since a change may reach the list later than its time says.
+        recent = [
+            item for n, item in enumerate(items) if n < len(head.items or ()) or item.updated >= watch.horizon
         ]
+        changed = [item for item in recent if item.checksum != watch.prints.get(item.number)]
         settled = [number for number, at in watch.unsettled.items() if at < now]
         wanted = {Ref(watch.name, number): True for number in settled}
         wanted |= {ref: True for ref in self._intake.outdated if ref.project == watch.name}
@@ -107,7 +106,7 @@ class Sweeper:
         watch.synced, watch.read_as = True, spelling
         self._projects.save(watch)
         self._projects.recovered(watch.name)
-        self._mirror.rejudge(watch.name)
+        self._mirror.commit((), urgent=False, also=self._mirror.refs(watch.name))
         log.info("project read", project=watch.name, kept=len(self._mirror.refs(watch.name)))
         await self._reader.complete(self._mirror.refs(watch.name), Urgency.SWEEP)
         if any(item.comments and item.updated >= int(watch.since) for item in items):

@@ -6,6 +6,7 @@ processor time and relabelling. The idle hours are then played on the same store
 
 import asyncio
 import time
+import urllib.request
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +17,7 @@ from tests.bench.figures import Figure, percentile
 from tests.model import Say
 from tests.world import READY, open_world
 
-PROJECTS, ISSUES = 100, 1000
+PROJECTS, ISSUES, DEPTH = 100, 1000, 5000
 BLOCKED = "agent-blocked"
 HOURLY_QUOTA = 5000
 IDLE_SECONDS, IDLE_HOURS, SAMPLES = 120, 2, 20
@@ -28,16 +29,21 @@ def body(number):
     return f"{PROSE}Blocked by #{number - 1}" if number % 20 == 0 else PROSE
 
 
-def make_large(world):
+def seed(world, repo, count, *, approved, body):
     """Labelled as Hostler would have left them, so that no backlog of writes hides what idling costs."""
-    for repo in world.repos.values():
-        at = world.clock.now() - 600
-        for issue in repo.seed(ISSUES, labels=lambda n: [READY] * (n % 10 == 0), body=body, at=at)[19::20]:
+    at, hostler = int(world.clock.now()) - 600, world.github.app.login
+    for issue in repo.seed(count, labels=lambda n: [READY] * approved(n), body=body, at=at):
+        if "Blocked by" in issue.body:
             issue.label_list = [repo.label(BLOCKED)]
-            issue.record("labeled", world.github.app.login, at=int(at), label=repo.label(BLOCKED))
-            issue.record("unlabeled", world.github.app.login, at=int(at), label=repo.label(READY))
-        for _, name in LabelSettings():
-            repo.label(name)
+            issue.record("labeled", hostler, at=at, label=repo.label(BLOCKED))
+            issue.record("unlabeled", hostler, at=at, label=repo.label(READY))
+    for _, name in LabelSettings():
+        repo.label(name)
+
+
+def make_large(world):
+    for repo in world.repos.values():
+        seed(world, repo, ISSUES, approved=lambda n: n % 10 == 0, body=body)
 
 
 async def first_sync(world):
@@ -66,33 +72,66 @@ async def idle_processor(process):
     return Figure("idle, processor", share, "% of a core", 2, f"over {IDLE_SECONDS} s")
 
 
-async def relabelling(world):
+async def relabelling(world, what, blockers):
+    """Each blocker's dependent is the Issue after it."""
     samples = []
-    for repo in list(world.repos.values())[-SAMPLES:]:
-        labelled = asyncio.Event()
-        world.github.before(
-            "POST", rf"{repo.full_name}/issues/20/labels$", lambda _, done=labelled: done.set()
-        )
+    for blocker in blockers:
+        labelled, path = asyncio.Event(), rf"{blocker.repo.full_name}/issues/{blocker.number + 1}/labels$"
+        world.github.before("POST", path, lambda _, done=labelled: done.set())
         began = time.monotonic()
-        await repo.issue(19).close()
+        await blocker.close()
         await asyncio.wait_for(labelled.wait(), 90)
         samples.append((time.monotonic() - began) * 1000)
         await asyncio.sleep(0.2)
-    note = f"median {percentile(samples, 50):.0f} ms of {SAMPLES}; includes the stand-in's time"
-    return Figure("blocker closed → dependent relabelled (p95)", percentile(samples, 95), "ms", 250, note)
+    note = f"median {percentile(samples, 50):.0f} ms of {len(samples)}; includes the stand-in's time"
+    return Figure(
+        f"blocker closed → dependent relabelled, {what} (p95)", percentile(samples, 95), "ms", 250, note
+    )
+
+
+async def deep_chain(world):
+    """The server is asked for its health throughout, which shows how long its loop is ever held up."""
+    seed(world, world.repo, DEPTH, approved=lambda _: True, body=lambda n: f"Blocked by #{n - 1}" * (n > 1))
+    await world.configure(fleet={"auto_dispatch": False})
+    server, slowest = await world.spawn(), []
+    async with asyncio.timeout(300):
+        while '"project read"' not in server.log:
+            slowest.append(await asyncio.to_thread(health_delay, world.url))
+            await asyncio.sleep(0.01)
+    return [
+        Figure(f"first sync of a chain {DEPTH:,} deep, longest pause", max(slowest), "ms"),
+        await relabelling(world, f"chain {DEPTH:,} deep", world.repo.issues[:SAMPLES]),
+    ]
+
+
+def health_delay(url):
+    """In a thread, so that the stand-in's own work is not counted."""
+    began = time.monotonic()
+    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/healthz").close()
+    return (time.monotonic() - began) * 1000
 
 
 async def idle_cost(world):
+    async def sweep_after(seconds):
+        world.clock.move_to(world.clock.now() + seconds)
+        world.clock.fire_due()
+        while tasks := set(world.app.background.tasks):
+            await asyncio.wait(tasks)
+
+    began = time.monotonic()
     await world.start(settle=False)
-    await wait(lambda: not world.app.background.tasks)
-    before = world.github.requests["charged"]
-    for _ in range(IDLE_HOURS * 12):
-        world.clock.move_to(world.clock.now() + 300)
-        await wait(lambda: not world.app.background.tasks)
-    each = (world.github.requests["charged"] - before) / PROJECTS / IDLE_HOURS
-    return Figure(
-        "idle, charged", each, "requests a Project an hour", 6, "token renewals and audits included"
+    restart = Figure("restart, until it serves", time.monotonic() - began, "s")
+    for _ in range(3):
+        await sweep_after(60)
+    before = dict(world.github.requests)
+    for _ in range(IDLE_HOURS * 60):
+        await sweep_after(60)
+    total, charged = (
+        (world.github.requests[key] - before[key]) / PROJECTS / IDLE_HOURS for key in ("total", "charged")
     )
+    assert total >= 60, "the sweeps did not run"
+    note = f"of {total:.0f} sent; token renewals and audits included"
+    return [Figure("idle, charged", charged, "requests a Project an hour", 6, note), restart]
 
 
 async def peak_memory(process, peak):
@@ -101,23 +140,31 @@ async def peak_memory(process, peak):
         await asyncio.sleep(0.1)
 
 
-async def measure():
-    names = [f"acme/project-{n}" for n in range(PROJECTS)]
+async def large(world):
+    make_large(world)
+    world.model.default = lambda _: [Say("Nothing to change.")]
+    await world.configure(machines={"local": {"max_agents": 1}}, fleet={"min_free_disk_mb": 16})
+    syncing = asyncio.create_task(first_sync(world))
+    await wait(lambda: world.servers)
+    process, peak = psutil.Process(world.servers[0].pid), [0]
+    watcher = asyncio.create_task(peak_memory(process, peak))
+    figures = await syncing
+    await asyncio.sleep(60)  # one sweep, to pass what the sync and the Runs left behind
+    figures.append(await idle_processor(process))
+    blockers = [repo.issue(19) for repo in world.repos.values()][-SAMPLES:]
+    figures.append(await relabelling(world, "large", blockers))
+    watcher.cancel()
+    figures.append(Figure("memory, peak", peak[0] / 2**20, "MB", 250, "the whole server, agents aside"))
+    await world.servers[0].stop()
+    return figures + await idle_cost(world)
+
+
+async def in_a_world(projects, play):
+    names = [f"acme/project-{n}" for n in range(projects)]
     with TemporaryDirectory(prefix="hostler-bench-") as folder:
         async with open_world(Path(folder), names, strict=False) as world:
-            make_large(world)
-            world.model.default = lambda _: [Say("Nothing to change.")]
-            await world.configure(machines={"local": {"max_agents": 1}}, fleet={"min_free_disk_mb": 16})
-            syncing = asyncio.create_task(first_sync(world))
-            await wait(lambda: world.servers)
-            process, peak = psutil.Process(world.servers[0].pid), [0]
-            watcher = asyncio.create_task(peak_memory(process, peak))
-            figures = await syncing
-            await asyncio.sleep(60)  # one sweep, to pass what the sync and the Runs left behind
-            figures += [await idle_processor(process), await relabelling(world)]
-            watcher.cancel()
-            figures.append(
-                Figure("memory, peak", peak[0] / 2**20, "MB", 250, "the whole server, agents aside")
-            )
-            await world.servers[0].stop()
-            return [*figures, await idle_cost(world)]
+            return await play(world)
+
+
+async def measure():
+    return await in_a_world(PROJECTS, large) + await in_a_world(1, deep_chain)

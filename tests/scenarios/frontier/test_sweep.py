@@ -1,6 +1,7 @@
 import pytest
 
 from tests.scenarios.frontier.stories import BLOCKED, approval, labels_only, standing
+from tests.standin import Refused
 from tests.world import READY
 
 pytestmark = labels_only
@@ -44,6 +45,32 @@ async def test_an_idle_sweep_is_charged_nothing_and_an_idle_hour_next_to_nothing
     assert world.github.requests["charged"] == charged
     await world.advance(3300)
     assert world.github.requests["charged"] - charged <= 6 * len(world.repos)
+
+
+async def test_a_query_too_heavy_for_github_is_asked_in_smaller_parts(stopped_world):
+    def time_out(_):
+        raise Refused(502, "We couldn't respond to your request in time.")
+
+    world = stopped_world
+    world.repo.seed(30, labels=lambda n: [READY])
+    hook = world.github.before("POST", r"\$full20", time_out, times=None)
+    await world.start()
+    assert hook.fired
+    assert len(list(world.dispatcher.frontier.standings())) == 30
+
+
+async def test_a_failed_read_is_not_taken_for_an_empty_one(world):
+    def fail(_):
+        raise Refused(502, "Bad gateway")
+
+    world.github.faults.drop_webhooks = True
+    issue = await world.approve()
+    hook = world.github.before("GET", r"/permission$", fail, times=None)
+    await world.sweep()
+    assert (issue.labels, standing(world, issue)) == ({READY}, None)
+    hook.remove()
+    await world.sweep()
+    assert approval(world, issue)
 
 
 async def test_a_restart_does_not_read_everything_again(stopped_world):
