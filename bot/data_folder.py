@@ -21,7 +21,7 @@ def claim(folder: Path) -> Iterator[None]:
     """The lock is the kernel's, so it goes with the process however that ends."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.chmod(0o700)
+        _make_private(folder)
         lock = (folder / LOCK).open("a+", encoding="utf-8")
     except OSError as error:
         message = f"{folder} cannot be the data folder ({error.strerror}); change server.data_dir"
@@ -72,3 +72,14 @@ def server_in(folder: Path) -> tuple[str, str] | None:
             "data_folder_unusable", f"{folder} cannot be read ({error.strerror}); {advice}"
         ) from None
     return None
+
+
+def _make_private(folder: Path) -> None:
+    # Closing a folder such as /tmp or /var/lib would break every other program that uses it.
+    if folder.stat().st_mode & 0o077 and not (folder / LOCK).exists():
+        others = (entry for entry in folder.iterdir() if entry.is_dir() and entry.name != "lost+found")
+        if other := next(others, None):
+            message = f"{folder} is open to other users and already holds {other.name}/"
+            advice = "give server.data_dir a folder of its own, or `chmod 700` this one"
+            raise Refusal("data_folder_shared", f"{message}; {advice}")
+    folder.chmod(0o700)

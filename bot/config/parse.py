@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,10 +52,20 @@ def toml(text: str, path: Path) -> dict[str, Any]:
     except RecursionError:
         raise invalid(f"{path} is nested too deeply to be a config") from None
     except ValueError as error:
-        what, _, where = str(error).partition(" (at ")
-        line = re.match(r"line \d+", where)
-        advice = "".join(f"; {advice}" for start, advice in SYNTAX_ADVICE.items() if what.startswith(start))
-        raise invalid(f"{path}, {line[0] if line else 'last line'}: not TOML ({what}){advice}") from None
+        raise invalid(f"{path}, {_syntax(str(error), text)}") from None
+
+
+def _syntax(error: str, text: str) -> str:
+    what, _, where = error.partition(" (at ")
+    advice = next((f"; {advice}" for start, advice in SYNTAX_ADVICE.items() if what.startswith(start)), "")
+    if not (place := re.match(r"line (\d+), column (\d+)", where)):
+        return f"last line: not TOML ({what}){advice}"
+    line = text.replace("\r\n", "\n").split("\n")[int(place[1]) - 1]
+    # What a word processor or a web page slips in often cannot be seen in an editor.
+    if odd := re.match(r"[^\t -_a-~]", line[int(place[2]) - 1 :]):
+        name = unicodedata.name(odd[0], ascii(odd[0])).lower()
+        advice = f"; column {place[2]} holds a {name}, which does not belong there"
+    return f"line {place[1]}: not TOML ({what}){advice}"
 
 
 def parse(content: bytes, path: Path) -> Reading:

@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 import structlog
 
+from dispatch.refusal import Refusal
 from frontier.background import Background
 from frontier.hints import Hint
 
@@ -26,11 +27,15 @@ class Inbox:
         self._background = background
         self._thread = ThreadPoolExecutor(1, "inbox")
         self._db = sqlite3.connect(path, check_same_thread=False)
-        self._db.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
-            "CREATE TABLE IF NOT EXISTS hints (hint TEXT PRIMARY KEY)"
-        )
-        rows = self._db.execute("SELECT hint FROM hints ORDER BY rowid")
+        try:
+            self._db.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+                "CREATE TABLE IF NOT EXISTS hints (hint TEXT PRIMARY KEY)"
+            )
+            rows = self._db.execute("SELECT hint FROM hints ORDER BY rowid").fetchall()
+        except sqlite3.Error as error:
+            advice = "check the disk, or delete the file: the sweep finds what it held, button clicks aside"
+            raise Refusal("inbox_unusable", f"{path} cannot be opened ({error}); {advice}") from None
         self.found = [msgspec.json.decode(text, type=Hint) for (text,) in rows]
         """What the last process left unhandled, oldest first."""
         self._stored = set(self.found)
@@ -60,7 +65,7 @@ class Inbox:
         self._commit_soon()
 
     def close(self) -> None:
-        self._thread.submit(self._write, self._changes)
+        self._thread.submit(self._write, self._changes)  # if it fails, some Hints are handled twice
         self._thread.shutdown()
         self._db.close()
 

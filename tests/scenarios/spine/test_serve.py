@@ -67,6 +67,21 @@ async def test_the_data_folder_is_private_and_says_where_the_server_listens(stop
     assert (await world.http.get(f"{url}/healthz")).status_code == 200
 
 
+async def test_a_folder_that_others_use_is_not_closed_to_them(stopped_world):
+    (stopped_world.data_dir / "photos").mkdir(parents=True)
+    stopped_world.data_dir.chmod(0o755)
+    with pytest.raises(Refusal, match=r"data_folder_shared: .* already holds photos/"):
+        await stopped_world.start()
+    assert stat.S_IMODE(stopped_world.data_dir.stat().st_mode) == 0o755
+
+
+async def test_a_damaged_inbox_is_named_with_the_remedy(stopped_world):
+    stopped_world.data_dir.mkdir()
+    (stopped_world.data_dir / "inbox.db").write_text("not a database" * 100)
+    with pytest.raises(Refusal, match=r"inbox\.db cannot be opened .* delete the file"):
+        await stopped_world.start()
+
+
 async def test_a_second_serve_on_one_data_folder_is_refused_and_harms_nothing(world):
     result = await world.cli("serve")
     assert result.code == 1
