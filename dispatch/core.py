@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from frontier.service import Frontier
-
 from dispatch.runner.machine import Machine
 from dispatch.runner.mirror import Mirrors
 from dispatch.runner.secrets import Secrets
@@ -14,6 +12,7 @@ from dispatch.settings import Config, Settings
 from dispatch.store.database import Database
 from dispatch.store.records import Fact
 from frontier.background import Background
+from frontier.service import Frontier
 
 
 class Changes:
@@ -47,9 +46,26 @@ class Core:
     machines: dict[str, Machine] = field(default_factory=dict)
     changes: Changes = field(default_factory=Changes)
 
+    def __post_init__(self) -> None:
+        self.renames = {old: str(fact["to"]) for old, fact in self.facts("rename").items()}
+        self._read: Settings | None = None
+
     @property
     def settings(self) -> Settings:
-        return self.config.settings
+        """The same object until the config or a Project's name changes."""
+        if self._read is not self.config.settings:
+            self._read = self.config.settings
+            self._settings = self._read.after_renames(self.renames)
+        return self._settings
+
+    def rename(self, old: str, new: str) -> None:
+        self.db.rename_project(old, new)
+        self.forget("rename", new)
+        self.renames.pop(new, None)
+        for former in [old, *(name for name, latest in self.renames.items() if latest == old)]:
+            self.renames[former] = new
+            self.remember("rename", former, {"to": new})
+        self._read = None
 
     def now(self) -> float:
         return self.background.clock.now()

@@ -20,6 +20,7 @@ from dispatch.runs.origin import remote_of
 from dispatch.sessions.service import Sessions
 from dispatch.settings import LOCAL, Config
 from dispatch.store.database import Database
+from dispatch.store.failure import StoreFailed
 from dispatch.store.mirror import MirrorStore
 from dispatch.store.records import Run
 from dispatch.views.stored import StoredQueue
@@ -88,6 +89,14 @@ class Dispatcher:
 
     async def stop(self) -> None:
         """Pause the Runs here, so that the next start resumes them. Those on other Machines go on."""
+        if not self.core.db.failure:  # or else the next start finds them as after a crash
+            with suppress(StoreFailed):
+                await self._pause_runs()
+        await self.core.background.close()
+        await self.remotes.close()
+        await self.frontier.github.close()
+
+    async def _pause_runs(self) -> None:
         self.parts.catch_up()
         await self._stored_queue.write()
         self.parts.mode.stopping = True
@@ -98,9 +107,6 @@ class Dispatcher:
             self.runs.halt(live, Halt.SHUTDOWN)
         for live in lives:
             await live.ended()
-        await self.core.background.close()
-        await self.remotes.close()
-        await self.frontier.github.close()
 
     def rearm(self) -> None:
         self.parts.selector.rearm()
@@ -133,7 +139,7 @@ class Dispatcher:
         self.rearm()
 
     def project_renamed(self, old: str, new: str) -> None:
-        self.core.db.rename_project(old, new)
+        self.core.rename(old, new)
         self.runs.rename(old, new)
         self.parts.tasks.rename(old, new)
         self.landings.project_renamed(old, new)

@@ -43,7 +43,8 @@ class Parts:
 
     def catch_up(self) -> None:
         """Take in the latest config, keys and Standings. Comes before every pass, control and view."""
-        if (settings := self.core.config.reload()) is not self._settings:
+        self.core.config.reload()
+        if (settings := self.core.settings) is not self._settings:
             self._settings = settings
             self.tasks.rebuild()
             self.backoffs.lift()

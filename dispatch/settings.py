@@ -22,7 +22,7 @@ from pydantic import (
 )
 
 from dispatch.runner.network import Host
-from dispatch.runner.order import HarnessName, Prices, SandboxMode
+from dispatch.runner.order import HarnessName, Prices, SandboxMode, Secret
 from frontier.rules.levels import Level
 from frontier.settings import (
     Duration,
@@ -291,6 +291,10 @@ class EngineSettings(Table):
     """How long a Machine may be silent before its Runs start elsewhere."""
 
 
+def _written(table: Table) -> dict[str, object]:
+    return {key: getattr(table, key) for key in table.model_fields_set}
+
+
 class Settings(FrontierSettings):
     server: ServerSettings = Field(default={}, validate_default=True)
     fleet: FleetSettings = FleetSettings()
@@ -308,6 +312,24 @@ class Settings(FrontierSettings):
         """A Project's own keys over `[defaults]`."""
         return self._projects.get(name, self._unnamed_project)
 
+    def after_renames(self, renames: Mapping[str, str]) -> Self:
+        """A table written for a repository goes on applying to it under its new name."""
+        projects = dict(self.projects)
+        for old, new in renames.items():
+            if former := self.projects.get(old):
+                projects[new] = former.model_copy(update=_written(projects.get(new, ProjectSettings())))
+        jobs = {
+            name: job.model_copy(update={"project": renames.get(job.project, job.project)})
+            for name, job in self.jobs.items()
+        }
+        tables = {key: getattr(self, key) for key in type(self).model_fields}
+        return self.model_construct(**tables | {"projects": projects, "jobs": jobs})
+
+    @cached_property
+    def keys_named(self) -> dict[str, Secret]:
+        """By Credential."""
+        return {name: Secret(env=each.key_env, file=each.key_file) for name, each in self.credentials.items()}
+
     @cached_property
     def _unnamed_project(self) -> ProjectSettings:
         return ProjectSettings().model_copy(update=dict(self.defaults))
@@ -315,9 +337,7 @@ class Settings(FrontierSettings):
     @cached_property
     def _projects(self) -> dict[str, ProjectSettings]:
         return {
-            name: self._unnamed_project.model_copy(
-                update={key: getattr(own, key) for key in own.model_fields_set}
-            )
+            name: self._unnamed_project.model_copy(update=_written(own))
             for name, own in self.projects.items()
         }
 

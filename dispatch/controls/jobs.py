@@ -110,6 +110,7 @@ class JobControls(Control):
             return ref
 
     async def _is_open(self, ref: Ref) -> bool:
+        ref = ref._replace(project=self._core.renames.get(ref.project, ref.project))
         with asking_github(ref), suppress(NotFound, Gone, Moved):
             return (
                 ref.project in self._core.frontier.projects() and (await self._core.frontier.read(ref)).open

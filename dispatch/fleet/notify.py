@@ -14,12 +14,16 @@ log = structlog.get_logger()
 
 
 def notify(core: Core, text: str) -> None:
-    fleet = core.settings.fleet
     log.warning("a person is needed", reason=text)
+    core.background.spawn(notify_now(core, text), "notify")
+
+
+async def notify_now(core: Core, text: str) -> None:
+    fleet = core.settings.fleet
     if url := fleet.notify_url or read_secret(fleet.notify_url_env, fleet.notify_url_file):
         # Slack reads <...> as links and mentions.
         safe = html.escape(core.secrets.scrub(text), quote=False)
-        core.background.spawn(_post(core, url, f"Hostler: {safe}"), "notify")
+        await _post(core, url, f"Hostler: {safe}")
 
 
 async def _post(core: Core, url: str, text: str) -> None:

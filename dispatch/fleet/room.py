@@ -96,7 +96,7 @@ class Rooms:
         return replace(
             room,
             connected=True,
-            credentials=machine.holds(self._core.settings.credentials),
+            credentials=machine.holds(self._core.settings.keys_named),
             hold=machine.hold(sandboxed=False) or holds.get(Scope("machine", name)),
             sandbox_hold=machine.hold(sandboxed=True),
         )

@@ -8,7 +8,6 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 
 from dispatch.remote.messages import Address
-from frontier.settings import read_secret
 
 log = structlog.get_logger()
 DEADLINE = 5
@@ -16,7 +15,7 @@ DEADLINE = 5
 
 async def connect(engine: Address, identity: str) -> Client:
     """Raises RuntimeError or TimeoutError. Once made, a client reconnects by itself."""
-    key = read_secret(engine.api_key.env, engine.api_key.file)
+    key = engine.api_key.read()
     async with asyncio.timeout(DEADLINE):
         return await Client.connect(
             engine.address,

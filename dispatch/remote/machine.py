@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ from dispatch.core import Core
 from dispatch.remote.messages import LEAVING, Offer
 from dispatch.runner.execution import failed
 from dispatch.runner.machine import Report
-from dispatch.runner.order import Order, Outcome
+from dispatch.runner.order import Order, Outcome, Secret
 from frontier.rules.standing import Why
 
 LONG_POLL = 75
@@ -56,7 +56,7 @@ class RemoteMachine:
         offer = self._offer or LEAVING
         return self._outage() or (offer.sandbox_hold if sandboxed else offer.hold)
 
-    def holds(self, credentials: Collection[str]) -> frozenset[str]:
+    def holds(self, credentials: Mapping[str, Secret]) -> frozenset[str]:
         return self._offer.credentials.intersection(credentials) if self._offer else frozenset()
 
     def offered(self, offer: Offer | None) -> None:

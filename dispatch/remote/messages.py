@@ -1,18 +1,9 @@
 """What a worker and the server tell each other besides Orders and Outcomes."""
 
-from pathlib import Path
-
-from dispatch.runner.order import HarnessName, Message
+from dispatch.runner.order import HarnessName, Message, Secret
 from frontier.rules.standing import Why
 
 PACK = "application/x-git-packed-objects"
-
-
-class Secret(Message):
-    """Where a worker looks for its own copy of a key."""
-
-    env: str | None = None
-    file: Path | None = None
 
 
 class Address(Message):

@@ -11,8 +11,8 @@ import structlog
 from dispatch.core import Core
 from dispatch.refusal import Refusal
 from dispatch.remote.machine import SLACK, RemoteMachine
-from dispatch.remote.messages import Address, Briefing, Offer, Secret
-from dispatch.runner.order import Order
+from dispatch.remote.messages import Address, Briefing, Offer
+from dispatch.runner.order import Order, Secret
 from dispatch.settings import LOCAL, EngineSettings
 from dispatch.wording import headline
 from frontier.background import Coalescer
@@ -66,15 +66,12 @@ class Remotes:
         if settings.engine is None:
             raise Refusal(*NO_ENGINE)
         self.machine(name)
-        credentials = settings.credentials
         return Briefing(
             machine=name,
             engine=address_of(settings.engine),
             queue=self._queue(name),
-            credentials={
-                name: Secret(env=each.key_env, file=each.key_file) for name, each in credentials.items()
-            },
-            harnesses=frozenset(each.harness for each in credentials.values()),
+            credentials=settings.keys_named,
+            harnesses=frozenset(each.harness for each in settings.credentials.values()),
             min_free_disk_mb=settings.fleet.min_free_disk_mb,
             discard=tuple(self._core.facts(f"discard {name}")),
         )

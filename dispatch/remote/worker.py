@@ -21,7 +21,6 @@ from dispatch.runner.local import Runner
 from dispatch.runner.mirror import Mirrors
 from dispatch.runner.secrets import Secrets
 from frontier.clock import Clock
-from frontier.settings import read_secret
 
 log = structlog.get_logger()
 HEARTBEAT = 0.5
@@ -64,7 +63,7 @@ class Worker:
         try:
             earlier, briefing = self._briefing, await self._server.briefing()
             self._briefing = briefing
-            self.secrets.learn(*(read_secret(each.env, each.file) for each in briefing.credentials.values()))
+            self.secrets.learn(*(each.read() for each in briefing.credentials.values()))
             await harness.warm(briefing.harnesses)
             for note in self._folder.glob("*.json"):
                 self._take_up(note.stem)
@@ -122,11 +121,8 @@ class Worker:
         return self._errands[run]
 
     def _offer(self, briefing: Briefing, discarded: tuple[str, ...]) -> Offer:
-        keys = briefing.credentials.items()
         return Offer(
-            credentials=frozenset(
-                name for name, key in keys if not (key.env or key.file) or read_secret(key.env, key.file)
-            ),
+            credentials=self._runner.holds(briefing.credentials),
             hold=self._runner.hold(sandboxed=False),
             sandbox_hold=self._runner.hold(sandboxed=True),
             discarded=discarded,

@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 import structlog
@@ -15,7 +15,7 @@ from dispatch.runner.folders import remove
 from dispatch.runner.machine import Report
 from dispatch.runner.mirror import GitError, Mirrors
 from dispatch.runner.network import Gate
-from dispatch.runner.order import Order, Outcome
+from dispatch.runner.order import Order, Outcome, Secret
 from dispatch.runner.sandbox import Terms, open_sandbox
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.site import Grounds
@@ -79,9 +79,8 @@ class Runner:
             )
         return None
 
-    def holds(self, credentials: Collection[str]) -> frozenset[str]:
-        """All: a key that is missing here shows as `key_refused`, which names it."""
-        return frozenset(credentials)
+    def holds(self, credentials: Mapping[str, Secret]) -> frozenset[str]:
+        return frozenset(name for name, key in credentials.items() if not (key.env or key.file) or key.read())
 
     async def execute(self, order: Order, report: Report, stop: asyncio.Event) -> Outcome:
         chores: list[asyncio.Task[None]] = []

@@ -1,10 +1,10 @@
 """The seam between planning a Run and executing it, here or elsewhere."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
-from dispatch.runner.order import Event, Order, Outcome
+from dispatch.runner.order import Event, Order, Outcome, Secret
 from frontier.rules.standing import Why
 
 Report = Callable[[Event], None]
@@ -17,7 +17,7 @@ class Machine(Protocol):
     def hold(self, sandboxed: bool) -> Why | None:
         """Why it takes no new Run now, such as a nearly full disk or no working sandbox."""
 
-    def holds(self, credentials: Collection[str]) -> frozenset[str]:
+    def holds(self, credentials: Mapping[str, Secret]) -> frozenset[str]:
         """Those of these Credentials whose keys it has."""
 
     async def execute(self, order: Order, report: Report, stop: asyncio.Event) -> Outcome:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
+from frontier.settings import read_secret
+
 HarnessName = Literal["claude", "codex", "acp", "command"]
 Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 SandboxMode = Literal["auto", "none"]
@@ -36,6 +38,16 @@ FailureCode = Literal[
 
 class Message(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Secret(Message):
+    """Where a Machine looks for its own copy of a key."""
+
+    env: str | None = None
+    file: Path | None = None
+
+    def read(self) -> str | None:
+        return read_secret(self.env, self.file)
 
 
 class Prices(Message):

@@ -1,7 +1,7 @@
 """The SQLite file: opening it, transactions, and saving rows."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlmodel import SQLModel
 
 from dispatch.refusal import Refusal
+from dispatch.store.failure import StoreFailed, naming_failures
 
 Row = TypeVar("Row", bound=SQLModel)
 
@@ -37,20 +38,33 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.failure: StoreFailed | None = None
+        """Memory may now be ahead of the file, so every later transaction is refused."""
+        self.on_failure: Callable[[StoreFailed], None] | None = None
         self._engine = create_engine(URL.create("sqlite", database=str(path)))
         event.listen(self._engine, "connect", _configure)
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
-        self._connection = self._engine.connect()
+        with naming_failures(path):
+            self._connection = self._engine.connect()
         self._migrate()
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """All or nothing. An inner one joins the outer one. Never await inside it."""
-        if self._connection.in_transaction():
-            yield self._connection
-        else:
-            with self._connection.begin():
+        self._check()
+        try:
+            with (
+                naming_failures(self.path),
+                nullcontext() if self._connection.in_transaction() else self._connection.begin(),
+            ):
                 yield self._connection
+                self._check()  # the caller may have caught an inner one's failure
+        except StoreFailed as failure:
+            if self.failure is None:
+                self.failure = failure
+                if self.on_failure:
+                    self.on_failure(failure)
+            raise
 
     def save(self, row: SQLModel) -> None:
         with self.transaction() as connection:
@@ -83,6 +97,10 @@ class Database:
     def close(self) -> None:
         self._connection.close()
         self._engine.dispose()
+
+    def _check(self) -> None:
+        if self.failure:
+            raise StoreFailed(self.failure.message)
 
     def _migrate(self) -> None:
         config = Config()

@@ -169,12 +169,16 @@ def _problems(parts: Parts, room: Room) -> Iterator[str]:
         for why in (core.frontier.fault, room.hold, parts.backoffs.holds().get(Scope("fleet")))
         if why
     )
+    for old, new in core.renames.items():
+        if old in core.config.settings.projects:
+            yield f"{old} is now {new}, and keeps its settings; give its table in the config the new name"
     if parts.stall.stalled:
         yield "no pass has completed for a full tick; see the log"
     for name in sorted({core.settings.project(project).credential for project in room.projects}):
         if name not in room.credentials:
             yield f"there is no credential {name}; add [credentials.{name}] to the config"
         elif not any(each.connected and name in (each.credentials or ()) for each in room.machines.values()):
-            yield f"no connected Machine has the key of credential {name}"
+            key = core.settings.keys_named[name]
+            yield f"no connected Machine has the key of credential {name}; put it in {key.file or key.env}"
     if core.frontier.discovered and not room.projects:
         yield f"the App is installed on no repository of {', '.join(core.settings.github.owners)}"

@@ -30,12 +30,12 @@ Row = TypedDict(
 LEVELS = {level: str(level) for level in Level}
 
 
-def _planned(parts: Parts) -> list[plan.Row]:
+def planned(parts: Parts) -> list[plan.Row]:
     parts.catch_up()
     return plan.rows(parts.tasks.queue, parts.rooms.now(), parts.core.now())
 
 
-def _row(row: plan.Row, now: float) -> Row:
+def row_view(row: plan.Row, now: float) -> Row:
     entry = row.entry
     return {
         "pos": row.pos,
@@ -56,7 +56,7 @@ def _row(row: plan.Row, now: float) -> Row:
 
 def queue_rows(parts: Parts) -> list[Row]:
     now = parts.core.now()
-    return [_row(row, now) for row in _planned(parts)]
+    return [row_view(row, now) for row in planned(parts)]
 
 
 def row_of(parts: Parts, task: Ref | str) -> Row | None:
@@ -64,7 +64,7 @@ def row_of(parts: Parts, task: Ref | str) -> Row | None:
     parts.catch_up()
     if (key := str(task)) not in parts.tasks.queue:
         return None
-    return next(_row(row, parts.core.now()) for row in _planned(parts) if row.entry.key == key)
+    return next(row_view(row, parts.core.now()) for row in planned(parts) if row.entry.key == key)
 
 
 def filter_names(parts: Parts) -> Names:

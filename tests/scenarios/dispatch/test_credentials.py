@@ -87,3 +87,17 @@ async def test_a_probe_that_is_served_unparks_the_credential(world, anywhere):
     del world.model.faults[MODEL_KEY]
     await world.advance(61)
     assert [issue.labels for issue in issues] == [IN_REVIEW] * 3
+
+
+async def test_a_missing_key_holds_the_work_and_says_where_it_is_looked_for(world):
+    key_file = world.app.config.settings.credentials["main"].key_file
+    key_file.unlink()
+    issue = await start(world)
+    assert row(world, issue)["why"] == "machine local has no key for credential main"
+    assert fleet(world).problems == [
+        f"no connected Machine has the key of credential main; put it in {key_file}"
+    ]
+
+    key_file.write_text(MODEL_KEY)
+    await world.advance(61)
+    assert issue.labels == IN_REVIEW

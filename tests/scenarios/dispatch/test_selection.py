@@ -164,3 +164,14 @@ async def test_a_level_set_by_hand_gives_way_to_a_later_label(world, held):
     await issue.unlabel("priority:high")
     await world.settle()
     assert row(world, issue)["level"] == "low"
+
+
+@pytest.mark.config('[projects."acme/app"]\nactive = false')
+async def test_a_renamed_project_keeps_its_settings(world):
+    issue = await start(world)
+    await world.repo.rename("shop")
+    await world.settle()
+    await world.dispatcher.controls.fleet.set_project("acme/shop", {"priority": 1})
+    await world.restart()
+    assert (issue.labels, row(world, issue)["why"]) == (READY, "acme/shop is inactive")
+    assert "acme/app is now acme/shop" in fleet(world).problems[0]
