@@ -1,11 +1,13 @@
 """Puts the parts together, starts them in order and stops them in reverse."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import structlog
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
@@ -14,16 +16,20 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bot import data_folder, http
 from bot.api.routes import api_routes
+from bot.api.serving import refused
 from bot.commands.run import press_button, run_commands
 from bot.config.file import ConfigFile
 from bot.webhooks.backlog import Backlog
 from bot.webhooks.endpoint import Webhook
 from dispatch.dispatcher import Dispatcher
 from dispatch.store.database import Database
+from dispatch.store.failure import StoreFailed
 from dispatch.store.inbox import Inbox
 from frontier.background import Background
 from frontier.clock import Clock
 from frontier.hints import Hint
+
+log = structlog.get_logger()
 
 
 @dataclass
@@ -37,6 +43,7 @@ class App:
     url: str
     """Where it listens."""
     asgi: ASGIApp = field(init=False)
+    store_failed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 def routes(app: App) -> list[BaseRoute]:
@@ -66,7 +73,8 @@ async def open_app(config_path: Path, clock: Clock | None = None) -> AsyncIterat
         backlog = Backlog(inbox, background, partial(_handle, dispatcher))
         webhook = Webhook(lambda: config.settings.github, dispatcher.frontier.github.login, backlog)
         app = App(config, db, background, dispatcher, backlog, webhook, http.url_of(listener))
-        app.asgi = _webhooks_first(webhook, Starlette(routes=routes(app)))
+        app.asgi = _front_door(app, Starlette(routes=routes(app)))
+        db.on_failure = partial(_freeze, app)
 
         await dispatcher.start()
         stack.push_async_callback(dispatcher.stop)
@@ -78,6 +86,13 @@ async def open_app(config_path: Path, clock: Clock | None = None) -> AsyncIterat
         yield app
 
 
+def _freeze(app: App, failure: StoreFailed) -> None:
+    """As good as a crash: the agents end, and their work stays in their checkouts for the next opening."""
+    app.background.halt(failure)
+    app.store_failed.set()
+    log.error("the store has failed; Hostler goes on by itself once it works", reason=failure.message)
+
+
 async def _handle(dispatcher: Dispatcher, hint: Hint) -> None:
     await (press_button(dispatcher, hint) if hint.kind == "button" else dispatcher.look(hint))
 
@@ -86,11 +101,14 @@ async def _healthz(_: Request) -> PlainTextResponse:
     return PlainTextResponse("ok\n")
 
 
-def _webhooks_first(webhook: Webhook, site: ASGIApp) -> ASGIApp:
+def _front_door(app: App, site: ASGIApp) -> ASGIApp:
     """Deliveries are most of the traffic, and need none of the site's middleware."""
 
     async def asgi(scope: Scope, receive: Receive, send: Send) -> None:
         is_delivery = scope.get("path") == "/webhook" and scope.get("method") == "POST"
-        await (webhook if is_delivery else site)(scope, receive, send)
+        if app.db.failure:
+            await refused(app, app.db.failure)(scope, receive, send)
+        else:
+            await (app.webhook if is_delivery else site)(scope, receive, send)
 
     return asgi

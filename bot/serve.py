@@ -12,33 +12,34 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from bot import logs
-from bot.app import open_app
+from bot.app import App
 from bot.config.file import ConfigFile
+from bot.reopening import keep_open
 from bot.signals import stop_on_signals
 from dispatch.refusal import Refusal
+from frontier.clock import Clock
 from frontier.settings import GitHubSettings
 
 log = structlog.get_logger()
 
 
-def serve(config_path: Path) -> None:
+def serve(config_path: Path, clock: Clock | None = None) -> None:
     """Returns once a signal has stopped it. Raises a Refusal if it cannot start."""
     scrubber = logs.Scrubber()
     logs.configure(sys.stderr, scrubber)
     _check_key(ConfigFile(config_path).settings.github)
     gc.freeze()  # what the imports made lives for good, and a full collection of it stalls the loop
-    uvloop.run(_serve(config_path, scrubber))
+    uvloop.run(_serve(config_path, clock or Clock(), scrubber))
 
 
-async def _serve(config_path: Path, scrubber: logs.Scrubber) -> None:
-    stop = stop_on_signals()
-    async with open_app(config_path) as app:
+async def _serve(config_path: Path, clock: Clock, scrubber: logs.Scrubber) -> None:
+    def on_open(app: App) -> None:
         scrubber.scrub = app.dispatcher.secrets.scrub
         log.info("serving", url=app.url, version=version("hostler"), config=str(app.config.path))
         if app.config.settings.github.webhook_secret() is None:
             log.warning("there is no webhook secret, so deliveries are refused and the sweep does all")
-        await stop.wait()
-        log.info("stopping; Runs are being paused")
+
+    await keep_open(config_path, clock, stop_on_signals(), on_open)
     log.info("stopped")
 
 

@@ -83,6 +83,7 @@ class Dispatcher:
             if run.turn is None:
                 parts.claims.rejoin(run)
         self.sessions.start()
+        core.background.spawn(parts.checkouts.tidy(), "tidy")  # a comment may name a rescue ref already
         parts.on_reconfigured += [self.remotes.configure, self._reconfigured]
         self._reconfigured()
         self.projects_changed()

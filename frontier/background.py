@@ -18,20 +18,21 @@ class Background:
         self.tasks: set[asyncio.Task[Any]] = set()
         self.crashes = 0
         self._timers: dict[Hashable, Timer] = {}
-        self._closed = False
+        self.halted = False
+        self._cause: Exception | None = None
 
     def spawn(self, work: Coroutine[Any, Any, Any], name: str) -> asyncio.Task[Any]:
         task = asyncio.create_task(work, name=name)
         self.tasks.add(task)
         task.add_done_callback(self._reap)
-        if self._closed:
+        if self.halted:
             task.cancel()
         return task
 
     def later(self, name: Hashable, seconds: float, callback: Callable[[], object]) -> None:
         """Call back after a while. A name has one timer, so this replaces an earlier one."""
         self.cancel(name)
-        if self._closed:
+        if self.halted:
             return
 
         def fire() -> None:
@@ -53,17 +54,23 @@ class Background:
         if timer := self._timers.pop(name, None):
             timer.cancel()
 
-    async def close(self) -> None:
-        self._closed = True
+    def halt(self, cause: Exception | None = None) -> None:
+        """From now on no work takes another step, other than to clean up. The cause is not logged again."""
+        if self.halted:
+            return  # a second cancellation would cut that cleaning up short
+        self.halted, self._cause = True, cause
         for name in list(self._timers):
             self.cancel(name)
         for task in self.tasks:
             task.cancel()
+
+    async def close(self) -> None:
+        self.halt()
         await asyncio.gather(*self.tasks, return_exceptions=True)
 
     def _reap(self, task: asyncio.Task[Any]) -> None:
         self.tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        if not task.cancelled() and (error := task.exception()) and type(error) is not type(self._cause):
             self.crashes += 1
             log.error("background task crashed", task=task.get_name(), exc_info=error)
 

@@ -35,7 +35,7 @@ STATUSES = {
         *("ambiguous_task", "ambiguous_project", "bad_text", "bad_name", "nothing_to_set", "config_invalid"),
         *("now_needs_machine", "preempt_needs_critical", "machine_not_in_flock", "machine_is_local"),
     ),
-    503: ("github_unavailable", "backup_failed", "not_ready"),
+    503: ("github_unavailable", "backup_failed", "store_failed", "not_ready"),
 }
 """Every other refusal is a CONFLICT: the request is sound, and does not fit how things stand."""
 _STATUS_OF = {code: status for status, codes in STATUSES.items() for code in codes}

@@ -71,7 +71,7 @@ class Mirror:
         self._fetching = asyncio.Lock()
         self._writing = asyncio.Lock()
         self._tidy_due = time.monotonic() + TIDY_EVERY
-        if not (path / "HEAD").exists():
+        if not ((head := path / "HEAD").exists() and head.stat().st_size):  # a full disk leaves it empty
             git.create(path, "ref: refs/heads/unborn", CONFIG)
         # Left by a crash: this process is the only writer.
         for lock in (*path.glob("*.lock"), *path.glob("refs/**/*.lock")):

@@ -72,7 +72,14 @@ class Inbox:
     def _commit_soon(self) -> None:
         if not self._committing:
             self._committing = True
-            self._background.spawn(self._commit_all(), "inbox")
+            self._background.spawn(self._commit_all(), "inbox").add_done_callback(self._give_up)
+
+    def _give_up(self, committing: asyncio.Task[None]) -> None:
+        """Once all work is halted, no delivery may be left waiting for a commit."""
+        if committing.cancelled():
+            self._committing = False
+            waiting, self._waiting = self._waiting, []
+            _answer(waiting, written=False)
 
     async def _commit_all(self) -> None:
         try:
@@ -93,9 +100,7 @@ class Inbox:
         except sqlite3.Error as error:
             log.error("the inbox cannot be written; check the data folder's disk", error=str(error))
         finally:
-            for stored in waiting:
-                if not stored.done():
-                    stored.set_result(written)
+            _answer(waiting, written)
 
     def _write(self, changes: dict[Hint, bool]) -> None:
         # One statement for the whole batch: each step of SQLite has to win the GIL back from the loop.
@@ -104,3 +109,9 @@ class Inbox:
         with self._db:
             self._db.execute("DELETE FROM hints WHERE hint IN (SELECT value FROM json_each(?))", (removed,))
             self._db.execute("INSERT OR IGNORE INTO hints SELECT value FROM json_each(?)", (added,))
+
+
+def _answer(waiting: list[asyncio.Future[bool]], written: bool) -> None:
+    for stored in waiting:
+        if not stored.done():
+            stored.set_result(written)
