@@ -1,0 +1,77 @@
+"""A crash before and after each store commit and each write to GitHub.
+
+A seeded few of the points are tried. `CRASH_AT=all pytest tests/faults/test_crashes.py` tries every one,
+and `CRASH_AT=17,40` those.
+"""
+
+import os
+import random
+
+import pytest
+
+from tests.faults.crashing import FailingCommit, Tripwire
+from tests.faults.stories import MERGING, STORIES, SWEEP, reach
+
+CHOSEN = os.environ.get("CRASH_AT")
+# How many points a story has varies a little with how its writes overlap.
+POINTS = {"repaired_and_merged": 168, "asked_and_answered": 124, "aborted": 58}
+COMMITS = {"repaired_and_merged": 63, "asked_and_answered": 43, "aborted": 20}
+LEEWAY = 0.15
+ONE_IN = 16
+pytestmark = pytest.mark.repos("acme/app")
+
+
+def points(counts):
+    return [(story, point) for story, count in counts.items() for point in points_among(count, story)]
+
+
+def points_among(count, seed):
+    if CHOSEN == "all":
+        return range(round(count * (1 + LEEWAY)))
+    if CHOSEN:
+        return map(int, CHOSEN.split(","))
+    dice, sure = random.Random(seed), round(count * (1 - LEEWAY))
+    return [dice.randrange(start, min(start + ONE_IN, sure)) for start in range(0, sure, ONE_IN)]
+
+
+async def live_through(world, story, crash_at, mishap=Tripwire):
+    await world.configure(defaults=MERGING)
+    # Creating the labels is no part of an Issue's life.
+    await world.start()
+    tripwire = mishap(world, crash_at)
+    async for reached in STORIES[story](world):
+        await world.settle()
+        if tripwire.down:
+            print("Crashed", tripwire.crashed_at)
+            await tripwire.clear_up()
+            await world.start()
+        await reach(world, reached)
+    return tripwire, reached
+
+
+@pytest.mark.parametrize(("story", "point"), points(POINTS))
+async def test_after_a_crash_there_is_one_of_everything(stopped_world, story, point):
+    world = stopped_world
+    tripwire, reached = await live_through(world, story, point)
+    assert tripwire.crashed_at or CHOSEN, f"the story has only {len(tripwire.passed)} points; lower POINTS"
+
+    if tripwire.crashed_at:
+        prompts, comments = len(world.model.prompts), len(world.repo.issues[0].comments)
+        await world.advance(SWEEP, step=False)
+        assert reached()
+        assert (len(world.model.prompts), len(world.repo.issues[0].comments)) == (prompts, comments)
+
+
+@pytest.mark.parametrize(("story", "point"), points(COMMITS))
+async def test_after_a_failed_commit_there_is_one_of_everything(stopped_world, story, point):
+    world = stopped_world
+    tripwire, _ = await live_through(world, story, point, FailingCommit)
+    assert tripwire.crashed_at or CHOSEN, f"the story has only {len(tripwire.passed)} commits; lower COMMITS"
+    assert len(world.logged("the store has failed")) == bool(tripwire.crashed_at)
+
+
+@pytest.mark.parametrize("story", STORIES)
+async def test_trying_all_points_leaves_none_out(stopped_world, story):
+    tripwire, _ = await live_through(stopped_world, story, None)
+    assert len(tripwire.passed) <= POINTS[story] * (1 + LEEWAY), "raise POINTS"
+    assert tripwire.passed.count("before a commit") <= COMMITS[story] * (1 + LEEWAY), "raise COMMITS"
