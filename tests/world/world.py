@@ -197,10 +197,12 @@ def reserved_port():
 
 
 @asynccontextmanager
-async def open_world(folder, repos=REPOS, *, strict=True, real_time=False, harness="command", echo=False):
+async def open_world(
+    folder, repos=REPOS, *, strict=True, real_time=False, clock=None, harness="command", echo=False
+):
     """`repos` is names, or names with their files. Hostler itself is not started yet."""
     folder.mkdir(parents=True, exist_ok=True)
-    clock, model = RealClock() if real_time else MovableClock(), Model()
+    clock, model = clock or (RealClock() if real_time else MovableClock()), Model()
     with recording(echo) as recorder, reserved_port() as port:
         async with StandIn(folder / "github", clock, strict=strict) as github, model.serve():
             world = World(folder, f"http://127.0.0.1:{port}", clock, github, model, recorder)
