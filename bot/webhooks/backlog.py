@@ -1,18 +1,30 @@
 """Takes each Hint from the inbox to its handler."""
 
 import asyncio
-from collections import Counter, defaultdict, deque
-from collections.abc import Awaitable, Callable
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from dispatch.store.inbox import Inbox
 from frontier.background import Background
 from frontier.hints import Hint
 
-AT_ONCE = 32
-"""For each kind of Hint in each Project, so that a flood or a hang in one delays no other."""
+AT_ONCE = 50
+"""As many Issues as one query reads."""
+FLOOD = 100
+"""Hints a second in one Lane. Reading each as it came would slow the answers and drain GitHub's quota."""
 
-Lane = tuple[str, str]
+
+@dataclass(slots=True)
+class Lane:
+    """One kind of Hint in one Project, so that a flood or a hang there delays no other."""
+
+    waiting: deque[Hint] = field(default_factory=deque)
+    busy: int = 0
+    arrived: int = 0
+    counted_since: float = 0
+    flooded: bool = False
 
 
 class Progress(Enum):
@@ -30,8 +42,7 @@ class Backlog:
         self._background = background
         self._handle = handle
         self._progress: dict[Hint, Progress] = {}
-        self._lanes: defaultdict[Lane, deque[Hint]] = defaultdict(deque)
-        self._busy: Counter[Lane] = Counter()
+        self._lanes: defaultdict[tuple[str, str], Lane] = defaultdict(Lane)
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopped = False
 
@@ -45,6 +56,7 @@ class Backlog:
     async def accept(self, hints: list[Hint]) -> bool:
         """Whether they are on disk. Their handling does not wait for that."""
         for hint in hints:
+            self._count(self._lanes[hint.kind, hint.project])
             self._enter(hint)
         return await self._inbox.add(hints)
 
@@ -61,16 +73,37 @@ class Backlog:
             self._progress[hint] = Progress.REPEATED
         elif progress is None:
             self._progress[hint] = Progress.WAITING
-            self._lanes[hint.kind, hint.project].append(hint)
-            self._advance((hint.kind, hint.project))
+            lane = self._lanes[hint.kind, hint.project]
+            lane.waiting.append(hint)
+            if not lane.flooded:
+                self._advance(lane)
+
+    def _count(self, lane: Lane) -> None:
+        if not lane.flooded and (now := self._background.clock.now()) > lane.counted_since + 1:
+            lane.arrived, lane.counted_since = 0, now
+        lane.arrived += 1
+        if lane.arrived > FLOOD and not lane.flooded:
+            lane.flooded = True
+            self._spawn(self._ride_out(lane), "a flood of hints")
+
+    async def _ride_out(self, lane: Lane) -> None:
+        """One full batch a second, for as long as the flood lasts."""
+        while lane.arrived > FLOOD:
+            lane.arrived = 0
+            await self._background.clock.sleep(1)
+            self._advance(lane)
+        lane.flooded = False
 
     def _advance(self, lane: Lane) -> None:
-        if self._lanes[lane] and self._busy[lane] < AT_ONCE and not self._stopped:
-            self._busy[lane] += 1
-            hint = self._lanes[lane].popleft()
-            task = self._background.spawn(self._work(lane, hint), f"{hint.kind} hint for {hint.project}")
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+        while lane.waiting and lane.busy < AT_ONCE and not self._stopped:
+            lane.busy += 1
+            hint = lane.waiting.popleft()
+            self._spawn(self._work(lane, hint), f"{hint.kind} hint for {hint.project}")
+
+    def _spawn(self, work: Coroutine[None, None, None], name: str) -> None:
+        task = self._background.spawn(work, name)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
     async def _work(self, lane: Lane, hint: Hint) -> None:
         self._progress[hint] = Progress.HANDLING
@@ -78,10 +111,11 @@ class Backlog:
             await self._handle(hint)
         finally:
             # One that crashed its handler goes too: it would only crash again, and the sweep covers it.
-            if not self._stopped:
-                self._busy[lane] -= 1
+            if not (self._stopped or self._background.halted):
+                lane.busy -= 1
                 if self._progress.pop(hint) is Progress.REPEATED:
                     self._enter(hint)
                 else:
                     self._inbox.remove(hint)
-                self._advance(lane)
+                if not lane.flooded:
+                    self._advance(lane)

@@ -4,11 +4,12 @@ from contextlib import asynccontextmanager, closing
 
 import pytest
 
-from bot.webhooks.backlog import AT_ONCE, Backlog
+from bot.webhooks.backlog import AT_ONCE, FLOOD, Backlog
 from dispatch.store.inbox import Inbox
 from frontier.background import Background
 from frontier.clock import Clock
 from frontier.hints import Hint
+from tests.world.waiting import until
 
 HINT = Hint("issue", "acme/app", 1)
 
@@ -103,6 +104,26 @@ async def test_a_project_that_hangs_delays_no_other(open_desk):
     async with open_desk() as desk:
         await desk.backlog.accept([*issues(100), elsewhere])
         assert desk.begun == [*issues(AT_ONCE), elsewhere]
+
+
+async def test_a_flood_is_read_in_a_batch_a_second_and_delays_no_other_project(open_desk):
+    flood, elsewhere = issues(3 * FLOOD), Hint("issue", "acme/lib", 1)
+    async with open_desk() as desk:
+        seconds = asyncio.Semaphore(0)
+        desk.background.clock.sleep = lambda _: seconds.acquire()
+        desk.go.set()
+        await desk.backlog.accept([*flood, elsewhere])
+        await until(lambda: len(desk.backlog) == len(flood) - AT_ONCE)
+        assert desk.begun == [*flood[:AT_ONCE], elsewhere]
+
+        await desk.backlog.accept(flood[AT_ONCE:])
+        seconds.release()
+        await until(lambda: len(desk.backlog) == len(flood) - 2 * AT_ONCE)
+        assert len(desk.begun) == 2 * AT_ONCE + 1
+
+        seconds.release()
+        await desk.finish()
+        assert (sorted(desk.begun), desk.on_disk()) == ([*flood, elsewhere], 0)
 
 
 async def test_a_hint_that_crashes_its_handler_does_not_stop_the_rest(open_desk):
