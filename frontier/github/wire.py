@@ -15,6 +15,7 @@ from githubkit.throttling import LocalThrottler
 
 from frontier.clock import Clock
 from frontier.github import errors
+from frontier.github.connections import Connections
 
 T = TypeVar("T")
 # The newest version that every supported Enterprise server also speaks.
@@ -51,9 +52,7 @@ class Wire(GitHubCore[UnauthAuthStrategy]):
         self.requests: Counter[int] = Counter()
         self._api_url = api_url
         self.http = httpx.AsyncClient(
-            headers={"User-Agent": "Hostler"},
-            timeout=None,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=30, keepalive_expiry=30),
+            headers={"User-Agent": "Hostler"}, timeout=None, transport=Connections()
         )
 
     @asynccontextmanager
@@ -65,17 +64,15 @@ class Wire(GitHubCore[UnauthAuthStrategy]):
         self,
         method: str,
         path: str,
-        token: str,
+        token: str | None,
         *,
         params: Mapping[str, Any] | None = None,
         json: object = None,
         etag: str | None = None,
     ) -> httpx.Response:
-        headers = {
-            "Accept": "application/vnd.github+json",
-            "Authorization": f"Bearer {token}",
-            "X-GitHub-Api-Version": API_VERSION,
-        }
+        headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": API_VERSION}
+        if token is not None:
+            headers["Authorization"] = f"Bearer {token}"
         if etag:
             headers["If-None-Match"] = etag
         try:
