@@ -17,6 +17,7 @@ from dispatch.runner.secrets import Secrets
 from dispatch.runs.housekeeping import keep_house
 from dispatch.runs.live import Halt
 from dispatch.runs.origin import remote_of
+from dispatch.runs.restoring import take_up_backup
 from dispatch.sessions.service import Sessions
 from dispatch.settings import LOCAL, Config
 from dispatch.store.database import Database
@@ -76,6 +77,7 @@ class Dispatcher:
         self._learn_secrets()
         await self.frontier.github.open()
         await self.runner.probe()
+        await take_up_backup(core, parts.tasks, parts.lifecycle)
         self.frontier.start()
         self.landings.start()
         self.remotes.configure()

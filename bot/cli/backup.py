@@ -24,7 +24,8 @@ def backup(file: Path, as_json: bool) -> None:
     """Copy the store to one file, with or without a server.
 
     To restore it, stop the server, delete hostler.db, hostler.db-wal and hostler.db-shm from the data
-    folder, and copy FILE there as hostler.db.
+    folder, and copy FILE there as hostler.db. The server then reads every Project afresh, so that nothing
+    done since the backup is done again. Tokens are as they were at the backup, so revoke any again.
     """
     target = file.expanduser().resolve()
     try:

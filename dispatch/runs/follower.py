@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from dispatch.core import Core
-from dispatch.runs.lifecycle import Lifecycle
+from dispatch.runs.lifecycle import Lifecycle, claim_of
 from dispatch.runs.live import Halt, Runs
 from dispatch.runs.tasks import Tasks
 from dispatch.store.records import Phase, Task
@@ -72,6 +72,8 @@ class Follower:
             self._lifecycle.resume(task, Why("answered", f"{comment.author} answered"))
 
     def _follow(self, standing: Standing) -> None:
+        if standing.ref in self._tasks.doubted:
+            self._compare(standing)
         task, approval = self._tasks.get(standing.ref), standing.approval if standing.open else None
         if task is None:
             if approval and standing.state in CLAIMS:
@@ -88,6 +90,14 @@ class Follower:
             task.normal = False  # the latest change wins
             self._tasks.save(task)
         self._lifecycle.landings.issue_changed(standing.ref)
+
+    def _compare(self, standing: Standing) -> None:
+        """A Task from a backup gives way if its Issue has moved on."""
+        task, claim = self._tasks.get(standing.ref), standing.state if standing.state in CLAIMS else None
+        is_current = bool(task and standing.open and standing.approval and claim_of(task) is claim)
+        if task and not is_current:
+            self._lifecycle.set_aside(task)
+        self._tasks.end_doubt(standing.ref, is_current=is_current)
 
     def _adopt(self, ref: Ref, phase: Phase) -> None:
         """The label is a claim that the store does not know, so the store is new."""

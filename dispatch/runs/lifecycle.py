@@ -69,6 +69,11 @@ class Lifecycle:
         else:
             self._tasks.drop(task.ref)
 
+    def set_aside(self, task: Task) -> None:
+        """Its checkout is of no more use, and what it held has most likely been pushed."""
+        if task.workspace:
+            self._checkouts.release(task.workspace, None, KEEP_STOPPED_CHECKOUT)
+
     def stop(self, task: Task, why: Why, detail: str = "", refused_hosts: Sequence[str] = ()) -> None:
         """Hand the Issue to a person, with the reason and the work."""
         core, ref = self._core, task.ref

@@ -20,6 +20,8 @@ class Tasks:
         self.queue = Queue(policy_of(core.settings))
         self.turns: dict[str, Entry] = {}
         self.closing: set[Ref] = set()
+        self.doubted = set(map(Ref.parse, core.facts("doubted")))
+        """From a backup, and yet to be compared with their Issues."""
         self._deferred: dict[Ref, Why] = {}
         for task in self.open.values():
             self._attend(task)
@@ -58,6 +60,17 @@ class Tasks:
         self._core.db.delete(Task, project=ref.project, number=ref.number)
         self.open.pop(ref, None)
         self.requeue(ref)
+
+    def doubt(self, ref: Ref) -> None:
+        self.doubted.add(ref)
+        self._core.remember("doubted", str(ref))
+
+    def end_doubt(self, ref: Ref, *, is_current: bool) -> None:
+        self.doubted.remove(ref)
+        with self._core.db.transaction():
+            self._core.forget("doubted", str(ref))
+            if not is_current:
+                self.drop(ref)
 
     def requeue(self, ref: Ref) -> None:
         standing, task = self._core.frontier.standing(ref), self.get(ref)

@@ -14,6 +14,7 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlmodel import SQLModel
 
 from dispatch.refusal import Refusal
+from dispatch.store.backup import A_BACKUP
 from dispatch.store.failure import StoreFailed, naming_failures
 
 Row = TypeVar("Row", bound=SQLModel)
@@ -93,6 +94,14 @@ class Database:
                 if "project" in table.c:
                     rename = table.update().prefix_with("OR REPLACE").filter_by(project=old)
                     connection.execute(rename.values(project=new))
+
+    def is_backup(self) -> bool:
+        with self.transaction() as connection:
+            return bool(connection.exec_driver_sql("PRAGMA user_version").scalar() == A_BACKUP)
+
+    def mark_in_use(self) -> None:
+        with self.transaction() as connection:
+            connection.exec_driver_sql("PRAGMA user_version = 0")
 
     def close(self) -> None:
         self._connection.close()

@@ -63,6 +63,14 @@ class MirrorStore:
     def rename(self, old: str, new: str) -> None:
         self._db.rename_project(old, new)
 
+    def start_over(self, now: float) -> None:
+        """Keep only which Projects are watched. No comment from before now is passed on."""
+        self._db.delete(Mirrored, kind="issue")
+        self._db.delete(Mirrored, kind="voice")
+        for watch in self.watches():
+            watch.synced, watch.comments_since, watch.comments_seen = False, int(now) + 1, {}
+            self.save_watch(watch)
+
     def _documents(self, kind: str) -> list[str]:
         with self._db.transaction() as connection:
             return list(connection.scalars(select(self._table.c.document).filter_by(kind=kind)))
