@@ -29,12 +29,10 @@ from frontier.rules.standing import Standing, State, Why
 from frontier.rules.verdict import FINISHED
 from frontier.settings import FrontierSettings
 from frontier.storage import Storage
-from frontier.sweep import Sweeper
+from frontier.sweep import Sweeper, affordable_interval
 from frontier.writers import Writers
 
 T = TypeVar("T")
-SWEEPS_A_SECOND = 8
-"""However short `sweep` is, since GitHub counts even a 304 against its limit on a minute's requests."""
 
 
 class Frontier:
@@ -80,7 +78,7 @@ class Frontier:
         self._mirror.load()
         self._voices.resume()
         self._reconciler.tick()
-        self._background.every("sweep", self._interval, self._reconciler.tick)
+        self._background.every("sweep", self.interval, self._reconciler.tick)
         self._background.every("tidy the mirror", lambda: LINGER, self._tidy)
 
     async def look(self, hint: Hint) -> None:
@@ -89,6 +87,14 @@ class Frontier:
 
     async def sweep(self) -> None:
         await self._reconciler.sweep()
+
+    def interval(self) -> float:
+        """The seconds from one sweep to the next."""
+        return affordable_interval(self._sweep_every(), len(self._projects.watches))
+
+    def is_installed_on(self, project: str) -> bool:
+        """Watched or released."""
+        return project in self._projects.watches
 
     def projects(self) -> Mapping[str, Project]:
         return self._projects.view()
@@ -271,9 +277,6 @@ class Frontier:
         self._labels.retry(project)
         self._voices.lane.retry(project)
         self._labels.provide(project)
-
-    def _interval(self) -> float:
-        return max(self._sweep_every(), len(self._projects.watches) / SWEEPS_A_SECOND)
 
     def _tidy(self) -> None:
         self._mirror.tidy(busy=lambda ref: self._labels.is_due(ref) or self._voices.is_due(ref))

@@ -7,6 +7,7 @@ import structlog
 
 from frontier.clock import Clock
 from frontier.comments import Comments
+from frontier.github.budget import MINUTE
 from frontier.github.client import Urgency
 from frontier.github.issues_rest import Listed, Page
 from frontier.intake import Intake
@@ -22,7 +23,16 @@ log = structlog.get_logger()
 SLACK = 3
 """How many seconds a change may take to show in a list."""
 SYNCS_AT_ONCE = 8
+STANDINGS_AT_ONCE = 500
 WAIT_FOR_PEERS = 1
+SWEEPS_A_SECOND = 8
+HURRIED_SWEEPS_A_SECOND = 4
+
+
+def affordable_interval(wanted: float, projects: int) -> float:
+    """GitHub counts even a 304 against a minute's requests, so a short `sweep` must leave most to work."""
+    hurried = min((projects + 1) / HURRIED_SWEEPS_A_SECOND, MINUTE)
+    return max(wanted, hurried, projects / SWEEPS_A_SECOND)
 
 
 class Sweeper:
@@ -106,8 +116,11 @@ class Sweeper:
         watch.synced, watch.read_as = True, spelling
         self._projects.save(watch)
         self._projects.recovered(watch.name)
-        self._mirror.commit((), urgent=False, also=self._mirror.refs(watch.name))
-        log.info("project read", project=watch.name, kept=len(self._mirror.refs(watch.name)))
+        kept = sorted(self._mirror.refs(watch.name))
+        for start in range(0, len(kept), STANDINGS_AT_ONCE):
+            self._mirror.commit((), urgent=False, also=kept[start : start + STANDINGS_AT_ONCE])
+            await asyncio.sleep(0)
+        log.info("project read", project=watch.name, kept=len(kept))
         await self._reader.complete(self._mirror.refs(watch.name), Urgency.SWEEP)
         if any(item.comments and item.updated >= int(watch.since) for item in items):
             await self._comments.catch_up(watch, Urgency.SWEEP)

@@ -29,7 +29,7 @@ class Story:
         self.world, self.random, self.facts = world, random.Random(seed), {}
 
     async def begin(self):
-        for _ in range(14):
+        for _ in range(10):
             author = self.random.choice(["writer", "writer", "stranger"])
             issue = await self.world.open_issue(repo=self.random.choice(list(self.world.repos)), by=author)
             await issue.label("bug")
@@ -37,7 +37,7 @@ class Story:
 
     async def step(self):
         fact, other = self.random.sample(list(self.facts.values()), 2)
-        acts = [self.approve] * 4 + [self.write, self.link, self.end] * 2
+        acts = [self.approve] * 6 + [self.write, self.link, self.end] * 2
         await self.random.choice([*acts, self.withdraw, self.meddle, self.urge, self.hold])(fact, other)
 
     async def approve(self, fact, _):
@@ -46,6 +46,8 @@ class Story:
             await self.world.sweep()
             await fact.issue.label(READY)
             fact.approved = True
+            if self.random.random() < 0.5:
+                await self.urge(fact, None)
 
     async def withdraw(self, fact, _):
         await self.world.settle()

@@ -138,3 +138,18 @@ async def test_comments_from_before_the_watch_are_never_run_and_those_made_while
     await during.comment("/hold")
     await world.start()
     assert (before.labels, during.labels) == (set(), {"agent-hold"})
+
+
+@pytest.mark.config('[fleet]\nsweep = "1s"')
+async def test_a_sweep_each_second_follows_each_change_and_then_costs_nothing(world):
+    world.github.faults.drop_webhooks = True
+    blocker = await world.open_issue()
+    issue = await world.approve(body=f"Blocked by #{blocker.number}")
+    for change, label in [(blocker.close, READY), (blocker.reopen, BLOCKED)] * 2:
+        await change()
+        await world.advance(1)
+        assert issue.labels == {label}
+    await world.advance(5)
+    charged = world.github.requests["charged"]
+    await world.advance(20)
+    assert world.github.requests["charged"] == charged
