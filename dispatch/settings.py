@@ -1,12 +1,12 @@
 """The config file's tables. Each key's docstring is its line in the reference."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
 from pathlib import Path
 from typing import Annotated, Literal, Protocol, Self, get_args
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
 from pydantic import (
@@ -65,10 +65,14 @@ def _cron(text: str) -> str:
 
 
 def _zone(name: str) -> str:
-    try:
-        return ZoneInfo(name.strip()).key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError('not a time zone such as "Europe/Paris"') from None
+    if zone := _zones().get(name.strip().lower()):
+        return zone
+    raise ValueError('not a time zone such as "Europe/Paris"')
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()}
 
 
 def _program(command: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
@@ -116,7 +120,7 @@ class FleetSettings(Table):
     tick: Duration = 300
     """How often a parked pass looks again when nothing else wakes it."""
     sweep: Duration = 60
-    """How often every Project is checked for changes."""
+    """How often every Project is checked for changes. Stretched where the rate limit would not bear it."""
     interactive_reserve: NonNegativeInt = 1
     """Slots beyond the general ones that only Turns may use."""
     daily_budget_usd: PositiveFloat = 100
@@ -163,7 +167,7 @@ class Defaults(Table):
     issue_budget_usd: PositiveFloat = 20
     """The most to spend on an Issue, over all its Runs."""
     daily_budget_usd: PositiveFloat | None = None
-    """The most for one Project to spend over a rolling 24 hours."""
+    """The most for one Project in 24 hours; in `[defaults]`, also for all, if `[fleet]` has none."""
     setup: str | None = None
     """A shell command run on the base's code before the agent, with the network."""
     setup_secrets: tuple[str, ...] = ()
@@ -189,6 +193,10 @@ class ProjectSettings(Defaults):
     """The Project's place in the fleet lane, lowest number first."""
     active: bool = True
     """An inactive Project starts targeted work only."""
+
+    def placement(self, flock: str | None, machine: str | None) -> tuple[str, str | None]:
+        """A flock or a pin that was asked for replaces both of the Project's."""
+        return (flock or DEFAULT_FLOCK, machine) if flock or machine else (self.flock, self.machine)
 
 
 class Tuning(Table):
@@ -245,8 +253,8 @@ class MachineSettings(Table):
 
 
 class FlockSettings(Table):
-    machines: dict[Name, NonNegativeInt] = Field(min_length=1)
-    """Its Machines, each with the most Runs that the flock may have there."""
+    machines: dict[Name, NonNegativeInt] = Field(default_factory=dict)
+    """Its Machines, each with the most Runs that it may have there. Only `default` may name none."""
     level: LevelName | None = None
     """The level of its entries."""
     age_after: AgeAfter | None = None
@@ -311,6 +319,17 @@ class Settings(FrontierSettings):
     def project(self, name: str) -> ProjectSettings:
         """A Project's own keys over `[defaults]`."""
         return self._projects.get(name, self._unnamed_project)
+
+    def members(self, flock: str) -> Collection[str]:
+        """A flock's Machines."""
+        return (flock in self.flocks and self.flocks[flock].machines) or self.machines
+
+    @property
+    def daily_budget_usd(self) -> float:
+        """The cap on all Projects together. One written only in `[defaults]` must not multiply by them."""
+        if "daily_budget_usd" in self.fleet.model_fields_set:
+            return self.fleet.daily_budget_usd
+        return self.defaults.daily_budget_usd or self.fleet.daily_budget_usd
 
     def after_renames(self, renames: Mapping[str, str]) -> Self:
         """A table written for a repository goes on applying to it under its new name."""

@@ -15,6 +15,8 @@ def broken_references(settings: Settings) -> Iterator[Problem]:
     for name in settings.credentials:
         yield from _fallback(settings, name)
     for name, flock in settings.flocks.items():
+        if not flock.machines and name != DEFAULT_FLOCK:
+            yield Problem(("flocks", name, "machines"), "name its Machines, as in machines = { local = 1 }")
         for machine in flock.machines:
             yield from _named(("flocks", name, "machines"), machine, "machines", settings.machines)
     for name, job in settings.jobs.items():
@@ -42,8 +44,7 @@ def _project(settings: Settings, table: Key, project: Defaults) -> Iterator[Prob
 def _placement(settings: Settings, table: Key, flock: str, machine: str | None) -> Iterator[Problem]:
     yield from _named((*table, "flock"), flock, "flocks", {DEFAULT_FLOCK, *settings.flocks})
     yield from _named((*table, "machine"), machine, "machines", settings.machines)
-    members = settings.flocks[flock].machines if flock in settings.flocks else settings.machines
-    if machine in settings.machines and machine not in members:
+    if machine in settings.machines and machine not in settings.members(flock):
         yield Problem(
             (*table, "machine"), f"machine {machine} is not in flock {flock}, so nothing could start"
         )
@@ -64,7 +65,7 @@ def _fallback(settings: Settings, name: str) -> Iterator[Problem]:
 
 def _job(settings: Settings, table: Key, job: JobSettings) -> Iterator[Problem]:
     project = settings.project(job.project)
-    flock, machine = job.flock or project.flock, job.machine or project.machine
+    flock, machine = project.placement(job.flock, job.machine)
     yield from _watched(settings, (*table, "project"), job.project)
     yield from _placement(settings, table, flock, machine)
     sources = job, settings.flocks.get(flock), settings.machines.get(machine or ""), project

@@ -29,7 +29,8 @@ ADVICE = {
     **dict.fromkeys(("bool_type", "bool_parsing"), "write true or false"),
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "write a whole number"),
     **dict.fromkeys(("float_type", "float_parsing"), "write a number"),
-    **dict.fromkeys(("model_type", "dict_type"), "write a table, with its name in single [brackets]"),
+    "model_type": "write a table, with its name in single [brackets]",
+    "dict_type": "write a table, with its name in single [brackets] or as { name = value }",
 }
 
 

@@ -74,7 +74,8 @@ class JobControls(Control):
 
     async def run(self, name: str) -> Answer:
         self._parts.catch_up()
-        ref = await self._fire(named("job", name, self._core.settings.jobs), uuid.uuid4().hex)
+        name = named("job", name, self._core.settings.jobs)
+        ref = await self._fire(name, uuid.uuid4().hex)
         return Answer(f"job {name} opened {ref}", str(ref))
 
     async def _attend(self, name: str) -> None:

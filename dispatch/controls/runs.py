@@ -5,9 +5,16 @@ from dispatch.refusal import Refusal
 from dispatch.runs.checkouts import rescue_ref
 from dispatch.runs.live import Halt
 from dispatch.store.queries import runs_of
-from dispatch.store.records import Phase
+from dispatch.store.records import Phase, Task
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Why
+
+
+def _asked_as_before(task: Task, stopped: Task, now: float) -> Task:
+    task.targeted, task.job, task.normal = stopped.targeted, stopped.job, stopped.normal
+    task.flock, task.machine, task.tags = stopped.flock, stopped.machine, stopped.tags
+    task.source, task.since = f"job {task.job}" if task.job else "retry", now
+    return task
 
 
 class RunControls(Control):
@@ -60,12 +67,23 @@ class RunControls(Control):
             raise self._wrong_phase(
                 "still_active", ref, "only a task that has stopped or waits can be retried"
             )
-        await self._approve(ref, by)
+        tasks = self._parts.tasks
+        if stopped := None if tasks.get(ref) else tasks.latest(ref):
+            # Stored before the Approval, or it could start in another lane and on the wrong Machine.
+            tasks.save(_asked_as_before(tasks.ensure(ref), stopped, self._core.now()))
+        try:
+            await self._approve(ref, by)
+        except Refusal:
+            if stopped:
+                tasks.save(stopped)
+            raise
         return Answer(f"{ref} is approved again, with fresh attempts", str(ref))
 
     async def delete(self, ref: Ref, by: Actor) -> Answer:
         runs = runs_of(self._core.db, ref)
-        if self._open_task(ref) or not runs:
+        if not runs and not self._open_task(ref):
+            raise Refusal("not_concluded", f"{self.known(ref)} has had no Run, so there is nothing to delete")
+        if self._open_task(ref):
             raise self._wrong_phase(
                 "not_concluded", ref, "only a task whose Runs have concluded can be deleted"
             )

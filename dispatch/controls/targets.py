@@ -10,7 +10,6 @@ from dispatch.controls.names import listed, named
 from dispatch.controls.order import needs_critical, set_level
 from dispatch.queue.model import Entry, Lane
 from dispatch.refusal import Refusal
-from dispatch.runs.entries import placement_of
 from dispatch.settings import DEFAULT_FLOCK
 from dispatch.store.records import Phase, Task
 from dispatch.views.queue import row_of
@@ -106,8 +105,9 @@ class TargetControls(Control):
         task = parts.tasks.ensure(ref)
         task.since = task.since if task.targeted and task.phase == Phase.WAITING else self._core.now()
         task.targeted, task.source, task.job = job is None, source, job or task.job
-        task.flock, task.machine = placement.flock or task.flock, placement.machine or task.machine
-        task.tags = list(placement.tags) or task.tags
+        # As a whole, or nothing could free an entry from a Machine or a tag that is gone.
+        if placement.flock or placement.machine or placement.tags:
+            task.flock, task.machine, task.tags = placement.flock, placement.machine, list(placement.tags)
         task.preempt, task.now = placement.preempt or task.preempt, placement.now
         task.anyway = task.anyway or placement.anyway or placement.preempt or placement.now
         task.place, task.tied, task.not_before = None, False, 0
@@ -136,17 +136,12 @@ class TargetControls(Control):
             )
         flock = named("flock", asked.flock, {DEFAULT_FLOCK, *settings.flocks}) if asked.flock else None
         machine = named("machine", asked.machine, settings.machines) if asked.machine else None
-        offered = {tag for each in settings.machines.values() for tag in each.tags}
-        placement = replace(
-            asked, flock=flock, machine=machine, tags=tuple(named("tag", tag, offered) for tag in asked.tags)
-        )
-        if (
-            machine
-            and flock in settings.flocks
-            and machine not in (members := settings.flocks[flock].machines)
-        ):
+        tags = tuple(filter(None, (tag.strip().lower() for tag in asked.tags)))
+        placement = replace(asked, flock=flock, machine=machine, tags=tags)
+        if machine and machine not in (members := settings.members(flock or DEFAULT_FLOCK)):
             raise Refusal(
-                "machine_not_in_flock", f"{machine} is not in flock {flock}; valid: {listed(members)}"
+                "machine_not_in_flock",
+                f"{machine} is not in flock {flock or DEFAULT_FLOCK}; valid: {listed(members)}",
             )
         if machine and asked.now and not self._parts.rooms.now().machines[machine].connected:
             raise Refusal("machine_not_connected", f"machine {machine} is not connected; start its worker")
@@ -155,9 +150,7 @@ class TargetControls(Control):
         return placement
 
     def _level(self, project: str, placement: Placement, label: Level | None) -> Level:
-        flock, machine = placement_of(
-            placement.flock, placement.machine, self._core.settings.project(project)
-        )
+        flock, machine = self._core.settings.project(project).placement(placement.flock, placement.machine)
         level = label if placement.level is None else placement.level
         entry = Entry("", project, Lane.TARGETED, "", 0, "", level=level, flock=flock, machine=machine)
         return self._parts.tasks.queue.base_level(entry)

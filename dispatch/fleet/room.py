@@ -79,7 +79,7 @@ class Rooms:
             projects={
                 name: self._project(each, holds) for name, each in self._core.frontier.projects().items()
             },
-            flocks={name: flock.machines for name, flock in settings.flocks.items()},
+            flocks={name: flock.machines for name, flock in settings.flocks.items() if flock.machines},
             live=self._runs.in_slots(),
             reserve=settings.fleet.interactive_reserve,
             hold=STOPPING if self._mode.stopping else self._spend.hold(None),

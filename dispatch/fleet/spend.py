@@ -64,7 +64,7 @@ class Spend:
 
     def _budget(self, project: str | None) -> float | None:
         settings = self._core.settings
-        return settings.project(project).daily_budget_usd if project else settings.fleet.daily_budget_usd
+        return settings.project(project).daily_budget_usd if project else settings.daily_budget_usd
 
     def _add(self, project: str, cost: float) -> None:
         for scope in (None, project):

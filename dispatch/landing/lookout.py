@@ -11,7 +11,7 @@ from dispatch.landing.book import Book, Page, Superseded
 from dispatch.landing.judge import quoted
 from dispatch.landing.look import Look
 from dispatch.landing.model import Owner, Phase
-from dispatch.landing.polling import due, is_news
+from dispatch.landing.polling import SECONDS_A_LOOK, due, is_news
 from dispatch.landing.site import Site
 from dispatch.runner.mirror import GitError, Mirrors
 from dispatch.runner.secrets import Secrets
@@ -57,7 +57,7 @@ class Lookout:
         self._bases = Coalescer(background, "landing bases", self._look_at_bases)
 
     def start(self) -> None:
-        self._background.every("landings", lambda: self._settings().fleet.sweep, self._poll)
+        self._background.every("landings", self._interval, self._poll)
         self._poll()
 
     def issue_changed(self, ref: Ref) -> None:
@@ -89,6 +89,9 @@ class Lookout:
         mirror = self._mirrors.of(project.id)
         return Site(project, repo, mirror, self._frontier, self._secrets, self._background.clock)
 
+    def _interval(self) -> float:
+        return max(self._frontier.interval(), SECONDS_A_LOOK)
+
     def _poll(self) -> None:
         github, now = self._frontier.github, self._background.clock.now()
         watched = self._frontier.projects()
@@ -103,7 +106,8 @@ class Lookout:
         affordable = {project for project in projects if github.of(project).spare(Urgency.SWEEP)}
         for project in affordable:
             self._bases.poke(project)
-        for ref in due([each for each in landings if each.ref.project in affordable], self._looked, now):
+        landings = [each for each in landings if each.ref.project in affordable]
+        for ref in due(landings, self._looked, now, self._interval()):
             self.poke(ref)
 
     async def _look_at_checks(self, ref: Ref) -> None:

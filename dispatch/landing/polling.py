@@ -8,14 +8,16 @@ from frontier.rules.refs import Ref
 
 LULL = 600
 # A look is five conditional requests: no quota, but points of the 900 allowed a minute.
-MOST_A_SWEEP = 80
+SECONDS_A_LOOK = 1.5
+MOST_A_SWEEP = 40
 # A person's move shows in the list of Issues and pull requests, which the Frontier sweeps.
 ON_PEOPLE = ("review", "hold", "unapproved", "changes_requested", "draft", "protected", "repairing")
 
 
-def due(landings: Iterable[Landing], looked: Mapping[Ref, float], now: float) -> list[Ref]:
+def due(landings: Iterable[Landing], looked: Mapping[Ref, float], now: float, interval: float) -> list[Ref]:
+    most = min(int(interval / SECONDS_A_LOOK), MOST_A_SWEEP)
     refs = [each.ref for each in landings if _is_busy(each, now) or looked.get(each.ref, 0) + LULL <= now]
-    return sorted(refs, key=lambda ref: looked.get(ref, 0))[:MOST_A_SWEEP]
+    return sorted(refs, key=lambda ref: looked.get(ref, 0))[:most]
 
 
 def is_news(landing: Landing, checks: Iterable[Check]) -> bool:

@@ -1,7 +1,7 @@
 """How an Issue and the settings appear to the queue. Pure."""
 
 from dispatch.queue.model import Entry, Lane, Policy, ProjectPolicy
-from dispatch.settings import DEFAULT_FLOCK, ProjectSettings, Settings
+from dispatch.settings import ProjectSettings, Settings
 from dispatch.store.records import Phase, Task
 from frontier.rules.levels import Level
 from frontier.rules.standing import Standing, State, Why
@@ -47,15 +47,10 @@ def budget_veto(task: Task, project: ProjectSettings) -> Why | None:
     return Why("issue_budget", f"its budget is spent ({spent}); raise issue_budget_usd")
 
 
-def placement_of(flock: str | None, machine: str | None, project: ProjectSettings) -> tuple[str, str | None]:
-    """A flock or a pin that was asked for replaces both of the Project's."""
-    return (flock or DEFAULT_FLOCK, machine) if flock or machine else (project.flock, project.machine)
-
-
 def entry_of(standing: Standing, task: Task | None, settings: Settings, since: float | None = None) -> Entry:
     ref, task = standing.ref, task or UNTOUCHED
     project = settings.project(ref.project)
-    flock, machine = placement_of(task.flock, task.machine, project)
+    flock, machine = project.placement(task.flock, task.machine)
     return Entry(
         key=str(ref),
         project=ref.project,

@@ -12,6 +12,7 @@ from dispatch.queue.model import Lane, Room, Slot
 from dispatch.queue.plan import paced_projects
 from dispatch.settings import DEFAULT_FLOCK
 from dispatch.views.tasks import RunView, TaskView, needing_a_person, run_view
+from dispatch.wording import moment
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +150,7 @@ def status(parts: Parts) -> Status:
         queued=len(queue),
         unadopted=sum(project.unadopted for project in projects),
         spent_today_usd=parts.spend.today(),
-        daily_budget_usd=core.settings.fleet.daily_budget_usd,
+        daily_budget_usd=core.settings.daily_budget_usd,
         running=[run_view(run) for run in runs],
         machines=machine_views(parts, room),
         projects=projects,
@@ -172,6 +173,13 @@ def _problems(parts: Parts, room: Room) -> Iterator[str]:
     for old, new in core.renames.items():
         if old in core.config.settings.projects:
             yield f"{old} is now {new}, and keeps its settings; give its table in the config the new name"
+    if core.frontier.discovered:
+        for name in sorted(core.settings.projects.keys() - core.renames.keys()):
+            if not core.frontier.is_installed_on(name):
+                yield f'[projects."{name}"] has no effect; check its spelling, and that the App is installed there'
+    for owner, client in core.frontier.github.clients.items():
+        if (until := client.short_until()) > core.now():
+            yield f"GitHub's rate limit for {owner} is running out, so some work waits until {moment(until)}"
     if parts.stall.stalled:
         yield "no pass has completed for a full tick; see the log"
     for name in sorted({core.settings.project(project).credential for project in room.projects}):

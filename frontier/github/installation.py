@@ -57,6 +57,13 @@ class Client:
         calls = (Call("core", urgency), Call("graphql", urgency))
         return max(map(self.budget.free_at, calls)) <= self._clock.now()
 
+    def short_until(self) -> float:
+        """When sweeps, labels and comments can all be afforded again. A time in the past means now."""
+        comment = Call("core", Urgency.WRITE, writes=True, creates=True)
+        return max(
+            map(self.budget.free_at, (comment, *(Call(each, Urgency.SWEEP) for each in ("core", "graphql"))))
+        )
+
     async def request(
         self,
         method: str,

@@ -47,7 +47,6 @@ async def test_a_refused_task_run_opens_no_issue(world):
         run("--priority urgent", {"priority": "urgent"}, 422, "unknown_level", LEVELS),
         run("--flock daily", {"flock": "daily"}, 422, "unknown_flock", "valid: default, nightly"),
         run("--machine gpu-2", {"machine": "gpu-2"}, 422, "unknown_machine", "valid: gpu-1, local"),
-        run("--tag tpu", {"tags": ["tpu"]}, 422, "unknown_tag", "valid: gpu"),
         run("--repo web", {"repo": "web"}, 404, "unknown_project", "valid: acme/app, acme/lib"),
         run("--preempt", {"preempt": True}, 422, "preempt_needs_critical", "normal"),
         run("--now", {"now": True}, 422, "now_needs_machine", "valid: gpu-1, local"),

@@ -8,6 +8,7 @@ from tests.scenarios.dispatch.scene import (
     IN_REVIEW,
     ONE_SLOT,
     READY,
+    UNPACED,
     backlog,
     dispatch,
     finish,
@@ -190,3 +191,32 @@ async def test_a_stalled_pass_is_logged_once_and_so_is_its_recovery(world):
     world.github.faults.hang = []
     await world.until(lambda: issue.pull_request)
     assert len(world.logged("auto-dispatch recovered")) == len(world.logged("auto-dispatch stalled")) == 1
+
+
+@UNPACED
+@pytest.mark.config('[fleet]\nsweep = "500ms"')
+async def test_a_short_sweep_over_open_pull_requests_leaves_the_rate_limit_to_the_work(world):
+    await backlog(world, 3)
+    await world.settle()
+    await world.advance(2)
+    before = world.github.requests["total"]
+    await world.advance(6)
+    assert (world.github.requests["total"] - before) * 10 <= 500
+    assert fleet(world).problems == []
+    assert (await start(world)).labels == IN_REVIEW
+
+
+async def test_status_says_when_the_rate_limit_holds_work(world):
+    world.github.exhaust("acme")
+    await world.advance(61)
+    (problem,) = fleet(world).problems
+    assert "rate limit for acme" in problem
+
+    await world.advance(3700, step=False)
+    assert fleet(world).problems == []
+
+
+@pytest.mark.config('[projects."acme/ap"]\nverify = "false"\n[projects."acme/lib"]\npriority = 1')
+async def test_status_names_a_projects_table_that_matches_no_repository(world):
+    (problem,) = fleet(world).problems
+    assert problem.startswith('[projects."acme/ap"] has no effect')

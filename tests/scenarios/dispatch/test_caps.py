@@ -80,6 +80,18 @@ async def test_the_daily_budget_pauses_runs_and_rolls_over_24_hours(world, messa
     assert task(world, first).attempts == task(world, second).attempts == 0
 
 
+@pytest.mark.config("[defaults]\ndaily_budget_usd = 2")
+async def test_a_daily_budget_written_in_the_defaults_caps_all_projects_together(world):
+    world.model.script(Work(), Spend(2))
+    await start(world)
+    await world.until(lambda: not running(world))
+    elsewhere = await start(world, repo="acme/lib")
+    assert row(world, elsewhere)["code"] == "daily_budget"
+
+    await world.configure(fleet={"daily_budget_usd": 50})
+    assert elsewhere.labels == IN_REVIEW
+
+
 @pytest.mark.config('[projects."acme/app"]\ndaily_budget_usd = 2')
 async def test_a_projects_own_budget_holds_that_project_only(world):
     world.model.script(Work(), Spend(2))

@@ -51,6 +51,7 @@ def refusal(load, more, **options):
         ('[projects."Acme/App"]\nflock = "night"', 9, "there is no [flocks.night]"),
         ('[projects."acme/app"]\nmachine = "gpu"', 9, "there is no [machines.gpu]"),
         ('[projects."acne/app"]', 8, 'add "acne" to github.owners'),
+        ("[flocks.night]\nlevel = 'low'", 8, "machines = { local = 1 }"),
         ("[flocks.night]\nmachines = { gpu = 1 }", 9, "there is no [machines.gpu]"),
         ("fallback = 'main'", 8, "a loop (main → main)"),
         ("fallback = 'b'\n[credentials.b]\nkey_env = 'B'\nfallback = 'Main'", 8, "a loop (main → b → main)"),
@@ -113,6 +114,16 @@ def test_a_fallback_that_is_not_there_yet_is_reported_and_has_no_effect(load):
     config = load("fallback = 'spare'")
     assert config.settings.credentials["main"].fallback is None
     assert "line 8: credentials.main.fallback: there is no [credentials.spare]" in config.warnings[0]
+
+
+def test_a_time_zone_matches_in_any_letter_case(load):
+    (job,) = load(JOB + "timezone = 'europe/BERLIN'").settings.jobs.values()
+    assert job.timezone == "Europe/Berlin"
+
+
+def test_a_jobs_own_flock_replaces_its_projects_pin(load):
+    elsewhere = "[defaults]\nmachine = 'gpu'\n[machines.gpu]\n[flocks.night]\nmachines = { local = 1 }"
+    assert load(JOB + "flock = 'night'\n" + elsewhere).warnings == []
 
 
 def test_a_job_may_take_its_critical_level_from_its_flock(load):

@@ -65,5 +65,6 @@ def test_a_sweep_takes_the_landings_longest_unseen_and_lets_those_waiting_on_peo
     busy = [replace(LANDING, ref=Ref("acme/app", n), why=Why("checks_pending", "")) for n in range(100)]
     resting = replace(LANDING, ref=Ref("acme/lib", 1), why=Why("review", ""))
     looked = {each.ref: NOW - each.ref.number for each in busy} | {resting.ref: NOW - 500}
-    assert due([resting, *busy], looked, NOW) == [each.ref for each in busy[::-1][:MOST_A_SWEEP]]
-    assert due([resting], looked, NOW + 100) == [resting.ref]
+    assert due([resting, *busy], looked, NOW, 60) == [each.ref for each in busy[::-1][:MOST_A_SWEEP]]
+    assert due([resting], looked, NOW + 100, 60) == [resting.ref]
+    assert due(busy, looked, NOW, 3) == [busy[-1].ref, busy[-2].ref]
