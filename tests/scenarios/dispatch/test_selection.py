@@ -15,6 +15,7 @@ from tests.scenarios.dispatch.scene import (
     command,
     dispatch,
     finish,
+    fleet,
     queue,
     ref,
     refs,
