@@ -39,7 +39,9 @@ def table(name: str, figures: list[Figure]) -> Table:
 def main() -> int:
     known = available()
     parser = argparse.ArgumentParser(prog="python -m tests.bench")
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(known)}; by default all but the soak")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"{', '.join(known)}; by default all but the soak"
+    )
     names = parser.parse_args().names or [name for name in known if name != "soak"]
     if unknown := set(names) - set(known):
         parser.error(f"nothing is named {', '.join(sorted(unknown))}; choose from {', '.join(known)}")

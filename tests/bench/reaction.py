@@ -3,6 +3,8 @@
 The time runs from the act on GitHub to the agent's first request to the model. It includes the stand-in's
 work and the start of the sandbox and the puppet, so it is an upper bound on Hostler's own.
 Round trips in series are found by delaying every call to GitHub, and dividing the added time by the delay.
+The sandbox is on, as by default. The real Claude Code then takes the puppet's place, against the same scripted
+model; most of that figure is the program's own start.
 """
 
 import asyncio
@@ -16,9 +18,10 @@ from tests.world import READY, open_world
 from tests.world.waiting import PATIENCE
 
 SAMPLES = 20
-DELAYED_SAMPLES = 3
-DELAY_MS = 400
-QUIET = 0.25  # seconds
+DELAYED_SAMPLES = 2
+CLAUDE_SAMPLES = 3
+DELAY_MS = 300
+QUIET = 0.1  # seconds
 
 
 async def quiet(world):
@@ -90,19 +93,27 @@ async def figures(world, what, react):
     ]
 
 
-async def reactions(world):
-    """In a world that may have been made large first."""
+async def prepare(world):
     await world.configure(machines={"local": {"max_agents": 1}})
     world.model.default = lambda _: [Say("Nothing to change.")]
     world.github.limits.off()
-    server = await world.spawn()
+    await world.spawn()
     await labelled(world)  # the first Run clones the mirror
-    found = [figure for what, react in REACTIONS.items() for figure in await figures(world, what, react)]
-    await server.stop()
-    return found
+
+
+async def reactions(world):
+    return [figure for what, react in REACTIONS.items() for figure in await figures(world, what, react)]
+
+
+async def claude_code(world):
+    await world.use("claude")
+    first, *times = [await labelled(world) for _ in range(1 + CLAUDE_SAMPLES)]
+    note = f"median of {CLAUDE_SAMPLES}; the very first took {first:,.0f} ms"
+    return Figure("label → Claude Code asks the model", percentile(times, 50), "ms", note=note)
 
 
 async def measure():
     with TemporaryDirectory(prefix="hostler-bench-") as folder:
         async with open_world(Path(folder), ["acme/app"], strict=False, real_time=True) as world:
-            return await reactions(world)
+            await prepare(world)
+            return [*await reactions(world), await claude_code(world)]

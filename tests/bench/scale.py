@@ -1,0 +1,105 @@
+"""One real `hostler serve` that grows from 1 to 10 to 100 Projects of 1,000 Issues, a tenth of them approved.
+
+At each size, slash commands (from the comment to its reaction) and the API are timed: the median of 5, with the
+stand-in's work included. Half of the approved Issues are blocked, and the other half wait in the queue, held
+or in an inactive Project, so that the slot is free. At 100 Projects the reactions of `reaction` are measured
+again, and the config is changed.
+
+Throughout, another process asks for /healthz every 5 ms. Its slowest answer in each phase is the event loop's
+longest stall, and also holds any time for which the server had no core.
+"""
+
+import asyncio
+import gc
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.bench import frontier, interfaces, load, reaction
+from tests.bench.figures import Figure
+from tests.world import READY, open_world
+
+SIZES = (1, 10, 100)
+LONGEST = 900  # seconds
+
+
+class Phases(dict):
+    @contextmanager
+    def of(self, name):
+        began = time.monotonic()
+        yield
+        self[name] = began, time.monotonic()
+
+    def stalls(self, pulse):
+        for name, (began, ended) in self.items():
+            beats = zip(pulse.sent, pulse.milliseconds, strict=True)
+            longest = max(ms for sent, ms in beats if began <= sent + ms / 1000 and sent <= ended)
+            yield Figure(f"longest stall, large: {name}", longest, "ms", note=f"over {ended - began:.0f} s")
+
+
+async def read_all(world):
+    await frontier.wait(lambda: world.servers[-1].log.count('"project read"') >= len(world.repos))
+
+
+async def grow(world, size):
+    added = [
+        world.github.add_repo(f"acme/project-{n}", installed=False) for n in range(len(world.repos), size)
+    ]
+    for repo in added:
+        world.repos[repo.full_name] = repo
+        frontier.seed(world, repo, frontier.ISSUES, approved=lambda n: n % 10 == 0, body=frontier.body)
+    gc.freeze()  # or this process's collections of the stand-in's Issues would be in the figures
+    if added:
+        world.github.install(world.repo.owner, added)
+    await read_all(world)
+
+
+async def change_config(world):
+    await world.configure(defaults={"age_after": "45m"})
+    await world.api.get("/api/machines")
+    await world.api.post("/api/fleet/scan")
+    await asyncio.sleep(1)
+
+
+async def play(world, held, phases):
+    by_size = []
+    for size in SIZES:
+        with phases.of("first sync"):
+            await grow(world, size)
+        with phases.of("commands and the API"):
+            by_size.append(await interfaces.medians(world, [held.pop() for _ in range(interfaces.SAMPLES)]))
+    with phases.of("Runs starting and ending"):
+        reactions = await reaction.reactions(world)
+    with phases.of("a changed config"):
+        await change_config(world)
+    one, ten, hundred = by_size
+    return [
+        *(
+            Figure(
+                f"{what}, large", hundred[what], "ms", note=f"{one[what]:.1f} ms at 1, {ten[what]:.1f} at 10"
+            )
+            for what in hundred
+        ),
+        *(replace(figure, what=f"large: {figure.what}") for figure in reactions),
+    ]
+
+
+async def measure():
+    with TemporaryDirectory(prefix="hostler-bench-") as folder:
+        async with open_world(Path(folder), ["acme/app"], strict=False, real_time=True) as world:
+            issues = world.repo.seed(
+                frontier.ISSUES, labels=lambda n: [READY, "agent-hold"] * (n % 10 == 0), at=time.time() - 600
+            )
+            await world.configure(defaults={"active": False}, projects={"acme/app": {"active": True}})
+            await reaction.prepare(world)
+            phases, stop = Phases(), world.folder / "stop"
+            pulse = asyncio.create_task(load.apart(load.pulse, world.http.base_url.port, LONGEST, stop))
+            try:
+                await asyncio.sleep(1)  # the other process starts
+                figures = await play(world, issues[9::10], phases)
+            finally:
+                stop.touch()
+                await asyncio.wait([pulse])
+            return [*figures, *phases.stalls(pulse.result())]
