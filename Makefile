@@ -42,6 +42,7 @@ sandbox:
 
 # The outside programs that the tests drive.
 programs: install
+	@sh scripts/get-chromium
 	$(BIN)/python -m tests.conformance.install
 	$(BIN)/python -m tests.runner.toolchains
 

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from socket import socket
 
 import structlog
 from starlette.applications import Starlette
@@ -19,6 +20,7 @@ from bot.api.routes import api_routes
 from bot.api.serving import refused
 from bot.commands.run import press_button, run_commands
 from bot.config.file import ConfigFile
+from bot.dashboard.site import Dashboard
 from bot.webhooks.backlog import Backlog
 from bot.webhooks.endpoint import Webhook
 from dispatch.dispatcher import Dispatcher
@@ -40,6 +42,7 @@ class App:
     dispatcher: Dispatcher
     backlog: Backlog
     webhook: Webhook
+    dashboard: Dashboard
     url: str
     """Where it listens."""
     asgi: ASGIApp = field(init=False)
@@ -49,13 +52,16 @@ class App:
 def routes(app: App) -> list[BaseRoute]:
     return [
         Route("/webhook", app.webhook, methods=["POST"]),
-        Route("/healthz", _healthz),
+        Route("/healthz", healthz),
         *api_routes(app),
+        *app.dashboard.routes(),
     ]
 
 
 @asynccontextmanager
-async def open_app(config_path: Path, clock: Clock | None = None) -> AsyncIterator[App]:
+async def open_app(
+    config_path: Path, clock: Clock | None = None, listener: socket | None = None
+) -> AsyncIterator[App]:
     """Hostler, running and listening. Raises a Refusal before any work starts if it cannot."""
     config = ConfigFile(config_path)
     config.log_warnings()
@@ -63,7 +69,7 @@ async def open_app(config_path: Path, clock: Clock | None = None) -> AsyncIterat
     background = Background(clock or Clock())
     async with AsyncExitStack() as stack:
         stack.enter_context(data_folder.claim(folder))
-        listener = stack.enter_context(http.listen(config.settings.server.listen))
+        listener = stack.enter_context(listener or http.listen(config.settings.server.listen))
         db = stack.enter_context(closing(Database(folder / data_folder.STORE)))
         inbox = stack.enter_context(closing(Inbox(folder / data_folder.INBOX, background)))
         stack.push_async_callback(background.close)
@@ -72,7 +78,8 @@ async def open_app(config_path: Path, clock: Clock | None = None) -> AsyncIterat
         dispatcher.on_comment = partial(run_commands, dispatcher)
         backlog = Backlog(inbox, background, partial(_handle, dispatcher))
         webhook = Webhook(lambda: config.settings.github, dispatcher.frontier.github.login, backlog)
-        app = App(config, db, background, dispatcher, backlog, webhook, http.url_of(listener))
+        dashboard = Dashboard(dispatcher)
+        app = App(config, db, background, dispatcher, backlog, webhook, dashboard, http.url_of(listener))
         app.asgi = _front_door(app, Starlette(routes=routes(app)))
         db.on_failure = partial(_freeze, app)
 
@@ -81,6 +88,7 @@ async def open_app(config_path: Path, clock: Clock | None = None) -> AsyncIterat
         backlog.start()
         stack.push_async_callback(backlog.stop)
         await stack.enter_async_context(http.serving(app.asgi, listener))
+        stack.push_async_callback(dashboard.close)
         (folder / data_folder.URL).write_text(app.url, encoding="utf-8")
         stack.enter_context(data_folder.offer_token(folder, dispatcher.controls.tokens.operator))
         yield app
@@ -97,7 +105,7 @@ async def _handle(dispatcher: Dispatcher, hint: Hint) -> None:
     await (press_button(dispatcher, hint) if hint.kind == "button" else dispatcher.look(hint))
 
 
-async def _healthz(_: Request) -> PlainTextResponse:
+async def healthz(_: Request) -> PlainTextResponse:
     return PlainTextResponse("ok\n")
 
 

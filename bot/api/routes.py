@@ -13,12 +13,13 @@ from bot.api import fleet, keeping, logs, queue, tasks, worker
 from bot.api.openapi import describe
 from bot.api.operation import Call, Operation, operation
 from bot.api.serving import authenticate, perform, refused
+from bot.dashboard import link
 from dispatch.refusal import Refusal
 
 if TYPE_CHECKING:
     from bot.app import App
 
-MODULES = (fleet, queue, tasks, logs, keeping, worker, metrics)
+MODULES = (fleet, queue, tasks, logs, keeping, worker, link, metrics)
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 

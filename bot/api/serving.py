@@ -31,7 +31,7 @@ STATUSES = {
     408: ("too_slow",),
     413: ("too_large",),
     422: (
-        *("unknown_flock", "unknown_machine", "unknown_tag", "unknown_level", "unknown_position"),
+        *("unknown_flock", "unknown_machine", "unknown_level", "unknown_position"),
         *("ambiguous_task", "ambiguous_project", "bad_text", "bad_name", "nothing_to_set", "config_invalid"),
         *("now_needs_machine", "preempt_needs_critical", "machine_not_in_flock", "machine_is_local"),
     ),
@@ -60,8 +60,12 @@ async def perform(app: "App", operation: Operation, request: Request) -> Respons
     return response
 
 
+def status_of(refusal: Refusal) -> int:
+    return _STATUS_OF.get(refusal.code, CONFLICT)
+
+
 def refused(app: "App", refusal: Refusal) -> Response:
-    status = _STATUS_OF.get(refusal.code, CONFLICT)
+    status = status_of(refusal)
     message = " ".join(app.dispatcher.secrets.scrub(refusal.message).split())
     if len(message) > MESSAGE_LENGTH:  # it quotes what was sent; the advice is at the end
         message = f"{message[: MESSAGE_LENGTH // 4]}…{message[-MESSAGE_LENGTH * 3 // 4 :]}"

@@ -13,7 +13,9 @@ from dispatch.refusal import Refusal
 
 COMMANDS = {
     "serve": "local",
+    "doctor": "doctor",
     "status": "status",
+    "dashboard": "dashboard",
     "queue": "queue",
     "task": "task",
     "fleet": "fleet",

@@ -31,6 +31,12 @@ class Transcripts:
         """Some of the events from a byte offset on, and the offset that follows them."""
         return await asyncio.to_thread(self._read, run, offset)
 
+    def size(self, run: str) -> int:
+        try:
+            return self._path(run).stat().st_size
+        except FileNotFoundError:
+            return 0
+
     def delete(self, run: str) -> None:
         self._path(run).unlink(missing_ok=True)
 

@@ -1,5 +1,7 @@
 """What a person can do in a session. Who may see which session is for the caller to decide."""
 
+from collections.abc import Collection
+
 from dispatch.controls.base import Actor, Control, asking_github
 from dispatch.controls.names import named
 from dispatch.parts import Parts
@@ -45,8 +47,8 @@ class Sessions(Control):
         for session in db.find(Session, stage=Stage.CONFIRMING):
             self._confirming.poke(session.id)
 
-    def latest(self) -> list[Session]:
-        return latest_sessions(self._core.db, LISTED)
+    def latest(self, projects: Collection[str] | None) -> list[Session]:
+        return latest_sessions(self._core.db, projects, LISTED)
 
     def get(self, name: str) -> Session:
         if session := self._core.db.first(Session, id=name):

@@ -1,5 +1,6 @@
 """What is kept of live sessions."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from typing import Any
 
@@ -57,5 +58,6 @@ class Session(SQLModel, table=True):
         return f"turn {self.id}"
 
 
-def latest_sessions(db: Database, limit: int) -> list[Session]:
-    return db.rows(Session, select(Session).order_by(col(Session.updated).desc()).limit(limit))
+def latest_sessions(db: Database, projects: Collection[str] | None, limit: int) -> list[Session]:
+    query = select(Session) if projects is None else select(Session).where(col(Session.project).in_(projects))
+    return db.rows(Session, query.order_by(col(Session.updated).desc()).limit(limit))

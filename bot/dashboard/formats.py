@@ -1,0 +1,66 @@
+"""Values as the pages show them."""
+
+import re
+from functools import lru_cache
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from bot.dashboard.rendering import templates
+from dispatch.wording import moment
+
+# No raw HTML, and no image, whose address could carry what the agent has read to another site.
+MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
+SPANS = (("d", 86400), ("h", 3600), ("m", 60))
+CODE = re.compile(r"`([^`]+)`")
+
+
+def render(template: str, **context: object) -> str:
+    return TEMPLATES.get_template(template).render(context)
+
+
+def money(usd: float) -> str:
+    return f"${max(usd, 0):,.2f}"
+
+
+def span(seconds: float) -> str:
+    """Never finer than a minute, which is how often an idle page is renewed."""
+    return next((f"{seconds // size:.0f}{unit}" for unit, size in SPANS if seconds >= size), "<1m")
+
+
+def duration(seconds: float) -> str:
+    for unit, size in SPANS:
+        if seconds >= size:
+            return f"{round(seconds / size, 1):g}{unit}"
+    return f"{seconds:.0f}s"
+
+
+def sentence(text: str) -> str:
+    """A name keeps its case."""
+    first = text.partition(" ")[0].rstrip(":")
+    return text[0].upper() + text[1:] if first.isalpha() else text
+
+
+def with_code(text: str) -> Markup:
+    pieces = enumerate(CODE.split(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(each) if place % 2 else each for place, each in pieces
+    )
+
+
+def address_of(task: object) -> str:
+    """The page of an Issue, or of a Turn's session."""
+    name = str(task)
+    return f"/tasks/{name.replace('#', '/')}" if "#" in name else f"/sessions/{name.partition(' ')[2]}"
+
+
+@lru_cache(maxsize=256)
+def markdown(text: str) -> Markup:
+    return Markup(MARKDOWN.render(text))
+
+
+TEMPLATES = templates()
+TEMPLATES.filters.update(
+    {each.__name__: each for each in (money, span, duration, sentence, with_code, address_of, moment)},
+    markdown=markdown,
+)

@@ -1,0 +1,156 @@
+"""Who is signed in. The store holds a digest of each cookie, so a copy of it signs nobody in."""
+
+import asyncio
+import base64
+import hashlib
+import secrets
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
+
+from cryptography.fernet import Fernet
+
+from bot.dashboard.sight import Sight
+from dispatch.controls.base import Actor
+from dispatch.controls.tokens import OPERATOR
+from dispatch.dispatcher import Dispatcher
+from dispatch.refusal import Refusal
+from frontier.github.errors import GitHubError, Unauthorized
+from frontier.github.signin import SignIn
+
+LINK_LIFE = 300
+LIFE_BY_LINK = 7 * 86400
+LIFE_BY_GITHUB = 8 * 3600  # that of GitHub's token
+RECHECK_AFTER = 300
+RETRY_AFTER = 30
+TRUSTED_FOR = 1800
+"""How long GitHub's last answer stands while GitHub gives no other."""
+FACT = "signin"
+
+
+class Viewer(NamedTuple):
+    actor: Actor
+    sight: Sight
+
+
+@dataclass
+class Pass:
+    name: str
+    expires: float
+    created: float | None = None
+    """By link: when the token that asked for it was made, since a revoked token's name can be used again."""
+    sealed: str = ""
+    """By GitHub: the person's token, which only their cookie unseals."""
+    repositories: list[int] = field(default_factory=list)
+    checked: float = 0
+    tried: float = 0
+
+
+class SignIns:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._core = core = dispatcher.core
+        self._tokens = dispatcher.controls.tokens
+        self.github = SignIn(lambda: core.settings.github)
+        self._links: dict[str, Pass] = {}
+        self._passes = {digest: Pass(**value) for digest, value in core.facts(FACT).items()}
+        self._checks: dict[str, asyncio.Task[None]] = {}
+
+    def link(self, holder: str) -> str:
+        """The path that signs a token's holder in, once."""
+        code, now = secrets.token_urlsafe(32), self._core.now()
+        self._links = {digest: link for digest, link in self._links.items() if link.expires > now}
+        self._links[_digest(code)] = Pass(holder, now + LINK_LIFE, self._created(holder))
+        return f"/signin/link?code={code}"
+
+    def by_link(self, code: str) -> str:
+        """Returns the cookie."""
+        link = self._links.pop(_digest(code), None)
+        if link is None or not self._stands(link):
+            message = "this link has been used, or has expired; `hostler dashboard` prints another"
+            raise Refusal("unauthorized", message)
+        link.expires = self._core.now() + LIFE_BY_LINK
+        return self._admit(secrets.token_urlsafe(32), link)
+
+    async def by_github(self, callback: str, code: str, verifier: str) -> str:
+        """Returns the cookie."""
+        try:
+            token = await self.github.token(callback, code, verifier)
+            login, repositories = await self.github.login(token), await self.github.writable(token)
+        except GitHubError as error:
+            raise Refusal("unauthorized", f"{error}; sign in again") from None
+        cookie, now = secrets.token_urlsafe(32), self._core.now()
+        sealed = _seal(cookie).encrypt(token.encode()).decode()
+        held = Pass(login, now + LIFE_BY_GITHUB, None, sealed, sorted(repositories), now, now)
+        if self._viewer(held) is None:
+            message = f"{login} can write to none of the Projects here; ask for write access to one"
+            raise Refusal("forbidden", message)
+        return self._admit(cookie, held)
+
+    async def viewer(self, cookie: str) -> Viewer | None:
+        held = self._passes.get(digest := _digest(cookie))
+        if held is None or not self._stands(held):
+            return None
+        if not held.sealed:
+            return Viewer(Actor(held.name), Sight())
+        now = self._core.now()
+        if now > max(held.checked + RECHECK_AFTER, held.tried + RETRY_AFTER):
+            held.tried = now
+            self._checks[digest] = self._core.background.spawn(self._check(cookie, held), "check a sign-in")
+        if (check := self._checks.get(digest)) and not check.done():
+            await asyncio.wait([check])
+        if digest not in self._passes:
+            return None
+        if now > held.checked + TRUSTED_FOR:
+            message = "GitHub does not answer, so your access cannot be confirmed; try again shortly"
+            raise Refusal("github_unavailable", message)
+        return self._viewer(held)
+
+    def sign_out(self, cookie: str) -> None:
+        self._forget(_digest(cookie))
+        self._core.changes.touch()  # which ends its streams
+
+    async def _check(self, cookie: str, held: Pass) -> None:
+        try:
+            token = _seal(cookie).decrypt(held.sealed).decode()
+            held.repositories = sorted(await self.github.writable(token))
+        except Unauthorized:
+            self.sign_out(cookie)
+        except GitHubError:
+            pass
+        else:
+            held.checked = self._core.now()
+            if (digest := _digest(cookie)) in self._passes:
+                self._core.remember(FACT, digest, asdict(held))
+
+    def _viewer(self, held: Pass) -> Viewer | None:
+        watched, writable = self._core.frontier.projects(), set(held.repositories)
+        own = frozenset(name for name, project in watched.items() if project.id in writable)
+        admin = held.name.lower() in self._core.settings.server.admins
+        sight = Sight(own, frozenset(watched) - own, admin)
+        return Viewer(Actor(held.name, held.name), sight) if own or admin else None
+
+    def _stands(self, held: Pass) -> bool:
+        revoked = not held.sealed and held.name != OPERATOR and self._created(held.name) != held.created
+        return held.expires > self._core.now() and not revoked
+
+    def _created(self, holder: str) -> float | None:
+        return next((token.created for token in self._tokens.views() if token.name == holder), None)
+
+    def _admit(self, cookie: str, held: Pass) -> str:
+        for digest in [digest for digest, other in self._passes.items() if not self._stands(other)]:
+            self._forget(digest)
+        self._passes[_digest(cookie)] = held
+        self._core.remember(FACT, _digest(cookie), asdict(held))
+        return cookie
+
+    def _forget(self, digest: str) -> None:
+        self._passes.pop(digest, None)
+        self._checks.pop(digest, None)
+        self._core.forget(FACT, digest)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _seal(cookie: str) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(hashlib.sha256(f"seal {cookie}".encode()).digest()))

@@ -1,0 +1,159 @@
+"""The Dashboard's routes: each page, its event stream, and what its forms post to."""
+
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, suppress
+from functools import partial
+from urllib.parse import urlsplit
+
+import structlog
+from markupsafe import Markup
+from sse_starlette import EventSourceResponse
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from bot.api.serving import status_of
+from bot.dashboard.actions import ACTIONS, Act
+from bot.dashboard.formats import render, sentence
+from bot.dashboard.forms import read_form
+from bot.dashboard.gate import CALLBACK, Gate, go_to, own_path
+from bot.dashboard.live import Feed, Live, splice
+from bot.dashboard.pages import history, overview, projects, queue, run, sessions
+from bot.dashboard.pages.page import Look, Page, Scene
+from bot.dashboard.rendering import STATIC, headers, html
+from bot.dashboard.sight import Sight
+from bot.dashboard.signins import SignIns, Viewer
+from dispatch.dispatcher import Dispatcher
+from dispatch.refusal import Refusal
+
+log = structlog.get_logger()
+
+PAGES = (
+    Page("/", "Overview", overview.overview),
+    Page("/queue", "Queue", queue.queue),
+    Page("/projects", "Projects", projects.projects),
+    Page("/projects/{owner}/{repo}", "Projects", projects.project),
+    Page("/tasks/{owner}/{repo}/{number}", "Projects", run.run, lambda d: d.runs.transcripts.changes),
+    Page("/history", "History", history.history),
+    Page("/sessions", "Sessions", sessions.sessions, lambda d: d.sessions.changes),
+    Page("/sessions/{session}", "Sessions", sessions.session, lambda d: d.sessions.changes),
+)
+STATUSES = {"signed_out": 401, "unknown_session": 404, "bad_draft": 422, "needs_issue": 422}
+PING = 30  # seconds; less than a proxy's usual patience
+
+Open = Callable[[Request], Awaitable[Response]]
+Guarded = Callable[[Request, Viewer], Awaitable[Response]]
+
+
+class Dashboard:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self.signins = SignIns(dispatcher)
+        self._gate = Gate(dispatcher.core, self.signins)
+        self._live = Live(dispatcher)
+
+    def routes(self) -> list[Route]:
+        gate, anyone, signed_in = self._gate, self._for_anyone, self._for_the_signed_in
+        return [
+            STATIC,
+            *(Route(page.path, partial(signed_in, partial(self._show, page))) for page in PAGES),
+            *(Route(f"/live{page.path}", partial(signed_in, partial(self._stream, page))) for page in PAGES),
+            Route("/do/{subject}/{verb}", partial(signed_in, self._act), methods=["POST"]),
+            Route("/signin/link", partial(anyone, gate.open_link)),
+            Route("/signin/github", partial(anyone, gate.leave_for_github)),
+            Route(CALLBACK, partial(anyone, gate.return_from_github)),
+            Route("/signout", partial(anyone, gate.sign_out), methods=["POST"]),
+        ]
+
+    async def close(self) -> None:
+        """Ends the streams, which would otherwise keep the server waiting."""
+        await self._live.close()
+        await self.signins.github.close()
+
+    async def _for_anyone(self, handle: Open, request: Request) -> Response:
+        try:
+            return await handle(request)
+        except Refusal as refusal:
+            return self._refused(request, refusal, None)
+
+    async def _for_the_signed_in(self, handle: Guarded, request: Request) -> Response:
+        viewer = None
+        try:
+            viewer = await self._gate.viewer(request)
+            return await handle(request, viewer)
+        except Refusal as refusal:
+            return self._refused(request, refusal, viewer)
+
+    async def _show(self, page: Page, request: Request, viewer: Viewer) -> Response:
+        shown = await page.make(Look(Scene(self._dispatcher), viewer.sight, _asked(request)))
+        stream = f"/live{_address(request)}"
+        frame = {"viewer": viewer, "section": page.section, "title": shown.title, "stream": stream}
+        return html(render("page.html", content=Markup(shown.html), **frame))
+
+    async def _stream(self, page: Page, request: Request, viewer: Viewer) -> Response:
+        events = self._events(page, request, viewer.sight)
+        return EventSourceResponse(events, headers=headers(), ping=PING, send_timeout=PING)
+
+    async def _events(self, page: Page, request: Request, sight: Sight) -> AsyncIterator[dict[str, object]]:
+        """Ends when the page is gone or the viewer's rights change. The browser then asks afresh."""
+        asked = _asked(request)
+
+        async def make(scene: Scene) -> str:
+            return (await page.make(Look(scene, sight, asked))).html
+
+        feed = Feed(make, page.sources(self._dispatcher))
+        sent: list[str] = []
+        async with aclosing(self._live.follow((_address(request), sight), feed)) as rounds:
+            with suppress(Refusal):
+                async for lines in rounds:
+                    if (await self._gate.viewer(request)).sight != sight:
+                        return
+                    if lines != sent:
+                        yield {"data": json.dumps(splice(sent, lines))}
+                        sent = lines
+
+    async def _act(self, request: Request, viewer: Viewer) -> Response:
+        form = await read_form(request, self._dispatcher.core.settings.server.public_url)
+        viewer = await self._gate.viewer(request)  # it may have been signed out while the form came
+        subject, verb = request.path_params["subject"], request.path_params["verb"]
+        if (action := ACTIONS.get(subject, {}).get(verb)) is None:
+            raise Refusal("not_found", "there is no such control; reload the page")
+        answer = await action(Act(self._dispatcher, viewer, form))
+        log.info("control used", path=request.url.path, by=viewer.actor.name)
+        if _wants_json(request):
+            told = {"message": self._told(answer.message, viewer), "go": answer.go}
+            return JSONResponse(told, headers=headers())
+        back = urlsplit(request.headers.get("referer", ""))._replace(scheme="", netloc="").geturl()
+        return go_to(answer.go or own_path(back))
+
+    def _refused(self, request: Request, refusal: Refusal, viewer: Viewer | None) -> Response:
+        status = STATUSES.get(refusal.code) or status_of(refusal)
+        message = self._told(refusal.message, viewer)
+        if _wants_json(request):
+            return JSONResponse({"code": refusal.code, "message": message}, status, headers())
+        if viewer:
+            content = Markup(render("refused.html", message=message, status=status))
+            frame = {"viewer": viewer, "section": "", "title": "Refused", "stream": None}
+            return html(render("page.html", content=content, **frame), status)
+        is_page = request.method == "GET" and not request.url.path.startswith(("/signin/", "/live/"))
+        github = self._gate.github_address(request, _address(request) if is_page else "/")
+        problem = "" if refusal.code == "signed_out" else message
+        return html(render("signin.html", github=github, problem=problem), status)
+
+    def _told(self, message: str, viewer: Viewer | None) -> str:
+        message = self._dispatcher.secrets.scrub(message)
+        return sentence(viewer.sight.told(message) if viewer else message)
+
+
+def _asked(request: Request) -> dict[str, str]:
+    return {name: value for name, value in request.query_params.items() if value} | request.path_params
+
+
+def _address(request: Request) -> str:
+    path, query = request.scope["raw_path"], request.scope["query_string"]
+    return str((path + b"?" + query if query else path).decode("latin-1"))
+
+
+def _wants_json(request: Request) -> bool:
+    return request.headers.get("accept") == "application/json"

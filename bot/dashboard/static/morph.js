@@ -1,0 +1,48 @@
+"use strict";
+// Makes a live tree match a fresh one by changing as little as it can. A field that has been typed in keeps
+// its value when only its attributes change, so keeping the elements keeps input, focus and scroll alike.
+
+function morph(live, fresh) {
+  const named = new Map([...live.children].filter((child) => child.id).map((child) => [child.id, child]));
+  const wanted = new Set([...fresh.children].map((child) => child.id));
+  for (const [id, child] of named) if (!wanted.has(id)) child.remove();
+
+  let next = live.firstChild;
+  for (const model of [...fresh.childNodes]) {
+    const match = model.id ? named.get(model.id) : next && !next.id && next;
+    if (match && match.nodeName === model.nodeName) {
+      // What lies before it is taken out, since moving the match itself would cost it focus and scroll.
+      if (match.parentNode !== live) live.insertBefore(match, next);
+      else {
+        removeBetween(next, match);
+        next = match.nextSibling;
+      }
+      renew(match, model);
+    } else {
+      live.insertBefore(model, next);
+    }
+  }
+  removeBetween(next, null);
+}
+
+function removeBetween(first, end) {
+  for (let node = first, after; node !== end; node = after) {
+    after = node.nextSibling;
+    node.remove();
+  }
+}
+
+function renew(live, model) {
+  if (live.isEqualNode(model)) return;
+  if (live.nodeType !== Node.ELEMENT_NODE) {
+    live.nodeValue = model.nodeValue;
+    return;
+  }
+  for (const name of new Set([...live.getAttributeNames(), ...model.getAttributeNames()])) {
+    if (name === "open" || name === "aria-busy") continue; // these are the browser's, not the server's
+    const value = model.getAttribute(name);
+    if (value === null) live.removeAttribute(name);
+    else if (value !== live.getAttribute(name)) live.setAttribute(name, value);
+  }
+  morph(live, model);
+}
