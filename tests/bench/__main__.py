@@ -1,18 +1,21 @@
 """`python -m tests.bench [NAME...]` runs the measurements and prints each figure beside its target."""
 
 import argparse
-import asyncio
-import importlib
 import os
 import platform
 import sys
+import time
+import traceback
 from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from tests.bench.apart import measured
 from tests.bench.figures import Figure
+
+PATIENCE = 420  # seconds for any module but the soak
 
 
 def available() -> list[str]:
@@ -46,16 +49,25 @@ def main() -> int:
     if unknown := set(names) - set(known):
         parser.error(f"nothing is named {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
 
-    console = Console(width=None if sys.stdout.isatty() else 170)
+    console = Console(width=None if sys.stdout.isatty() else 190)
     console.print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     console.print("GitHub and the model are stood in for.\n")
-    missed = 0
+    missed, failed, start = 0, [], time.monotonic()
     for name in names:
-        figures = asyncio.run(importlib.import_module(f"tests.bench.{name}").measure())
-        console.print(table(name, figures), "")
+        began = time.monotonic()
+        try:
+            figures = measured(name, None if name == "soak" else PATIENCE)
+        except Exception:
+            console.print(Text(f"{name} FAILED\n{traceback.format_exc()}"))
+            failed.append(name)
+            continue
+        console.print(table(f"{name} ({time.monotonic() - began:.0f} s)", figures), "")
         missed += sum(figure.missed for figure in figures)
-    console.print(f"Targets missed: {missed}")
-    return 1 if missed else 0
+    took = time.monotonic() - start
+    console.print(
+        f"Targets missed: {missed}. Failed to run: {', '.join(failed) or 'none'}. Took {took:.0f} s."
+    )
+    return 1 if missed or failed else 0
 
 
 if __name__ == "__main__":

@@ -55,7 +55,8 @@ class Swarm:
         while not (value := condition()):
             assert not self.github.violations, self.github.violations
             log = (self.folder / "log").read_text()
-            assert time.monotonic() < deadline and " ERROR " not in log, log[-2000:]
+            assert " ERROR " not in log, log[-2000:]
+            assert time.monotonic() < deadline, log[-2000:]
             await asyncio.sleep(0.02)
         return value
 

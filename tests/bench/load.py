@@ -5,10 +5,8 @@ They reach 127.0.0.1 only. Each is bounded in time, and a flood also in count.
 
 import asyncio
 import hmac
-import multiprocessing
 import time
 import uuid
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 
 import httptools
@@ -105,11 +103,3 @@ def pulse(port, seconds, stop_file):
     request = b"GET /healthz HTTP/1.1\r\nhost: 127.0.0.1\r\n\r\n"
     requests = iter(lambda: None if stop_file.exists() else request, None)
     return uvloop.run(ask(port, requests, seconds, pause=0.005))
-
-
-async def apart(client, *arguments):
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-    try:
-        return await asyncio.get_running_loop().run_in_executor(pool, client, *arguments)
-    finally:
-        pool.shutdown(wait=False)

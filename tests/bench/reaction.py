@@ -3,8 +3,8 @@
 The time runs from the act on GitHub to the agent's first request to the model. It includes the stand-in's
 work and the start of the sandbox and the puppet, so it is an upper bound on Hostler's own.
 Round trips in series are found by delaying every call to GitHub, and dividing the added time by the delay.
-The sandbox is on, as by default. The real Claude Code then takes the puppet's place, against the same scripted
-model; most of that figure is the program's own start.
+The sandbox is on, as by default. The real Claude Code then takes the puppet's place, against the same
+scripted model; most of that figure is the program's own start.
 """
 
 import asyncio

@@ -1,9 +1,9 @@
 """One real `hostler serve` that grows from 1 to 10 to 100 Projects of 1,000 Issues, a tenth of them approved.
 
-At each size, slash commands (from the comment to its reaction) and the API are timed: the median of 5, with the
-stand-in's work included. Half of the approved Issues are blocked, and the other half wait in the queue, held
-or in an inactive Project, so that the slot is free. At 100 Projects the reactions of `reaction` are measured
-again, and the config is changed.
+At each size, slash commands (from the comment to its reaction) and the API are timed: the median of 5, with
+the stand-in's work included. Half of the approved Issues are blocked, and the other half wait in the queue,
+held or in an inactive Project, so that the slot is free. At 100 Projects the reactions of `reaction` are
+measured again, and the config is changed.
 
 Throughout, another process asks for /healthz every 5 ms. Its slowest answer in each phase is the event loop's
 longest stall, and also holds any time for which the server had no core.
@@ -18,6 +18,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.bench import frontier, interfaces, load, reaction
+from tests.bench.apart import apart
 from tests.bench.figures import Figure
 from tests.world import READY, open_world
 
@@ -95,7 +96,7 @@ async def measure():
             await world.configure(defaults={"active": False}, projects={"acme/app": {"active": True}})
             await reaction.prepare(world)
             phases, stop = Phases(), world.folder / "stop"
-            pulse = asyncio.create_task(load.apart(load.pulse, world.http.base_url.port, LONGEST, stop))
+            pulse = asyncio.create_task(apart(load.pulse, world.http.base_url.port, LONGEST, stop))
             try:
                 await asyncio.sleep(1)  # the other process starts
                 figures = await play(world, issues[9::10], phases)

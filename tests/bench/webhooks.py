@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from tests.bench import load, probot
+from tests.bench.apart import apart
 from tests.bench.figures import Figure, percentile
 from tests.bench.frontier import PROSE
 from tests.bench.scale import read_all
@@ -51,7 +52,7 @@ async def flooded(world, sample, name, server, port, path):
     def flood(first, count):
         issues = [(project, number) for number in range(first, first + count) for project in PROJECTS]
         signing = world.github.webhooks.headers(sample), world.github.app.webhook_secret
-        return load.apart(load.flood, port, path, *signing, sample.body, issues, CONNECTIONS, SECONDS)
+        return apart(load.flood, port, path, *signing, sample.body, issues, CONNECTIONS, SECONDS)
 
     await flood(1, WARM_UP)
     process = psutil.Process(server.pid)
@@ -60,7 +61,8 @@ async def flooded(world, sample, name, server, port, path):
     used, count = sum(process.cpu_times()[:2]) - before, len(answers.milliseconds)
     assert answers.statuses <= {200, 202}, f"{name} answered {answers.statuses}"
     client = f"the client used {answers.processor / answers.seconds:.0%} of a core"
-    note = f"{count:,} of {len(sample.body) / 1000:.0f} kB, {used / count * 1e6:.0f} µs of processor each; {client}"
+    each = f"{len(sample.body) / 1000:.0f} kB and {used / count * 1e6:.0f} µs of processor each"
+    note = f"{count:,}, {each}; {client}"
     return [
         Figure(f"{name}: rate", count / answers.seconds, "a second", note=note),
         Figure(f"{name}: p99", percentile(answers.milliseconds, 99), "ms"),
