@@ -1,7 +1,7 @@
 """Who asks for a control, what they are told, and how what they name is found."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -60,6 +60,13 @@ class Control:
                 raise self._unknown(refusal.message) if refusal.code == "unknown_task" else refusal from None
         self._parts.catch_up()
         return standing
+
+    async def _look_again(self, ref: Ref) -> None:
+        """An Issue that was labelled a moment ago is a task, though no webhook or sweep has said so yet."""
+        if not self._open_task(ref) and str(ref) not in self._parts.tasks.queue:
+            with suppress(GitHubError):
+                await self._core.frontier.read(ref)
+            self._parts.catch_up()
 
     async def _open_standing(self, ref: Ref) -> Standing:
         if not (standing := await self._standing(ref)).open:

@@ -30,6 +30,8 @@ def set_level(core: Core, task: Task, level: Level) -> None:
 class OrderControls(Control):
     async def move(self, ref: Ref, *, to: int | None = None, before: Ref | None = None) -> Answer:
         """To a POS, or to just before another task. With neither, to the top."""
+        for each in filter(None, (ref, before)):
+            await self._look_again(each)
         task, queue = self._open_task(ref), self._parts.tasks.queue
         if task and (task.tied or task.phase == Phase.PAUSED):
             raise Refusal("task_paused", f"{ref} is paused, so it cannot be moved; resume it")
@@ -52,7 +54,7 @@ class OrderControls(Control):
         if preempt:
             needs_critical(level)
         if queued_only:
-            self._parts.catch_up()
+            await self._look_again(ref)
             self._queued(ref)
         else:
             await self._open_standing(ref)
@@ -84,6 +86,8 @@ class OrderControls(Control):
 
     async def why(self, ref: Ref, *, post: bool = False) -> Answer:
         """`post` also puts the answer in the status comment."""
+        if self._core.frontier.standing(ref):
+            await self._look_again(ref)
         standing = await self._standing(ref)
         text, row = explain(self._parts, standing), row_of(self._parts, ref)
         if post:

@@ -45,6 +45,7 @@ class RunControls(Control):
         return Answer(f"{ref} is queued to resume", str(ref))
 
     async def abort(self, ref: Ref, by: Actor) -> Answer:
+        await self._look_again(ref)
         task, standing = self._open_task(ref), self._core.frontier.standing(ref)
         if task is None and standing and standing.approval and not self._parts.tasks.get(ref):
             task = self._parts.tasks.ensure(ref)

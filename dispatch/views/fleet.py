@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from dispatch.core import Core
 from dispatch.fleet.breaker import Scope
 from dispatch.fleet.mode import FleetState, fleet_state
 from dispatch.fleet.room import fleet_is_selectable
@@ -173,13 +174,6 @@ def _problems(parts: Parts, room: Room) -> Iterator[str]:
     for old, new in core.renames.items():
         if old in core.config.settings.projects:
             yield f"{old} is now {new}, and keeps its settings; give its table in the config the new name"
-    if core.frontier.discovered:
-        for name in sorted(core.settings.projects.keys() - core.renames.keys()):
-            if not core.frontier.is_installed_on(name):
-                yield f'[projects."{name}"] has no effect; check its spelling, and that the App is installed there'
-    for owner, client in core.frontier.github.clients.items():
-        if (until := client.short_until()) > core.now():
-            yield f"GitHub's rate limit for {owner} is running out, so some work waits until {moment(until)}"
     if parts.stall.stalled:
         yield "no pass has completed for a full tick; see the log"
     for name in sorted({core.settings.project(project).credential for project in room.projects}):
@@ -188,5 +182,18 @@ def _problems(parts: Parts, room: Room) -> Iterator[str]:
         elif not any(each.connected and name in (each.credentials or ()) for each in room.machines.values()):
             key = core.settings.keys_named[name]
             yield f"no connected Machine has the key of credential {name}; put it in {key.file or key.env}"
-    if core.frontier.discovered and not room.projects:
+    yield from _github_problems(core)
+
+
+def _github_problems(core: Core) -> Iterator[str]:
+    frontier = core.frontier
+    for owner, client in frontier.github.clients.items():
+        if (until := client.short_until()) > core.now():
+            yield f"GitHub's rate limit for {owner} is running out, so some work waits until {moment(until)}"
+    if not frontier.discovered:
+        return
+    if not frontier.projects():
         yield f"the App is installed on no repository of {', '.join(core.settings.github.owners)}"
+    for name in sorted(core.settings.projects.keys() - core.renames.keys()):
+        if not frontier.is_installed_on(name):
+            yield f'[projects."{name}"] has no effect; check its spelling, and where the App is installed'

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from dispatch.refusal import Refusal
+from frontier.rules.levels import Level
 from tests.model import Exit, Hold, Shell, Spend, Work, Write
 from tests.scenarios.dispatch.scene import (
     IN_PROGRESS,
@@ -168,3 +169,15 @@ async def test_a_signal_pauses_runs_and_the_next_start_resumes_them(stopped_worl
     await world.spawn()
     await world.until(lambda: issue.labels == IN_REVIEW)
     assert await world.repo.read("half.txt", issue.pull_request.head) == "half"
+
+
+@pytest.mark.config("[machines.local]\nmax_agents = 0")
+async def test_a_control_finds_an_issue_whose_label_no_webhook_has_told_of(world):
+    world.github.faults.drop_webhooks = True
+    controls = world.dispatcher.controls
+    passed, moved, lowered, aborted = await backlog(world, 4)
+    assert (await controls.order.move(ref(moved), before=ref(passed))).pos == 1
+    assert (await controls.order.priority(ref(lowered), Level.LOW)).pos == 3
+    await controls.runs.abort(ref(aborted), OPERATOR)
+    await world.settle()
+    assert aborted.labels == STOPPED
