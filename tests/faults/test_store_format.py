@@ -4,7 +4,6 @@ import json
 import sqlite3
 from contextlib import closing
 
-import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
@@ -99,5 +98,5 @@ async def test_the_sample_store_opens_whole_with_no_help_from_github(stopped_wor
     assert (await get(world, "status"))["suspended"]
     assert [token["name"] for token in await get(world, "tokens")] == ["laptop"]
     assert [job["last_task"] for job in await get(world, "jobs")] == [tasks["Update dependencies"]["task"]]
-    (session,) = world.dispatcher.sessions.latest()
+    (session,) = world.dispatcher.sessions.latest(None)
     assert [message["text"] for message in session.messages] == ["Let people export", "Which format?"]
