@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.faults.crashing import Tripwire
 from tests.faults.stories import (
     MERGING,
     STORIES,
@@ -94,6 +95,19 @@ async def test_a_store_lost_during_a_repair_mends_the_same_pull_request(world, l
     await restart_after(world, lose)
     assert shows(issue, "agent-in-review", "**In review**")
     assert (await world.repo.git("rev-parse", f"{pull.head}~")).strip() == red
+    await assert_one_of_each(world, issue)
+
+
+@pytest.mark.parametrize("write", ["git-receive-pack", "pulls", "check-runs"])
+async def test_a_data_folder_lost_in_the_middle_of_a_delivery_leaves_one_pull_request(world, write):
+    tripwire = Tripwire(world)
+    world.github.after("POST", f"/{write}$", lambda call: tripwire.crash(call.path))
+    issue = await world.approve()
+    await world.until(lambda: tripwire.down)
+    await tripwire.clear_up()
+
+    await restart_after(world, delete_the_data_folder)
+    assert shows(issue, "agent-in-review", "**In review**")
     await assert_one_of_each(world, issue)
 
 
