@@ -17,7 +17,7 @@ from dispatch.fleet.mode import FleetState
 from dispatch.parts import Parts
 from dispatch.store.queries import run_totals
 from dispatch.views.fleet import Status, status
-from dispatch.views.queue import queue_rows
+from dispatch.views.queue import planned
 
 if TYPE_CHECKING:
     from bot.app import App
@@ -74,10 +74,10 @@ def _places(now: Status) -> Iterator[Metric]:
 
 
 def _work(parts: Parts) -> Iterator[Metric]:
-    rows = queue_rows(parts)
-    waiting: Samples = Counter((row["lane"], row["level"], row["code"]) for row in rows)
+    rows, now = planned(parts), parts.core.now()
+    waiting: Samples = Counter((row.entry.lane, row.level, row.why.code) for row in rows)
     yield _family("queue_entries", "Entries that wait, and why.", "lane level reason", waiting)
-    longest = max((row["waited_s"] for row in rows), default=0)
+    longest = max(int(now - min((row.entry.since for row in rows), default=now)), 0)
     yield _one("queue_longest_wait_seconds", "The longest that an entry has waited.", longest)
     totals = run_totals(parts.core.db)
     runs: Samples = {(outcome,): count for outcome, count, _ in totals}

@@ -35,7 +35,8 @@ async def list_queue(call: Call, ask: Filters) -> list[Row]:
     The header `hostler-unadopted` counts the Issues that wait for their Project to be adopted.
     """
     call.headers["hostler-unadopted"] = str(unadopted(call.parts))
-    return filtered(queue_rows(call.parts), filter_names(call.parts), ask.flock, ask.machine, ask.project)
+    rows = await queue_rows(call.parts)
+    return filtered(rows, filter_names(call.parts), ask.flock, ask.machine, ask.project)
 
 
 @operation("POST", "/api/queue/move")

@@ -65,7 +65,8 @@ class Priority(AboutTask):
 @operation("GET", "/api/tasks")
 async def list_tasks(call: Call, ask: OfProject) -> list[TaskView]:
     """Work in hand, then the queue, then what is blocked, then the latest that concluded."""
-    return task_views(call.parts, None if ask.project is None else [call.controls.project_named(ask.project)])
+    project = None if ask.project is None else call.controls.project_named(ask.project)
+    return await task_views(call.parts, project)
 
 
 @operation("POST", "/api/tasks/run")

@@ -9,11 +9,11 @@ from dispatch.queue.model import Entry
 from dispatch.queue.moves import move, pos_before, relevel
 from dispatch.refusal import Refusal
 from dispatch.store.records import Phase, Task
-from dispatch.views.queue import queue_rows, row_of
+from dispatch.views.queue import row_of
 from dispatch.views.tasks import explain
 from dispatch.wording import moment
 from frontier.rules.levels import Level
-from frontier.rules.markdown import literal
+from frontier.rules.markdown import sentence
 from frontier.rules.refs import Ref
 
 
@@ -90,16 +90,19 @@ class OrderControls(Control):
             await self._look_again(ref)
         standing = await self._standing(ref)
         text, row = explain(self._parts, standing), row_of(self._parts, ref)
-        if post:
+        if post and standing.approval and standing.held and text == standing.held.text:
+            # The status comment gives this reason by itself, and keeps it current.
+            self._core.frontier.show_status(ref)
+        elif post:
             said = self._core.secrets.scrub(text)
-            self._core.frontier.set_status(ref, f"**As of {moment(self._core.now())}:** {literal(said)}.")
+            self._core.frontier.set_status(ref, f"**As of {moment(self._core.now())}:** {sentence(said)}.")
         return Answer(f"{ref}: {text}", str(ref), standing.url, row and row["pos"], row and row["level"])
 
     def _queued(self, ref: Ref) -> Entry:
         if entry := self._parts.tasks.queue.get(str(ref)):
             return entry
         refusal = self._wrong_phase("not_queued", ref, "this works on waiting entries only")
-        waiting = listed(row["task"] for row in queue_rows(self._parts))
+        waiting = listed(each.entry.key for each in self._parts.tasks.queue.in_order(self._core.now()))
         raise Refusal(refusal.code, f"{refusal.message.partition('; valid')[0]}; waiting: {waiting}")
 
     def _store(self, entries: Iterable[Entry]) -> None:

@@ -43,10 +43,22 @@ def plan(queue: Queue, room: Room, now: float, *, explain: bool = True) -> Itera
 
 def rows(queue: Queue, room: Room, now: float) -> list[Row]:
     decided = zip(queue.in_order(now), plan(queue, room, now), strict=True)
-    return [
-        Row(pos, one.entry, one.rank, one.level, one.base if one.base < one.level else None, why(decision))
-        for pos, (one, decision) in enumerate(decided, 1)
-    ]
+    return [_row(pos, filed, why(decision)) for pos, (filed, decision) in enumerate(decided, 1)]
+
+
+def row(queue: Queue, room: Room, now: float, key: str) -> Row | None:
+    """One of `rows()`, at the cost of a pass: of the entries ahead, only those that start affect it."""
+    if (filed := queue.filed(key, now)) is None:
+        return None
+    played = _Pass(room)
+    list(_starts_only(queue, played, now, ahead_of=filed))
+    outcome = played.decide(filed)
+    return _row(queue.pos(key, now), filed, outcome if isinstance(outcome, Why) else why(outcome))
+
+
+def _row(pos: int, filed: Filed, reason: Why) -> Row:
+    was = filed.base if filed.base < filed.level else None
+    return Row(pos, filed.entry, filed.rank, filed.level, was, reason)
 
 
 def why(decision: Decision) -> Why:
@@ -171,7 +183,9 @@ def _every_entry(queue: Queue, played: _Pass, now: float) -> Iterator[Decision]:
         yield Wait(filed.entry, filed.level, outcome)
 
 
-def _starts_only(queue: Queue, played: _Pass, now: float) -> Iterator[Decision]:
+def _starts_only(
+    queue: Queue, played: _Pass, now: float, ahead_of: Filed | None = None
+) -> Iterator[Decision]:
     """Merge the groups, and drop each at its first entry that cannot start: room only shrinks."""
     # An entry whose own Issue is running or outstanding does not speak for its group.
     special = played.running | played.outstanding
@@ -181,7 +195,7 @@ def _starts_only(queue: Queue, played: _Pass, now: float) -> Iterator[Decision]:
     streams += [iter([own]) for key in special if key in queue and (own := queue.filed(key, now))]
     heads = [(head, stream) for stream in streams if (head := next(stream, None))]
     heapify(heads)
-    while heads:
+    while heads and (ahead_of is None or heads[0][0] < ahead_of):
         filed, stream = heappop(heads)
         outcome = played.decide(filed)
         if not isinstance(outcome, Why):

@@ -6,6 +6,7 @@ from dispatch.parts import Parts
 from dispatch.queue import plan
 from dispatch.settings import DEFAULT_FLOCK
 from dispatch.views.filters import Names
+from dispatch.views.slices import in_slices
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
 
@@ -54,17 +55,17 @@ def row_view(row: plan.Row, now: float) -> Row:
     }
 
 
-def queue_rows(parts: Parts) -> list[Row]:
+async def queue_rows(parts: Parts) -> list[Row]:
     now = parts.core.now()
-    return [row_view(row, now) for row in planned(parts)]
+    return await in_slices(lambda row: row_view(row, now), planned(parts))
 
 
 def row_of(parts: Parts, task: Ref | str) -> Row | None:
     """For an Issue or a Turn. None unless it is waiting."""
     parts.catch_up()
-    if (key := str(task)) not in parts.tasks.queue:
-        return None
-    return next(row_view(row, parts.core.now()) for row in planned(parts) if row.entry.key == key)
+    now = parts.core.now()
+    row = plan.row(parts.tasks.queue, parts.rooms.now(), now, str(task))
+    return row_view(row, now) if row else None
 
 
 def filter_names(parts: Parts) -> Names:

@@ -32,7 +32,7 @@ class StoredQueue:
         self._due = False
         parts = self._parts
         about = {"at": parts.core.now(), "names": filter_names(parts), "unadopted": unadopted(parts)}
-        text = to_json(about | {"rows": queue_rows(parts)})
+        text = to_json(about | {"rows": await queue_rows(parts)})
         await asyncio.to_thread(_replace, self._path, text)
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, fields
 from typing import Literal
 
 from dispatch.parts import Parts
-from dispatch.queue.model import Lane, Slot
+from dispatch.queue.model import Lane
 from dispatch.store.queries import concluded_tasks, runs_of
 from dispatch.store.records import Phase, Run, Task
-from dispatch.views.queue import Row, queue_rows, row_of
+from dispatch.views.queue import Row, planned, row_of, row_view
+from dispatch.views.slices import in_slices
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Standing, State
@@ -81,7 +82,7 @@ def task_view(parts: Parts, ref: Ref, task: Task | None, row: Row | None) -> Tas
     if row:
         note = f"{note}; {row['why']}" if note else row["why"]
     elif live:
-        note = f"{'now: ' if live.run.slot == Slot.NOW else ''}{live.run.activity} on {live.run.machine}"
+        note = parts.runs.describe(live)
     elif state == "in_review" and landing and landing.why:
         note = landing.why.text
     elif state == "blocked" and standing and standing.held:
@@ -100,19 +101,28 @@ def task_view(parts: Parts, ref: Ref, task: Task | None, row: Row | None) -> Tas
     )
 
 
-def task_views(parts: Parts, projects: Collection[str] | None = None) -> list[TaskView]:
+async def task_views(parts: Parts, project: str | None = None) -> list[TaskView]:
     """Work in hand, then the queue in its order, then what is blocked, then the latest that concluded."""
-    rows = {Ref.parse(row["task"]): row for row in queue_rows(parts) if row["task"] not in parts.tasks.turns}
-    in_hand = [
-        task.ref for task in parts.tasks.open.values() if not task.concluded and task.phase != Phase.WAITING
-    ]
-    approved = sorted(each.ref for each in parts.core.frontier.standings() if each.open and each.approval)
-    refs = dict.fromkeys(
-        ref for ref in (*sorted(in_hand), *rows, *approved) if projects is None or ref.project in projects
+    tasks, now = parts.tasks, parts.core.now()
+    rows = {
+        Ref(row.entry.project, row.entry.number): row
+        for row in planned(parts)
+        if row.entry.key not in tasks.turns
+    }
+    in_hand = [task.ref for task in tasks.open.values() if not task.concluded and task.phase != Phase.WAITING]
+    approved = sorted(
+        each.ref for each in parts.core.frontier.standings(project) if each.open and each.approval
     )
-    views = [task_view(parts, ref, parts.tasks.get(ref), rows.get(ref)) for ref in refs]
-    concluded = concluded_tasks(parts.core.db, projects, RECENT)
-    return views + [task_view(parts, task.ref, task, None) for task in concluded if task.ref not in refs]
+    shown = {
+        ref: tasks.get(ref) for ref in (*sorted(in_hand), *rows, *approved) if project in (None, ref.project)
+    }
+    for task in concluded_tasks(parts.core.db, [project] if project else None, RECENT):
+        shown.setdefault(task.ref, task)
+
+    def view(ref: Ref) -> TaskView:
+        return task_view(parts, ref, shown[ref], row_view(rows[ref], now) if ref in rows else None)
+
+    return await in_slices(view, list(shown))
 
 
 def needing_a_person(parts: Parts, projects: Collection[str] | None = None) -> list[TaskView]:

@@ -5,7 +5,7 @@ import pytest
 from dispatch.controls.base import Actor
 from dispatch.controls.targets import Placement
 from dispatch.views.fleet import status
-from dispatch.views.queue import queue_rows
+from dispatch.views.queue import planned, row_view
 from frontier.rules.refs import Ref
 
 OPERATOR = Actor("operator")
@@ -38,7 +38,7 @@ def fleet(world):
 
 
 def queue(world):
-    return queue_rows(world.dispatcher.parts)
+    return [row_view(each, world.clock.now()) for each in planned(world.dispatcher.parts)]
 
 
 def row(world, issue):

@@ -3,7 +3,7 @@ from collections import Counter
 
 from dispatch.queue.model import Lane, Preempt, Slot, Start, Wait
 from dispatch.queue.moves import move, pos_before
-from dispatch.queue.plan import plan, rows
+from dispatch.queue.plan import plan, row, rows
 from frontier.rules.levels import Level
 from tests.unit.queue import oracle
 from tests.unit.queue.fleets import entry, queue_of, random_entry, random_policy, random_room, room
@@ -43,6 +43,14 @@ def test_the_entries_that_read_next_pass_are_those_that_it_starts():
         assert promised == [
             (one.entry, f"next pass: {one.machine} has room") for one in started if isinstance(one, Start)
         ], seed
+
+
+def test_one_row_reads_as_it_does_in_the_whole_queue():
+    for seed in range(150):
+        dice = random.Random(seed)
+        queue, fleet, now = random_queue(dice), random_room(dice), dice.randrange(5000)
+        assert [row(queue, fleet, now, key) for key in keys(queue, now)] == rows(queue, fleet, now), seed
+    assert row(queue, fleet, now, "acme/app#404") is None
 
 
 def test_a_pass_starts_all_that_fits_and_pauses_only_resumable_low_runs():
