@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from frontier.background import Background
 from frontier.github.client import Urgency
-from frontier.github.errors import GitHubError, NotFound
+from frontier.github.errors import GitHubError, NotFound, Unavailable
 from frontier.github.issues import Groundwork
 from frontier.looks import Looks, finished
 from frontier.mirror import Mirror
@@ -67,12 +67,17 @@ class Check:
             await finished(earlier, timeout=min(self._background.clock.now() - began, RIVAL_DEADLINE))
             # A link that has only just been found may lead to an Issue that was last read long ago.
             late = {other: full for other, full in self._needed(ref).items() if other not in needed}
+            unheard = await self._unheard(ref, reading.groundwork) if reading.groundwork else []
+            late |= {other: True for other in unheard if self._is_readable(other.project)}
             later, more = await self._reader.insist(late, Urgency.PICK, run=ref)
             await self._reader.complete({ref, *judged, *others, *later}, Urgency.PICK)
             comments = await self._comments(ref, reading.groundwork) if reading.groundwork else ()
         except GitHubError as error:
             self._projects.failed(ref.project, error)
             raise
+        for other in unheard:
+            if not self._is_readable(other.project):
+                raise Unavailable(None, f"it may have to wait for {other}, whose Project is not yet read")
         await self._await_rivals(optional)
         seen, groundwork = (
             next((each for each in reading.snapshots if each.issue.ref == ref), None),
@@ -95,6 +100,22 @@ class Check:
         if not (verdict := self._mirror.graph.verdicts.get(ref)):
             return {ref: True}
         return {ref: True} | dict.fromkeys(verdict.rests_on, False) | dict.fromkeys(verdict.plans, True)
+
+    async def _unheard(self, ref: Ref, groundwork: Groundwork) -> list[Ref]:
+        """The Issues that say that they block it or are its children, of which the mirror has no word."""
+        known, found = self._mirror.graph.known, []
+        heard = {*known.said_to_block.get(ref, ()), *known.named_children.get(ref, ())}
+        for other, body in groundwork.mentions.items():
+            watch = self._projects.watched(other.project)
+            if watch and not watch.absent and other not in heard:
+                links = await self._reader.links(body, other)
+                if ref in links.blocks or ref == links.parent:
+                    found.append(other)
+        return found
+
+    def _is_readable(self, project: str) -> bool:
+        watch = self._projects.watched(project)
+        return bool(watch and watch.synced and not self._projects.fault(project))
 
     def _rivals(self, ref: Ref, outranks: Callable[[Standing], bool]) -> dict[Ref, bool]:
         """The blocked Issues that would go first if they were free, and what they wait for."""

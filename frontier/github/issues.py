@@ -21,6 +21,8 @@ class Groundwork(NamedTuple):
     """What a Run needs besides the Issue's own text."""
 
     remarks: list[Remark]
+    mentions: dict[Ref, str]
+    """The open Issues that refer to it, with their bodies."""
     base_branch: str | None
     base_sha: str | None
     branch_sha: str | None
@@ -116,8 +118,10 @@ class Issues:
     async def _groundwork(self, number: int, found: Json) -> Groundwork:
         comments, base, branch = found["talk"]["comments"], found["defaultBranchRef"], found["branch"]
         await self._page_back(query.EARLIER_COMMENTS, number, comments, 0)
+        sources = [node["source"] for node in shapes.nodes(found["talk"]["mentions"])]
         return Groundwork(
             remarks=[shapes.remark(node) for node in shapes.nodes(comments)],
+            mentions={shapes.ref_of(each): each["body"] for each in sources if each and not each["closed"]},
             base_branch=base["name"] if base else None,
             base_sha=base["target"]["oid"] if base else None,
             branch_sha=branch["target"]["oid"] if branch else None,
@@ -147,4 +151,4 @@ def _only_hides_an_issue(error: Json) -> bool:
     path = error.get("path") or ()
     if error.get("type") not in ("NOT_FOUND", "FORBIDDEN") or not path:
         return False
-    return len(path) <= 2 or isinstance(path[-1], int) or path[-1] in ("duplicateOf", "parent")
+    return len(path) <= 2 or isinstance(path[-1], int) or path[-1] in ("duplicateOf", "parent", "source")

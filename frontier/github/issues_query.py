@@ -58,7 +58,14 @@ KINDS = "[LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, CLOSED_EVENT, REO
 FOR_A_RUN = """
 defaultBranchRef { name target { oid } }
 branch: ref(qualifiedName: $branch) { target { oid } }
-talk: issueOrPullRequest(number: $full0) { ... on Issue { comments(last: 100) { ...Said } } }
+talk: issueOrPullRequest(number: $full0) {
+  ... on Issue {
+    comments(last: 100) { ...Said }
+    mentions: timelineItems(last: 50, itemTypes: [CROSS_REFERENCED_EVENT]) {
+      nodes { ... on CrossReferencedEvent { source { ... on Issue { ...Name closed body } } } }
+    }
+  }
+}
 """
 
 

@@ -43,6 +43,36 @@ async def test_a_blocker_closed_just_before_a_pick_lets_its_dependent_join(world
     assert (urgent.labels, ordinary.labels) == ({"agent-in-review", "priority:high"}, {READY})
 
 
+@pytest.mark.config('[fleet]\nsweep = "1h"')
+async def test_a_blocks_or_parent_line_written_just_before_a_pick_stops_it(world):
+    blocked, plan, free = await world.approve(), await world.approve(), await world.approve()
+    await world.settle()
+    world.github.faults.drop_webhooks = True
+    await world.open_issue(body=f"Blocks {blocked.ref}", repo="acme/lib")
+    await world.approve(body=f"Parent: {plan.ref}", repo="acme/lib")
+    await world.open_issue(body=f"Blocks {free.ref}", repo="acme/lib", by="stranger")
+    await pick(world)
+    assert (blocked.labels, plan.labels) == ({BLOCKED}, {BLOCKED})
+    assert world.repo.pulls == [free.pull_request]
+
+
+async def test_a_blocks_line_in_a_project_that_was_never_read_holds_only_the_issue_it_names(stopped_world):
+    world = stopped_world
+    blocked, free = await world.approve(), await world.approve()
+    blocker = await world.open_issue(body=f"Blocks {blocked.ref}. Related to {free.ref}.", repo="acme/lib")
+    world.github.faults.fail = {"acme/lib": 502}
+    await world.start()
+    await pick(world)
+    assert world.repo.pulls == [free.pull_request]
+    (waiting,) = (await world.api.get("/api/queue")).json()
+    assert f"it may have to wait for {blocker.ref}" in waiting["why"]
+
+    world.github.faults.fail = {}
+    await world.sweep()
+    await world.advance(60)
+    assert (blocked.labels, blocked.pull_request) == ({BLOCKED}, None)
+
+
 async def test_the_brief_holds_writers_comments_and_what_visible_blockers_delivered(world):
     vault = world.github.add_repo("acme/vault", private=True)
     secret, blocker = await vault.open_issue("Secret"), await world.open_issue("Add the table")
