@@ -25,6 +25,10 @@ _STEMS = (
     "until",
     "before",
     "first",
+    "after",
+    "once",
+    "stacked",
+    "relies",
 )
 _LINK = re.compile(f"{LINK}([^{LINK}{TARGET}]*+){TARGET}(#\\S*+)?")
 _CHECKBOX = re.compile(r"^\[(?:[ x]?|!\w+)\] ?")

@@ -25,7 +25,21 @@ _WAITS = _joined(
     r"blocked (?:by|on|until|behind)|depend(?:s|ing|ent|ant)? (?:up)?on|wait(?:s|ing)? (?:on|for)"
     r"|gated (?:on|by)"
 )
-_UNTIL = rf"(?:can ?not|ca{_NOT}) (?:start|begin|proceed|be (?:started|done|merged)) (?:until|before)"
+_UNTIL = (
+    rf"(?:(?:can|do|should|must) ?not|(?:ca|do|should){_NOT}) "
+    r"(?:(?:start|begin|proceed|merge|work on|pick up)(?: this| it)?|be (?:started|done|merged))"
+    r" (?:until|before)"
+    r"|(?:on hold|hold off|wait|parked|deferred) until|stacked on"
+)
+_DONE = r"(?:done|merged|landed|closed|completed?|finished|resolved|fixed|shipped|released)"
+_NAMED = rf"(?:{NOUN} )?(?:[\w./-]{{0,140}}+#|gh-|https?:)"
+_AFTER = (
+    rf"(?<!even )(?:once|after)(?= {_NAMED}\S{{1,200}}+(?: (?:and )?{_NAMED}\S{{1,200}}+){{0,5}}+"
+    rf" (?:lands?|merges?|ships?|(?:is|are|gets?) {_DONE})\b)"
+    rf"|(?:(?:do|start|implement) {THIS}|be (?:done|started)) (?:only )?after(?= {_NAMED})"
+    rf"|blocked(?= \({_NAMED})"
+)
+"""Only of what is still to come: "after #3 was merged" tells a story."""
 _OWN_NEED = rf"{_NEED}(?: (?:for|of|to) {THIS})?"
 _BLOCKS_FOR = rf"{_NEED}(?<!s) (?:for|of|to)(?! this\b)|{_NEED} (?:for|of|to)(?= #)|" + _joined(
     "(?:required|needed) by|depended on by"
@@ -46,7 +60,8 @@ _OTHER_IF_ALONE = (
 _THEN_REFERENCE = rf"(?= ?:|(?: (?:with|of|to|by|from))?(?: {NOUN})? (?:[\w./-]{{0,140}}+#|gh-|https?:))"
 CUE = re.compile(
     rf"(?<![\w/-])(?:(?P<blocks_for>{_BLOCKS_FOR})|(?P<waits>{_WAITS}|{_UNTIL}|dependency on)"
-    rf"|(?P<need>{_OWN_NEED}|(?:blocking {NOUN}|deps|depends)(?= ?:))|(?P<requires>requires?|needs)"
+    rf"|(?P<after>{_AFTER})"
+    rf"|(?P<need>{_OWN_NEED}|(?:blocking {NOUN}|deps|depends)(?= ?:))|(?P<requires>requires?|needs|relies on)"
     rf"|(?P<blocks>(?:un)?blocks|blocking|(?:(?<=will )|(?<=not )|(?<={_NOT} ))block)"
     rf"|(?P<parent>parent(?: (?:{NOUN}|epic|prd))?|{_CHILD})"
     rf"|(?P<other>{_OTHER}|(?:{_OTHER_IF_ALONE}){_THEN_REFERENCE}))(?![\w/])"
@@ -54,12 +69,14 @@ CUE = re.compile(
 
 _KIND = (
     r"(?:(?:hard|direct|upstream|external|internal|known|open|current|remaining|technical|other|key|issue"
-    r"|task|ticket|pr|required|blocking|cross-repo|potential|still|also|currently|is|this|it) )*"
+    r"|task|ticket|pr|required|blocking|cross-repo|potential|still|also|currently|is|does|this|it) )*"
 )
-_WHICH = rf"(?: (?:other |these |the following |which )?{NOUN}| the following)?"
+_WHICH = (
+    rf"(?: (?:(?:any )?other |another |any |these |the following |which )?{NOUN}| the following| anything)?"
+)
 _LABELS = {
     Tie.BLOCKED_BY: rf"{_KIND}(?:(?:{_WAITS}|{_OWN_NEED}|deps?|depends|requires|needs){_WHICH}|blocked"
-    rf"|(?:blocking|required) {NOUN})",
+    rf"|(?:blocking|required) {NOUN}|(?:do|start) after)",
     Tie.BLOCKS: rf"{_KIND}(?:(?:un)?blocks|blocking|dependents|{_BLOCKS_FOR}){_WHICH}"
     rf"|(?:dependent|blocked) {NOUN}|what this (?:un)?blocks|(?:{NOUN} )?blocked by {THIS}",
     Tie.PARENT: rf"parent(?:[ _-](?:{NOUN}|epic|prd|plan|spec|feature))?|{_CHILD}",
@@ -105,9 +122,11 @@ DISCLAIMED = re.compile(
 )
 """Follows a reference, and takes it back."""
 COMES_FIRST = re.compile(
-    r"(?: \([^()]{0,80}\))? (?:(?:both|all) )?(?:(?:must|has to|have to|needs? to) "
+    r"(?: \([^()]{0,80}\))?:? (?:[(\u2013\u2014-] ?)?(?:(?:both|all) )?"
+    r"(?:(?:must|should|ha(?:s|ve) to|needs? to) "
     rf"(?:land|merge|ship|be \w+) (?:first|before {THIS})"
-    rf"|(?:is|are) (?:an? |the )?(?:hard )?{_NEED}(?: (?:for|of|to) this\b|(?: here)? ?(?:[.,;]|$)))"
+    rf"|(?:is|are) (?:an? |the )?(?:hard )?{_NEED}(?: (?:for|of|to) this\b|(?: here)? ?(?:[.,;]|$))"
+    r"|(?<=[(\u2013\u2014-])(?:blocker|pre-?req(?:uisite)?)(?:\)|$))"
 )
 """Follows a reference, and makes it a blocker."""
 

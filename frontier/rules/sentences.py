@@ -21,7 +21,7 @@ _DIRECT = re.compile(rf"{_FILLER}*+")
 _SEPARATED = re.compile(
     rf"(?:[,;&+/|\u00b7\u2022\u2192{STRUCK}]|\b(?:and|or|then|plus|as well as)\b){_FILLER}*+$"
 )
-_DESCRIBED = re.compile(r"(?! ?(?:how|wh\w+|if)\b)[ :,]*+(?:[^\s,;:]++ ){1,8}\(?")
+_DESCRIBED = re.compile(r"(?! ?(?:how|wh\w+|if)\b)[ :,]*+(?:(?!since |like |unlike )[^\s,;:]++ ){1,8}\(?")
 _ALSO_DESCRIBED = re.compile(r"(?:,|\band|\bplus) (?:[^\s,;:]++ ){1,6}(?:(?:in|from|of) |\()(?:\w+ )?$")
 _NEW_CLAUSE = re.compile(
     r" (?:is|was|has|had|will|can|could|may|might|would|should|does|covers|tracks|explains)\b"
@@ -151,14 +151,18 @@ class Sentence:
         tie = run.tie
         if tie and run.reach is None and phrases.DISCLAIMED.match(self._after(token)):
             tie = None
-        elif tie is None and phrases.COMES_FIRST.match(self._after(token)):
+        elif self._is_loose(tie) and phrases.COMES_FIRST.match(self._after(token)):
             self._ties.update(dict.fromkeys(self._subjects or refs, Tie.BLOCKED_BY))
-            self._subjects = []
+            self._subjects, tie = [], None
         if tie and self._cued:
             self.found += [(tie, ref) for ref in refs]
         elif tie:
             self._ties.update(dict.fromkeys(refs, tie))
         run.begun, run.end = True, token.end()
+
+    def _is_loose(self, tie: Tie | None) -> bool:
+        """A heading such as "Related" gives way to what the line itself says."""
+        return tie is None or (tie is Tie.OTHER and not self._cued)
 
     def _after(self, token: re.Match[str]) -> str:
         return self._text[token.end() : token.end() + NEAR]
