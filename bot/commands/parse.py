@@ -36,6 +36,9 @@ COMMANDS = {
     "fix": Help("/fix [TEXT]", "Have the agent repair its pull request.", ".*"),
 }
 
+_TAKE_A_REASON = ("hold", "pause")
+"""Refusing these would let work go on that a writer meant to stop, and both are easily undone."""
+
 _LINE = re.compile(
     rf"[ \xa0]{{0,3}}/(?P<name>{'|'.join(COMMANDS)})(?:[.!?:]?\s(?P<rest>.*)|[.!?]?)", re.IGNORECASE
 )
@@ -96,6 +99,8 @@ def _attempts(
             yield Misuse(name, "It reads as part of the quote above it. Put an empty line before it.")
         elif name == "fix":
             yield Command(name, _fix_text(document, lines, number))
+        elif name in _TAKE_A_REASON and args and not args[0].startswith("cancel"):
+            yield Command(name, [])
         elif not re.fullmatch(COMMANDS[name].arguments, " ".join(args)):
             yield Misuse(name, f"Usage: `{COMMANDS[name].usage}`. {COMMANDS[name].text}")
         else:

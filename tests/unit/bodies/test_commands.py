@@ -10,6 +10,7 @@ CASES = [
     ("/dispatch anyway", ["dispatch anyway"]),
     ("/priority\tcritical  preempt", ["priority critical preempt"]),
     ("/hold cancel", ["release"]),
+    ("/hold until Friday\n/pause - wrong table", ["hold", "pause"]),
     ("/why?", ["why"]),
     ("/retry.", ["retry"]),
     ("/approve\n  /next\n/cc @writer\n/pause", ["next", "pause"]),
@@ -58,7 +59,7 @@ def test_a_comment_reads_the_same_however_it_was_typed_or_saved(body, expected):
 
 
 @pytest.mark.parametrize(
-    "line", ["/priority", "/priority urgent", "/priority preempt high", "/dispatch now", "/hold until Friday"]
+    "line", ["/priority", "/priority urgent", "/priority preempt high", "/dispatch now", "/hold cancel it"]
 )
 def test_wrong_arguments_get_the_usage_and_the_other_commands_stand(line):
     misuse, command = read_attempts(f"{line}\n/why")
