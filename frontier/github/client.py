@@ -35,6 +35,7 @@ class Installation(NamedTuple):
     owner: str
     suspended: bool
     permissions: Mapping[str, str]
+    events: tuple[str, ...]
 
 
 class GitHub:
@@ -81,7 +82,13 @@ class GitHub:
         while page:
             reply = await self.as_app("GET", page)
             found += [
-                Installation(each["id"], login.lower(), bool(each.get("suspended_at")), each["permissions"])
+                Installation(
+                    each["id"],
+                    login.lower(),
+                    bool(each.get("suspended_at")),
+                    each["permissions"],
+                    tuple(each["events"]),
+                )
                 for each in reply.data
                 # An enterprise's own installation has no login, and no repositories.
                 if (login := (each["account"] or {}).get("login"))
@@ -111,7 +118,7 @@ class GitHub:
         now = self._clock.now()
         life = min(datetime.fromisoformat(reply.data["expires_at"]).timestamp() - now, HOUR)
         # Early enough that a token just handed to git outlasts a slow push.
-        return Token(reply.data["token"], now + max(life - 5 * MINUTE, MINUTE))
+        return Token(reply.data["token"], now, now + max(life - 5 * MINUTE, MINUTE))
 
     def _signed(self) -> str:
         """Signed afresh each time, so that a rotated key takes effect."""

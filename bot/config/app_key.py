@@ -1,0 +1,23 @@
+"""Whether the config leads to a key that the App can sign with."""
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+from dispatch.refusal import Refusal
+from frontier.settings import GitHubSettings
+
+
+def check_app_key(github: GitHubSettings) -> None:
+    source = github.private_key_file or f"the variable {github.private_key_env}"
+    pem = github.private_key()
+    if pem is None:
+        message = f"{source} should hold the App's private key, and is missing, empty or unreadable"
+        raise Refusal("key_missing", f"{message}; generate a key on the App's settings page")
+    try:
+        key = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, RSAPrivateKey):
+        message = f"{source} does not hold an RSA private key; use the .pem file from GitHub, unchanged"
+        raise Refusal("key_invalid", message)

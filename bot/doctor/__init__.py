@@ -1,0 +1,1 @@
+"""`hostler doctor`: what would stop Hostler from working, found without disturbing a server."""

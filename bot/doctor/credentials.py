@@ -1,0 +1,100 @@
+"""Each Credential's agent program and key. No model is prompted, so nothing is spent."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
+
+import httpx
+
+from bot.doctor.finding import Finding, fault, ok, warning
+from bot.doctor.keys import Named
+from dispatch.fleet.credentials import agent_for
+from dispatch.runner.harness import locate
+from dispatch.runner.order import Agent
+from dispatch.settings import Settings
+
+PATIENCE = 30
+ANTHROPIC_VERSION = "2023-06-01"
+
+
+async def check_credentials(settings: Settings, scratch: Path) -> AsyncIterator[Finding]:
+    for name in settings.credentials:
+        agent = agent_for(settings, name, "implement")
+        for finding in await asyncio.gather(_program(agent, scratch), _key(agent, settings)):
+            yield finding
+
+
+async def _program(agent: Agent, home: Path) -> Finding:
+    name, path = agent.credential, locate.program(agent)
+    if path is None:
+        text, _, remedy = (locate.missing(agent) or "").rpartition(". ")
+        return fault("agent", f"{name}: {text or remedy}", remedy if text else "choose another harness")
+    if agent.harness not in locate.BUNDLED:
+        # The operator's own program may take any argument for a task.
+        return ok("agent", f"{name}: {path}{'' if path.is_absolute() else ', looked for in each checkout'}")
+    try:
+        status, said = await _version(path, home)
+    except OSError as error:
+        status, said = 1, str(error) or "no answer"
+    if status:
+        return fault("agent", f"{name}: {path} does not start", "install Hostler again on this machine", said)
+    version = said.rpartition("\n")[2]
+    return ok("agent", f"{name}: {version}")
+
+
+async def _version(program: Path, home: Path) -> tuple[int, str]:
+    process = await asyncio.create_subprocess_exec(
+        program, "--version", env={"HOME": str(home)}, cwd=home, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
+    )
+    try:
+        async with asyncio.timeout(PATIENCE):
+            said, _ = await process.communicate()
+    finally:
+        if process.returncode is None:
+            process.kill()
+    return await process.wait(), said.decode(errors="replace").strip()
+
+
+async def _key(agent: Agent, settings: Settings) -> Finding:
+    name, source = agent.credential, agent.key_file or agent.key_env
+    secret = Named(f"credentials.{name}.key", agent.key_env, agent.key_file)
+    if not source:
+        return ok("model key", f"{name}: needs none")
+    if (key := secret.value) is None:
+        absent = secret.absent("model key")
+        if settings.engine:
+            return warning(absent.check, absent.text, f"{absent.remedy}, unless only workers use it")
+        return absent
+    if not (key.isascii() and key.isprintable()):
+        return fault(
+            "model key", f"{name}: {source} holds more than a key", "put the key there alone, on one line"
+        )
+    if agent.harness not in locate.BUNDLED:
+        return ok("model key", f"{name}: {source} holds one, which only a Run can try")
+    return await _try_key(agent, key)
+
+
+async def _try_key(agent: Agent, key: str) -> Finding:
+    """Listing the models is free."""
+    name, endpoint = agent.credential, locate.endpoint(agent)
+    if agent.harness == "claude":
+        url, headers = f"{endpoint}/v1/models", {"x-api-key": key, "anthropic-version": ANTHROPIC_VERSION}
+    else:
+        url, headers = f"{endpoint}/models", {"authorization": f"Bearer {key}"}
+    try:
+        # Directly, as the sandbox's proxy connects.
+        transport = httpx.AsyncHTTPTransport()
+        async with httpx.AsyncClient(transport=transport, timeout=PATIENCE) as client:
+            status = (await client.get(url, headers=headers)).status_code
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        text = f"{name}: {endpoint} cannot be reached ({str(error) or type(error).__name__})"
+        return fault("model key", text, "check the network, and the Credential's base_url")
+    if status == httpx.codes.UNAUTHORIZED:
+        remedy = f"put a valid API key in {agent.key_file or agent.key_env}"
+        return fault("model key", f"{name}: {endpoint} refuses the key", remedy)
+    if status == httpx.codes.OK:
+        return ok("model key", f"{name}: {endpoint} accepts the key")
+    return ok(
+        "model key", f"{name}: {endpoint} does not list its models ({status}), so only a Run can try the key"
+    )

@@ -1,0 +1,90 @@
+"""A Project's `setup`, services and `verify`, tried on its default branch with no agent."""
+
+import asyncio
+from collections.abc import Mapping
+
+from bot.doctor.finding import Finding, fault, ok, warning
+from bot.doctor.github import unanswered
+from dispatch.controls.names import project_named
+from dispatch.refusal import Refusal
+from dispatch.runner.local import Runner
+from dispatch.runner.mirror import GitError, Mirrors, Remote
+from dispatch.runner.network import allowing_line
+from dispatch.runner.order import Event, Order, Outcome
+from dispatch.runs.claims import environment_of
+from dispatch.settings import ProjectSettings, Settings
+from frontier.github.client import GitHub
+from frontier.github.errors import GitHubError
+from frontier.github.issues_repositories import Found
+
+
+async def try_project(
+    typed: str,
+    watched: Mapping[str, Found],
+    settings: Settings,
+    github: GitHub,
+    mirrors: Mirrors,
+    runner: Runner,
+) -> list[Finding]:
+    try:
+        repository = watched[project_named(typed, watched)]
+    except Refusal as refusal:
+        return [fault("project", refusal.message, "name a repository that the App is installed on")]
+    name, mirror = repository.name, mirrors.of(repository.id)
+    project = settings.project(name)
+    try:
+        await mirror.fetch(Remote(repository.clone_url, await github.of(name).token()))
+        base = await mirror.resolve(f"refs/heads/{repository.default_branch}")
+    except GitHubError as error:
+        return [unanswered("project", error)]
+    except GitError as error:
+        return [
+            fault(
+                "project", f"{name} cannot be fetched", f"let git reach {repository.clone_url}", error.message
+            )
+        ]
+    if base is None:
+        return [fault("project", f"{name} has no commit", f"push one to {repository.default_branch}")]
+    order = Order(
+        run="trial",
+        kind="trial",
+        workspace="trial",
+        project=name,
+        project_id=repository.id,
+        branch="hostler/trial",
+        base_branch=repository.default_branch,
+        base=base,
+        environment=environment_of(project),
+        timeout=project.timeout,
+        budget_usd=0,
+    )
+    printed: list[str] = []
+
+    def keep(event: Event) -> None:
+        printed.append(event.text if event.kind == "output" else f"\n{event.text}\n")
+
+    outcome = await runner.execute(order, keep, asyncio.Event())
+    return _findings(name, f"{repository.default_branch} at {base[:7]}", project, outcome, "".join(printed))
+
+
+def _findings(
+    name: str, place: str, project: ProjectSettings, outcome: Outcome, printed: str
+) -> list[Finding]:
+    table, findings = f'[projects."{name}"]', []
+    if failure := outcome.failure:
+        text, _, output = failure.message.partition(":\n\n")
+        if failure.code == "timeout":
+            output = "\n".join(printed.strip().splitlines()[-40:])
+        remedy = f"mend that, in the repository or under {table}"
+        findings.append(fault("project", f"{name}, {place}: {text}", remedy, output))
+    elif project.verify:
+        passed = "`setup` and `verify` pass" if project.setup else "`verify` passes"
+        findings.append(ok("project", f"{name}, {place}: {passed}"))
+    else:
+        but = "`setup` passes, but " if project.setup else ""
+        text = f"{name}, {place}: {but}nothing checks an agent's work"
+        findings.append(warning("project", text, f'set verify under {table}, such as verify = "make test"'))
+    if hosts := outcome.refused_hosts:
+        remedy = f"to allow that, write under {table}: {allowing_line(project.hosts, hosts)}"
+        findings.append(warning("project", f"the sandbox refused connections to {', '.join(hosts)}", remedy))
+    return findings

@@ -1,0 +1,59 @@
+"""The App's registration: making it from a manifest, and how its webhook fares."""
+
+from typing import NamedTuple
+from urllib.parse import quote
+
+from frontier.github.client import GitHub
+from frontier.github.errors import NotFound
+from frontier.github.wire import Wire, reply_of
+
+
+class Registration(NamedTuple):
+    id: int
+    name: str
+    html_url: str
+    owner: str
+    is_personal: bool
+    client_id: str
+    client_secret: str
+    private_key: str
+    webhook_secret: str | None
+
+
+class Delivery(NamedTuple):
+    status: int
+    """0 if there was no answer."""
+    summary: str
+
+
+async def convert(api_url: str, code: str) -> Registration:
+    """Exchange the code that GitHub gave for a manifest. It works once, within an hour."""
+    wire = Wire(lambda: api_url)
+    async with wire.http:
+        app = reply_of(
+            await wire.send("POST", f"/app-manifests/{quote(code, safe='')}/conversions", None)
+        ).data
+    return Registration(
+        id=app["id"],
+        name=app["name"],
+        html_url=app["html_url"],
+        owner=app["owner"]["login"].lower(),
+        is_personal=app["owner"]["type"] == "User",
+        client_id=app["client_id"],
+        client_secret=app["client_secret"],
+        private_key=app["pem"],
+        webhook_secret=app["webhook_secret"],
+    )
+
+
+async def hook_url(github: GitHub) -> str | None:
+    try:
+        return (await github.as_app("GET", "/app/hook/config")).data.get("url") or None
+    except NotFound:
+        return None
+
+
+async def recent_deliveries(github: GitHub) -> list[Delivery]:
+    """The newest first."""
+    reply = await github.as_app("GET", "/app/hook/deliveries?per_page=30")
+    return [Delivery(each["status_code"], each["status"]) for each in reply.data]
