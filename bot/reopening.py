@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +23,17 @@ STEADY = 600
 
 
 async def keep_open(
-    config_path: Path, clock: Clock, stop: asyncio.Event, on_open: Callable[[App], None]
+    config_path: Path,
+    clock: Clock,
+    stop: asyncio.Event,
+    on_open: Callable[[App], None],
+    first: Callable[[Path, Clock], AbstractAsyncContextManager[App]] = open_app,
 ) -> None:
     """Until `stop` is set. Raises a Refusal only if the app cannot be opened the first time."""
     pause = 0
     while not stop.is_set():
         try:
-            async with open_app(config_path, clock) as app:
+            async with (open_app if pause else first)(config_path, clock) as app:
                 on_open(app)
                 opened = clock.now()
                 await _unless(stop, app.store_failed.wait())

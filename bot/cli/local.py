@@ -12,7 +12,7 @@ from dispatch.refusal import Refusal
 
 @command("hostler serve", "hostler serve --config /etc/hostler/hostler.toml")
 def serve() -> None:
-    """Run the server."""
+    """Run the server. With no config, it prints a link to the set-up page."""
     from bot.serve import serve
 
     serve(config_path())

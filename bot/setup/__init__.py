@@ -1,0 +1,1 @@
+"""The first `serve`: from no config to a running Hostler, in a browser."""

@@ -1,0 +1,147 @@
+import tomllib
+
+import httpx
+import pytest
+
+from bot.setup.answers import Mistakes, read_model, read_plan
+from bot.setup.place import Place
+from dispatch.refusal import Refusal
+from tests.scenarios.setup.newcomer import Newcomer
+from tests.standin import Refused
+from tests.world import MODEL_KEY
+
+
+@pytest.fixture
+async def newcomer(stopped_world):
+    newcomer = Newcomer(stopped_world)
+    await newcomer.serve()
+    yield newcomer
+    await newcomer.browser.aclose()
+
+
+async def test_only_the_browser_that_opened_the_link_sees_or_changes_anything(newcomer):
+    world = newcomer.world
+    draft = world.data_dir / "setup.json"
+    before = draft.read_text()
+    assert (await world.http.get("/healthz")).text == "ok\n"
+    assert (await world.http.get("/api/status")).json()["code"] == "not_set_up"
+    await world.http.head(newcomer.link)
+    for path in ("/", "/setup", "/setup?code=é", "/setup/created?code=abc", "/signin/github/callback"):
+        page = await newcomer.browser.get(path)
+        assert (page.status_code, "<form" in page.text) == (403, False)
+    assert (await newcomer.plan()).status_code == 403
+    assert draft.read_text() == before
+
+    assert "Set up Hostler" in (await newcomer.browser.get(newcomer.link)).text
+    assert "Set up Hostler" in (await newcomer.browser.get(newcomer.link)).text
+    assert (await world.http.get(newcomer.link, follow_redirects=True)).status_code == 403
+
+    before = draft.read_text()
+    assert (await newcomer.plan(origin="http://127.0.0.1:1")).status_code == 403
+    assert (await newcomer.browser.get("/setup/created?code=abc&state=other")).status_code == 403
+    assert draft.read_text() == before
+    assert (await world.cli("serve")).code == 1
+    assert await newcomer.server.stop() == 0
+
+
+async def test_a_set_up_that_is_interrupted_at_each_turn_keeps_its_one_app(newcomer, monkeypatch):
+    world, browser, github = newcomer.world, newcomer.browser, newcomer.world.github
+    await browser.get(newcomer.link)
+    back = await newcomer.create(await newcomer.plan())
+    assert (github.app.hook_url, github.app.events) == (None, [])
+
+    wrong = await browser.get(httpx.URL(back).copy_set_param("code", "../mistyped"))
+    assert "GitHub refused the code" in wrong.text
+
+    def outage(*_):
+        raise Refused(502, "Bad Gateway")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("tests.standin.web.pages.redeem", outage)
+        assert "keys were not fetched" in (await browser.get(back)).text
+    await newcomer.server.kill()
+    await newcomer.serve()
+    assert "Create the App" not in (await newcomer.plan(name="A second")).text
+    assert "Choose an agent" in (await newcomer.post("/setup/keys")).text
+
+    assert "Choose an agent" in (await browser.get(back)).text
+    assert "Choose an agent" in (await newcomer.plan(name="A second")).text
+    refused = await newcomer.choose_model(budget="lots")
+    assert (refused.status_code, MODEL_KEY in refused.text) == (422, False)
+    assert (await newcomer.choose_model(key="")).status_code == 422
+    await newcomer.choose_model(budget="$1,250.50")
+    assert "not installed yet" in (await browser.get("/?setup_action=request")).text
+    assert not world.config_path.exists()
+
+    assert (await newcomer.post("/setup/finish")).status_code == 200
+    config = tomllib.loads(world.config_path.read_text())
+    assert (config["server"]["admins"], config["github"]["owners"]) == (["admin"], ["admin"])
+    assert config["fleet"] == {"daily_budget_usd": 1250.5}
+    assert "public_url" not in config["server"]
+    assert (world.data_dir / "app.pem").read_text() == github.app.pem
+    assert (world.data_dir / "model.key").read_text().strip() == MODEL_KEY
+    assert not (world.data_dir / "setup.json").exists()
+    assert (await world.api.get("/api/status")).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("name", "present", "says"),
+    [
+        ("elsewhere/hostler.toml", "notes.txt", "no such folder"),
+        ("hostlr.toml", "hostler.toml", "hostler.toml is beside it"),
+        ("hostler.toml", "data/hostler.db", "an earlier Hostler's store"),
+        ("hostler.toml", "data/app.pem", "already holds files"),
+    ],
+)
+def test_a_missing_config_that_looks_like_a_mistake_starts_no_set_up(tmp_path, name, present, says):
+    (tmp_path / present).parent.mkdir(exist_ok=True)
+    (tmp_path / present).touch()
+    with pytest.raises(Refusal, match=f"config_missing: .*{says}"):
+        Place.at(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "attribute", "read"),
+    [
+        ("organization", " @Acme ", "organization", "acme"),
+        ("organization", "https://github.com/orgs/Acme/", "organization", "acme"),
+        ("public_url", "Hostler.Example.com/", "public_url", "https://hostler.example.com"),
+        ("public_url", "HTTP://example.com:8477/webhook", "public_url", "http://example.com:8477"),
+        ("github_url", "", "api_url", "https://api.github.com"),
+        ("github_url", "www.GitHub.com/acme", "api_url", "https://api.github.com"),
+        ("github_url", "https://acme.ghe.com", "api_url", "https://api.acme.ghe.com"),
+        ("github_url", "git.example.com/api/v3/", "api_url", "https://git.example.com/api/v3"),
+    ],
+)
+def test_addresses_are_read_as_people_type_them(field, typed, attribute, read):
+    assert getattr(read_plan({"name": "Hostler", field: typed}, "http://origin"), attribute) == read
+
+
+def test_set_up_ends_at_an_address_where_the_dashboards_cookie_holds():
+    form = {"name": "Hostler", "public_url": "https://example.com"}
+    assert read_plan(form, "http://localhost:8477").dashboard_url == "http://localhost:8477"
+    assert read_plan(form, "http://server.example:8477").dashboard_url == "https://example.com"
+
+
+@pytest.mark.parametrize(
+    ("field", "typed"),
+    [
+        ("name", "x" * 35),
+        ("organization", "acme/app"),
+        ("public_url", "http://localhost:8477"),
+        ("public_url", "https://example.com/hostler"),
+        ("github_url", "https://example.com;script-src"),
+        ("github_url", "javascript://example.com"),
+        ("budget", "0"),
+        ("budget", "12,50"),
+        ("budget", "inf"),
+        ("key", "half a key"),
+        ("key", "sk-proj-meant-for-codex"),
+        ("key", "sk-ant-oat01-of-a-subscription"),
+    ],
+)
+def test_a_mistake_is_blamed_on_its_field(field, typed):
+    form = {"name": "Hostler", "harness": "claude", "key": MODEL_KEY, "budget": "5", field: typed}
+    with pytest.raises(Mistakes) as raised:
+        read_plan(form, "http://origin") and read_model(form)
+    assert list(raised.value.by_field) == [field]
