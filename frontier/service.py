@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from typing import Literal, TypeVar
 
 from frontier.background import Background, Coalescer
@@ -9,7 +10,7 @@ from frontier.check import Check
 from frontier.comments import Comments
 from frontier.discovery import Discovery
 from frontier.github.client import GitHub, Urgency
-from frontier.github.errors import NotFound, Unavailable
+from frontier.github.errors import GitHubError, NotFound, Unavailable
 from frontier.hints import Hint
 from frontier.intake import Intake
 from frontier.looks import STUCK_AFTER, Looks, finished
@@ -57,13 +58,13 @@ class Frontier:
         intake = self._intake = Intake(mirror)
         writers = self._writers = Writers(projects, clock)
         voices = self._voices = Voices(projects, mirror, storage, background)
-        reader = self._reader = Reader(projects, mirror, intake, writers, voices)
+        reader = self._reader = Reader(projects, mirror, intake, writers, voices, clock)
         self._labels = Labels(projects, mirror, intake, voices, background)
         looks = Looks(intake, reader, background)
         self._check = Check(projects, mirror, reader, writers, looks, background)
         self._finished_plans: Coalescer[Ref] = Coalescer(background, "finish plan", self._hand_over)
         self._discovery = Discovery(projects, mirror, voices, storage, listener, clock)
-        comments = Comments(projects, writers, listener)
+        comments = Comments(projects, writers, listener, clock)
         sweeper = Sweeper(projects, mirror, intake, reader, comments, listener, clock)
         self._reconciler = Reconciler(
             projects, mirror, looks, reader, comments, self._discovery, sweeper, background, self._swept
@@ -92,9 +93,9 @@ class Frontier:
         """The seconds from one sweep to the next."""
         return affordable_interval(self._sweep_every(), len(self._projects.watches))
 
-    def is_installed_on(self, project: str) -> bool:
-        """Watched or released."""
-        return project in self._projects.watches
+    def installed(self) -> Collection[str]:
+        """The Projects, and those that were released."""
+        return self._projects.watches.keys()
 
     def projects(self) -> Mapping[str, Project]:
         return self._projects.view()
@@ -168,7 +169,10 @@ class Frontier:
             for issue in await repository.opened_by(await self._projects.hostler()):
                 if issue.body.startswith(marker):
                     return Ref(project, issue.number)
-            return Ref(project, await repository.open_issue(title, status.keyed(key, body)))
+            number = await repository.open_issue(title, status.keyed(key, body))
+            with suppress(GitHubError):  # it is open all the same
+                await self._projects.issues(project, Urgency.WRITE).await_new(number, self._background.clock)
+            return Ref(project, number)
 
     async def close_issue(self, ref: Ref, reason: Literal["completed", "not_planned"] = "completed") -> None:
         await self._projects.repository(ref.project, Urgency.WRITE).close_issue(ref.number, reason)
@@ -230,6 +234,10 @@ class Frontier:
 
     def set_status(self, ref: Ref, markdown: str | None, *, create: bool = True) -> None:
         self._voices.set_part(ref, markdown or "", create)
+
+    def show_status(self, ref: Ref) -> None:
+        """Creates the status comment, if there is none, with what the Frontier itself has to say."""
+        self._voices.want(ref, urgent=True)
 
     def announce(self, ref: Ref, key: str, markdown: str) -> None:
         self._voices.announce(ref, key, markdown)

@@ -50,14 +50,13 @@ class FleetControls(Control):
         return Answer(f"{name}: {', '.join(f'{key} = {str(value).lower()}' for key, value in keys.items())}")
 
     async def adopt(self, typed: str) -> Answer:
-        """A released Project is not among the watched, so it takes its full name."""
-        watched = self._core.frontier.projects()
-        project = typed.strip().lower() if "/" in typed else project_named(typed, watched)
+        installed = self._core.frontier.installed()
+        project = typed.strip().lower() if "/" in typed else project_named(typed, installed)
         with asking_github(project):
             try:
                 count = await self._core.frontier.adopt(project)
             except NotFound:
-                message = f"the App is not installed on {project}; valid: {listed(sorted(watched))}"
+                message = f"the App is not installed on {project}; valid: {listed(sorted(installed))}"
                 raise Refusal("unknown_project", message) from None
         return Answer(f"{project}: adopted {count} Issue{'' if count == 1 else 's'}")
 

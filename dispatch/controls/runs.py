@@ -3,7 +3,7 @@
 from dispatch.controls.base import Actor, Answer, Control
 from dispatch.refusal import Refusal
 from dispatch.runs.checkouts import rescue_ref
-from dispatch.runs.live import Halt
+from dispatch.runs.live import Halt, LiveRun
 from dispatch.store.queries import runs_of
 from dispatch.store.records import Phase, Task
 from frontier.rules.refs import Ref
@@ -17,6 +17,10 @@ def _asked_as_before(task: Task, stopped: Task, now: float) -> Task:
     return task
 
 
+def _out_of_reach(ref: Ref, live: LiveRun, done: str) -> Answer:
+    return Answer(f"{ref} will be {done} once machine {live.run.machine} is connected again", str(ref))
+
+
 class RunControls(Control):
     def known(self, ref: Ref) -> Ref:
         if self._parts.tasks.latest(ref) or self._core.frontier.standing(ref) or runs_of(self._core.db, ref):
@@ -27,7 +31,8 @@ class RunControls(Control):
         task, live = self._open_task(ref), self._parts.runs.live.get(str(ref))
         if live:
             self._parts.runs.halt(live, Halt.PAUSE, f"{by.name} paused it")
-            await live.ended()
+            if not await self._parts.runs.has_ended(live):
+                return _out_of_reach(ref, live, "paused")
         elif task and task.phase == Phase.WAITING and task.workspace:  # between two Runs
             task.claimed = True
             self._parts.lifecycle.move(task, Phase.PAUSED, Why("paused", f"{by.name} paused it"))
@@ -53,8 +58,8 @@ class RunControls(Control):
             raise self._wrong_phase("not_active", ref, "only a task that waits, runs or lands can be aborted")
         live = self._parts.runs.live.get(str(ref))
         self._parts.lifecycle.abort(task, f"{by.name} aborted it")
-        if live:
-            await live.ended()
+        if live and not await self._parts.runs.has_ended(live):
+            return _out_of_reach(ref, live, "aborted")
         kept = (
             f"; its work is kept on {rescue_ref(task.workspace)}"
             if task.head and task.workspace and not task.delivered

@@ -111,6 +111,26 @@ class Runs:
         live.stop.set()
         self._core.changes.touch()
 
+    def is_in_reach(self, live: LiveRun) -> bool:
+        machine = self._core.machines.get(live.run.machine)
+        return machine is not None and machine.connected
+
+    async def has_ended(self, live: LiveRun) -> bool:
+        """Waits for a halted Run, but no longer than its Machine can be reached."""
+        changes = self._core.changes
+        while self.live.get(live.run.key) is live:
+            if not self.is_in_reach(live):
+                return False
+            await changes.after(changes.version)
+        await live.ended()
+        return True
+
+    def describe(self, live: LiveRun) -> str:
+        run = live.run
+        away = "" if self.is_in_reach(live) else ", which is not connected"
+        halted = f"; told to stop: {run.message or run.halt}" if run.halt else ""
+        return f"{'now: ' if run.slot == Slot.NOW else ''}{run.activity} on {run.machine}{away}{halted}"
+
     def in_slots(self) -> list[Live]:
         """A preempted Run has handed its slot on, so it is not among these while it winds down."""
         return [

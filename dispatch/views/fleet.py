@@ -195,5 +195,5 @@ def _github_problems(core: Core) -> Iterator[str]:
     if not frontier.projects():
         yield f"the App is installed on no repository of {', '.join(core.settings.github.owners)}"
     for name in sorted(core.settings.projects.keys() - core.renames.keys()):
-        if not frontier.is_installed_on(name):
+        if name not in frontier.installed():
             yield f'[projects."{name}"] has no effect; check its spelling, and where the App is installed'

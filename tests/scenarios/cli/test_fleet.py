@@ -85,7 +85,7 @@ async def test_a_released_project_gets_its_labels_back_and_can_be_adopted_again(
     assert busy.repo.issue(1).labels == {READY}
     assert [project["name"] for project in await get(busy, "projects")] == ["acme/lib"]
 
-    await done(busy, "project", "adopt", "Acme/App")
+    await done(busy, "project", "adopt", "App")
     await busy.settle()
     assert busy.repo.issue(1).labels == {"agent-in-progress"}
 

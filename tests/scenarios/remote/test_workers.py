@@ -138,6 +138,20 @@ async def test_without_temporal_local_runs_go_on_and_the_queue_says_why_others_w
         await in_review(world, remote)
 
 
+async def test_an_abort_during_an_outage_is_answered_and_acts_when_temporal_is_back(temporal, world):
+    async with working(world, "w1"):
+        issue, _ = await held_run(world)
+        temporal.kill()
+        aborting = asyncio.create_task(world.api.post("/api/tasks/abort", json={"task": issue.ref}))
+        await world.until(aborting.done)
+        assert "will be aborted once machine w1 is connected" in aborting.result().json()["message"]
+        why = (await world.api.get("/api/tasks/why", params={"task": issue.ref})).json()["message"]
+        assert "w1, which is not connected; told to stop: operator aborted it" in why
+
+        await asyncio.to_thread(temporal.start)
+        await world.until(lambda: issue.labels == {"ready-for-human"})
+
+
 async def test_a_large_commit_and_every_secret_stay_out_of_temporals_history(temporal, world):
     world.model.script(Shell("head -c 50000000 /dev/urandom > large.bin; seq 100000; env"), Work())
     async with working(world, "w1") as folder:
