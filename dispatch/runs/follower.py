@@ -11,11 +11,20 @@ from dispatch.store.records import Phase, Task
 from frontier.background import Coalescer
 from frontier.github.errors import GitHubError, Gone, Moved, NotFound
 from frontier.reports import Comment
+from frontier.rules.conclusion import UNAPPROVED
 from frontier.rules.markdown import visible
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Approval, Standing, State, Why
 
 CLAIMS = {State.IN_PROGRESS: Phase.WAITING, State.IN_REVIEW: Phase.LANDING, State.NEEDS_INFO: Phase.ASKING}
+
+
+def _why_unapproved(standing: Standing) -> str:
+    """Whoever approves it again must know if the text is no longer the one that they read."""
+    if not standing.open:
+        return "the Issue was closed"
+    cause = f" ({standing.held.text})" if standing.held and standing.held != UNAPPROVED else ""
+    return f"its approval was withdrawn{cause}"
 
 
 class Follower:
@@ -81,9 +90,7 @@ class Follower:
             return
         if approval is None:
             if task.approved_at is not None or not standing.open:
-                self._withdraw(
-                    task, "its approval was withdrawn" if standing.open else "the Issue was closed"
-                )
+                self._withdraw(task, _why_unapproved(standing))
         elif approval.at != task.approved_at:
             self._approved(task, approval)
         if task.normal and standing.level is not None:

@@ -76,7 +76,8 @@ def run_views(parts: Parts, ref: Ref) -> list[RunView]:
 def task_view(parts: Parts, ref: Ref, task: Task | None, row: Row | None) -> TaskView:
     frontier = parts.core.frontier
     standing, project = frontier.standing(ref), frontier.projects().get(ref.project)
-    live, landing = parts.runs.live.get(str(ref)), parts.landings.view(ref) if task and task.head else None
+    live = parts.runs.live.get(str(ref))
+    landing = parts.landings.view(ref) if task and (task.head or task.delivered) else None
     state: TaskState = "queued" if row else STATES.get(task.phase if task else "", "blocked")
     note = task.note if task else ""
     if row:

@@ -258,3 +258,22 @@ async def test_old_labels_wait_untouched_for_adoption(stopped_world):
     await world.restart()
     assert world.dispatcher.frontier.projects()["acme/app"].unadopted == 0
     assert (standing(world, first).held, second.labels) == (None, {BLOCKED})
+
+
+@pytest.mark.config("[fleet]\nauto_dispatch = true")
+async def test_work_stopped_by_a_strangers_edit_tells_the_approver_who_changed_the_text(world):
+    issue = await world.open_issue(by="stranger")
+    await issue.label(READY)
+    await world.settle()
+    await issue.edit(body="Something else", by="stranger")
+    await world.settle()
+    assert "`stranger`, who has no write access, changed the text" in said(issue)[-1]
+
+
+@pytest.mark.config("[fleet]\nauto_dispatch = true")
+async def test_a_new_store_shows_the_pull_request_of_an_issue_in_review(world):
+    issue = await world.approve()
+    await world.settle()
+    await restart_with_a_new_store(world)
+    (task,) = (await world.api.get("/api/tasks")).json()
+    assert (task["state"], task["pull"]) == ("in_review", issue.pull_request.number)
