@@ -1,5 +1,6 @@
 """One installation's rate limits, and who gives way when they run short. No I/O."""
 
+import re
 from collections import deque
 from dataclasses import dataclass
 from enum import IntEnum
@@ -26,6 +27,13 @@ class Urgency(IntEnum):
 SHARE = {Urgency.LANDING: 1, Urgency.WRITE: 0.96, Urgency.PICK: 0.9, Urgency.SWEEP: 0.85, Urgency.AUDIT: 0.7}
 # Of a minute's points, labels and comments leave some to reads: they can wait, and a start should not.
 MINUTE_SHARE = SHARE | {Urgency.WRITE: 0.8}
+POINTS_A_MINUTE: dict[Resource, int] = {"core": 900, "graphql": 2000}
+
+
+def endpoint_of(method: str, path: str) -> str:
+    """GitHub counts a minute's points by endpoint. These are coarser than its own, to be safe."""
+    area = re.search(r"/(?:repos/[^/]+/[^/?]+|repositories/\d+)/([^/?]+)", path)
+    return f"{method} {area[1] if area else '/'}"
 
 
 class Call(NamedTuple):
@@ -33,6 +41,8 @@ class Call(NamedTuple):
     urgency: Urgency
     writes: bool = False
     creates: bool = False
+    endpoint: str = ""
+    """Left out, the call stands for one to whichever endpoint is the busiest."""
 
     @property
     def points(self) -> int:
@@ -65,7 +75,7 @@ class Window:
 class Budget:
     def __init__(self) -> None:
         self.quotas: dict[Resource, Quota] = {}
-        self._points: dict[Resource, Window] = {"core": Window(900, MINUTE), "graphql": Window(2000, MINUTE)}
+        self._points: dict[Resource, dict[str, Window]] = {"core": {}, "graphql": {}}
         self._content = (Window(80, MINUTE), Window(500, HOUR))
         self._paused_until = 0.0
         self._strikes = 0
@@ -73,8 +83,9 @@ class Budget:
     def free_at(self, call: Call) -> float:
         """When the call can be afforded. A time in the past means now."""
         share = SHARE[call.urgency]
-        points = self._points[call.resource].free_at(call.points, MINUTE_SHARE[call.urgency])
-        times = [self._paused_until, points]
+        windows = [self._window(call)] if call.endpoint else self._points[call.resource].values()
+        times = [self._paused_until]
+        times += [window.free_at(call.points, MINUTE_SHARE[call.urgency]) for window in windows]
         if call.creates:
             times += [window.free_at(1, share) for window in self._content]
         quota = self.quotas.get(call.resource)
@@ -83,10 +94,14 @@ class Budget:
         return max(times)
 
     def spend(self, call: Call, now: float) -> None:
-        self._points[call.resource].spend(call.points, now)
+        self._window(call).spend(call.points, now)
         if call.creates:
             for window in self._content:
                 window.spend(1, now)
+
+    def _window(self, call: Call) -> Window:
+        windows = self._points[call.resource]
+        return windows.setdefault(call.endpoint, Window(POINTS_A_MINUTE[call.resource], MINUTE))
 
     def observe(self, resource: Resource, quota: Quota) -> None:
         """Replies overtake one another, so within one period the lowest count is the latest."""

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import httpx
 
 from frontier.clock import Clock
-from frontier.github import errors
-from frontier.github.budget import MINUTE, Budget, Call, Quota, Urgency
+from frontier.github import errors, lag
+from frontier.github.budget import MINUTE, Budget, Call, Quota, Urgency, endpoint_of
 from frontier.github.slots import Slots
 from frontier.github.wire import Reply, Wire, complaint, is_passing, reply_of, retried
 
@@ -23,10 +23,14 @@ GRAPH_ERRORS: dict[str, type[errors.GitHubError]] = {
     "UNPROCESSABLE": errors.Rejected,
     "STALE_DATA": errors.Rejected,
 }
+HEAVY = re.compile("resource limits for this query|time ?out|in time", re.IGNORECASE)
+# GitHub ends a query at ten seconds, often with a bare 502 or an empty 200.
+GIVES_UP_AFTER = 9.5
 
 
 class Token(NamedTuple):
     value: str
+    made_at: float
     renew_at: float
 
 
@@ -77,7 +81,9 @@ class Client:
         patience: float | None = None,
     ) -> Reply:
         """Raises RateLimited past `patience` seconds: by default a write waits its turn, a read does not."""
-        call = Call("core", urgency, writes=method != "GET", creates=creates)
+        call = Call(
+            "core", urgency, writes=method != "GET", creates=creates, endpoint=endpoint_of(method, path)
+        )
         found = REPOSITORY.search(path)
         project = (found[1] or found[2]).lower() if found else None
         return await self._call(call, project, patience, method, path, params=params, json=json, etag=etag)
@@ -128,12 +134,15 @@ class Client:
     async def _call(
         self, call: Call, project: str | None, patience: float | None, method: str, path: str, **parts: Any
     ) -> Reply:
-        async def attempt() -> Reply:
+        async def send() -> httpx.Response:
             await self._afford(call, patience)
             token = await self.token()
             async with self._slots.take(project, call.urgency):
-                response = await self._wire.send(method, path, token, **parts)
-            if response.status_code == 401 and self._token and self._token.value == token:
+                return await self._wire.send(method, path, token, **parts)
+
+        async def attempt() -> Reply:
+            response = await lag.caught_up(send, self._is_premature, self._clock)
+            if self._refused_token(response):
                 self._token = None
             return self._account(call, response)
 
@@ -144,6 +153,16 @@ class Client:
             return isinstance(error, errors.Unauthorized) or (is_passing(error) and not call.creates)
 
         return await retried(attempt, self._clock, worth_repeating)
+
+    def _refused_token(self, response: httpx.Response) -> Token | None:
+        """The current token, if GitHub has just refused it."""
+        token = self._token if response.status_code == 401 else None
+        return token if token and response.request.headers["authorization"].endswith(token.value) else None
+
+    def _is_premature(self, response: httpx.Response) -> bool:
+        if token := self._refused_token(response):
+            return self._clock.now() < token.made_at + lag.NEW_TOKEN
+        return response.status_code == 422 and any(sign in complaint(response).lower() for sign in lag.UNSEEN)
 
     async def _afford(self, call: Call, patience: float | None) -> None:
         in_line = call.writes and patience is None
@@ -161,13 +180,28 @@ class Client:
         if status != 401 and all(count.isdecimal() for count in counts):
             self.budget.observe(call.resource, Quota(*map(int, counts)))
         if not _is_over_a_limit(response):
-            reply = reply_of(response)
+            reply = _graph_reply(response) if call.resource == "graphql" else reply_of(response)
             faults = reply.data.get("errors") if call.resource == "graphql" else None
             if not any(fault.get("type", "").startswith("RATE_LIMIT") for fault in faults or ()):
                 return reply
         after = headers.get("retry-after", "")
         retry_at = self.budget.refused(call, int(after) if after.isdecimal() else None, self._clock.now())
         raise _limited(status, retry_at)
+
+
+def _graph_reply(response: httpx.Response) -> Reply:
+    try:
+        reply = reply_of(response)
+        if not reply.data:
+            raise errors.Unavailable(200, "GitHub gave an empty answer to a query")
+    except errors.Unavailable as error:
+        if HEAVY.search(error.message) or response.elapsed.total_seconds() > GIVES_UP_AFTER:
+            raise errors.TooHeavy(error.status, error.message) from None
+        raise
+    for fault in reply.data.get("errors") or ():
+        if fault.get("type") not in GRAPH_ERRORS and HEAVY.search(fault.get("message", "")):
+            raise errors.TooHeavy(200, f"GitHub gave up on a query: {fault['message']}")
+    return reply
 
 
 def _is_over_a_limit(response: httpx.Response) -> bool:

@@ -1,6 +1,6 @@
 """Primary, secondary and content-creation rate limits, on the injected clock."""
 
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from tests.standin.refusal import Refused
@@ -72,7 +72,7 @@ class Meter:
     def __init__(self, github):
         self.github = github
         self.quotas = {resource: Quota(resource) for resource in ("core", "graphql")}
-        self.points = {resource: Window(60) for resource in self.quotas}
+        self.points = defaultdict(lambda: Window(60))
         self.content_minute, self.content_hour = Window(60), Window(3600)
         self.in_flight = 0
 
@@ -83,12 +83,13 @@ class Meter:
         quota.limit = self.github.limits.quota(resource, repositories)
         return quota
 
-    def admit(self, resource, *, writes, creates):
+    def admit(self, resource, endpoint, *, writes, creates):
+        """GitHub documents its points a minute as a limit on "requests to a single endpoint"."""
         limits, now, points = self.github.limits, self.github.now(), 5 if writes else 1
         allowed = limits.graphql_points_per_minute if resource == "graphql" else limits.points_per_minute
-        if self.points[resource].spent(now) + points > allowed or self.in_flight > limits.concurrent:
+        if self.points[endpoint].spent(now) + points > allowed or self.in_flight > limits.concurrent:
             raise Refused(403, SECONDARY, headers={"retry-after": "60"})
-        self.points[resource].add(now, points)
+        self.points[endpoint].add(now, points)
         if not creates:
             return
         if (

@@ -120,11 +120,12 @@ async def test_a_spent_quota_refuses_until_its_reset(github, app, connect):
 
 async def test_secondary_limits_refuse_with_quota_left(github, app):
     github.limits.content_per_minute, github.limits.points_per_minute = 1, 10
-    replies = [await app.post(ISSUES, json={"title": "One"}) for _ in range(2)] + [await app.get(ISSUES)]
+    replies = [await app.post(ISSUES, json={"title": "One"}) for _ in range(3)] + [await app.get(ISSUES)]
     assert [(r.status_code, r.headers.get("retry-after")) for r in replies] == [
         (201, None),
         (403, None),
         (403, "60"),
+        (200, None),
     ]
     github.clock.time += 60
     assert (await app.post(ISSUES, json={"title": "Two"})).status_code == 201

@@ -87,7 +87,7 @@ def metered(request, headers):
         if limited and quota.remaining == 0:
             raise exhausted(request, resource)
         if limited:
-            meter.admit(resource, writes=request.writes, creates=request.creates)
+            meter.admit(resource, request.route.handler, writes=request.writes, creates=request.creates)
         request.charged = True
         yield
     finally:

@@ -1,6 +1,6 @@
 import pytest
 
-from frontier.github.budget import Budget, Call, Quota, Urgency
+from frontier.github.budget import Budget, Call, Quota, Urgency, endpoint_of
 
 NOW = 1_000_000
 
@@ -74,3 +74,14 @@ def test_a_burst_of_labels_leaves_room_to_start_work():
     budget = Budget()
     burst(budget, Call("core", Urgency.WRITE, writes=True), NOW)
     assert burst(budget, read(Urgency.PICK), NOW) == 90
+
+
+def test_a_minutes_points_are_counted_apart_for_each_endpoint_but_not_for_each_repository():
+    def reading(path):
+        return Call("core", Urgency.SWEEP, endpoint=endpoint_of("GET", path))
+
+    budget = Budget()
+    assert burst(budget, reading("/repos/acme/app/issues?state=all"), NOW) == 765
+    assert burst(budget, reading("https://api.github.com/repositories/7/issues?page=2"), NOW) == 0
+    assert budget.free_at(read(Urgency.SWEEP)) > NOW
+    assert burst(budget, reading("/repos/acme/app/pulls/2"), NOW) == 765
