@@ -1,8 +1,10 @@
 """The config file's tables. Each key's docstring is its line in the reference."""
 
+import shutil
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from functools import cache, cached_property
+from itertools import starmap
 from math import inf
 from pathlib import Path
 from typing import Annotated, Literal, Protocol, Self, get_args
@@ -23,6 +25,7 @@ from pydantic import (
 
 from dispatch.runner.network import Host
 from dispatch.runner.order import HarnessName, Prices, SandboxMode, Secret
+from dispatch.runner.scripts import is_file, is_script
 from frontier.rules.levels import Level
 from frontier.settings import (
     Duration,
@@ -76,10 +79,18 @@ def _zones() -> dict[str, str]:
 
 
 def _program(command: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-    """A relative path names a file beside the config if there is one, and else one in the checkout."""
-    if command and "/" in command[0] and (beside := beside_the_config(Path(command[0]), info)).is_file():
-        return (str(beside), *command[1:])
-    return command
+    """A relative path names a script beside the config if there is one, and else a file in the checkout."""
+
+    def placed(position: int, word: str) -> str:
+        try:
+            beside = beside_the_config(Path(word), info)
+        except RuntimeError:  # it begins with ~, yet names nobody's home
+            return word
+        if position:
+            return str(beside) if is_script(beside) else word
+        return str(beside) if is_file(beside) and ("/" in word or not shutil.which(word)) else word
+
+    return tuple(starmap(placed, enumerate(command)))
 
 
 def _host(text: str) -> str:

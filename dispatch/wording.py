@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 
 REASON_LENGTH = 300
+LONGEST_ACCOUNT = 20_000
+KEPT_OF_EACH_END = 2_000
 
 
 def moment(when: float) -> str:
@@ -13,3 +15,11 @@ def headline(message: str) -> str:
     """The first line of a failure, short enough for a table."""
     line = message.strip().partition("\n")[0].rstrip(" :.\r")
     return line if len(line) <= REASON_LENGTH else f"{line[: REASON_LENGTH - 1]}…"
+
+
+def abridged(text: str) -> str:
+    """A very long final message is a program's log, of which only the ends are worth reading."""
+    if len(text) <= LONGEST_ACCOUNT:
+        return text
+    gap = "… (`hostler task logs` shows more) …"
+    return f"{text[:KEPT_OF_EACH_END]}\n\n{gap}\n\n{text[-KEPT_OF_EACH_END:]}"

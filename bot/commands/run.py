@@ -14,7 +14,7 @@ from dispatch.refusal import Refusal
 from frontier.hints import Hint
 from frontier.reports import Comment
 from frontier.rules.levels import Level
-from frontier.rules.markdown import literal
+from frontier.rules.markdown import sentence
 from frontier.rules.refs import Ref
 
 DONE, NOT_ALLOWED = "+1", "-1"
@@ -110,4 +110,4 @@ async def _issue(dispatcher: Dispatcher, comment: Comment) -> Ref:
 def _reason(dispatcher: Dispatcher, refusal: Refusal) -> str:
     # The list of what is valid names other repositories, which this one's readers may not know of.
     message = re.split(r"; (?:valid|waiting): ", dispatcher.secrets.scrub(refusal.message))[0]
-    return f"`{refusal.code}`: {literal(message)}."
+    return f"`{refusal.code}`: {sentence(message)}."

@@ -10,7 +10,7 @@ from dispatch.landing.model import Merge, Owner
 from dispatch.landing.site import Site
 from frontier.github import branches
 from frontier.github.checks import Check, Result
-from frontier.rules.markdown import literal
+from frontier.rules.markdown import sentence
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Why
 
@@ -78,5 +78,5 @@ class Aftermath:
             text = broken(merge).text
             with self._book.transaction():
                 self._store.save_merge(merge)
-                site.frontier.announce(merge.pull, "base-broken", literal(f"{text[0].upper()}{text[1:]}."))
+                site.frontier.announce(merge.pull, "base-broken", sentence(f"{text[0].upper()}{text[1:]}."))
                 self._owner.notify(text)

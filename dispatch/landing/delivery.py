@@ -122,7 +122,7 @@ async def _keep(site: Site, page: Page, work: Work) -> str:
     """In the mirror, since GitHub may refuse a rescue ref for the same reason."""
     ref, path = f"refs/hostler/refused/issue-{page.ref.number}-{work.head[:12]}", site.mirror.path
     await site.mirror.keep(ref, work.head)
-    return f"the work is kept as {ref} in {path.parent.name}/{path.name} of Hostler's data folder"
+    return f"the server keeps the work: `git fetch DATA_DIR/{path.parent.name}/{path.name} {ref}` gets it"
 
 
 async def _open(site: Site, page: Page, work: Work) -> Blocked | None:

@@ -110,7 +110,7 @@ class Look:
         with self.book.transaction():
             landing = self.page.landing
             if landing.to_report and landing.work and landing.pull:
-                report = wording.repair_report(landing.work, changed=landing.replaced is not None)
+                report = wording.repair_report(landing.work, landing.replaced is not None, landing.causes)
                 key = f"repair-{landing.turn}-{landing.head}"
                 self.site.frontier.announce(Ref(landing.ref.project, landing.pull), key, report)
             self.page.update(
@@ -200,6 +200,7 @@ class Look:
                 why=Why("repairing", f"the agent is working on {repair.causes}"),
                 trouble=None,
                 repairs=landing.repairs + repair.counted,
+                causes=repair.causes,
                 requests=landing.requests[len(repair.requests) :],
                 heard=(*(landing.heard or ()), *(each.review.id for each in repair.feedback)),
                 to_ask=(*landing.to_ask, *{each.review.author for each in repair.feedback if each.by_person}),
@@ -233,7 +234,8 @@ class Look:
             if ref.project == landing.ref.project
             or (ref.project in projects and not projects[ref.project].private)
         ]
-        fields = wording.check_run(landing, is_on_hold(site.frontier.standing(landing.ref)), unblocks)
+        hosts = self.settings.project(landing.ref.project).hosts
+        fields = wording.check_run(landing, is_on_hold(site.frontier.standing(landing.ref)), unblocks, hosts)
         fields["output"] = {key: site.secrets.scrub(text) for key, text in fields["output"].items()}
         posted = landing.posted if landing.posted and landing.posted.head == landing.head else None
         if posted and posted.digest == digest(fields):

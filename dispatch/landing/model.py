@@ -97,6 +97,8 @@ class Landing:
     checks_digest: str = ""
     checks_changed: float = 0
     repairs: int = 0
+    causes: str = ""
+    """What the latest repair was for."""
     requests: tuple[Request, ...] = ()
     heard: tuple[int, ...] | None = None
     """Reviews that need nothing more. None until the pull request has been read."""

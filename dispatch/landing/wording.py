@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from dispatch.landing.model import CHECK_NAME, Landing, Phase, Work
-from frontier.rules.markdown import defused, legible, literal
+from dispatch.runner.network import allowing_line
+from dispatch.wording import abridged
+from frontier.rules.markdown import defused, legible, plain, sentence
 from frontier.rules.refs import Ref
 
 TITLE_CHARACTERS = 200
-TEXT_CHARACTERS = 20_000
 MOST_LISTED = 20
 BUTTONS = {
     "hold": "Do not merge or repair this",
@@ -25,13 +26,11 @@ HEADLINES = {
 
 
 def title(ref: Ref, text: str) -> str:
-    """A title shows no markup, but it becomes a commit's subject, where mentions and keywords act."""
-    line = " ".join(text.split())[:TITLE_CHARACTERS]
-    return literal(line).replace("\\\\", "\0").replace("\\", "").replace("\0", "\\") or f"Issue {ref.number}"
+    return plain(" ".join(text.split())[:TITLE_CHARACTERS]) or f"Issue {ref.number}"
 
 
 def account(work: Work) -> str:
-    return defused(work.text[:TEXT_CHARACTERS]).strip()
+    return defused(abridged(work.text)).strip()
 
 
 def description(ref: Ref, work: Work) -> str:
@@ -39,17 +38,18 @@ def description(ref: Ref, work: Work) -> str:
     return f"Closes #{ref.number}\n\n{account(work)}".strip()
 
 
-def repair_report(work: Work, changed: bool) -> str:
-    lead = (
-        "The agent updated this pull request." if changed else "The agent looked again and changed nothing."
-    )
+def repair_report(work: Work, changed: bool, causes: str) -> str:
+    done = "updated this pull request" if changed else "looked again and changed nothing"
+    lead = f"After {sentence(causes)}, the agent {done}." if causes else f"The agent {done}."
     return f"{lead}\n\n{account(work)}".strip()
 
 
-def check_run(landing: Landing, on_hold: bool, unblocks: Sequence[Ref]) -> dict[str, Any]:
+def check_run(
+    landing: Landing, on_hold: bool, unblocks: Sequence[Ref], hosts: Sequence[str]
+) -> dict[str, Any]:
     reason = HEADLINES.get(landing.phase) or (landing.why.text if landing.why else "Delivered")
     headline = f"Blocked: {reason}" if landing.phase is Phase.BLOCKED else reason[0].upper() + reason[1:]
-    lines = [f"**Issue:** #{landing.ref.number}", *_what_was_done(landing)]
+    lines = [f"**Issue:** #{landing.ref.number}", *_what_was_done(landing, hosts)]
     if unblocks and not landing.phase.concluded:
         more = f" and {len(unblocks) - MOST_LISTED} more" if len(unblocks) > MOST_LISTED else ""
         lines.append(f"**Merging unblocks:** {', '.join(map(str, sorted(unblocks)[:MOST_LISTED]))}{more}")
@@ -60,7 +60,7 @@ def check_run(landing: Landing, on_hold: bool, unblocks: Sequence[Ref]) -> dict[
         "conclusion": {True: "success", False: "failure", None: "neutral"}[landing.verified],
         "output": {
             "title": headline[:TITLE_CHARACTERS],
-            "summary": "\n".join([f"{literal(headline)}.\n", *(f"- {line}" for line in lines)]),
+            "summary": "\n".join([f"{sentence(headline)}.\n", *(f"- {line}" for line in lines)]),
         },
         "actions": [
             {"identifier": name, "label": name.title(), "description": BUTTONS[name]}
@@ -85,7 +85,7 @@ def _buttons(landing: Landing, on_hold: bool) -> tuple[str, ...]:
     }[landing.phase]
 
 
-def _what_was_done(landing: Landing) -> list[str]:
+def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
     lines = []
     if landing.size:
         files, added, removed = landing.size
@@ -96,15 +96,13 @@ def _what_was_done(landing: Landing) -> list[str]:
     lines += [
         f"**Verify:** {_verify(landing, work)}",
         f"**Attempts:** {work.attempts}" + (f", repairs: {landing.repairs}" if landing.repairs else ""),
-        f"**Model:** {_code(work.model) if work.model else 'the default of its Harness'}",
+        f"**Model:** {_code(work.model) if work.model else 'not named in the config'}",
         f"**Cost:** ${work.cost_usd:.2f}",
-        f"**Time:** {minutes}m {seconds}s",
+        f"**Time:** {f'{minutes}m ' * bool(minutes)}{seconds}s",
     ]
     if work.refused_hosts:
-        hosts = ", ".join(f'"{host}"' for host in work.refused_hosts[:MOST_LISTED])
-        lines.append(
-            f"**Refused hosts:** the Project would allow them with {_code(f'hosts = [{hosts}]', 2000)}"
-        )
+        line = allowing_line(hosts, work.refused_hosts[:MOST_LISTED])
+        lines.append(f"**Refused hosts:** the Project would allow them with {_code(line, 4000)}")
     return lines
 
 

@@ -152,7 +152,8 @@ class Execution:
             return failed("setup_failed", f"In the Project's `hosts`, {error}.")
         self._site.check_mounts()
         await self._unless_halted(self._site.prepare())
-        async with self._site.sandbox(gate, needs.paths) as sandbox, AsyncExitStack() as services:
+        shown = (*needs.paths, *self._site.outside_the_data(needs.named))
+        async with self._site.sandbox(gate, shown) as sandbox, AsyncExitStack() as services:
             note = await self._unless_halted(self._arrange(sandbox, services)) if order.kind != "turn" else ""
             meanwhile(self._site.wants_spare)
             if agent:
@@ -192,7 +193,8 @@ class Execution:
             if result.interrupted or (result.failure and self._halt.is_set()):
                 return INTERRUPTED
             if result.failure:
-                return Outcome(kind="failed", failure=result.failure)
+                sandboxed = order.environment.sandbox != "none"
+                return Outcome(kind="failed", failure=notes.on_failure(result.failure, sandboxed))
             self._hear(result.text)
             await self._work.settle(sandbox)
             if self._said.asks:
@@ -211,6 +213,7 @@ class Execution:
         # A reply about mending `verify` does not replace the description of the whole change.
         if said.asks or said.title or not self._said.text:
             self._said = said
+        self._work.title = said.title
 
     async def _converse(self, sandbox: Sandbox, agent: Agent, prompt: str, followup: str) -> Result:
         order, workspace = self._order, self._workspace

@@ -1,7 +1,11 @@
-"""What the Runner itself has to tell an agent."""
+"""What the Runner itself has to tell an agent, or its operator."""
 
+import re
 from collections.abc import Sequence
 
+from dispatch.runner.order import Failure
+
+ABSENT = re.compile(r"No such file|: (?:command )?not found|No module named|Cannot find module")
 MOST_NAMED = 100
 
 
@@ -37,3 +41,11 @@ def on_verify(command: str, complaint: str) -> str:
         complaint,
         "Mend the cause without weakening the check. Then describe the whole change again.",
     )
+
+
+def on_failure(failure: Failure, sandboxed: bool) -> Failure:
+    """A file that the operator can see, and the agent cannot, is a puzzle unless the sandbox is named."""
+    if not (sandboxed and failure.code == "agent_failed" and ABSENT.search(failure.message)):
+        return failure
+    remedy = "If the file is on the Machine, the sandbox hid it: add its folder to the Project's `mounts`."
+    return failure.model_copy(update={"message": f"{failure.message}\n\n{remedy}"})

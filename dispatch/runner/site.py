@@ -78,10 +78,13 @@ class Site:
         grounds, workspace, agent = self._grounds, self._workspace, self._order.agent
         hidden = [grounds.data_dir, grounds.mirrors.root, *grounds.hidden()]
         hidden += [agent.key_file] if agent and agent.key_file else []
-        mounts = [path for path in self._order.environment.mounts if not self._in_data(path)]
+        mounts = self.outside_the_data(self._order.environment.mounts)
         shown, writable = [*mounts, *needs, self.mirror.objects], [workspace.home, workspace.notes]
         (shown if self._order.kind == "turn" else writable).append(workspace.checkout)
         return view.build(shown, writable, hidden)
+
+    def outside_the_data(self, paths: Iterable[Path]) -> list[Path]:
+        return [path for path in paths if not self._in_data(path)]
 
     def _in_data(self, path: Path) -> bool:
         return path.resolve().is_relative_to(self._grounds.data_dir)

@@ -14,6 +14,7 @@ from dispatch.runner.order import Order
 from dispatch.runner.sandbox import Sandbox, program
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.workspace import Workspace
+from frontier.rules.markdown import plain
 
 CLERK_DEADLINE = 1800
 
@@ -25,6 +26,8 @@ class Work:
         self._mirror = mirror
         self._secrets = secrets
         self.config = git_config(order, mirror, workspace.notes / "exclude")
+        self.title = ""
+        """The agent's own name for what it has left, which is a better commit message than the Order's."""
 
     @property
     def anchor(self) -> str:
@@ -32,6 +35,7 @@ class Work:
 
     async def _clerk(self, sandbox: Sandbox, do: str, **details: object) -> Any:
         order = self._order
+        message = plain(self._secrets.scrub(self.title or order.commit_message))
         request = {
             "do": do,
             "notes": str(self._workspace.notes),
@@ -40,7 +44,7 @@ class Work:
             "base": order.base,
             "base_branch": order.base_branch,
             "known": [order.base, *order.merge],
-            "message": order.commit_message.replace("\0", "").strip() or "Save the agent's work",
+            "message": message or "Save the agent's work",
             "config": self.config,
             "objects": str(self._mirror.objects),
         }

@@ -123,7 +123,7 @@ class Claims:
             prompt=prompt,
             thread=task.thread if same_thread else None,
             followup=followup_for(task, brief) if same_thread else task.followup,
-            commit_message=f"{'Repair the work' if task.delivered else 'Work'} on #{task.number}",
+            commit_message="Repair the pull request" if task.delivered else brief.title,
             agent=agent,
             environment=environment_of(project),
             timeout=project.timeout,

@@ -84,7 +84,7 @@ class Endings:
         self._lifecycle.landings.deliver(task.ref, work)
 
     def _report(self, task: Task, outcome: Outcome) -> None:
-        why = Why("report", "the agent changed nothing, and left a report")
+        why = Why("report", "the agent changed nothing" + ", and left a report" * bool(outcome.text.strip()))
         if task.job:
             self._lifecycle.move(task, Phase.CLOSING, why)
         else:

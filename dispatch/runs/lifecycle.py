@@ -17,7 +17,7 @@ from frontier.rules.standing import State, Why
 
 NO_NOTE = Why("", "")
 KEEP_STOPPED_CHECKOUT = 86400
-BY_A_PERSON = frozenset({"aborted", "withdrawn", "now_not_started"})
+BY_A_PERSON = frozenset({"aborted", "withdrawn", "issue_closed", "now_not_started"})
 
 
 def claim_of(task: Task) -> State | None:

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dispatch.landing.model import LandingView
 from dispatch.runner.network import allowing_line
 from dispatch.store.records import Phase, Task
-from dispatch.wording import moment
-from frontier.rules.markdown import defused, fenced, literal
+from dispatch.wording import abridged, moment
+from frontier.rules.markdown import defused, fenced, literal, sentence
 
 DETAIL_LENGTH = 4000
+WITH_OUTPUT = frozenset({"setup_failed", "verify_failed", "agent_failed"})
 
 
 def status(task: Task, max_attempts: int, landing: LandingView | None) -> str:
     """Dispatch's part of the status comment. It has no running clock, so only news changes it."""
-    note = f": {literal(task.note)}" if task.note else ""
+    note = f": {sentence(task.note)}" if task.note else ""
     attempt = f"attempt {task.attempts + 1} of {max_attempts}"
     pull = f"#{landing.pull}" if landing and landing.pull else "the pull request"
     match task.phase:
@@ -24,13 +25,14 @@ def status(task: Task, max_attempts: int, landing: LandingView | None) -> str:
             )
         case Phase.WAITING:
             delay = f" The next is {attempt}, from {moment(task.not_before)}." if task.not_before else ""
-            return f"**Waiting**{note}.{delay}"
+            output = f" `hostler task logs {task.ref}` shows its output." * (task.note_code in WITH_OUTPUT)
+            return f"**Waiting**{note}.{output}{delay}"
         case Phase.PAUSED:
             return f"**Paused**{note}. `/resume` continues where it left off."
         case Phase.ASKING:
             return "**Waiting for an answer** to the question below. A writer's reply resumes the work."
         case Phase.LANDING:
-            why = f": {literal(landing.why.text)}" if landing and landing.why else ""
+            why = f": {sentence(landing.why.text)}" if landing and landing.why else ""
             return f"**In review** in {pull}{why}." if task.delivered else f"**Finished**{why}."
         case Phase.STOPPED:
             return f"**Stopped**{note}."
@@ -45,17 +47,17 @@ def question(task: Task, text: str) -> str:
 
 
 def report(task: Task, text: str, refused_hosts: str) -> str:
-    said = f" It reports:\n\n{defused(text)}" if text.strip() else " It gave no report."
+    said = f" It reports:\n\n{defused(abridged(text))}" if text.strip() else " It gave no report."
     return f"{_to(task)}The agent changed nothing.{said}{refused_hosts}"
 
 
 def stop(task: Task, ready_label: str, rescue: str | None, detail: str, refused_hosts: str) -> str:
-    text = f"{_to(task)}Hostler has stopped: {literal(task.note)}."
+    text = f"{_to(task)}Hostler has stopped: {sentence(task.note)}."
     if "\n" in detail.strip():
         text += f"\n\n{fenced(detail[-DETAIL_LENGTH:])}"
     if rescue:
         text += f"\n\n{_rescued(rescue)}"
-    return f"{text}{refused_hosts}\n\nTo start afresh, type `/retry` or add {literal(ready_label)}."
+    return f"{text}{refused_hosts}\n\nTo start afresh, type `/retry` or add {sentence(f'`{ready_label}`')}."
 
 
 def late(machine: str, rescue: str) -> str:

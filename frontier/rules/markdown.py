@@ -69,9 +69,33 @@ def visible(text: str) -> str:
 
 def literal(text: str) -> str:
     """One line of someone's text, with no markup, mention or reference left in it."""
-    line = " ".join(legible(text).split())
-    line = re.sub(r"[\\`*_\[\]<>~|&$]|^[-+#=/]", r"\\\g<0>", line)
-    line = re.sub(r"^(\d++)([.)](?: |$))", r"\1\\\2", line)
+    return _unlinked(_escaped(_line(text)))
+
+
+def plain(text: str) -> str:
+    """One line for a title or a commit's subject, where markup is only text but mentions and keywords act."""
+    return _unlinked(_line(text))
+
+
+def sentence(text: str) -> str:
+    """One of Hostler's reasons, which may quote anyone: literal, but for its code spans and Issue numbers."""
+    pieces = re.split(r"(?<![`\\])(`[^`]++`)(?!`)", _line(text))
+    pieces[::2] = (_escaped(piece, starts_line=not n) for n, piece in enumerate(pieces[::2]))
+    pieces[::2] = (re.sub(rf"#{_BREAK}(?=\d)", "#", _unlinked(piece)) for piece in pieces[::2])
+    return _unmarked("".join(pieces))
+
+
+def _line(text: str) -> str:
+    return " ".join(legible(text).split())
+
+
+def _escaped(line: str, starts_line: bool = True) -> str:
+    # An underscore inside a word is no markup.
+    line = re.sub(r"[\\`*\[\]<>~|&$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)
+    return re.sub(r"^(?:\d++(?=[.)](?: |$))|(?=[-+#=/]))", r"\g<0>\\", line) if starts_line else line
+
+
+def _unlinked(line: str) -> str:
     return re.sub(r"(?i)[@#](?=\S)|\bgh-(?=\d)|:(?=//)|\bwww(?=\.)", rf"\g<0>{_BREAK}", line)
 
 

@@ -73,6 +73,8 @@ class Needs:
     """To be shown read-only, each at its own path."""
     endpoints: tuple[str, ...]
     """The model's, as URLs."""
+    named: tuple[Path, ...] = ()
+    """Files that its arguments name. Shown like `paths`, unless they are in the data folder."""
 
 
 class HarnessError(Exception):

@@ -1,16 +1,21 @@
 """Where each agent program is, found without importing its SDK."""
 
+import re
 import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from dispatch.runner.harness.base import Assignment, Needs
 from dispatch.runner.order import Agent
+from dispatch.runner.scripts import is_file, is_script
 
 ENDPOINTS = {"claude": "https://api.anthropic.com", "codex": "https://api.openai.com/v1"}
 BUNDLED = {"claude": ("claude_agent_sdk", "_bundled/claude"), "codex": ("codex_cli_bin", "bin/codex")}
 ALWAYS_SHOWN = ("/usr", "/bin", "/sbin", "/lib")
+FULL_PATH = re.compile(r"""(?<![^\s'"`;|&(=])/[^\s'"`;|&<>()]+""")
 REMEDIES = {
     "claude": "Claude Code is not installed: claude-agent-sdk has no build of it for this platform.",
     "codex": "Codex is not installed. Install Hostler with its codex extra: pip install 'hostler[codex]'.",
@@ -21,21 +26,32 @@ def endpoint(agent: Agent) -> str | None:
     return agent.base_url or ENDPOINTS.get(agent.harness)
 
 
+def bearer(agent: Agent, key: str | None) -> str | None:
+    """Many gateways for Claude Code read their own key from `Authorization`, and not from `x-api-key`."""
+    return key if agent.base_url and key and not key.startswith("sk-ant-") else None
+
+
 def missing(agent: Agent) -> str | None:
     """Why the program cannot start on this Machine."""
-    if program(agent):
-        return None
+    path = program(agent)
     if agent.harness in BUNDLED:
-        return REMEDIES[agent.harness]
-    return (
-        f"The program {agent.command[0]!r} of Credential {agent.credential} was not found, or is not"
-        " executable. Install it, or write its full path in `command`."
-    )
+        return None if path else REMEDIES[agent.harness]
+    name = agent.command[0]
+    subject = f"The program {name!r} of Credential {agent.credential}"
+    if path and path.is_absolute() and _shebang(path).endswith("\r"):
+        return f"{subject} has Windows line ends, so its `#!` line cannot be followed. Save it with LF."
+    if path:
+        return None
+    if name.startswith("/") and is_file(Path(name)):
+        return f"{subject} is not executable. Run `chmod +x` on it."
+    if " " in name and not name.startswith("/"):
+        return f"{subject} was not found. In `command`, write each argument as a string of its own."
+    return f"{subject} was not found. Install it, or write its full path in `command`."
 
 
 def needs(agent: Agent) -> Needs:
     url = endpoint(agent)
-    return Needs(tuple(dict.fromkeys(_paths(agent))), (url,) if url else ())
+    return Needs(_beyond_the_system(_own(agent)), (url,) if url else (), _beyond_the_system(_named(agent)))
 
 
 def program(agent: Agent) -> Path | None:
@@ -45,7 +61,7 @@ def program(agent: Agent) -> Path | None:
         folder = _package(package)
         return folder / path if folder and (folder / path).is_file() else None
     name = agent.command[0]
-    if "/" in name and not name.startswith("/"):
+    if "/" in name and not name.startswith("/") and " " not in name:
         return Path(name)
     found = shutil.which(name, path=agent.env.get("PATH"))
     if not found:
@@ -79,13 +95,41 @@ def _package(name: str) -> Path | None:
     return Path(spec.origin).resolve().parent if spec and spec.origin else None
 
 
-def _paths(agent: Agent) -> list[Path]:
+def _beyond_the_system(paths: Iterable[Path]) -> tuple[Path, ...]:
+    return tuple(path for path in dict.fromkeys(paths) if not any(map(path.is_relative_to, ALWAYS_SHOWN)))
+
+
+def _own(agent: Agent) -> list[Path]:
     path = program(agent)
     if agent.harness in BUNDLED:
         return [path.parents[1]] if path else []
-    scripts = [Path(word) for word in agent.command[1:] if _names_a_file(word)]
-    own = [*_files(path), *_files(path.resolve())] if path and path.is_absolute() else []
-    return [path for path in [*own, *scripts] if not any(map(path.is_relative_to, ALWAYS_SHOWN))]
+    return _to_run(path) if path and path.is_absolute() else []
+
+
+def _named(agent: Agent) -> Iterator[Path]:
+    """Scripts, also those inside a shell's command line, and arguments that are files outside the home."""
+    for word in agent.command[1:]:
+        whole = [Path(word)] if word.startswith("/") else []
+        for path in (*whole, *map(Path, FULL_PATH.findall(word))):
+            if is_script(path):
+                yield from _to_run(path)
+        yield from (path for path in whole if is_file(path) and not _is_at_home(path))
+
+
+def _is_at_home(path: Path) -> bool:
+    return path.resolve().is_relative_to(Path.home().resolve())
+
+
+def _shebang(path: Path) -> str:
+    with suppress(OSError), path.open("rb") as file:
+        if file.read(2) == b"#!":
+            return file.readline(1024).decode(errors="replace").removesuffix("\n")
+    return ""
+
+
+def _to_run(path: Path) -> list[Path]:
+    interpreters = [Path(word) for word in _shebang(path).split()[:1] if word.startswith("/")]
+    return [file for each in (path, *interpreters) for file in (*_files(each), *_files(each.resolve()))]
 
 
 def _files(path: Path) -> list[Path]:
@@ -93,15 +137,11 @@ def _files(path: Path) -> list[Path]:
     if "node_modules" in path.parts:
         return [Path(*path.parts[: path.parts.index("node_modules") + 1])]
     prefix = path.parent.parent
+    # pyenv and its kin put a shim on PATH, which has the manager choose among the versions that it holds.
+    if path.parent.name == "shims" and (prefix / "versions").is_dir():
+        return [prefix]
     if (prefix / "pyvenv.cfg").is_file():
         python = (prefix / "bin" / "python").resolve()
         base = [] if python.is_relative_to(prefix) else [python.parent, *_files(python)]
         return [prefix / "pyvenv.cfg", prefix / "bin", prefix / "lib", *base]
     return [path, prefix / "lib"] if (prefix / "lib" / path.name / "os.py").is_file() else [path]
-
-
-def _names_a_file(word: str) -> bool:
-    try:
-        return word.startswith("/") and Path(word).is_file()
-    except OSError:
-        return False

@@ -84,7 +84,9 @@ class Program:
         """Why it ended with its work unfinished."""
         await self.finish()
         status = self.process.returncode
-        said = f" It said: {words}" if (words := ending(self.complaint, MAX_COMPLAINT)) else ""
+        words = ending(self.complaint, MAX_COMPLAINT)
+        # The first line stands for the failure in tables, and that of a traceback says nothing.
+        said = f"\n\n{words}" if "\n" in words else words and f" It said: {words}"
         # The sandbox, like a shell, passes on a death by signal N as 128 + N.
         if status and (name := SIGNALS.get(-status) or SIGNALS.get(status - 128)):
             return HarnessError("agent_killed", f"{self.name} was killed by {name}.{said}")

@@ -104,7 +104,7 @@ async def test_a_push_refused_for_workflow_files_keeps_the_work_and_says_where(w
     assert await mirror.blob(kept, ".github/workflows/ci.yml") == b"on: push\n"
     assert issue.labels == STOPPED
     assert "changes workflow files" in said_on(issue)
-    assert f"kept as {kept} in mirrors/{world.repo.id}.git" in said_on(issue)
+    assert f"`git fetch DATA_DIR/mirrors/{world.repo.id}.git {kept}`" in said_on(issue)
 
 
 async def test_a_branch_that_is_merely_behind_on_workflow_files_is_brought_up_to_date(world):

@@ -255,6 +255,30 @@ async def test_after_its_merge_turns_the_base_red_it_merges_no_more_until_that_i
 
 
 @merging
+async def test_a_merge_that_turns_the_default_branch_red_is_notified_once(world, messages):
+    issue, pull = await in_review(world)
+    await pull.check("ci")
+    await world.settle()
+    await world.repo.check(pull.merge_sha, "ci", "failure")
+    await world.settle()
+    await world.restart()
+    await world.advance(120)
+
+    [message] = messages
+    assert 'merging acme/app#2 turned check "ci" red on "main"' in message
+    assert "**Done**: merged in #2." in issue.comments[0].body
+    assert "Merging acme/app#2 turned" in pull.comments[-1].body
+
+
+async def test_closing_an_issue_that_is_in_review_notifies_nobody(world, messages):
+    issue, pull = await in_review(world)
+    await issue.close("not_planned")
+    await world.settle()
+    assert "the Issue was closed" in the_check(pull).title
+    assert messages == []
+
+
+@merging
 async def test_a_check_that_was_red_before_its_merge_does_not_stop_the_next(world):
     await world.repo.check(await world.repo.head(), "deploy", "failure")
     _, first = await in_review(world)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dispatch.landing.followup import LOG_CHARACTERS
 from tests.model import Hold, Say, Work, Write
 from tests.scenarios.landing.stories import (
     IN_REVIEW,
@@ -13,6 +14,7 @@ from tests.scenarios.landing.stories import (
     said_on,
     the_check,
 )
+from tests.world import MODEL_KEY
 
 LOG = "2027-01-01T10:00:00.0000000Z \x1b[31mKeyError: 'email'\x1b[0m\n##[error]exit code 1\nCleaning up\n"
 
@@ -30,7 +32,28 @@ async def test_a_red_check_starts_one_repair_with_its_log(either_world):
     assert "\nKeyError: 'email'\n##[error]exit code 1\n```" in repair
     assert pull.head_sha != before
     assert issue.labels == IN_REVIEW
-    assert "The agent updated this pull request.\n\nThe column was missing." in said_on(pull)
+    assert said_on(pull).endswith(
+        'After the red check "tests", the agent updated this pull request.\n\nThe column was missing.'
+    )
+
+
+@pytest.mark.parametrize("after", [0, LOG_CHARACTERS - len(MODEL_KEY) // 2], ids=["whole", "at the cut"])
+async def test_a_secret_in_a_checks_log_does_not_reach_the_agent(world, after):
+    issue, pull = await in_review(world)
+    await pull.check("tests", "failure", summary=f"With {MODEL_KEY}", log=f"KEY={MODEL_KEY}{'.' * after}")
+    await world.settle()
+
+    [repair] = repairs(world, issue)
+    assert "With [secret]" in repair
+    assert MODEL_KEY[-len(MODEL_KEY) // 3 :] not in repair
+    assert after or "KEY=[secret]" in repair
+
+
+async def test_a_secret_that_a_log_has_coloured_is_removed_too(world):
+    issue, pull = await in_review(world)
+    await pull.check("tests", "failure", log=f"KEY=\x1b[31m{MODEL_KEY[:4]}\x1b[0m{MODEL_KEY[4:]}")
+    await world.settle()
+    assert "KEY=[secret]" in repairs(world, issue)[0]
 
 
 async def test_a_failed_commit_status_counts_as_a_red_check(world):

@@ -4,7 +4,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from frontier.rules.markdown import defused, fenced, literal, visible
+from frontier.rules.markdown import defused, fenced, literal, sentence, visible
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 BREAK = "\u200b"
@@ -95,6 +95,20 @@ def test_a_literal_line_mentions_and_refers_to_nothing():
     line = literal("@writer\r\nfixes #3, GH-4, https://github.com/acme/app/issues/5")
     assert not re.search(r"@\w|#\d|GH-\d|://|\n", line)
     assert line.replace(BREAK, "") == "@writer fixes #3, GH-4, https://github.com/acme/app/issues/5"
+
+
+def test_a_reason_keeps_its_code_and_its_issue_numbers():
+    reason = "`verify` failed in test_login on acme/app#3, after #2"
+    assert sentence(reason) == reason
+
+
+def test_nothing_else_is_live_in_a_reason():
+    for text in scrambled(5, 1000):
+        tokens = [
+            child for token in RENDERER.parse(f"Stopped: {sentence(text)}") for child in token.children or ()
+        ]
+        assert {token.type for token in tokens} <= {"text", "code_inline"}
+        assert not any("@writer" in token.content for token in tokens if token.type == "text")
 
 
 def test_nothing_gets_out_of_a_fence():
