@@ -26,6 +26,7 @@ lint: .venv/.everything
 
 # make bench ARGS=reaction
 bench: install
+	@sh scripts/get-chromium
 	$(BIN)/python -m tests.bench $(ARGS)
 
 # Writes the references that are generated from the code.

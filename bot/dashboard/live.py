@@ -48,6 +48,7 @@ class Feed:
     lines: list[str] = field(default_factory=list)
     ended: bool = False
     readers: int = 0
+    cost: float = 0
 
     def versions(self) -> list[int]:
         return [source.version for source in self.sources]
@@ -103,9 +104,9 @@ class Live:
                 await _any_change({self._opened, *(source for feed in feeds for source in feed.sources)})
 
     async def _round(self, due: list[tuple[Feed, list[int]]]) -> float:
-        """Returns the processor time that it took."""
-        scene, took = Scene(self._dispatcher), 0.0
-        for feed, versions in due:
+        """The quickest pages go first. Returns the processor time that all took."""
+        scene = Scene(self._dispatcher)
+        for feed, versions in sorted(due, key=lambda each: each[0].cost):
             feed.seen, began = versions, time.thread_time()
             try:
                 feed.lines = (await feed.render(scene)).split("\n")
@@ -115,9 +116,9 @@ class Live:
             except Exception:
                 log.exception("a page could not be made")
                 feed.end()
-            took += time.thread_time() - began
+            feed.cost = time.thread_time() - began
             await asyncio.sleep(0)
-        return took
+        return sum(feed.cost for feed, _ in due)
 
 
 async def _any_change(sources: set[Changes]) -> None:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from dispatch.refusal import Refusal
 
-NAME = re.compile(r"(?<![\w.-])([\w.-]+/[\w.-]*[\w-])(#[0-9]+)?")
+# Not the name that someone has typed in vain: hiding that would tell them that it exists.
+NAME = re.compile(r"(?<![\w.-])(?<!there is no project ')([\w.-]+/[\w.-]*[\w-])(#[0-9]+)?")
 OF_THE_WHOLE_FLEET = (
     # A Machine or a Credential is held for what went wrong in some Project's Run.
     (re.compile(r"((?:machine \S+|credential \S+|fleet) is held until [^U]+UTC): .*", re.DOTALL), r"\1"),
     (re.compile(r"(credential \S+ is parked: [^(]+) \(.*\);", re.DOTALL), r"\1;"),
     (re.compile(r"(the daily budget is spent) \([^)]*\)"), r"\1"),
-    (re.compile(r"; (?:valid|waiting): [^;]*/[^;]*\Z"), ""),
+    (re.compile(r"; (?:valid: [^;/]*/|waiting: )[^;]*\Z"), ""),
 )
 
 

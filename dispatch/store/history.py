@@ -1,9 +1,10 @@
 """What has happened, summed by day."""
 
+import json
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Integer, cast, func, select
+from sqlalchemy import Integer, Select, cast, func, select
 from sqlmodel import col
 
 from dispatch.store.database import Database
@@ -15,21 +16,23 @@ Projects = Collection[str] | None
 DAY = 86400
 
 
-def merges_by_day(db: Database, projects: Projects, since: float) -> dict[int, float]:
-    merged = func.json_extract(LandingRow.facts, "$.merged_at")
-    return _by_day(db, func.count(), merged, since, _among(LandingRow.project, projects))
+class RunsOfADay(NamedTuple):
+    cost_usd: float
+    waits: list[int]
+    """For how many seconds each Issue's Run waited for its slot."""
 
 
-def spend_by_day(db: Database, projects: Projects, since: float) -> dict[int, float]:
-    return _by_day(db, func.total(Run.cost_usd), col(Run.started), since, _among(Run.project, projects))
-
-
-def waits_by_day(db: Database, projects: Projects, since: float) -> list[tuple[int, float]]:
-    """How long each Issue's Run waited for its slot."""
-    query = select(_day(col(Run.started)), col(Run.waited))
-    query = query.where(col(Run.started) >= since, col(Run.number) > 0, *_among(Run.project, projects))
+def merges_by_day(db: Database, projects: Projects, since: float) -> dict[int, int]:
+    query = _by_day(LandingRow.merged_at, since, func.count()).where(*_among(LandingRow.project, projects))
     with db.transaction() as connection:
-        return [(day, waited) for day, waited in connection.execute(query)]
+        return dict(connection.execute(query).all())
+
+
+def runs_by_day(db: Database, projects: Projects, since: float) -> dict[int, RunsOfADay]:
+    waits = func.json_group_array(cast(col(Run.waited), Integer)).filter(col(Run.number) > 0)
+    query = _by_day(Run.started, since, func.total(Run.cost_usd), waits).where(*_among(Run.project, projects))
+    with db.transaction() as connection:
+        return {day: RunsOfADay(cost, json.loads(waited)) for day, cost, waited in connection.execute(query)}
 
 
 def latest_runs(db: Database, projects: Projects, limit: int) -> list[Run]:
@@ -37,16 +40,10 @@ def latest_runs(db: Database, projects: Projects, limit: int) -> list[Run]:
     return db.rows(Run, query.order_by(col(Run.ended).desc()).limit(limit))
 
 
-def _by_day(db: Database, figure: Any, when: Any, since: float, filters: list[Any]) -> dict[int, float]:
-    day = _day(when).label("day")
-    with db.transaction() as connection:
-        rows = connection.execute(select(day, figure).where(when >= since, *filters).group_by("day"))
-        return {row[0]: row[1] for row in rows}
+def _by_day(when: Any, since: float, *figures: Any) -> Select[Any]:
+    return select(cast(when / DAY, Integer).label("day"), *figures).where(when >= since).group_by("day")
 
 
-def _day(when: Any) -> Any:
-    return cast(when / DAY, Integer)
-
-
-def _among(column: Any, projects: Projects) -> list[Any]:
-    return [] if projects is None else [column.in_(projects)]
+def _among(project: Any, projects: Projects) -> list[Any]:
+    # As an expression, or SQLite would go by the index of Projects, through all of their past.
+    return [] if projects is None else [project.concat("").in_(projects)]

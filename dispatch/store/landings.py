@@ -21,6 +21,7 @@ class LandingRow(SQLModel, table=True):
     project: str = Field(primary_key=True)
     number: int = Field(primary_key=True)
     pull: int | None
+    merged_at: float | None = Field(index=True)
     retired: bool = Field(index=True)
     facts: dict[str, Any] = Field(sa_type=JSON)
 
@@ -45,7 +46,12 @@ class LandingStore:
         facts = LANDING.dump_python(landing, mode="json", exclude={"ref"})
         self._db.save(
             LandingRow(
-                project=project, number=number, pull=landing.pull, retired=landing.retired, facts=facts
+                project=project,
+                number=number,
+                pull=landing.pull,
+                merged_at=landing.merged_at,
+                retired=landing.retired,
+                facts=facts,
             )
         )
 

@@ -1,12 +1,11 @@
 """Merged pull requests, waiting time and spend, for each UTC day."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from statistics import median
 
 from dispatch.core import Core
-from dispatch.store.history import DAY, Projects, merges_by_day, spend_by_day, waits_by_day
+from dispatch.store.history import DAY, Projects, RunsOfADay, merges_by_day, runs_by_day
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +23,14 @@ def history(core: Core, projects: Projects, length: int) -> History:
     today = int(core.now() // DAY)
     days = range(today - length + 1, today + 1)
     asked = core.db, projects, days[0] * DAY
-    merged, spent, waits = merges_by_day(*asked), spend_by_day(*asked), waits_by_day(*asked)
-    waited = defaultdict(list)
-    for day, seconds in waits:
-        waited[day].append(seconds)
+    merged, by_day = merges_by_day(*asked), runs_by_day(*asked)
+    runs = [by_day.get(day, RunsOfADay(0, [])) for day in days]
+    waits = [seconds for each in runs for seconds in each.waits]
     return History(
         days=[datetime.fromtimestamp(day * DAY, UTC).date() for day in days],
         merged=[merged.get(day, 0) for day in days],
-        waited_s=[median(waited[day] or [0]) for day in days],
-        spent_usd=[spent.get(day, 0) for day in days],
-        median_wait_s=median([seconds for _, seconds in waits] or [0]),
+        waited_s=[median(each.waits or [0]) for each in runs],
+        spent_usd=[each.cost_usd for each in runs],
+        median_wait_s=median(waits or [0]),
         runs=len(waits),
     )

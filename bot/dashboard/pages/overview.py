@@ -12,16 +12,13 @@ async def overview(look: Look) -> Shown:
     projects = [project for project in status.projects if sight.sees(project.name)]
     waiting = status.needs_a_person if sight.whole else needing_a_person(parts, sight.projects)
     landings = [(ref, view) for ref, view in parts.landings.views().items() if sight.sees(ref.project)]
-    queued = (
-        status.queued if sight.whole else sum(len(look.scene.queues.get(each.name, ())) for each in projects)
-    )
     return look.show(
         "Overview",
         "overview.html",
         status=status,
         problems=status.problems if sight.whole else [UNTOLD] * bool(status.problems),
         running=[run for run in status.running if sight.sees(run.project)],
-        queued=queued,
+        queued=sum(look.scene.queued[each.name] for each in projects),
         spent=status.spent_today_usd if sight.whole else sum(each.spent_today_usd for each in projects),
         waiting=waiting,
         landings=sorted(landings),

@@ -1,6 +1,7 @@
 """What a page is made from, and what it gives."""
 
 import re
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from dispatch.parts import Parts
 from dispatch.queue import plan
 from dispatch.store.records import Task
 from dispatch.views import fleet
-from dispatch.views.queue import Row, planned, row_view
+from dispatch.views.queue import planned, row_view
 from dispatch.views.tasks import TaskView, task_view
 from frontier.rules.refs import Ref
 
@@ -40,6 +41,11 @@ class Scene:
         return planned(self.parts)
 
     @cached_property
+    def queued(self) -> Counter[str]:
+        """By Project."""
+        return Counter(entry.project for entry in self.parts.tasks.queue)
+
+    @cached_property
     def queues(self) -> dict[str, list[plan.Row]]:
         """By Project."""
         queues: dict[str, list[plan.Row]] = {}
@@ -47,12 +53,10 @@ class Scene:
             queues.setdefault(row.entry.project, []).append(row)
         return queues
 
-    def row(self, project: str, key: str) -> Row | None:
-        rows = self.queues.get(project, ()) if key in self.parts.tasks.queue else ()
-        return next((row_view(row, self.now) for row in rows if row.entry.key == key), None)
-
     def task(self, ref: Ref, task: Task | None) -> TaskView:
-        return task_view(self.parts, ref, task, self.row(ref.project, str(ref)))
+        rows = self.queues.get(ref.project, ()) if str(ref) in self.parts.tasks.queue else ()
+        row = next((row_view(row, self.now) for row in rows if row.entry.number == ref.number), None)
+        return task_view(self.parts, ref, task, row)
 
     def title(self, key: str) -> str:
         """Of an Issue, or of a Turn's session."""

@@ -23,7 +23,7 @@ class Node(NamedTuple):
 
 async def projects(look: Look) -> Shown:
     views = [project for project in look.scene.status.projects if look.sight.sees(project.name)]
-    return look.show("Projects", "projects.html", paged=look.paged(views), queues=look.scene.queues)
+    return look.show("Projects", "projects.html", paged=look.paged(views), queued=look.scene.queued)
 
 
 async def project(look: Look) -> Shown:
@@ -38,7 +38,7 @@ async def project(look: Look) -> Shown:
         "project.html",
         project=next(view for view in scene.status.projects if view.name == name),
         settings=parts.core.settings.project(name),
-        queued=len(scene.queues.get(name, ())),
+        queued=scene.queued[name],
         drawn=drawn,
         box=(layout.WIDTH, layout.HEIGHT),
         nodes=[_node(look, name, ref, at) for ref, at in drawn.places.items()],

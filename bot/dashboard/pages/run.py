@@ -107,7 +107,7 @@ async def _diff(look: Look, run: Run) -> Markup:
 
 async def _once(key: Hashable, make: Callable[[], Awaitable[str]]) -> Markup:
     """Any change renews every open page, and these parts of one seldom differ."""
-    made = _made[key] = _made.pop(key, None) or Markup(await make())
+    made = _made[key] = _made.pop(key) if key in _made else Markup(await make())
     if len(_made) > REMEMBERED:
         del _made[next(iter(_made))]
     return made

@@ -9,7 +9,7 @@ from bot.dashboard.sight import Sight
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
 from dispatch.sessions.draft import MOST_ISSUES
-from dispatch.store.sessions import Session
+from dispatch.store.sessions import Session, Stage
 
 DRAFT_BEGINS = re.compile(r"^`{3,}draft", re.MULTILINE | re.IGNORECASE)
 
@@ -39,7 +39,7 @@ async def session(look: Look) -> Shown:
         url=project.url if project else "",
         reply=reply.strip(),
         doing="Writing the draft" if drafting else streamed.doing,
-        waiting=look.scene.row(found.project, found.key),
+        waiting=dispatcher.sessions.why_waiting(found) if found.stage == Stage.WAITING else None,
         # A new draft must replace what is typed in the editor, and nothing else may.
         edition=hashlib.sha256(json.dumps(found.draft).encode()).hexdigest()[:12],
         most_issues=MOST_ISSUES,

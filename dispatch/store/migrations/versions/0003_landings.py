@@ -13,6 +13,7 @@ def upgrade() -> None:
         sa.Column("project", sa.String, primary_key=True),
         sa.Column("number", sa.Integer, primary_key=True),
         sa.Column("pull", sa.Integer),
+        sa.Column("merged_at", sa.Float, index=True),
         sa.Column("retired", sa.Boolean, nullable=False, index=True),
         sa.Column("facts", sa.JSON, nullable=False),
         sa.Index("landings_by_pull", "project", "pull"),

@@ -1,0 +1,159 @@
+"""A real `hostler serve` with 100 Projects of 1,000 Issues, 10,000 entries and 10,000 past Runs.
+
+A page is timed from the request to its last byte. A change is timed from the request that suspends or resumes
+the fleet, with 50 pages open, 42 of them different: one in Chromium, until it has drawn the change, and the
+others as event streams, until the last that shows the change has it.
+"""
+
+import asyncio
+import gc
+import time
+from contextlib import AsyncExitStack, closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from bot.data_folder import STORE
+from dispatch.store.database import Database
+from tests.bench import frontier
+from tests.bench.figures import Figure, percentile
+from tests.bench.past import invent_past
+from tests.browser.chromium import chromium, sign_in
+from tests.model import Hold, Shell
+from tests.scenarios.dashboard.visitor import Visitor
+from tests.world import open_world
+
+SAMPLES = 20
+IDLE_SECONDS = 10
+NAMES = [f"acme/project-{number}" for number in range(frontier.PROJECTS)]
+CHANGING = [
+    *["/"] * 9,
+    *(f"/queue?page={page}" for page in range(1, 9)),
+    *(f"/projects/{name}" for name in NAMES[:12]),
+    *(f"/tasks/{name}/10" for name in NAMES[:15]),
+]
+DRAWN = """() => new Promise((drawn) => {
+  const observer = new MutationObserver(() => {
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => drawn(Date.now() / 1000)));
+  });
+  observer.observe(document.querySelector("td.why"), { characterData: true, childList: true, subtree: true });
+})"""
+
+
+async def prepare(world):
+    """Returns the pages to time."""
+    await world.configure(machines={"local": {"max_agents": 1}})
+    world.github.limits.off()
+    world.data_dir.mkdir()
+    with closing(Database(world.data_dir / STORE)) as db:
+        invent_past(db, NAMES, time.time(), 10_000)
+    for repo in world.repos.values():
+        frontier.seed(
+            world,
+            repo,
+            frontier.ISSUES,
+            approved=lambda n: n % 10 == 0 or n % 50 == 1,
+            body=lambda n: f"Blocked by #{n + 9}, #{n + 19}" if n % 50 == 1 else frontier.PROSE,
+        )
+    gc.freeze()  # or this process's collections of the stand-in's Issues would be in the figures
+    world.model.default = lambda _: [*[Shell("seq 2000")] * 30, Hold()]
+    first = await world.approve(labels=["priority:high"])
+    server = await world.spawn()
+    await frontier.wait(lambda: server.log.count('"project read"') >= len(NAMES) and world.model.held)
+    running = (world.model.held[0].issue or first.ref).replace("#", "/")
+    return {
+        "Overview": "/",
+        "Queue": "/queue?page=100",
+        "Projects": "/projects",
+        "Project": f"/projects/{NAMES[1]}",
+        "Run": f"/tasks/{running}",
+        "History": "/history",
+        "Sessions": "/sessions",
+    }
+
+
+async def page_figure(name, path, visitors):
+    samples = []
+    for visitor in visitors * (SAMPLES // len(visitors)):
+        began = time.monotonic()
+        (await visitor.get(path)).raise_for_status()
+        samples.append((time.monotonic() - began) * 1000)
+    note = f"median {percentile(samples, 50):.0f} ms, as the operator and as a writer"
+    return Figure(f"page: {name} (p95)", percentile(samples, 95), "ms", 100, note)
+
+
+async def event(stream):
+    while not (await anext(stream)).startswith("data:"):
+        pass
+    return time.time()
+
+
+async def change_figures(world, operator, others):
+    async with AsyncExitStack() as stack, chromium() as browser:
+        streams = []
+        for path in (*CHANGING, *others):
+            response = await stack.enter_async_context(operator.stream("GET", f"/live{path}"))
+            streams.append(response.aiter_lines())
+        await asyncio.gather(*map(event, streams))
+        page = await browser.new_page()
+        await sign_in(page, world)
+        await page.goto(f"{world.url}/queue")
+        process = psutil.Process(world.servers[-1].pid)
+        await asyncio.sleep(2)
+        before = sum(process.cpu_times()[:2])
+        await asyncio.sleep(IDLE_SECONDS)
+        idle = (sum(process.cpu_times()[:2]) - before) / IDLE_SECONDS * 100
+
+        arrivals, sent, drawn = [[] for _ in CHANGING], [], []
+        listening = [asyncio.create_task(listen(*pair)) for pair in zip(streams, arrivals, strict=False)]
+        for sample in range(SAMPLES):
+            drawing = asyncio.create_task(page.evaluate(DRAWN))
+            await asyncio.sleep(1)
+            began = time.time()
+            await operator.does("fleet/resume" if sample % 2 else "fleet/suspend")
+            drawn.append((await drawing - began) * 1000)
+            await world.until(lambda since=began: all(times and times[-1] > since for times in arrivals))
+            sent.append((max(times[-1] for times in arrivals) - began) * 1000)
+        for task in listening:
+            task.cancel()
+        await asyncio.wait(listening)
+    return [
+        *(
+            Figure(
+                f"a change, {what} (p95)",
+                percentile(ms, 95),
+                "ms",
+                250,
+                f"median {percentile(ms, 50):.0f} ms",
+            )
+            for what, ms in (("drawn in Chromium", drawn), ("on the last stream", sent))
+        ),
+        Figure(
+            "idle with 50 pages open", idle, "% of a core", note=f"over {IDLE_SECONDS} s, sweeps included"
+        ),
+    ]
+
+
+async def listen(stream, arrivals):
+    while True:
+        arrivals.append(await event(stream))
+
+
+async def measure():
+    with TemporaryDirectory(prefix="hostler-bench-") as folder:
+        async with (
+            open_world(Path(folder), NAMES, strict=False, real_time=True) as world,
+            Visitor(world) as operator,
+            Visitor(world) as writer,
+        ):
+            pages = await prepare(world)
+            await operator.by_link()
+            await writer.by_github("writer")
+            figures = [await page_figure(name, path, [operator, writer]) for name, path in pages.items()]
+            others = [
+                *(pages[name] for name in ("Projects", "Run", "History", "Sessions")),
+                "/history?days=7",
+            ]
+            return figures + await change_figures(world, operator, others)
