@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
-from typing import Literal
+from typing import Any, Literal
 
 from dispatch.parts import Parts
 from dispatch.queue.model import Lane
@@ -65,7 +65,7 @@ class RunView:
 
 
 def run_view(run: Run) -> RunView:
-    own = {"task": run.key, "lane": str(Lane(run.lane)), "level": str(Level(run.level))}
+    own: dict[str, Any] = {"task": run.key, "lane": str(Lane(run.lane)), "level": str(Level(run.level))}
     return RunView(**run.model_dump(include={field.name for field in fields(RunView)}) | own)
 
 
