@@ -13,7 +13,22 @@ from frontier.hints import Hint
 AT_ONCE = 50
 """As many Issues as one query reads."""
 FLOOD = 100
-"""Hints a second in one Lane. Reading each as it came would slow the answers and drain GitHub's quota."""
+"""Hints a second. Reading each as it came would then slow the answers and drain GitHub's quota."""
+TRICKLE = 5
+"""Hints a second that a Lane may get and still be no part of a flood."""
+
+
+@dataclass(slots=True)
+class Tally:
+    count: int = 0
+    since: float = 0
+
+    def add(self, now: float) -> int:
+        """How many have come in this second."""
+        if now > self.since + 1:
+            self.count, self.since = 0, now
+        self.count += 1
+        return self.count
 
 
 @dataclass(slots=True)
@@ -22,8 +37,7 @@ class Lane:
 
     waiting: deque[Hint] = field(default_factory=deque)
     busy: int = 0
-    arrived: int = 0
-    counted_since: float = 0
+    arrived: Tally = field(default_factory=Tally)
     flooded: bool = False
 
 
@@ -43,6 +57,7 @@ class Backlog:
         self._handle = handle
         self._progress: dict[Hint, Progress] = {}
         self._lanes: defaultdict[tuple[str, str], Lane] = defaultdict(Lane)
+        self._arrived = Tally()
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopped = False
 
@@ -79,20 +94,19 @@ class Backlog:
                 self._advance(lane)
 
     def _count(self, lane: Lane) -> None:
-        if not lane.flooded and (now := self._background.clock.now()) > lane.counted_since + 1:
-            lane.arrived, lane.counted_since = 0, now
-        lane.arrived += 1
-        if lane.arrived > FLOOD and not lane.flooded:
+        now = self._background.clock.now()
+        in_all, here = self._arrived.add(now), lane.arrived.add(now)
+        if in_all > FLOOD and here > TRICKLE and not lane.flooded:
             lane.flooded = True
             self._spawn(self._ride_out(lane), "a flood of hints")
 
     async def _ride_out(self, lane: Lane) -> None:
-        """One full batch a second, for as long as the flood lasts."""
-        while lane.arrived > FLOOD:
-            lane.arrived = 0
+        """One batch a second, for as long as more than a trickle comes."""
+        while lane.flooded:
+            before = len(lane.waiting)
             await self._background.clock.sleep(1)
+            lane.flooded = len(lane.waiting) > before + TRICKLE
             self._advance(lane)
-        lane.flooded = False
 
     def _advance(self, lane: Lane) -> None:
         while lane.waiting and lane.busy < AT_ONCE and not self._stopped:

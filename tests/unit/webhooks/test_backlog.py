@@ -110,13 +110,14 @@ async def test_a_flood_is_read_in_a_batch_a_second_and_delays_no_other_project(o
     flood, elsewhere = issues(3 * FLOOD), Hint("issue", "acme/lib", 1)
     async with open_desk() as desk:
         seconds = asyncio.Semaphore(0)
+        desk.background.clock.now = lambda: 0
         desk.background.clock.sleep = lambda _: seconds.acquire()
         desk.go.set()
-        await desk.backlog.accept([*flood, elsewhere])
-        await until(lambda: len(desk.backlog) == len(flood) - AT_ONCE)
+        await desk.backlog.accept([*flood[:-FLOOD], elsewhere])
+        await until(lambda: len(desk.backlog) == 2 * FLOOD - AT_ONCE)
         assert desk.begun == [*flood[:AT_ONCE], elsewhere]
 
-        await desk.backlog.accept(flood[AT_ONCE:])
+        await desk.backlog.accept(flood[-FLOOD:])
         seconds.release()
         await until(lambda: len(desk.backlog) == len(flood) - 2 * AT_ONCE)
         assert len(desk.begun) == 2 * AT_ONCE + 1
