@@ -30,6 +30,7 @@ def serve(config_path: Path, clock: Clock | None = None) -> None:
     if is_set_up := os.path.lexists(config_path):
         check_app_key(ConfigFile(config_path).settings.github)
     gc.freeze()  # what the imports made lives for good, and a full collection of it stalls the loop
+    gc.set_threshold(10_000, 3, 20)  # or listing a long queue, which makes no cycles, sets one off each time
     uvloop.run(_serve(config_path, clock or Clock(), scrubber, is_set_up))
 
 

@@ -45,8 +45,8 @@ class Parts:
         """Take in the latest config, keys and Standings. Comes before every pass, control and view."""
         self.core.config.reload()
         if (settings := self.core.settings) is not self._settings:
-            self._settings = settings
-            self.tasks.rebuild()
+            before, self._settings = self._settings, settings
+            self.tasks.refile(before)
             self.backoffs.lift()
             for callback in self.on_reconfigured:
                 callback()

@@ -83,7 +83,7 @@ class ProjectPolicy:
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """The settings that the order depends on. A Queue is built for one Policy."""
+    """The settings that the order depends on. When they change, the entries affected are put again."""
 
     default: ProjectPolicy = ProjectPolicy()
     projects: Mapping[str, ProjectPolicy] = field(default_factory=dict)

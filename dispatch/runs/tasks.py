@@ -6,6 +6,7 @@ from dispatch.core import Core
 from dispatch.queue.model import Entry
 from dispatch.queue.order import Queue
 from dispatch.runs.entries import entry_of, policy_of, waits
+from dispatch.settings import Settings
 from dispatch.store.queries import open_tasks, spent_on
 from dispatch.store.records import Phase, Task
 from frontier.rules.refs import Ref
@@ -23,6 +24,7 @@ class Tasks:
         self.doubted = set(map(Ref.parse, core.facts("doubted")))
         """From a backup, and yet to be compared with their Issues."""
         self._deferred: dict[Ref, Why] = {}
+        self._renamed: set[str] = set()
         for task in self.open.values():
             self._attend(task)
 
@@ -100,15 +102,24 @@ class Tasks:
         self.turns.pop(key, None)
         self.queue.discard(key)
 
-    def rebuild(self) -> None:
-        """After the settings, or the Projects' names, have changed."""
-        self.queue = Queue(policy_of(self._core.settings))
+    def refile(self, before: Settings) -> None:
+        """After the settings, or the Projects' names, have changed. Only the Projects affected pay."""
+        settings, frontier = self._core.settings, self._core.frontier
+        policy = policy_of(settings)
+        projects, self._renamed = self._renamed, set()
+        projects |= {name for name in frontier.projects() if before.project(name) != settings.project(name)}
+        if replace(policy, projects={}) == replace(self.queue.policy, projects={}):
+            self.queue.policy = policy
+            standings = [standing for name in projects for standing in frontier.standings(name)]
+        else:
+            self.queue, standings = Queue(policy), list(frontier.standings())
         for entry in self.turns.values():
             self.queue.put(entry)
-        for standing in self._core.frontier.standings():
+        for standing in standings:
             self.requeue(standing.ref)
 
     def rename(self, old: str, new: str) -> None:
+        self._renamed.add(new)
         for ref in [ref for ref in self.open if ref.project == old]:
             task = self.open.pop(ref)
             task.project = new

@@ -40,6 +40,17 @@ async def test_project_priority_then_priority_next_then_the_oldest(world):
     assert started(world) == refs(favoured, urgent, old, young)
 
 
+@AUTO_OFF
+async def test_a_changed_config_reorders_what_already_waits(world):
+    app, lib = await world.approve(), await world.approve(repo="acme/lib")
+    await world.configure(projects={"acme/app": {"priority": 1}})
+    assert [each["task"] for each in queue(world)] == refs(app, lib)
+    await world.configure(projects={"acme/app": {"priority": 200}})
+    assert [each["task"] for each in queue(world)] == refs(lib, app)
+    await world.configure(defaults={"level": "low"})
+    assert [each["level"] for each in queue(world)] == ["low", "low"]
+
+
 @ONE_SLOT
 async def test_a_run_that_a_restart_cut_off_goes_before_fresh_issues(world, held):
     older = await world.open_issue("Older")
