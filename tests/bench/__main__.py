@@ -6,16 +6,20 @@ import platform
 import sys
 import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tests.bench.apart import measured
+from tests.bench.apart import TURN, measured
 from tests.bench.figures import Figure
 
-PATIENCE = 420  # seconds for any module but the soak
+PATIENCE = 600  # seconds for any module but the soak
+RESTS = "frontier"
+"""It starts first, and the others run while its server idles."""
 
 
 def available() -> list[str]:
@@ -39,6 +43,20 @@ def table(name: str, figures: list[Figure]) -> Table:
     return shown
 
 
+def running(names):
+    """Each name with its finished future, as they finish."""
+    with NamedTemporaryFile() as turn, ThreadPoolExecutor(1) as aside, ThreadPoolExecutor(1) as in_order:
+        os.environ[TURN] = turn.name
+        futures = {}
+        for name in sorted(names, key=lambda name: name != RESTS):
+            pool = aside if name == RESTS else in_order
+            futures[pool.submit(measured, name, None if name == "soak" else PATIENCE)] = name
+        try:
+            yield from ((futures[future], future) for future in as_completed(futures))
+        finally:
+            in_order.shutdown(cancel_futures=True)
+
+
 def main() -> int:
     known = available()
     parser = argparse.ArgumentParser(prog="python -m tests.bench")
@@ -53,15 +71,14 @@ def main() -> int:
     console.print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     console.print("GitHub and the model are stood in for.\n")
     missed, failed, start = 0, [], time.monotonic()
-    for name in names:
-        began = time.monotonic()
+    for name, future in running(names):
         try:
-            figures = measured(name, None if name == "soak" else PATIENCE)
+            figures, seconds = future.result()
         except Exception:
             console.print(Text(f"{name} FAILED\n{traceback.format_exc()}"))
             failed.append(name)
             continue
-        console.print(table(f"{name} ({time.monotonic() - began:.0f} s)", figures), "")
+        console.print(table(f"{name} ({seconds:.0f} s)", figures), "")
         missed += sum(figure.missed for figure in figures)
     took = time.monotonic() - start
     console.print(

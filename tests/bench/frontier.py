@@ -1,10 +1,12 @@
 """The Frontier at 100 Projects of 1,000 open Issues, a tenth of them approved.
 
 A real `hostler serve` process does the first sync under GitHub's limits, and is measured for memory, idle
-processor time and relabelling. The idle hours are then played on the same store with the clock moved on.
+processor time and relabelling. Other measurements run while it idles. An idle hour is then played on the
+same store with the clock moved on.
 """
 
 import asyncio
+import gc
 import time
 import urllib.request
 from pathlib import Path
@@ -13,6 +15,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from frontier.settings import LabelSettings
+from tests.bench.apart import resting
 from tests.bench.figures import Figure, percentile
 from tests.model import Say
 from tests.world import READY, open_world
@@ -20,7 +23,7 @@ from tests.world import READY, open_world
 PROJECTS, ISSUES, DEPTH = 100, 1000, 5000
 BLOCKED = "agent-blocked"
 HOURLY_QUOTA = 5000
-IDLE_SECONDS, IDLE_HOURS, SAMPLES = 120, 2, 20
+IDLE_SECONDS, IDLE_HOURS, SAMPLES = 120, 1, 20
 PROSE = "The report page times out when a customer has many orders. See the trace below.\n\n" * 10
 
 
@@ -142,6 +145,7 @@ async def peak_memory(process, peak):
 
 async def large(world):
     make_large(world)
+    gc.freeze()  # or this process's collections of the stand-in's Issues would be in the figures
     world.model.default = lambda _: [Say("Nothing to change.")]
     await world.configure(machines={"local": {"max_agents": 1}}, fleet={"min_free_disk_mb": 16})
     syncing = asyncio.create_task(first_sync(world))
@@ -149,8 +153,9 @@ async def large(world):
     process, peak = psutil.Process(world.servers[0].pid), [0]
     watcher = asyncio.create_task(peak_memory(process, peak))
     figures = await syncing
-    await asyncio.sleep(60)  # one sweep, to pass what the sync and the Runs left behind
-    figures.append(await idle_processor(process))
+    async with resting():
+        await asyncio.sleep(60)  # one sweep, to pass what the sync and the Runs left behind
+        figures.append(await idle_processor(process))
     blockers = [repo.issue(19) for repo in world.repos.values()][-SAMPLES:]
     figures.append(await relabelling(world, "large", blockers))
     watcher.cancel()

@@ -29,10 +29,11 @@ async def quiet(world):
     since, (server,) = time.monotonic(), world.servers
 
     def is_quiet():
+        nonlocal since
         now = time.monotonic()
-        if now - max([since, *(call.ended or now for call in world.github.calls[-20:])]) < QUIET:
-            return False
-        return server.log.count('"run ended"') == len(world.model.prompts) - len(world.model.held)
+        if server.log.count('"run ended"') != len(world.model.prompts) - len(world.model.held):
+            since = now
+        return now - max([since, *(call.ended or now for call in world.github.calls[-20:])]) >= QUIET
 
     await world.until(is_quiet)
 

@@ -3,10 +3,11 @@
 At each size, slash commands (from the comment to its reaction) and the API are timed: the median of 5, with
 the stand-in's work included. Half of the approved Issues are blocked, and the other half wait in the queue,
 held or in an inactive Project, so that the slot is free. At 100 Projects the reactions of `reaction` are
-measured again, and the config is changed.
+measured again, and the config is changed: for one Project, then for all.
 
-Throughout, another process asks for /healthz every 5 ms. Its slowest answer in each phase is the event loop's
-longest stall, and also holds any time for which the server had no core.
+The Projects have three owners, so that the sync does not wait out one installation's limit on a minute's
+requests. Throughout, another process asks for /healthz every 5 ms. Its slowest answer in each phase is
+the event loop's longest stall, and also holds any time for which the server had no core.
 """
 
 import asyncio
@@ -23,6 +24,8 @@ from tests.bench.figures import Figure
 from tests.world import READY, open_world
 
 SIZES = (1, 10, 100)
+OWNERS = ["acme", "acme-labs", "acme-tools"]
+OTHERS = [f"{OWNERS[number % 3]}/project-{number}" for number in range(1, SIZES[-1])]
 LONGEST = 900  # seconds
 
 
@@ -45,23 +48,20 @@ async def read_all(world):
 
 
 async def grow(world, size):
-    added = [
-        world.github.add_repo(f"acme/project-{n}", installed=False) for n in range(len(world.repos), size)
-    ]
+    added = [world.github.add_repo(name, installed=False) for name in OTHERS[len(world.repos) - 1 : size - 1]]
     for repo in added:
         world.repos[repo.full_name] = repo
         frontier.seed(world, repo, frontier.ISSUES, approved=lambda n: n % 10 == 0, body=frontier.body)
     gc.freeze()  # or this process's collections of the stand-in's Issues would be in the figures
-    if added:
-        world.github.install(world.repo.owner, added)
+    for repo in added:
+        world.github.install(repo.owner, [repo])
     await read_all(world)
 
 
-async def change_config(world):
-    await world.configure(defaults={"age_after": "45m"})
-    await world.api.get("/api/machines")
-    await world.api.post("/api/fleet/scan")
-    await asyncio.sleep(1)
+async def change_config(world, **tables):
+    await world.configure(**tables)
+    (await world.api.get("/api/status")).raise_for_status()
+    await asyncio.sleep(0.5)
 
 
 async def play(world, held, phases):
@@ -73,8 +73,10 @@ async def play(world, held, phases):
             by_size.append(await interfaces.medians(world, [held.pop() for _ in range(interfaces.SAMPLES)]))
     with phases.of("Runs starting and ending"):
         reactions = await reaction.reactions(world)
-    with phases.of("a changed config"):
-        await change_config(world)
+    with phases.of("one Project's settings changed"):
+        await change_config(world, projects={OTHERS[0]: {"priority": 1}})
+    with phases.of("[defaults] changed"):
+        await change_config(world, defaults={"age_after": "45m"})
     one, ten, hundred = by_size
     return [
         *(
@@ -93,7 +95,9 @@ async def measure():
             issues = world.repo.seed(
                 frontier.ISSUES, labels=lambda n: [READY, "agent-hold"] * (n % 10 == 0), at=time.time() - 600
             )
-            await world.configure(defaults={"active": False}, projects={"acme/app": {"active": True}})
+            await world.configure(
+                github={"owners": OWNERS}, projects={name: {"active": False} for name in OTHERS}
+            )
             await reaction.prepare(world)
             phases, stop = Phases(), world.folder / "stop"
             pulse = asyncio.create_task(apart(load.pulse, world.http.base_url.port, LONGEST, stop))
