@@ -20,7 +20,7 @@ from frontier.rules.verdict import READING, Verdict, listed
 
 CLOSED = Why("closed", "the Issue is closed")
 UNADOPTED = Why("unadopted", "its label is older than Hostler's watch, and waits for `hostler project adopt`")
-UNAPPROVED = Why("unapproved", "no one with write access has approved it")
+UNAPPROVED = Why("unapproved", "it has no approval from anyone with write access")
 UNPROVEN = Why("unapproved", "its history does not show that someone with write access added the label")
 
 

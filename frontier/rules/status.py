@@ -68,7 +68,9 @@ def situation(standing: Standing, verdict: Verdict | None, ready_label: str, alo
     if not standing.open or not verdict:
         return "Closed." if alone else ""
     if held and not standing.approval:
-        if alone or held != UNAPPROVED:
+        if alone and held == UNAPPROVED and standing.state is State.READY_FOR_HUMAN:
+            lines.append(f"**Left to a person.** A writer can add `{ready_label}` to start afresh.")
+        elif alone or held != UNAPPROVED:
             lines.append(f"**Not approved:** {held.text}. A writer can add `{ready_label}` to approve it.")
         return "".join(lines)
     if held:

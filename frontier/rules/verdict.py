@@ -193,7 +193,7 @@ class _Inquiry:
 
     def _named_by(self, ref: Ref, details: Details) -> dict[Ref, str]:
         return (
-            dict.fromkeys(self._known.said_to_block.get(ref, ()), "its own description")
+            {other: f"the description of {other}" for other in self._known.said_to_block.get(ref, ())}
             | dict.fromkeys(details.written, "this Issue's description")
             | dict.fromkeys(details.linked, "a GitHub dependency")
         )

@@ -63,6 +63,19 @@ async def test_a_blocker_closed_as_not_planned_holds_the_issue_and_says_so(world
     assert "not planned" not in status(issue)
 
 
+async def test_why_names_a_blocker_once_and_only_while_it_blocks(world):
+    issue = await world.approve()
+    blocker = await world.open_issue(body=f"Blocks {issue.ref}", repo="acme/lib")
+    await issue.comment("/why")
+    await world.settle()
+    assert status(issue).count("blocked by") == 1
+    assert f"| {blocker.ref} | open | the description of {blocker.ref} |" in status(issue)
+
+    await blocker.close()
+    await world.settle()
+    assert "blocked by" not in status(issue)
+
+
 async def test_duplicates_and_transfers_hand_over(world):
     duplicate, original = await world.open_issue(), await world.open_issue()
     issue = await world.approve(body=f"Blocked by #{duplicate.number}")
@@ -162,6 +175,7 @@ async def test_a_plan_is_not_work_and_goes_to_a_person_when_its_last_child_is_do
     await world.settle()
     assert plan.labels == {HUMAN}
     assert "@writer All the children of this plan are done" in said(plan)[-1]
+    assert "Left to a person" in status(plan)
 
 
 async def test_a_new_store_does_not_take_a_finished_plan_for_work(world):
