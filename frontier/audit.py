@@ -47,7 +47,7 @@ class Audit:
         page: Page | None = await repository.open_issues(self._projects.settings().labels.ready)
         while page:
             labelled = [Ref(project, item.number) for item in page.items or () if not item.is_pull]
-            wanted |= {ref: True for ref in labelled if not self._mirror.standing(ref)}
+            wanted |= {ref: True for ref in labelled if self._is_unproven(ref)}
             page = await repository.after(page)
         judged, _ = await self._reader.refresh(project, wanted, Urgency.AUDIT)
         outside = {
@@ -94,6 +94,10 @@ class Audit:
         if not (watch and watch.synced) or self._projects.fault(ref.project):
             return False
         return not issue or (issue.open and not issue.is_pull and not issue.details)
+
+    def _is_unproven(self, ref: Ref) -> bool:
+        details = self._mirror.details(ref)
+        return not (details and details.ledger.approval and self._mirror.standing(ref))
 
     def _need(self, issue: Issue) -> bool | None:
         """Whether to read it in full, at a glance, or not at all."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import structlog
 
+from frontier.clock import Clock
 from frontier.github.client import Urgency
 from frontier.github.errors import Unauthorized, Unavailable
 from frontier.github.issues_rest import Posted
@@ -20,10 +21,11 @@ LATE = 5
 
 
 class Comments:
-    def __init__(self, projects: Projects, writers: Writers, listener: Listener) -> None:
+    def __init__(self, projects: Projects, writers: Writers, listener: Listener, clock: Clock) -> None:
         self._projects = projects
         self._writers = writers
         self._listener = listener
+        self._clock = clock
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def begin(self, watch: Watch) -> None:
@@ -60,7 +62,7 @@ class Comments:
             return []
         writers, histories = await asyncio.gather(
             self._writers.among(project, {each.author: each.created for each in posted}, urgency),
-            self._projects.issues(project, urgency).revisions([each.node_id for each in posted]),
+            self._projects.issues(project, urgency).revisions([each.node_id for each in posted], self._clock),
         )
         return [
             Comment(

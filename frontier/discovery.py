@@ -116,6 +116,7 @@ class Discovery:
         before = replace(watch)
         watch.url, watch.clone_url = found.url, found.clone_url
         watch.default_branch, watch.private = found.default_branch, found.private
+        watch.has_issues = found.has_issues
         watch.absent = Why("archived", f"{found.name} is archived") if found.archived else None
         if watch == before:
             return False

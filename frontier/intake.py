@@ -66,6 +66,11 @@ class Intake:
                 changed.add(issue.ref)
         return changed
 
+    def is_behind(self, seen: Snapshot) -> bool:
+        """Whether a label has changed and the history does not yet say who changed it."""
+        known = self._mirror.details(seen.issue.ref)
+        return bool(seen.history.unexplained() & (known.labels ^ seen.history.labels if known else ~NONE))
+
     def snapshot(self, seen: Snapshot, links: Links, evidence: Evidence, ticket: int) -> set[Ref]:
         ref = seen.issue.ref
         if self._read.get(ref, 0) > ticket:
@@ -74,7 +79,7 @@ class Intake:
         changed = self.glances([seen.issue, *seen.blockers, *seen.children, *seen.pulls], ticket)
         issue = self._mirror.issues.get(ref, seen.issue)
         overtaken = ref not in self._mirror.issues or issue.fate != seen.issue.fate
-        (self.outdated.add if overtaken else self.outdated.discard)(ref)
+        (self.outdated.add if overtaken or self.is_behind(seen) else self.outdated.discard)(ref)
         details = _details(issue.details, self._with_own_writes(seen, issue.details, ticket), links, evidence)
         if details != issue.details:
             issue.details = details

@@ -3,13 +3,16 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from math import ceil
 from urllib.parse import urlsplit
 
+from frontier.clock import Clock
 from frontier.github.client import Urgency
-from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited, Unavailable
+from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited, TooHeavy, Unavailable
 from frontier.github.issues import Reading
 from frontier.github.issues_shapes import Snapshot
+from frontier.github.lag import caught_up
 from frontier.intake import Evidence, Intake
 from frontier.mirror import Mirror
 from frontier.projects import Projects
@@ -38,23 +41,45 @@ def by_project(wanted: Wanted) -> dict[str, dict[Ref, bool]]:
     return groups
 
 
-def _queries(full: list[Ref], glanced: list[int], size: int) -> list[tuple[list[Ref], list[int]]]:
-    count = max(ceil(len(full) / size), ceil(len(glanced) / AT_A_GLANCE))
+Query = tuple[list[Ref], list[int]]
+
+
+def _queries(full: list[Ref], glanced: list[int]) -> list[Query]:
+    count = max(ceil(len(full) / IN_FULL), ceil(len(glanced) / AT_A_GLANCE))
     return [
-        (full[n * size : (n + 1) * size], glanced[n * AT_A_GLANCE : (n + 1) * AT_A_GLANCE])
+        (full[n * IN_FULL : (n + 1) * IN_FULL], glanced[n * AT_A_GLANCE : (n + 1) * AT_A_GLANCE])
         for n in range(count)
     ]
 
 
+def _halves(full: list[Ref], glanced: list[int]) -> list[Query]:
+    some, others = (len(full) + 1) // 2, len(glanced) // 2
+    return [(full[:some], glanced[:others]), (full[some:], glanced[others:])]
+
+
+def _is_too_large(error: Unavailable, full: list[Ref], glanced: list[int]) -> bool:
+    """GitHub does not always say that size was the cause."""
+    if isinstance(error, TooHeavy):
+        return len(full) + len(glanced) > 1
+    return len(full) > SURELY_IN_TIME and not isinstance(error, RateLimited)
+
+
 class Reader:
     def __init__(
-        self, projects: Projects, mirror: Mirror, intake: Intake, writers: Writers, voices: Voices
+        self,
+        projects: Projects,
+        mirror: Mirror,
+        intake: Intake,
+        writers: Writers,
+        voices: Voices,
+        clock: Clock,
     ) -> None:
         self._projects = projects
         self._mirror = mirror
         self._intake = intake
         self._writers = writers
         self._voices = voices
+        self._clock = clock
 
     async def links(self, body: str, ref: Ref) -> Links:
         await asyncio.sleep(0)  # a page of long bodies would otherwise hold up the loop
@@ -68,19 +93,13 @@ class Reader:
         full = [ref for ref, in_full in wanted.items() if in_full and watched]
         glanced = [ref.number for ref, in_full in wanted.items() if not (in_full and watched)]
         judged, whole = set(), Reading(project)
-        queries = deque(_queries(full, glanced, IN_FULL))
+        queries = deque(_queries(full, glanced))
         while queries:
             (some, others), ticket = queries.popleft(), self._intake.ticket()
-            work = self._read(project, some, others, urgency, run)
-            if len(some) <= SURELY_IN_TIME:
-                reading = await self._projects.guarded(project, work)
-            else:
-                try:
-                    reading = await work
-                except Unavailable:
-                    # GitHub gives up on a query after ten seconds, and would do so every time.
-                    queries += _queries(some, others, SURELY_IN_TIME)
-                    continue
+            reading = await self._projects.guarded(project, self._read(project, some, others, urgency, run))
+            if reading is None:
+                queries.extendleft(reversed(_halves(some, others)))
+                continue
             judged |= await self._projects.guarded(project, self._take(reading, ticket, urgency, keep))
             whole.deliveries |= reading.deliveries
             if reading.groundwork:
@@ -137,13 +156,22 @@ class Reader:
         glanced: list[int],
         urgency: Urgency,
         run: Ref | None,
-    ) -> Reading:
+    ) -> Reading | None:
+        """None if it must be asked in parts."""
         since = {ref.number: self._ledger(ref).events.at for ref in full}
         if run and run.project == project and run.number not in since:
             run = None
-        reading = await self._projects.issues(project, urgency).read(
-            since, glanced, self._projects.vocabulary, await self._projects.hostler(), run
-        )
+        issues, hostler = self._projects.issues(project, urgency), await self._projects.hostler()
+        try:
+            reading = await caught_up(
+                partial(issues.read, since, glanced, self._projects.vocabulary, hostler, run),
+                lambda reading: any(map(self._intake.is_behind, reading.snapshots)),
+                self._clock,
+            )
+        except Unavailable as error:
+            if _is_too_large(error, full, glanced):
+                return None
+            raise
         if reading.project != project and project in self._projects.watches:
             raise Moved(301, f"{project} is now {reading.project}", "")
         return reading

@@ -21,6 +21,7 @@ class Watch:
     clone_url: str = ""
     default_branch: str = ""
     private: bool = True
+    has_issues: bool = True
     adopted: bool = False
     released: bool = False
     absent: Why | None = None

@@ -80,6 +80,7 @@ async def _try_key(agent: Agent, key: str) -> Finding:
     name, endpoint = agent.credential, locate.endpoint(agent)
     if agent.harness == "claude":
         url, headers = f"{endpoint}/v1/models", {"x-api-key": key, "anthropic-version": ANTHROPIC_VERSION}
+        headers |= {"authorization": f"Bearer {key}"} if locate.bearer(agent, key) else {}
     else:
         url, headers = f"{endpoint}/models", {"authorization": f"Bearer {key}"}
     try:

@@ -58,14 +58,21 @@ def _comment(event: payloads.Issues, delivery: Delivery) -> list[Hint]:
     return [Hint("comment", event.project(), event.issue.number)]
 
 
+def _linked(
+    event: payloads.Event, issue: payloads.Numbered | None, home: payloads.Repository | None
+) -> list[Hint]:
+    """GitHub does not promise to name both ends of a link."""
+    return [Hint("issue", event.project(home), issue.number)] if issue else []
+
+
 def _dependencies(event: payloads.Dependencies, _: Delivery) -> list[Hint]:
-    return [Hint("issue", event.project(event.blocked_issue_repo), event.blocked_issue.number)]
+    return _linked(event, event.blocked_issue, event.blocked_issue_repo)
 
 
 def _sub_issues(event: payloads.SubIssues, _: Delivery) -> list[Hint]:
     return [
-        Hint("issue", event.project(event.parent_issue_repo), event.parent_issue.number),
-        Hint("issue", event.project(event.sub_issue_repo), event.sub_issue.number),
+        *_linked(event, event.parent_issue, event.parent_issue_repo),
+        *_linked(event, event.sub_issue, event.sub_issue_repo),
     ]
 
 

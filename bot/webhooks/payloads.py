@@ -45,13 +45,13 @@ class Issues(Event):
 
 
 class Dependencies(Event):
-    blocked_issue: Numbered
+    blocked_issue: Numbered | None = None
     blocked_issue_repo: Repository | None = None
 
 
 class SubIssues(Event):
-    parent_issue: Numbered
-    sub_issue: Numbered
+    parent_issue: Numbered | None = None
+    sub_issue: Numbered | None = None
     parent_issue_repo: Repository | None = None
     sub_issue_repo: Repository | None = None
 

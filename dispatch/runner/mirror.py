@@ -20,6 +20,15 @@ REFUSALS: tuple[tuple[RefusalCode, tuple[str, ...]], ...] = (
     ("unsigned", ("verified signature", "must be signed")),
     ("protected", ("protected branch", "gh006", "gh013", "rule violation")),
 )
+# GitHub's own mishaps, which it words as refusals. One of them even blames the `workflows` permission.
+MISHAPS = (
+    "[remote failure]",
+    "(failure)",
+    "due to timeout",
+    "internal server error",
+    "commit_refs",
+    "but expected",
+)
 CONFIG = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfsync = committed\n"
 # Checkouts borrow the mirror's objects, so none may ever be pruned.
 TIDY = {"gc.auto": "6700", "gc.autoDetach": "false", "gc.pruneExpire": "never", "gc.packRefs": "false"}
@@ -56,10 +65,10 @@ class PushRefused(GitError):
 def _refusal(error: GitError) -> PushRefused | None:
     """The remote's own no, as against a failure to reach it."""
     rejected = [line.split("\t")[-1] for line in error.output.splitlines() if line.startswith("!")]
-    if not rejected or "[remote failure]" in rejected[0]:
-        return None
     said = (line.partition("remote:")[2].strip() for line in error.message.splitlines())
     message = "\n".join([*filter(None, said), *rejected])
+    if not rejected or any(sign in message.lower() for sign in MISHAPS):
+        return None
     codes = (code for code, signs in REFUSALS if any(sign in message.lower() for sign in signs))
     return PushRefused(next(codes, "other"), message)
 

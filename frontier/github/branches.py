@@ -40,8 +40,14 @@ async def demands_signatures(repo: Repository, branch: str) -> bool:
         except (Forbidden, NotFound):  # a plan that has no rulesets
             return ()
 
-    kinds, found = await asyncio.gather(rules(), repo.query(PROTECTION, ref=f"refs/heads/{branch}"))
-    protection = (found["ref"] or {}).get("refUpdateRule") or {}
+    async def classic() -> dict[str, bool]:
+        try:
+            found = await repo.query(PROTECTION, ref=f"refs/heads/{branch}")
+        except Forbidden:  # no document says which permission this needs
+            return {}
+        return (found["ref"] or {}).get("refUpdateRule") or {}
+
+    kinds, protection = await asyncio.gather(rules(), classic())
     return "required_signatures" in kinds or bool(protection.get("requiresSignatures"))
 
 

@@ -118,7 +118,7 @@ class GitHub:
         now = self._clock.now()
         life = min(datetime.fromisoformat(reply.data["expires_at"]).timestamp() - now, HOUR)
         # Early enough that a token just handed to git outlasts a slow push.
-        return Token(reply.data["token"], now + max(life - 5 * MINUTE, MINUTE))
+        return Token(reply.data["token"], now, now + max(life - 5 * MINUTE, MINUTE))
 
     def _signed(self) -> str:
         """Signed afresh each time, so that a rotated key takes effect."""

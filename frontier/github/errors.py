@@ -16,6 +16,10 @@ class TimedOut(Unavailable):
     pass
 
 
+class TooHeavy(Unavailable):
+    """GitHub gave up on a query, and would do so every time."""
+
+
 class RateLimited(Unavailable):
     def __init__(self, status: int | None, message: str, retry_at: float) -> None:
         super().__init__(status, message)

@@ -3,14 +3,17 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
+from frontier.clock import Clock
 from frontier.github import issues_query as query
 from frontier.github import issues_shapes as shapes
 from frontier.github.budget import MINUTE
 from frontier.github.client import Client, Urgency
 from frontier.github.errors import Gone, Moved, NotFound, Unavailable
 from frontier.github.issues_shapes import Json, Remark, Revisions, Snapshot
+from frontier.github.lag import caught_up
 from frontier.reports import branch_for
 from frontier.rules.issue import Fate, Issue
 from frontier.rules.labels import Vocabulary
@@ -84,10 +87,16 @@ class Issues:
             reading.groundwork = await self._groundwork(own_run.number, found)
         return reading
 
-    async def revisions(self, comment_ids: Sequence[str]) -> list[Revisions | None]:
+    async def revisions(self, comment_ids: Sequence[str], clock: Clock) -> list[Revisions | None]:
         """REST shows neither who edited a comment nor what it first said. None for a deleted one."""
-        found = (await self._ask(query.REVISIONS, {"ids": comment_ids}))["nodes"]
-        return [shapes.revisions(node) if node else None for node in found]
+        ask = partial(self._ask, query.REVISIONS, {"ids": comment_ids})
+        found = await caught_up(ask, lambda found: None in found["nodes"], clock)
+        return [shapes.revisions(node) if node else None for node in found["nodes"]]
+
+    async def await_new(self, number: int, clock: Clock) -> None:
+        """Wait until an Issue that was just opened can be read."""
+        ask = partial(self._ask, query.issues(0, 1, deliveries=False, for_a_run=False), {"glance0": number})
+        await caught_up(ask, lambda found: not found["repository"]["glance0"], clock)
 
     async def _ask(self, text: str, variables: Mapping[str, Any]) -> Json:
         owner, name = self._project.split("/")
@@ -108,7 +117,9 @@ class Issues:
 
     async def _page_back(self, text: str, number: int, connection: Json, until: float) -> None:
         page = connection
-        while page["pageInfo"]["hasPreviousPage"] and shapes.seconds(page["nodes"][0]["createdAt"]) >= until:
+        while page["pageInfo"]["hasPreviousPage"] and all(
+            shapes.seconds(node["createdAt"]) >= until for node in shapes.nodes(page)[:1]
+        ):
             found = await self._ask(text, {"number": number, "before": page["pageInfo"]["startCursor"]})
             if not found["repository"]["issue"]:
                 raise Unavailable(200, f"{self._project}#{number} vanished while it was being read")

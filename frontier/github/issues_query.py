@@ -7,7 +7,7 @@ FRAGMENTS = {
     "Who": "fragment Who on Actor { __typename login }",
     "Seen": """
 fragment Seen on Issue {
-  number title closed stateReason(enableDuplicate: true)
+  number title closed stateReason
   repository { nameWithOwner isPrivate }
   duplicateOf { ...Name }
   parent { ...Name }

@@ -13,6 +13,7 @@ class Found(NamedTuple):
     default_branch: str
     private: bool
     archived: bool
+    has_issues: bool
 
 
 class Page(NamedTuple):
@@ -46,6 +47,7 @@ class Installed:
                         each["default_branch"],
                         each["private"],
                         each["archived"],
+                        each["has_issues"],
                     )
                     for each in reply.data["repositories"]
                 ]

@@ -55,9 +55,11 @@ class Labels:
         self._creating.retry(project)
 
     def provide(self, project: str) -> None:
-        """So that people find them in the label menu."""
+        """So that people find them in the label menu. GitHub refuses them where Issues are turned off."""
         watch = self._projects.watched(project)
-        if watch and watch.labelled_as != self._projects.vocabulary.spelling and project not in self._missing:
+        if not (watch and watch.has_issues):
+            return
+        if watch.labelled_as != self._projects.vocabulary.spelling and project not in self._missing:
             self._missing[project] = "", []
             self._creating.add(Ref(project, 0), urgent=False)
 

@@ -69,6 +69,13 @@ class History(NamedTuple):
     events: Sequence[Event]
     edits: Sequence[Event]
 
+    def unexplained(self) -> Label:
+        """The labels that are there, or not there, against what the events say."""
+        told = NONE
+        for event in self.events:
+            told = told | event.label if event.act is Act.LABELED else told & ~event.label
+        return told ^ self.labels
+
 
 @dataclass(slots=True)
 class Ledger:

@@ -149,3 +149,10 @@ async def test_a_model_that_cannot_be_reached_is_a_network_failure_after_a_deadl
         outcome = await run
 
     assert outcome.failure.code == "network"
+
+
+@pytest.mark.parametrize("harness", ["claude"])
+async def test_a_gateway_that_reads_only_bearer_tokens_gets_its_key(stable):
+    (stable.folder / "key").write_text("gateway-made-up-key")
+    await stable.start()
+    assert [prompt.key for prompt in stable.model.prompts] == ["gateway-made-up-key"]

@@ -17,10 +17,18 @@ ERRORS = {
 }
 
 
+def _key(headers):
+    """A gateway's own key counts only as a bearer token."""
+    key = headers.get("x-api-key", "")
+    if key.startswith("gateway-"):
+        key = headers.get("authorization", "").removeprefix("Bearer ")
+    return key or None
+
+
 def read(headers, raw):
     body = json.loads(raw)
     request = Request(
-        key=headers.get("x-api-key"),
+        key=_key(headers),
         model=body["model"],
         effort=body.get("output_config", {}).get("effort"),
         thread=headers.get("x-claude-code-session-id") or headers.get("x-session-affinity"),

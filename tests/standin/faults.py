@@ -22,6 +22,12 @@ class Faults:
     """The share of calls that get a 502 and have no effect."""
     fail_after: float = 0
     """The share of calls that take effect and then get a 502."""
+    lag_s: float = 0
+    """For so long a new token is refused, and a new branch, Issue, comment or event does not show."""
+    max_nodes: int | None = None
+    """A query that could return more is over GitHub's resource limits."""
+    refuse_pushes: str | None = None
+    """The reason with which every push is rejected."""
     seed: int = 0
 
     @cached_property

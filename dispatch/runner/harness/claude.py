@@ -221,6 +221,7 @@ def _command_line(assignment: Assignment, thread: str | None, guidance: str) -> 
 def _variables(assignment: Assignment) -> dict[str, str | None]:
     return {
         "ANTHROPIC_API_KEY": assignment.key,
+        "ANTHROPIC_AUTH_TOKEN": locate.bearer(assignment.agent, assignment.key),
         "ANTHROPIC_BASE_URL": locate.endpoint(assignment.agent),
         "CLAUDE_CODE_ENTRYPOINT": "sdk-py",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",

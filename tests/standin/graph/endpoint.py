@@ -34,6 +34,9 @@ async def execute(request):
         if request.access.is_app:
             request.github.complain("GraphQL query", [error["message"] for error in plan.errors])
         return {"errors": plan.errors}
+    if (most := request.github.faults.max_nodes) and plan.nodes > most and request.access.is_app:
+        error = {"type": "RESOURCE_LIMITS_EXCEEDED", "message": "Resource limits for this query exceeded."}
+        return {"data": {"repository": None}, "errors": [error | {"path": ["repository"]}]}
     result = graphql.execute(
         schema(),
         plan.document,

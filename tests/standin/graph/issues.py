@@ -16,7 +16,9 @@ def camel(summary):
 
 
 def timeline(issue, request, item_types=None, since=None, skip=0):
-    everything = items = list(history(request.access, issue))
+    everything = items = [
+        item for item in history(request.access, issue) if not request.lags(item.created_at)
+    ]
     if item_types:
         items = [item for item in items if snake(type_of(item)).upper() in item_types]
     if since:
@@ -99,7 +101,7 @@ fields(
 )
 fields(
     "Issue",
-    stateReason=lambda issue, _, enable_duplicate=True: issue.state_reason,
+    stateReason="state_reason",  # without `enableDuplicate`, whose removal GitHub has announced
     isPinned=always(False),
     issueType=always(None),
     duplicateOf=lambda issue, request: seen(request, issue.duplicate_of),

@@ -31,7 +31,8 @@ def node_or_error(request, node_id):
     node = find_node(request.github, head)
     if name and home:
         node = ref(home, request, name) or home.bare.commit(name)
-    if node is None or getattr(node, "gone", False) or (home and not request.access.sees(home)):
+    absent = node is None or getattr(node, "gone", False) or request.lags(getattr(node, "created_at", 0))
+    if absent or (home and not request.access.sees(home)):
         return Refused(404, f"Could not resolve to a node with the global id of '{node_id}'")
     return node
 
@@ -57,7 +58,7 @@ def rate_limit(_, request):
 def numbered(words, wanted):
     def look_up(repo, request, number):
         issue = repo.numbered.get(number)
-        if issue is None or issue.gone or issue.is_pull not in wanted:
+        if issue is None or issue.gone or issue.is_pull not in wanted or request.lags(issue.created_at):
             raise Refused(404, f"Could not resolve to {words} with the number of {number}.")
         request.access.require(repo, "pull_requests" if issue.is_pull else "issues", "read")
         return issue

@@ -1,11 +1,23 @@
 """Check runs, their suites, and commit statuses."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tests.standin.model.accounts import Node
 from tests.standin.refusal import Refused, invalid
 
 PASSING = ("success", "neutral", "skipped")
+
+
+class WorkflowRun(NamedTuple):
+    """Each has a suite of its own."""
+
+    workflow: str = "ci.yml"
+    event: str = "pull_request"
+    number: int = 1
+
+
+FIRST_RUN = WorkflowRun()
 
 
 @dataclass(eq=False)
@@ -15,6 +27,7 @@ class CheckSuite(Node):
     sha: str
     app: object = field(repr=False)
     created_at: int
+    workflow_run: WorkflowRun
     runs: list = field(default_factory=list)
     prefix = "CS"
 
@@ -136,20 +149,20 @@ class Checks:
     def __init__(self):
         self.suites, self.statuses = {}, {}
 
-    def suite(self, sha, app):
+    def suite(self, sha, app, workflow_run=FIRST_RUN):
         if self.bare.commit(sha) is None:
             raise Refused(422, f"No commit found for SHA: {sha}")
         suites = self.suites.setdefault(sha, {})
-        if app not in suites:
-            suites[app] = self.github.register(
-                CheckSuite(self, self.github.new_id(), sha, app, self.github.now())
+        if (app, workflow_run) not in suites:
+            suites[app, workflow_run] = self.github.register(
+                CheckSuite(self, self.github.new_id(), sha, app, self.github.now(), workflow_run)
             )
-        return suites[app]
+        return suites[app, workflow_run]
 
     def request_suite(self, sha, by):
         """Every push gives an App that may write checks an empty suite, which stays queued."""
         app = self.github.app
-        if self.installation and app not in self.suites.get(sha, {}):
+        if self.installation and (app, FIRST_RUN) not in self.suites.get(sha, {}):
             self.emit("check_suite", "requested", by, check_suite=self.suite(sha, app))
 
     def checks(self, sha):
@@ -166,14 +179,15 @@ class Checks:
     def reports(self, sha):
         return [*self.latest_checks(sha), *self.latest_statuses(sha)]
 
-    def new_check(self, sha, app, name):
-        return CheckRun(self.suite(sha, app), self.github.new_id(), name, self.github.now())
+    def new_check(self, sha, app, name, workflow_run=FIRST_RUN):
+        return CheckRun(self.suite(sha, app, workflow_run), self.github.new_id(), name, self.github.now())
 
-    async def check(self, sha, name, conclusion="success", log="", summary=""):
+    async def check(self, sha, name, conclusion="success", log="", summary="", workflow_run=FIRST_RUN):
         """Report as GitHub Actions does. With no conclusion the run is in progress."""
         actions = self.github.actions
-        unfinished = (run for run in self.suite(sha, actions).runs if run.name == name and not run.conclusion)
-        run = next(unfinished, None) or self.new_check(sha, actions, name)
+        earlier = self.suite(sha, actions, workflow_run).runs
+        unfinished = (run for run in earlier if run.name == name and not run.conclusion)
+        run = next(unfinished, None) or self.new_check(sha, actions, name, workflow_run)
         run.log = log
         output = {"title": name, "summary": summary} if summary else {}
         fields = {"conclusion": conclusion} if conclusion else {"status": "in_progress"}

@@ -75,8 +75,8 @@ class PullRequest(Issue, Reviews, Merging):
     def changes(self):
         return self.repo.bare.changes(self.fork_point(self.head_sha), self.head_sha)
 
-    async def check(self, name, conclusion="success", log="", summary=""):
-        return await self.repo.check(self.head_sha, name, conclusion, log, summary)
+    async def check(self, name, conclusion="success", log="", summary="", **more):
+        return await self.repo.check(self.head_sha, name, conclusion, log, summary, **more)
 
     def conclude(self, reason, by, duplicate_of=None, closer=None):
         self.dequeue("MERGE" if self.merged else "MANUAL", by)

@@ -99,6 +99,13 @@ async def combined_status(request):
     return request.page(latest, key="statuses", state=overall(latest) or "pending", **about)
 
 
+@route("GET ~/actions/runs", "actions:read")
+async def workflow_runs(request):
+    suites = request.repo.suites.get(request.query["head_sha"], {}).values()
+    own = [suite for suite in reversed(suites) if suite.app is request.github.actions]
+    return request.page(own, commits.workflow_run, key="workflow_runs")
+
+
 def job_of(request):
     run = request.node(CheckRun, request["job_id"])
     return found(run if run.app is request.github.actions else None)

@@ -32,8 +32,9 @@ async def list_pulls(request):
 async def open_pull(request):
     body = request.body
     owner, _, head = body["head"].rpartition(":")
-    if owner.lower() not in ("", request.repo.owner.login.lower()):
-        raise invalid("PullRequest", "head", "head is invalid", "invalid")
+    if owner.lower() not in ("", request.repo.owner.login.lower()) or request.lags(request.repo.pushed_at):
+        error = {"resource": "PullRequest", "field": "head", "code": "invalid"}
+        raise Refused(422, "Validation Failed", errors=[error])
     text = body.get("title", ""), body.get("body") or ""
     return created(
         await request.repo.open_pull(head, *text, body["base"], body.get("draft", False), request.by)
@@ -82,6 +83,9 @@ async def requested_reviewers(request):
 
 @route("POST ~/pulls/{pull_number}/requested_reviewers", WRITE)
 async def request_reviewers(request):
+    if request.lags(request.pull.created_at):
+        said = f"Could not resolve to a node with the global id of '{request.pull.node_id}'."
+        raise invalid("PullRequest", "data", said, "unprocessable")
     await request.pull.request_review(*request.body.get("reviewers", ()), by=request.by)
     return created(request.pull.as_listed())
 

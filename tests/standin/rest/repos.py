@@ -61,6 +61,8 @@ async def labels(request):
 async def create_label(request):
     body = request.body
     request.repo.require(request.by, "write")
+    if request.access.is_app and not request.repo.has_issues:
+        raise Refused(403, "Resource not accessible by integration")
     return created(
         request.repo.create_label(body["name"], body.get("color", "ededed"), body.get("description"))
     )

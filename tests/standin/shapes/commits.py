@@ -1,5 +1,7 @@
 """Commits, pushes, and what is reported on them."""
 
+import zlib
+
 from tests.standin.model.branches import HEADS
 from tests.standin.model.checks import CheckRun, CheckSuite, Status
 from tests.standin.model.git import ZERO, Commit, Signature
@@ -169,6 +171,27 @@ def check_run(run: CheckRun):
         "app": run.app,
         "check_suite": suite,
         "pull_requests": suite["pull_requests"],
+    }
+
+
+def workflow_run(suite):
+    repo, run = suite.repo, suite.workflow_run
+    url, summary = f"{repo.api_url}/actions/runs/{suite.id}", suite_summary(suite)
+    return summary | {
+        **{f"{part}_url": f"{url}/{part}" for part in ("jobs", "logs", "cancel", "rerun", "artifacts")},
+        "url": url,
+        "html_url": f"{repo.url}/actions/runs/{suite.id}",
+        "check_suite_id": suite.id,
+        "check_suite_url": summary["url"],
+        "workflow_id": zlib.crc32(run.workflow.encode()),
+        "workflow_url": f"{repo.api_url}/actions/workflows/{run.workflow}",
+        "path": f".github/workflows/{run.workflow}",
+        "display_title": run.workflow,
+        "event": run.event,
+        "run_number": run.number,
+        "head_commit": simple_commit(repo.bare.commit(suite.sha)),
+        "repository": repo,
+        "head_repository": repo,
     }
 
 

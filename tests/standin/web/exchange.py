@@ -116,6 +116,11 @@ class Request:
         rest = self.path.partition(f"/issues/{self['issue_number']}")[2]
         raise self.moved(issue.repo, f"/issues/{issue.number}{rest}")
 
+    def lags(self, made_at):
+        """Whether something is too new for the App to be shown it."""
+        lag = self.github.faults.lag_s
+        return bool(lag) and self.access.is_app and self.github.now() < made_at + lag
+
     @property
     def pull(self):
         return self.repo.pull(self["pull_number"])

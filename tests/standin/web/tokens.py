@@ -46,7 +46,9 @@ def authenticate(request):
     access, github = request.access, request.github
     if access.kind == "jwt":
         check_jwt(github.app, access.token)
-    elif access.expires_at <= github.now():
+    elif access.expires_at <= github.now() or (
+        access.installation and request.lags(access.expires_at - 3600)
+    ):
         raise Refused(401, "Bad credentials")
     elif access.installation and access.installation.suspended_at:
         raise Refused(403, "This installation has been suspended")

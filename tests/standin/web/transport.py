@@ -118,8 +118,10 @@ def update(request, ref, old, new):
     """Make one update, or return the refusal."""
     repo = request.repo
     try:
-        if repo.bare.refs.get(ref) != old:
-            raise Refused(409, f"cannot lock ref '{ref}': it has moved")
+        if request.access.is_app and (reason := request.github.faults.refuse_pushes):
+            raise Refused(500, reason)
+        if (tip := repo.bare.refs.get(ref)) != old:
+            raise Refused(409, f"cannot lock ref '{ref}': is at {tip} but expected {old}")
         if (
             new
             and repo.bare.run("rev-list", "--objects", "--quiet", new, "--not", "--all", may_fail=True)

@@ -173,3 +173,18 @@ async def test_a_call_that_hangs_ends_and_is_not_repeated(hub, monkeypatch):
     with pytest.raises(errors.TimedOut):
         await get(hub)
     assert hub.github.requests[0] == 1
+
+
+async def test_a_token_too_new_to_be_known_is_waited_for_and_not_replaced(hub):
+    hub.standin.faults.lag_s = 3
+    assert (await open_issue(hub)).status == 201
+    assert (tokens_made(hub), len(hub.repo.issues)) == (1, 1)
+
+
+async def test_an_empty_answer_to_a_query_is_asked_for_again(hub):
+    def say_nothing(_):
+        raise Refused(204, "")
+
+    hub.standin.before("POST", "/graphql", say_nothing)
+    client = hub.github.of("acme")
+    assert (await client.graphql(NAME, {"owner": "acme", "name": "app"}, urgency=Urgency.PICK)).data

@@ -127,3 +127,8 @@ def test_any_body_gives_hints_or_is_called_malformed(event, body):
     except Malformed as error:
         found = str(error)
     assert isinstance(found, list) or found.startswith(f"not a payload of the {event} event")
+
+
+def test_a_link_that_names_only_one_end_is_a_hint_about_that_end():
+    assert hints("sub_issues", parent_issue=ONE) == [Hint("issue", "acme/app", 1)]
+    assert hints("issue_dependencies", blocking_issue=ONE) == []
