@@ -1,6 +1,7 @@
 """Values as the pages show them."""
 
 import re
+from collections.abc import Hashable
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
@@ -17,6 +18,12 @@ CODE = re.compile(r"`([^`]+)`")
 
 def render(template: str, **context: object) -> str:
     return TEMPLATES.get_template(template).render(context)
+
+
+@lru_cache(maxsize=512)
+def fragment(template: str, **context: Hashable) -> Markup:
+    """For a part of a page that is long, and seldom differs from one round to the next."""
+    return Markup(render(template, **context))
 
 
 def money(usd: float) -> str:
@@ -60,6 +67,7 @@ def markdown(text: str) -> Markup:
 
 
 TEMPLATES = templates()
+TEMPLATES.globals["fragment"] = fragment
 TEMPLATES.filters.update(
     {each.__name__: each for each in (money, span, duration, sentence, with_code, address_of, moment)},
     markdown=markdown,

@@ -21,7 +21,7 @@ class Point(NamedTuple):
 @dataclass(frozen=True)
 class Layout:
     places: dict[Ref, Point]
-    curves: list[tuple[Edge, str]]
+    curves: tuple[tuple[Edge, str], ...]
     size: Point
 
 
@@ -35,7 +35,7 @@ def lay_out(graph: Graph) -> Layout:
         cells = _cells(group, before)
         places |= {ref: Point(MARGIN + x * ACROSS, top + y * DOWN) for ref, (x, y) in cells.items()}
         top += (1 + max(y for _, y in cells.values())) * DOWN + MARGIN
-    curves = [(edge, _curve(places[edge.first], places[edge.then])) for edge in graph.edges]
+    curves = tuple((edge, _curve(places[edge.first], places[edge.then])) for edge in graph.edges)
     right = max((place.x for place in places.values()), default=0) + WIDTH + MARGIN
     return Layout(places, curves, Point(right, top - DOWN + HEIGHT))
 

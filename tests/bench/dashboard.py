@@ -1,8 +1,10 @@
 """A real `hostler serve` with 100 Projects of 1,000 Issues, 10,000 entries and 10,000 past Runs.
 
-A page is timed from the request to its last byte. A change is timed from the request that suspends or resumes
-the fleet, with 50 pages open, 42 of them different: one in Chromium, until it has drawn the change, and the
-others as event streams, until the last that shows the change has it.
+A page is timed from the request to its last byte, as the operator and as a writer by turns.
+
+A change is timed from the request that suspends or resumes the fleet, with 50 pages open, 42 of them
+different: one in Chromium, until it has drawn the change, and the others as event streams, until the last
+that shows the change has it.
 """
 
 import asyncio
@@ -74,14 +76,22 @@ async def prepare(world):
     }
 
 
-async def page_figure(name, path, visitors):
-    samples = []
+def processor_ms(world):
+    return sum(psutil.Process(world.servers[-1].pid).cpu_times()[:2]) * 1000
+
+
+def figure(what, samples, target, used_ms):
+    note = f"median {percentile(samples, 50):.0f} ms; the server computes for {used_ms / SAMPLES:.0f} ms"
+    return Figure(f"{what} (p95)", percentile(samples, 95), "ms", target, note)
+
+
+async def page_figure(world, name, path, visitors):
+    samples, before = [], processor_ms(world)
     for visitor in visitors * (SAMPLES // len(visitors)):
         began = time.monotonic()
         (await visitor.get(path)).raise_for_status()
         samples.append((time.monotonic() - began) * 1000)
-    note = f"median {percentile(samples, 50):.0f} ms, as the operator and as a writer"
-    return Figure(f"page: {name} (p95)", percentile(samples, 95), "ms", 100, note)
+    return figure(f"page: {name}", samples, 100, processor_ms(world) - before)
 
 
 async def event(stream):
@@ -100,11 +110,11 @@ async def change_figures(world, operator, others):
         page = await browser.new_page()
         await sign_in(page, world)
         await page.goto(f"{world.url}/queue")
-        process = psutil.Process(world.servers[-1].pid)
         await asyncio.sleep(2)
-        before = sum(process.cpu_times()[:2])
+        before = processor_ms(world)
         await asyncio.sleep(IDLE_SECONDS)
-        idle = (sum(process.cpu_times()[:2]) - before) / IDLE_SECONDS * 100
+        idle = (processor_ms(world) - before) / IDLE_SECONDS / 10
+        before = processor_ms(world)
 
         arrivals, sent, drawn = [[] for _ in CHANGING], [], []
         listening = [asyncio.create_task(listen(*pair)) for pair in zip(streams, arrivals, strict=False)]
@@ -116,20 +126,13 @@ async def change_figures(world, operator, others):
             drawn.append((await drawing - began) * 1000)
             await world.until(lambda since=began: all(times and times[-1] > since for times in arrivals))
             sent.append((max(times[-1] for times in arrivals) - began) * 1000)
+        used = processor_ms(world) - before
         for task in listening:
             task.cancel()
         await asyncio.wait(listening)
     return [
-        *(
-            Figure(
-                f"a change, {what} (p95)",
-                percentile(ms, 95),
-                "ms",
-                250,
-                f"median {percentile(ms, 50):.0f} ms",
-            )
-            for what, ms in (("drawn in Chromium", drawn), ("on the last stream", sent))
-        ),
+        figure("a change, drawn in Chromium", drawn, 250, used),
+        figure("a change, on the last stream", sent, 250, used),
         Figure(
             "idle with 50 pages open", idle, "% of a core", note=f"over {IDLE_SECONDS} s, sweeps included"
         ),
@@ -151,7 +154,9 @@ async def measure():
             pages = await prepare(world)
             await operator.by_link()
             await writer.by_github("writer")
-            figures = [await page_figure(name, path, [operator, writer]) for name, path in pages.items()]
+            figures = [
+                await page_figure(world, name, path, [operator, writer]) for name, path in pages.items()
+            ]
             others = [
                 *(pages[name] for name in ("Projects", "Run", "History", "Sessions")),
                 "/history?days=7",

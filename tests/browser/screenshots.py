@@ -120,6 +120,8 @@ async def main(into):
             await sign_in(page, world)
             for name, path in pages.items():
                 await page.goto(world.url + path)
+                if name == "queue":
+                    await page.locator(".menu summary").last.click()
                 for width, scheme in product((1280, 390), ("light", "dark")):
                     await page.set_viewport_size({"width": width, "height": 720})
                     await page.emulate_media(color_scheme=scheme)

@@ -41,7 +41,7 @@ async def project(look: Look) -> Shown:
         queued=scene.queued[name],
         drawn=drawn,
         box=(layout.WIDTH, layout.HEIGHT),
-        nodes=[_node(look, name, ref, at) for ref, at in drawn.places.items()],
+        nodes=tuple(_node(look, name, ref, at) for ref, at in drawn.places.items()),
         around=around,
         left_out=linked.left_out,
         states=BY_INTEREST,

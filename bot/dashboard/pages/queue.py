@@ -3,7 +3,6 @@
 from bot.dashboard.pages.page import Look, Shown
 from dispatch.controls.names import named
 from dispatch.views.queue import filter_names, row_view
-from frontier.rules.levels import Level
 
 
 async def queue(look: Look) -> Shown:
@@ -25,6 +24,5 @@ async def queue(look: Look) -> Shown:
         rows=[row_view(row, scene.now) for row in paged.items],
         names=names,
         chosen=chosen,
-        levels=[str(level) for level in reversed(Level)],
         ready_label=look.parts.core.settings.labels.ready,
     )
