@@ -15,7 +15,7 @@ async def test_what_the_agent_leaves_is_committed_and_kept_in_the_mirror(yard):
     assert await yard.read(outcome, "issue") == "acme/app#1\n"
     assert await yard.mirror.resolve("refs/hostler/runs/run-1") == outcome.head
     assert await yard.mirror.git("log", "-1", "--format=%an %s %P", outcome.head) == (
-        f"Hostler Do the work {yard.base}"
+        f"Hostler Add it {yard.base}"
     )
 
 
