@@ -165,13 +165,15 @@ class Reader:
         try:
             reading = await caught_up(
                 partial(issues.read, since, glanced, self._projects.vocabulary, hostler, run),
-                lambda reading: any(map(self._intake.is_behind, reading.snapshots)),
+                lambda reading: bool(reading.late) or any(map(self._intake.is_behind, reading.snapshots)),
                 self._clock,
             )
         except Unavailable as error:
             if _is_too_large(error, full, glanced):
                 return None
             raise
+        if reading.late:
+            raise Unavailable(200, f"GitHub has {reading.late[0]}, but would not show it just now")
         if reading.project != project and project in self._projects.watches:
             raise Moved(301, f"{project} is now {reading.project}", "")
         return reading

@@ -37,7 +37,8 @@ from dispatch.landing.site import Site, is_on_hold
 from dispatch.settings import Settings
 from frontier.github import checks, pulls
 from frontier.github.errors import Forbidden, NotFound, Rejected
-from frontier.github.pulls import Pull
+from frontier.github.lag import caught_up
+from frontier.github.pulls import MergeQueue, Pull
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Standing, Why
 
@@ -122,7 +123,7 @@ class Look:
         site, pull = self.site, facts.pull
         issue, queue, broken = await asyncio.gather(
             site.issue(self.page.ref),
-            site.read(pulls.merge_queue(site.repo, pull.number)),
+            self._read_queue(pull),
             self.aftermath.review(site, newest=FRESH_MERGES),
         )
         if not (issue and issue.open):
@@ -131,6 +132,15 @@ class Look:
             self.page.update(queued=pull.head)
         gate = Gate(queue, broken.get(pull.base))
         return replace(facts, issue=issue, on_hold=facts.on_hold or is_on_hold(issue), gate=gate)
+
+    async def _read_queue(self, pull: Pull) -> MergeQueue:
+        """One that was queued can read as neither queued nor merged, on its way in and on its way out."""
+        site, queued = self.site, self.page.landing.queued == pull.head
+        return await caught_up(
+            lambda: site.read(pulls.merge_queue(site.repo, pull.number)),
+            lambda queue: queued and not (queue.holds_it or queue.merged),
+            site.clock,
+        )
 
     async def _advance(self, facts: Facts, verdict: Proceed | Update) -> Verdict:
         pull, now = facts.pull, self.site.clock.now()

@@ -39,6 +39,8 @@ class Reading:
     glances: list[Issue] = field(default_factory=list)
     deliveries: dict[Ref, str | None] = field(default_factory=dict)
     groundwork: Groundwork | None = None
+    late: list[Ref] = field(default_factory=list)
+    """Issues that REST has and GraphQL does not show yet."""
 
 
 def patience_at(urgency: Urgency) -> float:
@@ -82,7 +84,11 @@ class Issues:
                 reading.glances.append(shapes.glance(node))
                 if run and alias.startswith("glance"):
                     reading.deliveries[ref] = shapes.delivery(node, run.project)
-        reading.glances += await asyncio.gather(*map(self._trace, missing))
+        for number, traced in zip(missing, await asyncio.gather(*map(self._trace, missing)), strict=True):
+            if traced:
+                reading.glances.append(traced)
+            else:
+                reading.late.append(Ref(self._project, number))
         if own_run and found["talk"]:
             reading.groundwork = await self._groundwork(own_run.number, found)
         return reading
@@ -138,7 +144,7 @@ class Issues:
             branch_sha=branch["target"]["oid"] if branch else None,
         )
 
-    async def _trace(self, number: int) -> Issue:
+    async def _trace(self, number: int) -> Issue | None:
         """GraphQL says only that it is not there. REST says whether it was deleted or transferred."""
         ref = Ref(self._project, number)
         try:
@@ -154,7 +160,7 @@ class Issues:
             return Issue(ref, Fate.DELETED)
         except NotFound:
             return Issue(ref, Fate.UNREADABLE)
-        raise Unavailable(200, f"GitHub has {ref}, but would not show it just now")
+        return None
 
 
 def _only_hides_an_issue(error: Json) -> bool:

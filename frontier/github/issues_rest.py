@@ -96,9 +96,11 @@ class Repository:
         return [comment for comment in map(_posted, found) if comment.author == login]
 
     async def opened_by(self, login: str) -> list[Listed]:
-        """The latest hundred."""
-        params = {"creator": login, "state": "all", "sort": "created", "direction": "desc", "per_page": 100}
-        found = (await self._get(f"{self._root}/issues", params)).data
+        """The latest hundred. Where GitHub's filter matches no bot, those among everyone's latest hundred."""
+        path, params = f"{self._root}/issues", {"state": "all", "sort": "created", "per_page": 100}
+        found = (await self._get(path, params | {"creator": login})).data or (
+            await self._get(path, params)
+        ).data
         return [_listed(item) for item in found if _author(item) == login]
 
     async def label_names(self) -> list[str]:

@@ -125,3 +125,21 @@ async def test_only_a_later_run_of_the_same_workflow_overrules_a_red_job(world, 
     await pull.check("ci", conclusion, workflow_run=later)
     await world.start()
     assert (pull.merged, len(repairs(world, issue))) == (overruled, 0 if overruled else 1)
+
+
+@merging
+async def test_a_pull_request_that_shows_late_in_the_merge_queue_is_not_taken_for_dropped(lagging):
+    lagging.repo.protect(merge_queue=True)
+    issue, pull = await in_review(lagging)
+    await pull.check("ci")
+    await lagging.settle()
+    await pull.edit(title="Add the table and its index")
+    await lagging.settle()
+    assert (pull.queued, issue.labels) == (True, IN_REVIEW)
+
+
+@labels_only
+async def test_an_issue_is_opened_once_though_githubs_filter_finds_no_bot(world):
+    for _ in range(2):
+        await world.dispatcher.frontier.open_issue("acme/app", "Update dependencies", "", "deps-1")
+    assert len(world.repo.issues) == 1

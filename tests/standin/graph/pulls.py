@@ -86,7 +86,7 @@ fields(
     statusCheckRollup=lambda pull, request: rollup(pull.repo.bare.commit(pull.head_sha), request),
     closingIssuesReferences=lambda pull, request: request.visible(i for i in pull.closes if not i.gone),
     isMergeQueueEnabled="has_queue",
-    isInMergeQueue="queued",
+    isInMergeQueue=lambda pull, request: pull.queued and not request.lags(pull.enqueued_at),
     mergeQueueEntry=queue_entry,
     mergeQueue=lambda pull, request: merge_queue(pull.repo, request, pull.base),
 )

@@ -32,7 +32,8 @@ def matching(request):
         label = request.repo.label_by_name.get(name.strip().lower())
         issues = [issue for issue in issues if label in issue.label_list]
     if "creator" in query:
-        issues = [issue for issue in issues if issue.author.lower() == query["creator"].lower()]
+        creator = query["creator"].lower().removesuffix("[bot]")  # so it finds no bot
+        issues = [issue for issue in issues if issue.author.lower() == creator]
     if wanted := query.get("assignee"):
         issues = [i for i in issues if wanted in ([*i.assignees, "*"] if i.assignees else ["none"])]
     if unsupported := query.keys() & {"milestone", "mentioned", "type"}:
