@@ -77,7 +77,11 @@ class Core:
         return {fact.name: fact.value for fact in self.db.find(Fact, kind=kind)}
 
     def knows(self, kind: str, name: str) -> bool:
-        return self.db.first(Fact, kind=kind, name=name) is not None
+        return self.recall(kind, name) is not None
+
+    def recall(self, kind: str, name: str) -> dict[str, Any] | None:
+        fact = self.db.first(Fact, kind=kind, name=name)
+        return fact.value if fact else None
 
     def remember(self, kind: str, name: str, value: dict[str, Any] | None = None) -> None:
         self.db.save(Fact(kind=kind, name=name, value=value or {}, at=self.now()))

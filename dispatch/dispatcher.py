@@ -154,7 +154,7 @@ class Dispatcher:
         key = f"comment {comment.id}"
         if self.core.knows("once", key):
             return
-        # Noted afterwards: after a crash, repeating a control does less harm than losing an Abort.
+        # Noted only once it has had its answer. Until then each of its commands has a note of its own.
         if self.on_comment and await self.on_comment(comment):
             self.core.remember("once", key)
         else:

@@ -18,6 +18,8 @@ from frontier.rules.markdown import sentence
 from frontier.rules.refs import Ref
 
 DONE, NOT_ALLOWED = "+1", "-1"
+ALREADY_SO = frozenset({"not_active", "not_running", "not_paused", "still_active", "already_started"})
+"""What a control answers when it meets its own effect."""
 
 
 class _Ask(NamedTuple):
@@ -84,17 +86,33 @@ async def _run_all(dispatcher: Dispatcher, comment: Comment, attempts: list[Comm
     ref = await _issue(dispatcher, comment)
     by = Actor(comment.author, comment.author, at=comment.created)
     problems = []
-    for attempt in attempts:
+    for index, attempt in enumerate(attempts):
         if isinstance(attempt, Misuse):
             problems.append(f"`/{attempt.name}` was not run. {attempt.advice}")
             continue
-        try:
-            await _CONTROLS[attempt.name](dispatcher.controls, _Ask(ref, by, attempt.args))
-        except Refusal as refusal:
-            problems.append(f"`/{attempt.name}` was not run. {_reason(dispatcher, refusal)}")
+        key, ask = f"command {comment.id} {index}", _Ask(ref, by, attempt.args)
+        if reason := await _run_once(dispatcher, key, attempt.name, ask):
+            problems.append(f"`/{attempt.name}` was not run. {reason}")
     if 0 < len(problems) < len(attempts):
         problems.append("The rest of the comment was run.")
     return problems
+
+
+async def _run_once(dispatcher: Dispatcher, key: str, name: str, ask: _Ask) -> str:
+    """Returns why it was refused, if it was. A comment comes again if its answer was not sent."""
+    core, reason = dispatcher.core, ""
+    earlier = core.recall("once", key)
+    if earlier:
+        return str(earlier["reason"])
+    core.remember("once", key)
+    try:
+        # One that was cut short is tried again, since it may not have taken effect.
+        await _CONTROLS[name](dispatcher.controls, ask)
+    except Refusal as refusal:
+        if earlier is None or refusal.code not in ALREADY_SO:
+            reason = _reason(dispatcher, refusal)
+    core.remember("once", key, {"reason": reason})
+    return reason
 
 
 async def _issue(dispatcher: Dispatcher, comment: Comment) -> Ref:

@@ -11,14 +11,18 @@ import pytest
 
 from tests.faults.crashing import FailingCommit, Tripwire
 from tests.faults.stories import MERGING, STORIES, SWEEP, reach
+from tests.standin import Refused
 
 CHOSEN = os.environ.get("CRASH_AT")
 # How many points a story has varies a little with how its writes overlap.
-POINTS = {"repaired_and_merged": 168, "asked_and_answered": 124, "aborted": 58}
-COMMITS = {"repaired_and_merged": 63, "asked_and_answered": 43, "aborted": 20}
+POINTS = {"repaired_and_merged": 168, "asked_and_answered": 124, "aborted": 62}
+COMMITS = {"repaired_and_merged": 63, "asked_and_answered": 43, "aborted": 22}
 LEEWAY = 0.15
 ONE_IN = 16
-pytestmark = pytest.mark.repos("acme/app")
+pytestmark = [
+    pytest.mark.repos("acme/app"),
+    pytest.mark.filterwarnings("ignore:coroutine .* was never awaited"),  # work that the crash cut off
+]
 
 
 def points(counts):
@@ -68,6 +72,20 @@ async def test_after_a_failed_commit_there_is_one_of_everything(stopped_world, s
     tripwire, _ = await live_through(world, story, point, FailingCommit)
     assert tripwire.crashed_at or CHOSEN, f"the story has only {len(tripwire.passed)} commits; lower COMMITS"
     assert len(world.logged("the store has failed")) == bool(tripwire.crashed_at)
+
+
+async def test_a_command_whose_reaction_fails_is_not_run_again(world):
+    def fail(_):
+        raise Refused(502, "Server Error")
+
+    issue = await world.approve()
+    await world.settle()
+    failing = world.github.before("POST", "/reactions$", fail, times=None)
+    command = await issue.pull_request.comment("/fix Say more")
+    await world.settle()
+    failing.remove()
+    await world.advance(SWEEP)
+    assert (command.reactions, len(world.model.prompts)) == (["+1"], 2)
 
 
 @pytest.mark.parametrize("story", STORIES)
