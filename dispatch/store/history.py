@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import Integer, Select, cast, func, select
+from sqlalchemy import Integer, cast, func, select
 from sqlmodel import col
 
 from dispatch.store.database import Database
@@ -25,7 +25,7 @@ class RunsOfADay(NamedTuple):
 def merges_by_day(db: Database, projects: Projects, since: float) -> dict[int, int]:
     query = _by_day(LandingRow.merged_at, since, func.count()).where(*_among(LandingRow.project, projects))
     with db.transaction() as connection:
-        return dict(connection.execute(query).all())
+        return {row[0]: row[1] for row in connection.execute(query)}
 
 
 def runs_by_day(db: Database, projects: Projects, since: float) -> dict[int, RunsOfADay]:
@@ -40,7 +40,7 @@ def latest_runs(db: Database, projects: Projects, limit: int) -> list[Run]:
     return db.rows(Run, query.order_by(col(Run.ended).desc()).limit(limit))
 
 
-def _by_day(when: Any, since: float, *figures: Any) -> Select[Any]:
+def _by_day(when: Any, since: float, *figures: Any) -> Any:
     return select(cast(when / DAY, Integer).label("day"), *figures).where(when >= since).group_by("day")
 
 

@@ -33,7 +33,7 @@ CHANGING = [
     *["/"] * 9,
     *(f"/queue?page={page}" for page in range(1, 9)),
     *(f"/projects/{name}" for name in NAMES[:12]),
-    *(f"/tasks/{name}/10" for name in NAMES[:15]),
+    *(f"/tasks/{name}/500" for name in NAMES[:15]),
 ]
 DRAWN = """() => new Promise((drawn) => {
   const observer = new MutationObserver(() => {
