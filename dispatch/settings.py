@@ -353,7 +353,8 @@ class Settings(FrontierSettings):
             for name, job in self.jobs.items()
         }
         tables = {key: getattr(self, key) for key in type(self).model_fields}
-        return self.model_construct(**tables | {"projects": projects, "jobs": jobs})
+        tables |= {"projects": projects, "jobs": jobs}
+        return self.model_construct(**tables)
 
     @cached_property
     def keys_named(self) -> dict[str, Secret]:
