@@ -342,7 +342,7 @@ class Settings(FrontierSettings):
             return self.fleet.daily_budget_usd
         return self.defaults.daily_budget_usd or self.fleet.daily_budget_usd
 
-    def after_renames(self, renames: Mapping[str, str]) -> Self:
+    def after_renames(self, renames: Mapping[str, str]) -> "Settings":
         """A table written for a repository goes on applying to it under its new name."""
         projects = dict(self.projects)
         for old, new in renames.items():
