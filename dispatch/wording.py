@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+from frontier.wording import shortened
+
 REASON_LENGTH = 300
 LONGEST_ACCOUNT = 20_000
 KEPT_OF_EACH_END = 2_000
@@ -13,8 +15,7 @@ def moment(when: float) -> str:
 
 def headline(message: str) -> str:
     """The first line of a failure, short enough for a table."""
-    line = message.strip().partition("\n")[0].rstrip(" :.\r")
-    return line if len(line) <= REASON_LENGTH else f"{line[: REASON_LENGTH - 1]}…"
+    return shortened(message.strip().partition("\n")[0].rstrip(" :.\r"), REASON_LENGTH)
 
 
 def abridged(text: str) -> str:

@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 from bot.api.operation import JSON, Call, Operation
 from dispatch.controls.names import listed
 from dispatch.controls.tokens import Holder
-from dispatch.refusal import Refusal
+from dispatch.refusal import Refusal, complaint_in
 
 if TYPE_CHECKING:
     from bot.app import App
@@ -125,4 +125,4 @@ def _explain(error: ValidationError, model: type[BaseModel]) -> str:
     field = ".".join(map(str, problem["loc"])) or "the body"
     if problem["type"] == "extra_forbidden":
         return f"there is no field {field!r}; valid: {listed(model.model_fields)}"
-    return f"{field}: {problem['msg'].removeprefix('Value error, ')}"
+    return f"{field}: {complaint_in(problem)}"

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from bot.cli.command import command, config_path, json_option
-from bot.cli.output import counted, say, say_json
+from bot.cli.output import say, say_json
+from frontier.wording import counted
 
 if TYPE_CHECKING:
     from bot.doctor.finding import Finding

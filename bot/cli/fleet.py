@@ -6,7 +6,8 @@ from bot.cli import completion
 from bot.cli.client import act
 from bot.cli.command import command, group, json_option
 from bot.cli.listing import Columns, Item, listing
-from bot.cli.output import counted, dollars, moment, pulls
+from bot.cli.output import moment, pulls
+from frontier.wording import counted, dollars
 
 project_argument = click.argument("project", shell_complete=completion.projects)
 

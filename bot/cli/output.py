@@ -12,7 +12,6 @@ import click
 
 # Control characters, line separators, and the marks that reorder what is shown.
 _UNSAFE = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
-UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 GAP = "  "
 NOTHING = "-"
 
@@ -49,23 +48,8 @@ def table(columns: Mapping[str, Sequence[object]]) -> None:
     _write("\n".join([*rows, ""]))
 
 
-def span(seconds: float) -> str:
-    for unit, size in UNITS:
-        if seconds >= size:
-            return f"{int(seconds // size)}{unit}"
-    return f"{max(int(seconds), 0)}s"
-
-
 def moment(when: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(when))
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def pulls(numbers: Sequence[int]) -> str:

@@ -10,9 +10,10 @@ import click
 from bot.cli import completion
 from bot.cli.client import NO_SERVER, act, connect, remote_url
 from bot.cli.command import command, group, json_option
-from bot.cli.output import counted, moment, note, say_json, span, table
+from bot.cli.output import moment, note, say_json, table
 from bot.cli.place import data_dir
 from dispatch.refusal import Refusal
+from frontier.wording import counted, span
 
 Rows = list[dict[str, Any]]
 

@@ -7,7 +7,8 @@ from bot.cli.client import connect
 from bot.cli.command import command, json_option
 from bot.cli.fleet import slots
 from bot.cli.listing import Item
-from bot.cli.output import counted, dollars, heading, pulls, say, say_json, span
+from bot.cli.output import heading, pulls, say, say_json
+from frontier.wording import counted, dollars, span
 
 
 @command("hostler status", "hostler status --json | jq -r .state")

@@ -10,8 +10,9 @@ from bot.cli.command import Function, command, group, json_option
 from bot.cli.completion import task_argument
 from bot.cli.listing import Columns, listing
 from bot.cli.logs import logs
-from bot.cli.output import dollars, moment, say, span
+from bot.cli.output import moment, say
 from bot.cli.text import read_text
+from frontier.wording import dollars, span
 
 TASKS: Columns = {
     "TASK": "task",

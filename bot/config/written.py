@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from bot.config.problems import Key, Problem, dotted, nearest, walk
 from bot.config.schema import TABLES, keys_of
+from dispatch.refusal import complaint_in
 
 SECRET = re.compile(
     r"PRIVATE KEY-----|\bsk-ant-[\w-]{8}|\bsk-(?:proj-[\w-]{20}|\w{32})|\b(?:gh[pousr]|github_pat)_\w{30}"
@@ -62,7 +63,7 @@ def rejected(error: ValidationError) -> Iterator[Problem]:
 
 
 def _advice(detail: ErrorDetails) -> str:
-    message = detail["msg"].removeprefix("Value error, ")
+    message = complaint_in(detail)
     return ADVICE.get(detail["type"]) or re.sub(r"^(Input|String) should", "this should", message)
 
 

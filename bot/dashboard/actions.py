@@ -19,7 +19,7 @@ from dispatch.controls.panel import Controls
 from dispatch.controls.runs import RunControls
 from dispatch.controls.targets import Placement
 from dispatch.dispatcher import Dispatcher
-from dispatch.refusal import Refusal
+from dispatch.refusal import Refusal, complaint_in
 from frontier.rules.refs import Ref
 
 
@@ -93,7 +93,7 @@ async def set_project(act: Act) -> Answer:
         keys = ProjectKeys.model_validate(typed | {"project": project}).model_dump(exclude={"project"})
     except ValidationError as error:
         problem = error.errors()[0]
-        reason = problem["msg"].removeprefix("Value error, ")
+        reason = complaint_in(problem)
         raise Refusal("bad_request", f"{problem['loc'][0]}: {reason}") from None
     # What is left alone stays out of the file, so that it goes on following [defaults].
     now = act.dispatcher.core.settings.project(project)

@@ -9,10 +9,10 @@ from markupsafe import Markup
 
 from bot.dashboard.rendering import templates
 from dispatch.wording import moment
+from frontier import wording
 
 # No raw HTML, and no image, whose address could carry what the agent has read to another site.
 MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
-SPANS = (("d", 86400), ("h", 3600), ("m", 60))
 CODE = re.compile(r"`([^`]+)`")
 
 
@@ -26,17 +26,13 @@ def fragment(template: str, **context: Hashable) -> Markup:
     return Markup(render(template, **context))
 
 
-def money(usd: float) -> str:
-    return f"${max(usd, 0):,.2f}"
-
-
 def span(seconds: float) -> str:
     """Never finer than a minute, which is how often an idle page is renewed."""
-    return next((f"{seconds // size:.0f}{unit}" for unit, size in SPANS if seconds >= size), "<1m")
+    return wording.span(seconds) if seconds >= 60 else "<1m"
 
 
 def duration(seconds: float) -> str:
-    for unit, size in SPANS:
+    for unit, size in wording.UNITS:
         if seconds >= size:
             return f"{round(seconds / size, 1):g}{unit}"
     return f"{seconds:.0f}s"
@@ -69,6 +65,7 @@ def markdown(text: str) -> Markup:
 TEMPLATES = templates()
 TEMPLATES.globals["fragment"] = fragment
 TEMPLATES.filters.update(
-    {each.__name__: each for each in (money, span, duration, sentence, with_code, address_of, moment)},
+    {each.__name__: each for each in (span, duration, sentence, with_code, address_of, moment)},
     markdown=markdown,
+    money=wording.dollars,
 )

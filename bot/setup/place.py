@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from bot import data_folder
 from bot.setup.draft import DRAFT
-from dispatch.refusal import Refusal
+from dispatch.refusal import Refusal, complaint_in
 from dispatch.settings import ServerSettings
 
 USUAL_NAME = "hostler.toml"
@@ -31,7 +31,7 @@ class Place:
             server = ServerSettings.model_validate(given, context={"folder": config.parent})
         except ValidationError as error:
             detail = error.errors()[0]
-            advice = detail["msg"].removeprefix("Value error, ")
+            advice = complaint_in(detail)
             raise Refusal("config_invalid", f"{VARIABLES[str(detail['loc'][0])]}: {advice}") from None
         if doubt := _doubt(config, server.data_dir):
             raise Refusal("config_missing", f"there is no config at {config}, and {doubt}")

@@ -7,6 +7,7 @@ from dispatch.controls.names import listed, project_named
 from dispatch.refusal import Refusal
 from dispatch.runs.live import Halt
 from frontier.github.errors import NotFound
+from frontier.wording import counted
 
 
 class FleetControls(Control):
@@ -58,7 +59,7 @@ class FleetControls(Control):
             except NotFound:
                 message = f"the App is not installed on {project}; valid: {listed(sorted(installed))}"
                 raise Refusal("unknown_project", message) from None
-        return Answer(f"{project}: adopted {count} Issue{'' if count == 1 else 's'}")
+        return Answer(f"{project}: adopted {counted(count, 'Issue')}")
 
     async def release(self, project: str) -> Answer:
         """Stop watching. Unpushed work goes to rescue refs first, while the Project can still be reached."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dispatch.refusal import Refusal
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
+from frontier.wording import first_few
 
 LISTED = 12
 TASK = re.compile(r"(?P<project>[\w./-]*?)\s*#?\s*(?<![\w./-])(?P<number>[0-9]{1,10})")
@@ -15,9 +16,7 @@ TASK_URL = re.compile(
 
 
 def listed(names: Iterable[object]) -> str:
-    every = [str(name) for name in names]
-    more = f" and {len(every) - LISTED} more" if len(every) > LISTED else ""
-    return ", ".join(every[:LISTED]) + more or "none"
+    return first_few(list(names), LISTED) or "none"
 
 
 def named(kind: str, name: str, valid: Iterable[str]) -> str:

@@ -17,6 +17,7 @@ from frontier.github.errors import GitHubError
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Why
+from frontier.wording import shortened
 
 TITLE_LENGTH = 120
 BODY_LENGTH = 65_000
@@ -42,7 +43,7 @@ def title_and_body(text: str) -> tuple[str, str]:
     first, _, rest = text.partition("\n")
     # Only the body is read for blockers, so a first line that may name one goes there too.
     if len(first) > TITLE_LENGTH:
-        return f"{first[: TITLE_LENGTH - 1].rstrip()}…", text
+        return shortened(first, TITLE_LENGTH), text
     return first.strip(), text if "#" in first or "://" in first else rest.strip("\n")
 
 

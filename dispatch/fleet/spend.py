@@ -7,6 +7,7 @@ from dispatch.fleet.notify import notify
 from dispatch.store.queries import costs_since
 from dispatch.store.records import Run
 from frontier.rules.standing import Why
+from frontier.wording import dollars
 
 DAY = 86400
 
@@ -59,7 +60,7 @@ class Spend:
         whose = f"the daily budget of {project}" if project else "the daily budget"
         return Why(
             "daily_budget",
-            f"{whose} is spent (${spent:.2f} of ${budget:.2f}); wait, or raise daily_budget_usd",
+            f"{whose} is spent ({dollars(spent)} of {dollars(budget)}); wait, or raise daily_budget_usd",
         )
 
     def _budget(self, project: str | None) -> float | None:

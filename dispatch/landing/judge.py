@@ -9,6 +9,7 @@ from frontier.github.checks import Check, Result
 from frontier.github.pulls import MergeQueue, Pull, Remark, Review
 from frontier.rules.markdown import legible
 from frontier.rules.standing import Standing, Why
+from frontier.wording import counted, first_few
 
 QUIET = 120
 CATCHING_UP = 120
@@ -113,8 +114,7 @@ def quoted(text: str, limit: int = 100) -> str:
 
 def checks_named(names: Iterable[str]) -> str:
     ordered = sorted(set(names))
-    more = f" and {len(ordered) - 5} more" if len(ordered) > 5 else ""
-    return f"check{'s' * (len(ordered) > 1)} {', '.join(map(quoted, ordered[:5]))}{more}"
+    return f"check{'s' * (len(ordered) > 1)} {first_few(list(map(quoted, ordered)), 5)}"
 
 
 def names_with(checks: Iterable[Check], *results: Result) -> set[str]:
@@ -141,8 +141,8 @@ def judge(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ver
 
 def within_limit(wait: Wait, landing: Landing, now: float) -> Wait | Blocked:
     if wait.limit and landing.has_reason(wait.why.code) and now >= landing.since + wait.limit:
-        hours = round(wait.limit / HOUR)
-        return Blocked(Why(wait.why.code, f"gave up after {hours} hour{'s' * (hours > 1)}: {wait.why.text}"))
+        hours = counted(round(wait.limit / HOUR), "hour")
+        return Blocked(Why(wait.why.code, f"gave up after {hours}: {wait.why.text}"))
     return wait
 
 

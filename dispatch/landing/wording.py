@@ -8,6 +8,7 @@ from dispatch.runner.network import allowing_line
 from dispatch.wording import abridged
 from frontier.rules.markdown import defused, legible, plain, sentence
 from frontier.rules.refs import Ref
+from frontier.wording import counted, dollars, first_few
 
 TITLE_CHARACTERS = 200
 MOST_LISTED = 20
@@ -51,8 +52,7 @@ def check_run(
     headline = f"Blocked: {reason}" if landing.phase is Phase.BLOCKED else reason[0].upper() + reason[1:]
     lines = [f"**Issue:** #{landing.ref.number}", *_what_was_done(landing, hosts)]
     if unblocks and not landing.phase.concluded:
-        more = f" and {len(unblocks) - MOST_LISTED} more" if len(unblocks) > MOST_LISTED else ""
-        lines.append(f"**Merging unblocks:** {', '.join(map(str, sorted(unblocks)[:MOST_LISTED]))}{more}")
+        lines.append(f"**Merging unblocks:** {first_few(sorted(unblocks), MOST_LISTED)}")
     return {
         "name": CHECK_NAME,
         "external_id": str(landing.ref),
@@ -89,7 +89,7 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
     lines = []
     if landing.size:
         files, added, removed = landing.size
-        lines.append(f"**Changed:** {files} file{'s' * (files != 1)}, +{added} -{removed}")
+        lines.append(f"**Changed:** {counted(files, 'file')}, +{added} -{removed}")
     if not (work := landing.work):
         return [*lines, "**Verify:** not known, since Hostler has no record of the Run"]
     minutes, seconds = divmod(round(work.seconds), 60)
@@ -97,7 +97,7 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
         f"**Verify:** {_verify(landing, work)}",
         f"**Attempts:** {work.attempts}" + (f", repairs: {landing.repairs}" if landing.repairs else ""),
         f"**Model:** {_code(work.model) if work.model else 'not named in the config'}",
-        f"**Cost:** ${work.cost_usd:.2f}",
+        f"**Cost:** {dollars(work.cost_usd)}",
         f"**Time:** {f'{minutes}m ' * bool(minutes)}{seconds}s",
     ]
     if work.refused_hosts:

@@ -11,6 +11,7 @@ from dispatch.queue.order import Filed, Needs, Queue
 from dispatch.queue.slots import Slots
 from frontier.rules.levels import Level
 from frontier.rules.standing import Why
+from frontier.wording import first_few
 
 Decision = Start | Preempt | Wait
 
@@ -156,9 +157,8 @@ class _Pass:
             return None
         # An Issue with no pull request yet goes by its own number.
         numbers = [str(project.outstanding.get(key) or key.rpartition("#")[2]) for key in others]
-        named = ", #".join(sorted(numbers, key=lambda number: (len(number), number))[:_MOST_NAMED])
-        more = f" and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
-        return Why("paced", f"paced by {name}#{named}{more}")
+        named = [f"#{number}" for number in sorted(numbers, key=lambda number: (len(number), number))]
+        return Why("paced", f"paced by {name}{first_few(named, _MOST_NAMED)}")
 
 
 def _bar(entry: Entry) -> Why:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dispatch.runner.order import Failure
+from frontier.wording import first_few
 
 ABSENT = re.compile(r"No such file|: (?:command )?not found|No module named|Cannot find module")
 MOST_NAMED = 100
@@ -14,8 +15,7 @@ def joined(*parts: str) -> str:
 
 
 def listed(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - MOST_NAMED} more" if len(paths) > MOST_NAMED else ""
-    return ", ".join(paths[:MOST_NAMED]) + more
+    return first_few(paths, MOST_NAMED)
 
 
 def span(seconds: float) -> str:

@@ -17,6 +17,7 @@ from dispatch.runs.verdict import Next, Verdict, judge
 from dispatch.store.queries import runs_of
 from dispatch.store.records import Phase, Run, Task
 from frontier.rules.standing import Why
+from frontier.wording import counted
 
 FAILURE_LENGTH = 6000
 FAILED = "\n\nThe last attempt failed. Find out why, and finish the task. The failure:\n"
@@ -104,8 +105,8 @@ class Endings:
                 pending = task.followup.partition(FAILED)[0]
                 task.followup = f"{pending}{FAILED}{failure.message[-FAILURE_LENGTH:]}"
             if task.attempts >= self._core.settings.project(task.project).max_attempts and charged:
-                counted = "1 attempt" if task.attempts == 1 else f"{task.attempts} attempts"
-                why = Why(failure.code, f"{counted} failed; the last: {verdict.why.text}")
+                attempts = counted(task.attempts, "attempt")
+                why = Why(failure.code, f"{attempts} failed; the last: {verdict.why.text}")
                 self._lifecycle.stop(task, why, failure.message, outcome.refused_hosts)
                 return
         task.claimed = verdict.next is Next.RESUME or task.delivered

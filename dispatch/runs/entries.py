@@ -5,6 +5,7 @@ from dispatch.settings import ProjectSettings, Settings
 from dispatch.store.records import Phase, Task
 from frontier.rules.levels import Level
 from frontier.rules.standing import Standing, State, Why
+from frontier.wording import dollars
 
 UNTOUCHED = Task(project="", number=0)
 
@@ -43,7 +44,7 @@ def own_level(standing: Standing, task: Task) -> Level | None:
 def budget_veto(task: Task, project: ProjectSettings) -> Why | None:
     if task.spent_usd < project.issue_budget_usd:
         return None
-    spent = f"${task.spent_usd:.2f} of ${project.issue_budget_usd:.2f}"
+    spent = f"{dollars(task.spent_usd)} of {dollars(project.issue_budget_usd)}"
     return Why("issue_budget", f"its budget is spent ({spent}); raise issue_budget_usd")
 
 

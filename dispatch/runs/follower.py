@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from dispatch.core import Core
+from dispatch.landing.model import is_person
 from dispatch.runs.lifecycle import Lifecycle, claim_of
 from dispatch.runs.live import Halt, Runs
 from dispatch.runs.tasks import Tasks
@@ -69,7 +70,7 @@ class Follower:
 
     async def replied(self, comment: Comment) -> None:
         """A writer's comment answers the agent's question."""
-        if not comment.by_writer or comment.author.endswith("[bot]") or not visible(comment.body).strip():
+        if not (comment.by_writer and is_person(comment.author) and visible(comment.body).strip()):
             return
         ref = await self._lifecycle.landings.issue_of(comment.on) if comment.on_pull else comment.on
         self.catch_up()

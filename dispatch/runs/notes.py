@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dispatch.landing.model import LandingView
+from dispatch.landing.model import LandingView, is_person
 from dispatch.runner.network import allowing_line
 from dispatch.store.records import Phase, Task
 from dispatch.wording import abridged, moment
@@ -71,7 +71,7 @@ def _rescued(ref: str) -> str:
 
 
 def _to(task: Task) -> str:
-    return f"@{task.approver} " if task.approver and not task.approver.endswith("[bot]") else ""
+    return f"@{task.approver} " if is_person(task.approver) else ""
 
 
 def hosts(allowed: Sequence[str], refused: Sequence[str]) -> str:

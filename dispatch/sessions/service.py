@@ -19,6 +19,7 @@ from frontier.github import branches
 from frontier.github.repository import Answers, Repository
 from frontier.rules.markdown import legible, visible
 from frontier.rules.refs import Ref
+from frontier.wording import dollars
 
 MESSAGE_LENGTH = 20_000
 LISTED = 200
@@ -140,7 +141,9 @@ class Sessions(Control):
     def _ask(self, session: Session, message: str, base: tuple[str, str]) -> None:
         budget = self._core.settings.project(session.project).issue_budget_usd
         if session.spent_usd >= budget:
-            raise Refusal("issue_budget", f"this session has spent its ${budget:.2f}; raise issue_budget_usd")
+            raise Refusal(
+                "issue_budget", f"this session has spent its {dollars(budget)}; raise issue_budget_usd"
+            )
         session.base_branch, session.base = base
         session.messages = [*session.messages, {"role": "person", "text": message}]
         session.since, session.error = self._core.now(), ""

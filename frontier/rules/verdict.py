@@ -8,6 +8,7 @@ from frontier.rules.issue import Details, Fate, Issue
 from frontier.rules.labels import Label
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Approval, Why
+from frontier.wording import first_few
 
 MOST_BLOCKERS = 200
 DEEPEST_PLAN = 32
@@ -74,8 +75,7 @@ class Verdict(NamedTuple):
 
 
 def listed(refs: Collection[Ref], most: int = 5) -> str:
-    names = ", ".join(str(ref) for ref in sorted(refs)[:most])
-    return f"{names} and {len(refs) - most} more" if len(refs) > most else names
+    return first_few(sorted(refs), most)
 
 
 def judge(issue: Issue, details: Details, known: Known) -> Verdict:

@@ -1,11 +1,12 @@
 """What the fleet has done, by day."""
 
-from bot.dashboard.formats import SPANS, duration, money
+from bot.dashboard.formats import duration
 from bot.dashboard.pages.page import Look, Shown
 from bot.dashboard.plots import plot
 from dispatch.controls.names import named
 from dispatch.store.history import latest_runs
 from dispatch.views import history as views
+from frontier.wording import UNITS, dollars
 
 LENGTHS = (7, 30, 90)
 LISTED = 25
@@ -17,14 +18,14 @@ async def history(look: Look) -> Shown:
     projects = [project] if project else look.sight.projects
     length = next((each for each in LENGTHS if each == look.number("days")), 30)
     past = views.history(core, projects, length)
-    unit = next((size for _, size in SPANS if max(past.waited_s) >= size), 1)
+    unit = next((size for _, size in UNITS if max(past.waited_s) >= size), 1)
     return look.show(
         "History",
         "history.html",
         past=past,
         merged=plot(past.days, past.merged, "{:.0f}".format),
         waited=plot(past.days, past.waited_s, duration, unit),
-        spent=plot(past.days, past.spent_usd, lambda usd: money(usd).removesuffix(".00")),
+        spent=plot(past.days, past.spent_usd, lambda usd: dollars(usd).removesuffix(".00")),
         runs=latest_runs(core.db, projects, LISTED),
         project=project,
         length=length,

@@ -7,6 +7,7 @@ from bot.dashboard.pages.page import Look, Shown
 from dispatch.controls.names import named
 from dispatch.views.graph import BY_INTEREST, graph, state_of
 from frontier.rules.refs import Ref
+from frontier.wording import shortened
 
 TITLE_LENGTH = 28
 
@@ -69,7 +70,7 @@ def _node(look: Look, project: str, ref: Ref, at: layout.Point) -> Node:
     if not look.sight.sees(ref.project):
         return Node(at, "open")
     title = look.scene.title(str(ref))
-    short = title if len(title) <= TITLE_LENGTH else f"{title[: TITLE_LENGTH - 1].rstrip()}…"
+    short = shortened(title, TITLE_LENGTH)
     name = str(ref).removeprefix(project) if ref.project == project else str(ref).partition("/")[2]
     has_page = title and ref.project in look.parts.core.frontier.projects()
     return Node(at, state_of(look.parts, ref), name, title, short, ref if has_page else None)

@@ -8,6 +8,7 @@ from typing import Literal
 from dispatch.runner.harness.base import Assignment, HarnessError
 from dispatch.runner.order import Event, Failure, Prices
 from frontier.clock import Timer
+from frontier.wording import dollars
 
 MAX_TEXT = 65_536
 MAX_OUTPUT = 8_192
@@ -87,7 +88,7 @@ class Progress:
     def over_budget(self, caveat: str = "") -> HarnessError:
         spent, left = self.cost_usd, self._assignment.budget_usd
         return HarnessError(
-            "budget_spent", f"The agent spent ${spent:.2f}, and ${left:.2f} was left.{caveat}"
+            "budget_spent", f"The agent spent {dollars(spent)}, and {dollars(left)} was left.{caveat}"
         )
 
     def halt(self, error: HarnessError) -> None:
