@@ -12,6 +12,7 @@ import structlog
 from bot.app import App, open_app
 from dispatch.fleet.notify import notify_now
 from dispatch.refusal import Refusal
+from frontier.background import first_of
 from frontier.clock import Clock
 
 log = structlog.get_logger()
@@ -61,11 +62,6 @@ async def _room_in(folder: Path, clock: Clock, pause: float) -> None:
 
 
 async def _unless(stop: asyncio.Event, work: Coroutine[Any, Any, object]) -> None:
-    tasks = asyncio.create_task(work), asyncio.create_task(stop.wait())
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-    for task in done:
-        task.result()
+    working, _ = await first_of(work, stop.wait())
+    if working.done():
+        working.result()

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic import Field
 
@@ -15,6 +14,7 @@ from dispatch.parts import Parts
 from dispatch.refusal import Refusal
 from dispatch.runner.order import Event
 from dispatch.views.tasks import RunView, run_views
+from frontier.background import first_of
 from frontier.rules.refs import Ref
 
 LONGEST_WAIT = 25  # seconds; less than a proxy's usual patience
@@ -58,17 +58,9 @@ async def read_logs(call: Call, ask: Reading) -> LogPage:
 async def _news(call: Call, versions: dict[Changes, int], deadline: float) -> bool:
     """False if the time ran out, or the caller left, first."""
     loop = asyncio.get_running_loop()
-    left = asyncio.ensure_future(call.request.receive())
-    waits: list[asyncio.Future[Any]] = [
-        left,
-        *(loop.create_task(source.after(seen)) for source, seen in versions.items()),
-    ]
-    try:
-        await asyncio.wait(waits, timeout=deadline - loop.time(), return_when=asyncio.FIRST_COMPLETED)
-        return not left.done() and loop.time() < deadline
-    finally:
-        for wait in waits:
-            wait.cancel()
+    changes = (source.after(seen) for source, seen in versions.items())
+    left, *_ = await first_of(call.request.receive(), *changes, timeout=deadline - loop.time())
+    return not left.done() and loop.time() < deadline
 
 
 async def _page(parts: Parts, ref: Ref, cursor: str | None) -> LogPage:

@@ -1,8 +1,6 @@
 """`hostler backup`."""
 
-import os
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import IO
 
 import click
@@ -11,6 +9,7 @@ from bot import data_folder
 from bot.cli.client import connect, remote_url, show_answer
 from bot.cli.command import command, json_option
 from bot.cli.place import data_dir
+from dispatch.files import replacing
 from dispatch.refusal import Refusal
 from dispatch.store.backup import back_up
 
@@ -30,13 +29,8 @@ def backup(file: Path, as_json: bool) -> None:
     target = file.expanduser().resolve()
     try:
         _check_replaceable(target)
-        with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as draft:
-            try:
-                (_download if remote_url() else _copy)(draft)
-                os.fsync(draft.fileno())
-                Path(draft.name).replace(target)
-            finally:
-                Path(draft.name).unlink(missing_ok=True)
+        with replacing(target) as draft:
+            (_download if remote_url() else _copy)(draft)
     except OSError as error:
         raise Refusal("backup_failed", f"{target} cannot be written ({error.strerror})") from None
     message = f"the store is copied to {target}; `hostler backup --help` says how to restore it"

@@ -5,13 +5,13 @@ import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import tomlkit
 from tomlkit.items import InlineTable
 
 from bot.config.problems import Key
+from dispatch.files import replacing
 
 
 def edited(text: str, changes: Mapping[Key, object]) -> str:
@@ -48,14 +48,8 @@ def replace(path: Path, content: bytes) -> None:
     """All or nothing, keeping the file's mode and owner, and any link to it."""
     target = path.resolve()
     before = target.stat()
-    with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as file:
-        try:
-            file.write(content)
-            file.flush()
-            os.fchmod(file.fileno(), stat.S_IMODE(before.st_mode))
-            with suppress(PermissionError):
-                os.fchown(file.fileno(), before.st_uid, before.st_gid)
-            os.fsync(file.fileno())
-            Path(file.name).replace(target)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+    with replacing(target) as draft:
+        draft.write(content)
+        os.fchmod(draft.fileno(), stat.S_IMODE(before.st_mode))
+        with suppress(PermissionError):
+            os.fchown(draft.fileno(), before.st_uid, before.st_gid)

@@ -12,6 +12,7 @@ from bot.dashboard.pages.page import Scene
 from dispatch.core import Changes
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
+from frontier.background import first_of
 
 log = structlog.get_logger()
 
@@ -101,7 +102,8 @@ class Live:
                 paid_at = max(paid_at, began - BURST) + await self._round(due) / SHARE
                 await asyncio.sleep(max(REST, paid_at - time.monotonic()))
             else:
-                await _any_change({self._opened, *(source for feed in feeds for source in feed.sources)})
+                sources = {self._opened, *(source for feed in feeds for source in feed.sources)}
+                await first_of(*(source.after(source.version) for source in sources))
 
     async def _round(self, due: list[tuple[Feed, list[int]]]) -> float:
         """The quickest pages go first. Returns the processor time that all took."""
@@ -119,12 +121,3 @@ class Live:
             feed.cost = time.thread_time() - began
             await asyncio.sleep(0)
         return sum(feed.cost for feed, _ in due)
-
-
-async def _any_change(sources: set[Changes]) -> None:
-    waits = [asyncio.create_task(source.after(source.version)) for source in sources]
-    try:
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()

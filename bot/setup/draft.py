@@ -1,6 +1,5 @@
 """How far set-up has come. It is on disk before each answer, so a restart goes on from there."""
 
-import os
 import secrets
 from pathlib import Path
 from typing import Self
@@ -8,6 +7,7 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError
 
 from bot.setup.answers import Model, Plan
+from dispatch.files import replacing
 from dispatch.refusal import Refusal
 from frontier.github.registration import Registration
 
@@ -54,10 +54,5 @@ class Draft(BaseModel):
 
 
 def write_private(path: Path, text: str) -> None:
-    """All or nothing, and readable by its owner alone."""
-    new = path.with_name(f".{path.name}.new")
-    with open(new, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    new.replace(path)
+    with replacing(path) as file:
+        file.write(text.encode())

@@ -19,6 +19,7 @@ from bot.setup.pages import Pages
 from bot.setup.place import Place
 from bot.setup.steps import Steps
 from dispatch.controls.tokens import OPERATOR
+from frontier.background import first_of
 from frontier.clock import Clock
 
 
@@ -44,7 +45,7 @@ async def open_after_setup(config_path: Path, clock: Clock, stop: asyncio.Event)
                 site = _site(pages)
                 await setting_up.enter_async_context(http.serving(asgi, listener.dup()))
                 _invite(place, f"{place.server.public_url or http.url_of(listener)}{gate.link}")
-                await _either(steps.done, stop)
+                await first_of(steps.done.wait(), stop.wait())
                 await steps.converting.acquire()
             if not steps.done.is_set():
                 raise LeftUnfinished
@@ -75,12 +76,3 @@ async def _not_set_up(_: Request) -> JSONResponse:
 def _invite(place: Place, link: str) -> None:
     say(f"There is no config at {place.config}. To set Hostler up there, open this link. It works once.")
     say("", f"    {link}", "")
-
-
-async def _either(*events: asyncio.Event) -> None:
-    waits = [asyncio.create_task(event.wait()) for event in events]
-    try:
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()

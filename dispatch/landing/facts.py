@@ -9,6 +9,7 @@ from dispatch.landing.judge import Facts, Feedback, names_with
 from dispatch.landing.site import Site, is_on_hold
 from frontier.github import branches, pulls
 from frontier.github.checks import Check, Result
+from frontier.github.lag import caught_up
 from frontier.github.pulls import Pull, Review
 from frontier.rules.standing import Standing
 
@@ -63,12 +64,12 @@ async def read_facts(site: Site, page: Page, issue: Standing | None, hold_label:
 
 
 async def _with_mergeable(site: Site, page: Page) -> Pull:
-    pull = await read_pull(site, page)
-    for pause in MERGEABLE_PAUSES:
-        if pull.open and pull.mergeable is None:
-            await site.clock.sleep(pause)
-            pull = await read_pull(site, page)
-    return pull
+    return await caught_up(
+        lambda: read_pull(site, page),
+        lambda pull: pull.open and pull.mergeable is None,
+        site.clock,
+        MERGEABLE_PAUSES,
+    )
 
 
 def _note_checks(site: Site, page: Page, checks: tuple[Check, ...]) -> None:

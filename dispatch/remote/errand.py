@@ -6,6 +6,7 @@ from pathlib import Path
 
 import structlog
 
+from dispatch.files import replace_quickly
 from dispatch.refusal import Refusal
 from dispatch.remote.server import Server
 from dispatch.runner.execution import outcome_of
@@ -58,9 +59,7 @@ class Errand:
     async def _execute(self, order: Order) -> Outcome:
         try:
             await self._fetch(order)
-            draft = self._note.with_suffix(".new")
-            draft.write_text(order.model_dump_json(), encoding="utf-8")
-            draft.replace(self._note)
+            replace_quickly(self._note, order.model_dump_json().encode())
         except (GitError, OSError) as error:
             return outcome_of(error)
         return await self._runner.execute(order, self._report, self.stop)

@@ -1,6 +1,5 @@
 """A checkout and its agent's home, with Hostler's record of them. They outlive a Run."""
 
-import asyncio
 import fcntl
 import re
 from collections.abc import AsyncIterator
@@ -9,7 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
+from tenacity import AsyncRetrying, RetryError, retry_if_exception_type, stop_after_delay, wait_fixed
 
+from dispatch.files import replace_quickly
 from dispatch.runner.failure import RunFailed
 from dispatch.runner.order import Outcome
 
@@ -58,15 +59,19 @@ class Workspace:
             yield
 
     async def _acquire(self, lock: int) -> None:
-        for _ in range(LOCK_DEADLINE * 50):
-            try:
-                return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                await asyncio.sleep(0.02)
-        raise RunFailed("checkout_failed", f"The checkout {self.folder.name} is still in use by another Run.")
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(BlockingIOError),
+            wait=wait_fixed(0.02),
+            stop=stop_after_delay(LOCK_DEADLINE),
+        )
+        try:
+            async for attempt in retrying:
+                with attempt:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except RetryError:
+            message = f"The checkout {self.folder.name} is still in use by another Run."
+            raise RunFailed("checkout_failed", message) from None
 
     def note(self, **changes: Any) -> None:
         self.record = self.record.model_copy(update=changes)
-        unfinished = self.folder / "record.new"
-        unfinished.write_text(self.record.model_dump_json(), encoding="utf-8")
-        unfinished.replace(self.folder / "record.json")
+        replace_quickly(self.folder / "record.json", self.record.model_dump_json().encode())

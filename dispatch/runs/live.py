@@ -19,6 +19,7 @@ from dispatch.runner.order import Event, Order, Outcome
 from dispatch.runs.origin import remote_of
 from dispatch.runs.transcripts import Transcripts
 from dispatch.store.records import Run
+from frontier.background import first_of
 from frontier.github.errors import GitHubError
 from frontier.rules.levels import Level
 
@@ -186,13 +187,7 @@ class Runs:
             return failed("machine_lost", f"machine {live.run.machine} is gone")
         if live.handed_over:
             return await machine.rejoin(live.order, report, live.stop)
-        fetching = asyncio.ensure_future(self._fetch(live))
-        stopping = asyncio.ensure_future(live.stop.wait())
-        try:
-            await asyncio.wait([fetching, stopping], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            fetching.cancel()
-            stopping.cancel()
+        fetching, _ = await first_of(self._fetch(live), live.stop.wait())
         if live.stop.is_set():
             return Outcome(kind="interrupted")
         fetching.result()

@@ -2,10 +2,10 @@
 
 import asyncio
 from contextlib import suppress
-from pathlib import Path
 
 from pydantic_core import to_json
 
+from dispatch.files import replace_quickly
 from dispatch.parts import Parts
 from dispatch.views.filters import STORED_QUEUE
 from dispatch.views.queue import filter_names, queue_rows, unadopted
@@ -33,11 +33,5 @@ class StoredQueue:
         parts = self._parts
         about = {"at": parts.core.now(), "names": filter_names(parts), "unadopted": unadopted(parts)}
         text = to_json(about | {"rows": await queue_rows(parts)})
-        await asyncio.to_thread(_replace, self._path, text)
-
-
-def _replace(path: Path, text: bytes) -> None:
-    with suppress(OSError):  # it is only a copy, so a full disk may leave the older one
-        draft = path.with_suffix(".new")
-        draft.write_bytes(text)
-        draft.replace(path)
+        with suppress(OSError):  # it is only a copy, so a full disk may leave the older one
+            await asyncio.to_thread(replace_quickly, self._path, text)

@@ -1,7 +1,9 @@
 """GitHub answers from replicas and writes timelines in the background, so what is new may not show yet."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
+
+from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt, wait_chain, wait_fixed
 
 from frontier.clock import Clock
 
@@ -20,12 +22,22 @@ UNSEEN = (
 )
 
 
-async def caught_up(ask: Callable[[], Awaitable[T]], is_behind: Callable[[T], bool], clock: Clock) -> T:
+async def caught_up(
+    ask: Callable[[], Awaitable[T]],
+    is_behind: Callable[[T], bool],
+    clock: Clock,
+    pauses: Sequence[float] = PAUSES,
+) -> T:
     """The first answer that is not behind, or else the last."""
-    answer = await ask()
-    for pause in PAUSES:
-        if not is_behind(answer):
-            break
-        await clock.sleep(pause)
-        answer = await ask()
-    return answer
+
+    async def attempt() -> T:
+        return await ask()
+
+    retrying = AsyncRetrying(
+        retry=retry_if_result(is_behind),
+        wait=wait_chain(*map(wait_fixed, pauses)),
+        stop=stop_after_attempt(len(pauses) + 1),
+        sleep=clock.sleep,
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )
+    return await retrying(attempt)
