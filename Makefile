@@ -15,6 +15,7 @@ demo: install
 	$(BIN)/python -m tests.demo
 
 # make test ARGS="-k webhook"
+# CRASH_AT=all make test ARGS=tests/faults/test_crashes.py crashes at every point, not at a seeded few.
 test: programs
 	$(BIN)/python -m pytest -q -n 2 $(ARGS)
 

@@ -1,4 +1,4 @@
-"""The soak, which takes about an hour. `SOAK_ISSUES=300 make bench ARGS=soak` runs a smaller one."""
+"""The soak, which is long. `SOAK_ISSUES=300 make bench ARGS=soak` runs a smaller one."""
 
 import os
 import statistics
