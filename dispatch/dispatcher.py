@@ -199,17 +199,8 @@ class Dispatcher:
                 await self.core.mirrors.of(project.id).fetch(await remote_of(self.frontier, name))
 
     def _learn_secrets(self) -> None:
-        settings = self.core.settings
-        keys = (credential.key() for credential in settings.credentials.values())
-        github = (
-            settings.github.private_key(),
-            settings.github.webhook_secret(),
-            settings.github.client_secret(),
-        )
-        self.secrets.learn(*filter(None, (*github, *keys)))
+        self.secrets.learn(*(each.read() for each in self.core.settings.secrets().values()))
 
     def _private_paths(self) -> list[Path]:
-        settings = self.core.settings
-        tables = settings.github, settings.fleet, settings.engine or (), *settings.credentials.values()
-        files = [value for table in tables for key, value in table if key.endswith("_file") and value]
+        files = (each.file for each in self.core.settings.secrets().values() if each.file)
         return [self.core.config.path, *files]

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from itertools import starmap
 from math import inf
 from pathlib import Path
-from typing import Annotated, Literal, Protocol, Self, get_args
+from typing import Annotated, Literal, Protocol, Self
 from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -43,7 +43,6 @@ from frontier.settings import (
 LOCAL = "local"
 DEFAULT_FLOCK = "default"
 Activity = Literal["implement", "repair", "intake", "charting", "ticketing"]
-ACTIVITIES: tuple[Activity, ...] = get_args(Activity)
 
 
 def _level(value: object) -> Level:
@@ -355,6 +354,19 @@ class Settings(FrontierSettings):
         tables = {key: getattr(self, key) for key in type(self).model_fields}
         tables |= {"projects": projects, "jobs": jobs}
         return self.model_construct(**tables)
+
+    def secrets(self) -> dict[str, Secret]:
+        """Every secret that the config names, by a key such as `github.private_key`."""
+        tables: dict[str, Table | None] = {"github": self.github, "fleet": self.fleet, "engine": self.engine}
+        tables |= {f"credentials.{name}": credential for name, credential in self.credentials.items()}
+        found = {}
+        for name, table in tables.items():
+            values = dict(table or ())
+            for key in (key.removesuffix("_env") for key in values if key.endswith("_env")):
+                secret = Secret(env=values[f"{key}_env"], file=values[f"{key}_file"])
+                if secret.env or secret.file:
+                    found[f"{name}.{key}"] = secret
+        return found
 
     @cached_property
     def keys_named(self) -> dict[str, Secret]:

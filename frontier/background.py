@@ -14,7 +14,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 async def first_of(*work: Awaitable[Any], timeout: float | None = None) -> list[asyncio.Future[Any]]:
     """Waits for one to end, and cancels the others. In the order given; only those that ended are done."""
-    racing = [asyncio.ensure_future(each) for each in work]
+    racing: list[asyncio.Future[Any]] = [asyncio.ensure_future(each) for each in work]
     try:
         await asyncio.wait(racing, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
     finally:

@@ -1,10 +1,7 @@
 """Whether the config leads to a key that the App can sign with."""
 
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
-
 from dispatch.refusal import Refusal
+from frontier.github.app_key import rsa_key_in
 from frontier.settings import GitHubSettings
 
 
@@ -14,10 +11,6 @@ def check_app_key(github: GitHubSettings) -> None:
     if pem is None:
         message = f"{source} should hold the App's private key, and is missing, empty or unreadable"
         raise Refusal("key_missing", f"{message}; generate a key on the App's settings page")
-    try:
-        key = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, RSAPrivateKey):
+    if rsa_key_in(pem) is None:
         message = f"{source} does not hold an RSA private key; use the .pem file from GitHub, unchanged"
         raise Refusal("key_invalid", message)

@@ -11,7 +11,7 @@ from cryptography.fernet import Fernet
 
 from bot.dashboard.sight import Sight
 from dispatch.controls.base import Actor
-from dispatch.controls.tokens import OPERATOR
+from dispatch.controls.tokens import OPERATOR, digest_of
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
 from frontier.github.errors import GitHubError, Unauthorized
@@ -58,12 +58,12 @@ class SignIns:
         """The path that signs a token's holder in, once."""
         code, now = secrets.token_urlsafe(32), self._core.now()
         self._links = {digest: link for digest, link in self._links.items() if link.expires > now}
-        self._links[_digest(code)] = Pass(holder, now + LINK_LIFE, self._created(holder))
+        self._links[digest_of(code)] = Pass(holder, now + LINK_LIFE, self._created(holder))
         return f"/signin/link?code={code}"
 
     def by_link(self, code: str) -> str:
         """Returns the cookie."""
-        link = self._links.pop(_digest(code), None)
+        link = self._links.pop(digest_of(code), None)
         if link is None or not self._stands(link):
             message = "this link has been used, or has expired; `hostler dashboard` prints another"
             raise Refusal("unauthorized", message)
@@ -86,7 +86,7 @@ class SignIns:
         return self._admit(cookie, held)
 
     async def viewer(self, cookie: str) -> Viewer | None:
-        held = self._passes.get(digest := _digest(cookie))
+        held = self._passes.get(digest := digest_of(cookie))
         if held is None or not self._stands(held):
             return None
         if not held.sealed:
@@ -105,7 +105,7 @@ class SignIns:
         return self._viewer(held)
 
     def sign_out(self, cookie: str) -> None:
-        self._forget(_digest(cookie))
+        self._forget(digest_of(cookie))
         self._core.changes.touch()  # which ends its streams
 
     async def _check(self, cookie: str, held: Pass) -> None:
@@ -118,7 +118,7 @@ class SignIns:
             pass
         else:
             held.checked = self._core.now()
-            if (digest := _digest(cookie)) in self._passes:
+            if (digest := digest_of(cookie)) in self._passes:
                 self._core.remember(FACT, digest, asdict(held))
 
     def _viewer(self, held: Pass) -> Viewer | None:
@@ -138,18 +138,14 @@ class SignIns:
     def _admit(self, cookie: str, held: Pass) -> str:
         for digest in [digest for digest, other in self._passes.items() if not self._stands(other)]:
             self._forget(digest)
-        self._passes[_digest(cookie)] = held
-        self._core.remember(FACT, _digest(cookie), asdict(held))
+        self._passes[digest_of(cookie)] = held
+        self._core.remember(FACT, digest_of(cookie), asdict(held))
         return cookie
 
     def _forget(self, digest: str) -> None:
         self._passes.pop(digest, None)
         self._checks.pop(digest, None)
         self._core.forget(FACT, digest)
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def _seal(cookie: str) -> Fernet:

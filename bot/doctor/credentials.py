@@ -8,7 +8,7 @@ from subprocess import DEVNULL, PIPE, STDOUT
 import httpx
 
 from bot.doctor.finding import Finding, fault, ok, warning
-from bot.doctor.keys import Named
+from bot.doctor.keys import absent
 from dispatch.fleet.credentials import agent_for
 from dispatch.runner.harness import locate
 from dispatch.runner.order import Agent
@@ -58,14 +58,14 @@ async def _version(program: Path, home: Path) -> tuple[int, str]:
 
 async def _key(agent: Agent, settings: Settings) -> Finding:
     name, source = agent.credential, agent.key_file or agent.key_env
-    secret = Named(f"credentials.{name}.key", agent.key_env, agent.key_file)
+    secret = settings.keys_named[name]
     if not source:
         return ok("model key", f"{name}: needs none")
-    if (key := secret.value) is None:
-        absent = secret.absent("model key")
+    if (key := secret.read()) is None:
+        lack = absent("model key", f"credentials.{name}.key", secret)
         if settings.engine:
-            return warning(absent.check, absent.text, f"{absent.remedy}, unless only workers use it")
-        return absent
+            return warning(lack.check, lack.text, f"{lack.remedy}, unless only workers use it")
+        return lack
     if not (key.isascii() and key.isprintable()):
         return fault(
             "model key", f"{name}: {source} holds more than a key", "put the key there alone, on one line"

@@ -11,7 +11,7 @@ from bot.doctor import machine
 from bot.doctor.credentials import check_credentials
 from bot.doctor.finding import Finding, fault, ok, refused, warning
 from bot.doctor.github import check_github
-from bot.doctor.keys import check_keys, named_secrets
+from bot.doctor.keys import check_keys
 from bot.doctor.trial import try_project
 from dispatch.refusal import Refusal
 from dispatch.runner.folders import remove
@@ -40,7 +40,7 @@ async def examine(config_path: Path, project: str | None, report: Callable[[Find
         report(finding)
 
     secrets = Secrets()
-    secrets.learn(*(each.value for each in named_secrets(config.settings)))
+    secrets.learn(*(each.read() for each in config.settings.secrets().values()))
     github = GitHub(lambda: config.settings.github, Clock())
     await github.open()
     try:
@@ -59,7 +59,7 @@ async def _checks(
     config: ConfigFile, project: str | None, github: GitHub, secrets: Secrets, scratch: Path
 ) -> AsyncIterator[Finding]:
     settings, folder = config.settings, config.settings.server.data_dir
-    hidden = [folder, config.path, *(each.file for each in named_secrets(settings) if each.file)]
+    hidden = [folder, config.path, *(each.file for each in settings.secrets().values() if each.file)]
     mirrors = Mirrors(scratch / "mirrors")
     runner = Runner(scratch, mirrors, Clock(), secrets, lambda: hidden, lambda: 0)
     server = None

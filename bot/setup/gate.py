@@ -1,12 +1,12 @@
 """Who may set up: the one browser that opened the printed link."""
 
-import hashlib
 import secrets
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from bot.setup.steps import Steps
+from dispatch.controls.tokens import digest_of
 
 COOKIE = "hostler_setup"
 COOKIE_LIFE = 86400
@@ -23,7 +23,7 @@ class Gate:
         self.link = f"/setup?code={self._code}"
 
     def admits(self, request: Request) -> bool:
-        return same(_digest(request.cookies.get(COOKIE, "")), self._steps.draft.browser)
+        return same(digest_of(request.cookies.get(COOKIE, "")), self._steps.draft.browser)
 
     async def enter(self, request: Request) -> Response:
         """Exchanges the link for a cookie, which outlasts a restart until that start's link is used."""
@@ -31,7 +31,7 @@ class Gate:
         # Not on a HEAD, with which chat programs and terminals look at a link.
         if request.method == "GET" and self._code and same(request.query_params.get("code", ""), self._code):
             cookie = secrets.token_urlsafe(32)
-            self._steps.draft.browser = _digest(cookie)
+            self._steps.draft.browser = digest_of(cookie)
             self._steps.save()
             self._code = None
             # Lax, since GitHub sends the browser back here.
@@ -44,7 +44,3 @@ def origin_of(request: Request) -> str:
     """Hostler's address as the browser has it."""
     scheme = "https" if request.headers.get("x-forwarded-proto", "").startswith("https") else "http"
     return request.headers.get("origin") or f"{scheme}://{request.headers.get('host')}"
-
-
-def _digest(cookie: str) -> str:
-    return hashlib.sha256(cookie.encode()).hexdigest()

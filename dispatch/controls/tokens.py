@@ -53,7 +53,7 @@ class TokenControls(Control):
         """New at each start, so a copy left behind by a crash opens nothing."""
 
     def holder(self, token: str) -> Holder | None:
-        if (digest := _digest(token)) == _digest(self.operator):
+        if (digest := digest_of(token)) == digest_of(self.operator):
             return Holder(OPERATOR, Kind.PERSON)
         known = self._tokens.get(digest)
         return Holder(known.name, Kind(known.kind), known.machine) if known else None
@@ -80,7 +80,7 @@ class TokenControls(Control):
         secret = self._mint()
         token = Token(
             name=name,
-            digest=_digest(secret),
+            digest=digest_of(secret),
             kind=kind,
             machine=machine,
             created=self._core.now(),
@@ -112,6 +112,6 @@ class TokenControls(Control):
         return token
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     # 256 random bits cannot be guessed, so they need neither a salt nor a slow hash.
     return hashlib.sha256(token.encode()).hexdigest()

@@ -107,6 +107,6 @@ async def _merged(site: Site, ours: str, theirs: str, message: str) -> str | Non
         tree = await site.mirror.git("merge-tree", "--write-tree", ours, theirs)
     except GitError:
         return None
-    login = (await site.frontier.github.app()).login
-    identity = ("-c", f"user.name={login}", "-c", f"user.email={login}@users.noreply.github.com")
+    name, email = (await site.frontier.github.app()).author
+    identity = ("-c", f"user.name={name}", "-c", f"user.email={email}")
     return await site.mirror.git(*identity, "commit-tree", tree, "-p", ours, "-p", theirs, "-m", message)

@@ -10,7 +10,7 @@ from dispatch.parts import Parts
 from dispatch.refusal import Refusal
 from dispatch.remote.machine import Carried
 from dispatch.remote.remotes import Remotes
-from dispatch.runner.mirror import GitError, Mirror
+from dispatch.runner.mirror import GitError, Mirror, run_ref
 from dispatch.runner.order import Event, Order, Outcome
 from dispatch.runs import notes
 from dispatch.runs.checkouts import rescue_ref
@@ -55,9 +55,7 @@ class Desk:
         """Whether the Outcome counts. A late one does not, but its work is kept."""
         if outcome.head:
             try:
-                await self.mirror_for(machine, run).keep(
-                    f"refs/hostler/runs/{run}", f"{outcome.head}^{{commit}}"
-                )
+                await self.mirror_for(machine, run).keep(run_ref(run), f"{outcome.head}^{{commit}}")
             except GitError:
                 raise Refusal("commits_missing", f"the commits of Run {run} have not been sent") from None
         row, carried = self._run(machine, run), self._remotes.machine(machine).runs.get(run)

@@ -11,7 +11,7 @@ from dispatch.refusal import Refusal
 from dispatch.remote.server import Server
 from dispatch.runner.execution import outcome_of
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import GitError, Mirrors
+from dispatch.runner.mirror import GitError, Mirrors, run_ref
 from dispatch.runner.order import Event, Order, Outcome
 
 log = structlog.get_logger()
@@ -81,7 +81,7 @@ class Errand:
         if self._telling:
             await self._telling
         counts = await self._server.conclude(self._run, outcome)
-        await mirror.drop(f"refs/hostler/runs/{self._run}")
+        await mirror.drop(run_ref(self._run))
         log.info("run ended" if counts else "run ended too late; its work is on a rescue ref", run=self._run)
 
     def _report(self, event: Event) -> None:

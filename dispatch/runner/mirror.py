@@ -62,6 +62,11 @@ class PushRefused(GitError):
         self.code = code
 
 
+def run_ref(run: str) -> str:
+    """Keeps a Run's commits in a mirror."""
+    return f"refs/hostler/runs/{run}"
+
+
 def _refusal(error: GitError) -> PushRefused | None:
     """The remote's own no, as against a failure to reach it."""
     rejected = [line.split("\t")[-1] for line in error.output.splitlines() if line.startswith("!")]

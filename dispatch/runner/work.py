@@ -9,7 +9,7 @@ from typing import Any
 from dispatch.runner import intake
 from dispatch.runner.checkouts import git_config
 from dispatch.runner.failure import RunFailed
-from dispatch.runner.mirror import GitError, Mirror
+from dispatch.runner.mirror import GitError, Mirror, run_ref
 from dispatch.runner.order import Order
 from dispatch.runner.sandbox import Sandbox, program
 from dispatch.runner.secrets import Secrets
@@ -104,7 +104,7 @@ class Work:
         if head != self.anchor:
             pack, quarantine = self._workspace.notes / "pack", self._workspace.scratch / "objects"
             await intake.take(self._mirror, pack, head, self._order.base, self._secrets, quarantine)
-            await self._mirror.keep(f"refs/hostler/runs/{self._order.run}", head)
+            await self._mirror.keep(run_ref(self._order.run), head)
         return head
 
     async def advance(self, sandbox: Sandbox) -> str | None:
@@ -154,6 +154,6 @@ class Work:
             await self._mirror.git("diff", "--quiet", f"{self._order.base}...{head}", "--")
         except GitError:
             # It differs; or it shares no history with a force-pushed base, and is work all the same.
-            await self._mirror.keep(f"refs/hostler/runs/{self._order.run}", head)
+            await self._mirror.keep(run_ref(self._order.run), head)
             return head
         return None

@@ -14,7 +14,7 @@ from dispatch.fleet.credentials import PARKING, Credentials
 from dispatch.fleet.spend import Spend
 from dispatch.queue.model import Lane, Live, Slot, Start
 from dispatch.runner.execution import failed
-from dispatch.runner.mirror import GitError
+from dispatch.runner.mirror import GitError, run_ref
 from dispatch.runner.order import Event, Order, Outcome
 from dispatch.runs.origin import remote_of
 from dispatch.runs.transcripts import Transcripts
@@ -155,7 +155,7 @@ class Runs:
         """Delete a concluded Run's transcript. Its row stays, and with it its cost."""
         self.transcripts.delete(run.id)
         if run.head:  # by now it is on a branch or a rescue ref
-            dropping = self._core.mirrors.of(run.project_id).drop(f"refs/hostler/runs/{run.id}")
+            dropping = self._core.mirrors.of(run.project_id).drop(run_ref(run.id))
             self._core.background.spawn(dropping, f"forget {run.id}")
         run.deleted = True
         self._core.db.save(run)
@@ -199,8 +199,7 @@ class Runs:
         await self._core.mirrors.of(order.project_id).ensure(
             partial(remote_of, frontier, live.run.project), *order.commits
         )
-        login = (await frontier.github.app()).login
-        live.order = order.model_copy(update={"author": (login, f"{login}@users.noreply.github.com")})
+        live.order = order.model_copy(update={"author": (await frontier.github.app()).author})
 
     def _report(self, live: LiveRun, event: Event) -> None:
         run = live.run

@@ -8,10 +8,9 @@ from functools import partial
 from typing import NamedTuple
 
 import jwt
-from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from frontier.clock import Clock
+from frontier.github.app_key import rsa_key_in
 from frontier.github.budget import HOUR, MINUTE, Urgency
 from frontier.github.errors import Forbidden, NotFound, Unauthorized
 from frontier.github.installation import Client, GraphReply, Token
@@ -28,6 +27,11 @@ class AppInfo(NamedTuple):
     html_url: str
     permissions: Mapping[str, str]
     events: tuple[str, ...]
+
+    @property
+    def author(self) -> tuple[str, str]:
+        """Its name and address in a commit."""
+        return self.login, f"{self.login}@users.noreply.github.com"
 
 
 class Installation(NamedTuple):
@@ -123,13 +127,7 @@ class GitHub:
     def _signed(self) -> str:
         """Signed afresh each time, so that a rotated key takes effect."""
         settings = self._settings()
-        try:
-            # Validating the operator's own key would block the loop for tens of milliseconds.
-            pem = (settings.private_key() or "").encode()
-            key = load_pem_private_key(pem, None, unsafe_skip_rsa_key_validation=True)
-        except (ValueError, TypeError):
-            key = None
-        if not isinstance(key, RSAPrivateKey):
+        if (key := rsa_key_in(settings.private_key() or "")) is None:
             source = settings.private_key_file or f"${settings.private_key_env}"
             raise Unauthorized(None, f"{source} holds no RSA private key; put the App's .pem file there")
         now = int(time.time())  # GitHub checks it against the real time
