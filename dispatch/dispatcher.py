@@ -11,8 +11,9 @@ from dispatch.parts import Parts
 from dispatch.remote.desk import Desk
 from dispatch.remote.remotes import Remotes
 from dispatch.runner import harness
+from dispatch.runner.git import GitError
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import GitError, Mirrors
+from dispatch.runner.mirror import Mirrors
 from dispatch.runner.secrets import Secrets
 from dispatch.runs.housekeeping import keep_house
 from dispatch.runs.live import Halt

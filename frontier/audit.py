@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 
 from frontier.clock import Clock
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, Unavailable
 from frontier.github.issues_rest import Page
 from frontier.mirror import Mirror

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from frontier.background import Background
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, NotFound, Unavailable
 from frontier.github.issues import Groundwork
 from frontier.looks import Looks, finished

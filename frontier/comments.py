@@ -6,7 +6,7 @@ from collections import defaultdict
 import structlog
 
 from frontier.clock import Clock
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import Unauthorized, Unavailable
 from frontier.github.issues_rest import Posted
 from frontier.projects import Projects

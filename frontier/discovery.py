@@ -7,7 +7,8 @@ from typing import NamedTuple
 import structlog
 
 from frontier.clock import Clock
-from frontier.github.client import Installation, Urgency
+from frontier.github.budget import Urgency
+from frontier.github.client import Installation
 from frontier.github.errors import Forbidden, GitHubError, RateLimited, Unauthorized
 from frontier.github.issues_repositories import Found, Installed
 from frontier.mirror import DAY, Mirror

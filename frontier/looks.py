@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from frontier.background import Background
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError
 from frontier.intake import Intake
 from frontier.reader import Reader, Wanted

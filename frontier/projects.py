@@ -5,8 +5,10 @@ from typing import TypeVar
 
 import structlog
 
-from frontier.github.client import Client, GitHub, Urgency
+from frontier.github.budget import Urgency
+from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError, NotFound, RateLimited, Unauthorized, Unavailable
+from frontier.github.installation import Client
 from frontier.github.issues import Issues
 from frontier.github.issues_rest import Repository
 from frontier.reports import Project
@@ -135,7 +137,6 @@ class Projects:
             clone_url=watch.clone_url,
             default_branch=watch.default_branch,
             private=watch.private,
-            watched_since=watch.since,
             fault=self.fault(watch.name),
             unadopted=len(self._unadopted.get(watch.name, ())),
         )

@@ -8,7 +8,7 @@ from math import ceil
 from urllib.parse import urlsplit
 
 from frontier.clock import Clock
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited, TooHeavy, Unavailable
 from frontier.github.issues import Reading
 from frontier.github.issues_shapes import Snapshot

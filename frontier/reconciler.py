@@ -8,7 +8,7 @@ from frontier.audit import Audit
 from frontier.background import Background, Coalescer
 from frontier.comments import Comments
 from frontier.discovery import Discovery
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.hints import Hint
 from frontier.looks import Looks, finished

@@ -17,7 +17,6 @@ class Project:
     clone_url: str
     default_branch: str
     private: bool
-    watched_since: float
     fault: Why | None
     """Why it is skipped for now: unreachable, gone, archived, suspended."""
     unadopted: int

@@ -9,7 +9,8 @@ from frontier.background import Background, Coalescer
 from frontier.check import Check
 from frontier.comments import Comments
 from frontier.discovery import Discovery
-from frontier.github.client import GitHub, Urgency
+from frontier.github.budget import Urgency
+from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError, NotFound, Unavailable
 from frontier.hints import Hint
 from frontier.intake import Intake

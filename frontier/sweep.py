@@ -7,8 +7,7 @@ import structlog
 
 from frontier.clock import Clock
 from frontier.comments import Comments
-from frontier.github.budget import MINUTE
-from frontier.github.client import Urgency
+from frontier.github.budget import MINUTE, Urgency
 from frontier.github.issues_rest import Listed, Page
 from frontier.intake import Intake
 from frontier.mirror import Mirror

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 
 from frontier.clock import Clock
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.issues_shapes import GHOST
 from frontier.projects import Projects
 

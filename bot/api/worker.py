@@ -14,7 +14,7 @@ from starlette.responses import FileResponse, Response
 from bot.api.operation import Ask, Call, Who, operation
 from dispatch.refusal import Refusal
 from dispatch.remote.messages import PACK, Briefing, Offer
-from dispatch.runner.mirror import GitError
+from dispatch.runner.git import GitError
 from dispatch.runner.order import Event, Order, Outcome, Sha
 
 MOST_BYTES = 2**31

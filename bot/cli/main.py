@@ -12,7 +12,7 @@ from bot.cli.output import note
 from dispatch.refusal import Refusal
 
 COMMANDS = {
-    "serve": "local",
+    "serve": "serve",
     "doctor": "doctor",
     "status": "status",
     "dashboard": "dashboard",
@@ -25,7 +25,7 @@ COMMANDS = {
     "token": "token",
     "worker": "worker",
     "backup": "backup",
-    "parse": "local",
+    "parse": "parse",
     "completion": "completion",
 }
 """Each command, and the module of `bot.cli` that defines it under the same name."""

@@ -8,7 +8,8 @@ from bot.manifest import read_manifest
 from dispatch.refusal import Refusal
 from dispatch.settings import Settings
 from frontier.github import registration
-from frontier.github.client import AppInfo, GitHub, Installation, Urgency
+from frontier.github.budget import Urgency
+from frontier.github.client import AppInfo, GitHub, Installation
 from frontier.github.errors import GitHubError, NotFound, RateLimited, Unauthorized
 from frontier.github.issues_repositories import Found, Installed
 

@@ -7,8 +7,9 @@ from bot.doctor.finding import Finding, fault, ok, warning
 from bot.doctor.github import unanswered
 from dispatch.controls.names import project_named
 from dispatch.refusal import Refusal
+from dispatch.runner.git import GitError
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import GitError, Mirrors, Remote
+from dispatch.runner.mirror import Mirrors, Remote
 from dispatch.runner.network import allowing_line
 from dispatch.runner.order import Event, Order, Outcome
 from dispatch.runs.claims import environment_of

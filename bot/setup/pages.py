@@ -17,7 +17,7 @@ from bot.setup.documents import CREATED, manifest_for
 from bot.setup.gate import Gate, origin_of, same
 from bot.setup.steps import Steps
 from dispatch.refusal import Refusal
-from dispatch.runner import harness
+from dispatch.runner.harness import locate
 from dispatch.runner.order import Agent
 from frontier.github.errors import GitHubError
 from frontier.github.signin import SignIn
@@ -110,7 +110,7 @@ class Pages:
         if self._draft.app:
             try:
                 model = read_model(form)
-                if reason := harness.missing(Agent(credential="main", harness=model.harness)):
+                if reason := locate.missing(Agent(credential="main", harness=model.harness)):
                     raise Mistakes({"harness": f"{reason} Then restart it."})
             except Mistakes as mistakes:
                 return self._page("model", 422, values=form, mistakes=mistakes.by_field)

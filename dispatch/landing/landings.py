@@ -23,8 +23,6 @@ from frontier.rules.refs import Ref
 from frontier.rules.standing import Why
 from frontier.service import Frontier
 
-__all__ = ["LandingView", "Landings", "Owner", "Phase", "Work"]
-
 PUSHING = Why("delivering", "pushing the work to GitHub")
 
 

@@ -13,12 +13,13 @@ from dispatch.landing.look import Look
 from dispatch.landing.model import Owner, Phase
 from dispatch.landing.polling import SECONDS_A_LOOK, due, is_news
 from dispatch.landing.site import Site
-from dispatch.runner.mirror import GitError, Mirrors
+from dispatch.runner.git import GitError
+from dispatch.runner.mirror import Mirrors
 from dispatch.runner.secrets import Secrets
 from dispatch.settings import Settings
 from frontier.background import Background, Coalescer
 from frontier.github import branches
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.github.repository import Answers, Repository
 from frontier.reports import branch_for

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from dispatch.landing.model import Landing, Work
 from dispatch.landing.site import Site
-from dispatch.runner.mirror import GitError, PushRefused
+from dispatch.runner.git import GitError
+from dispatch.runner.mirror import PushRefused
 from frontier.github import branches
 from frontier.github.errors import GitHubError
 
@@ -70,7 +71,7 @@ async def _with_current_workflows(site: Site, head: str, target: Target) -> str 
     """GitHub also refuses a branch that is merely behind the base on its workflow files."""
     if await site.mirror.is_ancestor(target.base_tip, head):
         return None
-    if any(change.path.startswith(WORKFLOWS) for change in await site.mirror.changes(target.base_tip, head)):
+    if any(path.startswith(WORKFLOWS) for path in await site.mirror.changed_paths(target.base_tip, head)):
         return None
     return await _merged(site, head, target.base_tip, "Merge the base")
 

@@ -4,7 +4,8 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from dispatch.runner.mirror import GitError, Mirror, Remote
+from dispatch.runner.git import GitError
+from dispatch.runner.mirror import Mirror, Remote
 from dispatch.runner.secrets import Secrets
 from dispatch.runs.origin import remote_of
 from frontier.clock import Clock

@@ -10,7 +10,8 @@ from dispatch.parts import Parts
 from dispatch.refusal import Refusal
 from dispatch.remote.machine import Carried
 from dispatch.remote.remotes import Remotes
-from dispatch.runner.mirror import GitError, Mirror, run_ref
+from dispatch.runner.git import GitError
+from dispatch.runner.mirror import Mirror, run_ref
 from dispatch.runner.order import Event, Order, Outcome
 from dispatch.runs import notes
 from dispatch.runs.checkouts import rescue_ref

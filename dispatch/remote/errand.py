@@ -9,9 +9,10 @@ import structlog
 from dispatch.files import replace_quickly
 from dispatch.refusal import Refusal
 from dispatch.remote.server import Server
-from dispatch.runner.execution import outcome_of
+from dispatch.runner.failure import outcome_of
+from dispatch.runner.git import GitError
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import GitError, Mirrors, run_ref
+from dispatch.runner.mirror import Mirrors, run_ref
 from dispatch.runner.order import Event, Order, Outcome
 
 log = structlog.get_logger()

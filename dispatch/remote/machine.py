@@ -8,7 +8,7 @@ from typing import Any
 
 from dispatch.core import Core
 from dispatch.remote.messages import LEAVING, Offer
-from dispatch.runner.execution import failed
+from dispatch.runner.failure import INTERRUPTED, failed
 from dispatch.runner.machine import Report
 from dispatch.runner.order import Order, Outcome, Secret
 from frontier.rules.standing import Why
@@ -95,7 +95,7 @@ class RemoteMachine:
         if carried.outcome.done():
             return carried.outcome.result()
         if carried.stop.is_set() and not carried.fetched:
-            return Outcome(kind="interrupted")
+            return INTERRUPTED
         self._lost_at = time.time()
         return failed("machine_lost", f"machine {self._name} went silent")
 

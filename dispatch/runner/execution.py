@@ -1,57 +1,27 @@
 """One Order from start to Outcome: checkout, setup, services, then the agent and `verify` in rounds."""
 
 import asyncio
-import errno
 from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeVar
 
-import structlog
-
 from dispatch.runner import harness, notes
 from dispatch.runner.commands import CommandFailed
-from dispatch.runner.failure import RunFailed
-from dispatch.runner.harness import message
+from dispatch.runner.failure import INTERRUPTED, Halted, RunFailed, failed, outcome_of
+from dispatch.runner.git import GitError
+from dispatch.runner.harness import locate, message
 from dispatch.runner.harness.base import Assignment, Needs, Result
 from dispatch.runner.machine import Report
-from dispatch.runner.mirror import GitError
 from dispatch.runner.network import Gate, allowing_line
-from dispatch.runner.order import Agent, Event, Failure, FailureCode, Order, Outcome
+from dispatch.runner.order import Agent, Event, FailureCode, Order, Outcome
 from dispatch.runner.sandbox import Sandbox
 from dispatch.runner.site import Grounds, Site
 from dispatch.runner.transcript import Transcript
 from dispatch.runner.workspace import Workspace
 from frontier.settings import read_secret
 
-log = structlog.get_logger()
 T = TypeVar("T")
 VERIFY_ROUNDS = 3
-INTERRUPTED = Outcome(kind="interrupted")
-
-
-class Halted(Exception):
-    """The Run was stopped, or its time ran out."""
-
-
-def failed(code: FailureCode, text: str) -> Outcome:
-    return Outcome(kind="failed", failure=Failure(code=code, message=text))
-
-
-def outcome_of(error: Exception) -> Outcome:
-    if isinstance(error, Halted):
-        return INTERRUPTED
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or (
-        isinstance(error, GitError) and error.disk_full
-    ):
-        return failed("disk_full", "The disk that holds the data folder is full. Free some space.")
-    if isinstance(error, RunFailed):
-        return Outcome(kind="failed", failure=error.failure)
-    if isinstance(error, GitError):
-        return failed("checkout_failed", f"The checkout could not be prepared: {error}")
-    log.error("run crashed", exc_info=error)
-    return failed(
-        "internal_error", f"Hostler failed ({type(error).__name__}: {error}). Its log has the details."
-    )
 
 
 class Execution:
@@ -139,13 +109,13 @@ class Execution:
     async def _attempt(self, meanwhile: Callable[[bool], None]) -> Outcome:
         order = self._order
         agent = order.agent if order.kind != "trial" else None
-        if agent and (reason := harness.missing(agent)):
+        if agent and (reason := locate.missing(agent)):
             return failed("harness_missing", reason)
         if agent and (source := agent.key_file or agent.key_env) and not self._key:
             return failed(
                 "key_refused", f"The Credential {agent.credential} has no key: {source} is missing or empty."
             )
-        needs = harness.needs(agent) if agent else Needs((), ())
+        needs = locate.needs(agent) if agent else Needs((), ())
         try:
             gate = Gate((*order.environment.hosts, *needs.endpoints), self._on_refusal)
         except ValueError as error:
@@ -237,7 +207,6 @@ class Execution:
                 key=self._key,
                 launch=sandbox.launch,
                 checkout=workspace.checkout,
-                cwd=workspace.checkout,
                 issue=order.issue,
                 prompt=prompt,
                 thread=workspace.record.thread,

@@ -9,11 +9,12 @@ import structlog
 
 from dispatch.runner import confine, view
 from dispatch.runner.checkouts import Checkouts
-from dispatch.runner.execution import Execution, outcome_of
-from dispatch.runner.failure import RunFailed
+from dispatch.runner.execution import Execution
+from dispatch.runner.failure import RunFailed, outcome_of
 from dispatch.runner.folders import remove
+from dispatch.runner.git import GitError
 from dispatch.runner.machine import Report
-from dispatch.runner.mirror import GitError, Mirrors
+from dispatch.runner.mirror import Mirrors
 from dispatch.runner.network import Gate
 from dispatch.runner.order import Order, Outcome, Secret
 from dispatch.runner.sandbox import Terms, open_sandbox

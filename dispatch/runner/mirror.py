@@ -6,12 +6,10 @@ from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from dispatch.runner import git
 from dispatch.runner.git import GitError
-
-__all__ = ["Change", "GitError", "Mirror", "Mirrors", "PushRefused", "Remote"]
 
 RefusalCode = Literal["not_fast_forward", "workflows", "protected", "unsigned", "other"]
 REFUSALS: tuple[tuple[RefusalCode, tuple[str, ...]], ...] = (
@@ -44,16 +42,6 @@ class Remote:
         credentials = b64encode(f"x-access-token:{self.token}".encode()).decode()
         # A redirect would take the header with it.
         return {"http.extraHeader": f"Authorization: Basic {credentials}", "http.followRedirects": "false"}
-
-
-class Change(NamedTuple):
-    path: str
-    status: str
-    """A, M, D or T, as git has them. A rename is a D and an A."""
-    mode: str
-    """The new mode, such as `100644`; `000000` once deleted."""
-    added: int
-    removed: int
 
 
 class PushRefused(GitError):
@@ -178,23 +166,10 @@ class Mirror:
                 patch = whole.partial
         return patch.decode(errors="replace")
 
-    async def changes(self, base: str, head: str) -> list[Change]:
-        """From the merge base."""
-        options = ("--raw", "--numstat", "--no-renames", "-z", "--end-of-options")
-        fields = (await self.git("diff", *options, f"{base}...{head}", "--")).split("\0")[:-1]
-        # Two fields a file from --raw, then one a file from --numstat.
-        split = len(fields) // 3 * 2
-        changes = []
-        for raw, counts in zip(fields[:split:2], fields[split:], strict=True):
-            _, mode, _, _, status = raw.split()
-            added, removed, path = counts.split("\t", 2)
-            changes.append(
-                Change(path, status, mode, int(added.strip("-") or 0), int(removed.strip("-") or 0))
-            )
-        return changes
-
-    async def blob(self, sha: str, path: str) -> bytes:
-        return await git.run(self.path, "cat-file", "blob", "--", f"{sha}:{path}")
+    async def changed_paths(self, base: str, head: str) -> list[str]:
+        """From the merge base. A rename counts under both names."""
+        options = ("--name-only", "--no-renames", "-z", "--end-of-options")
+        return (await self.git("diff", *options, f"{base}...{head}", "--")).split("\0")[:-1]
 
     async def bundle(self, path: Path, heads: Iterable[str], not_: Iterable[str] = ()) -> None:
         """Write `heads` for a mirror that already has `not_`, of which those unknown here are ignored."""

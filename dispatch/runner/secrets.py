@@ -49,9 +49,6 @@ class Secrets:
             text = text.replace(form, MASK)
         return text
 
-    def found_in(self, text: str) -> bool:
-        return any(form in text for form in self.forms)
-
     def split(self, text: str) -> tuple[str, str]:
         """Scrub a piece of a stream: what can be shown now, and an end that may be the start of a secret."""
         text = self.scrub(text)

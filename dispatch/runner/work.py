@@ -9,7 +9,8 @@ from typing import Any
 from dispatch.runner import intake
 from dispatch.runner.checkouts import git_config
 from dispatch.runner.failure import RunFailed
-from dispatch.runner.mirror import GitError, Mirror, run_ref
+from dispatch.runner.git import GitError
+from dispatch.runner.mirror import Mirror, run_ref
 from dispatch.runner.order import Order
 from dispatch.runner.sandbox import Sandbox, program
 from dispatch.runner.secrets import Secrets

@@ -13,8 +13,9 @@ from dispatch.core import Core
 from dispatch.fleet.credentials import PARKING, Credentials
 from dispatch.fleet.spend import Spend
 from dispatch.queue.model import Lane, Live, Slot, Start
-from dispatch.runner.execution import failed
-from dispatch.runner.mirror import GitError, run_ref
+from dispatch.runner.failure import INTERRUPTED, failed
+from dispatch.runner.git import GitError
+from dispatch.runner.mirror import run_ref
 from dispatch.runner.order import Event, Order, Outcome
 from dispatch.runs.origin import remote_of
 from dispatch.runs.transcripts import Transcripts
@@ -189,7 +190,7 @@ class Runs:
             return await machine.rejoin(live.order, report, live.stop)
         fetching, _ = await first_of(self._fetch(live), live.stop.wait())
         if live.stop.is_set():
-            return Outcome(kind="interrupted")
+            return INTERRUPTED
         fetching.result()
         live.handed_over = True
         return await machine.execute(live.order, report, live.stop)

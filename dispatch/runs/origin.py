@@ -1,9 +1,8 @@
 """Where a Project's code comes from."""
 
-from frontier.service import Frontier
-
 from dispatch.runner.mirror import Remote
 from frontier.github.errors import NotFound
+from frontier.service import Frontier
 
 
 async def remote_of(frontier: Frontier, project: str) -> Remote:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import Forbidden, GitHubError, NotFound
 from frontier.github.repository import Repository
 

@@ -11,13 +11,11 @@ import jwt
 
 from frontier.clock import Clock
 from frontier.github.app_key import rsa_key_in
-from frontier.github.budget import HOUR, MINUTE, Urgency
+from frontier.github.budget import HOUR, MINUTE
 from frontier.github.errors import Forbidden, NotFound, Unauthorized
-from frontier.github.installation import Client, GraphReply, Token
+from frontier.github.installation import Client, Token
 from frontier.github.wire import Reply, Wire, reply_of, retried
 from frontier.settings import GitHubSettings
-
-__all__ = ["AppInfo", "Client", "GitHub", "GraphReply", "Installation", "Reply", "Urgency"]
 
 
 class AppInfo(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from frontier.clock import Clock
 from frontier.github import issues_query as query
 from frontier.github import issues_shapes as shapes
-from frontier.github.budget import MINUTE
-from frontier.github.client import Client, Urgency
+from frontier.github.budget import MINUTE, Urgency
 from frontier.github.errors import Gone, Moved, NotFound, Unavailable
+from frontier.github.installation import Client
 from frontier.github.issues_shapes import Json, Remark, Revisions, Snapshot
 from frontier.github.lag import caught_up
 from frontier.reports import branch_for

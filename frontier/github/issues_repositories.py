@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from frontier.github.client import Client, Urgency
+from frontier.github.budget import Urgency
+from frontier.github.installation import Client
 
 
 class Found(NamedTuple):

@@ -7,10 +7,12 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from frontier.github.client import Client, Reply, Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import NotFound, Rejected
+from frontier.github.installation import Client
 from frontier.github.issues import patience_at
 from frontier.github.issues_shapes import GHOST, Json, seconds
+from frontier.github.wire import Reply
 
 TELLING = (
     "updated_at",

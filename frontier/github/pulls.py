@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import Rejected
 from frontier.github.repository import Repository
 

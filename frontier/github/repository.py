@@ -4,7 +4,9 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from frontier.github.client import GitHub, Reply, Urgency
+from frontier.github.budget import Urgency
+from frontier.github.client import GitHub
+from frontier.github.wire import Reply
 
 T = TypeVar("T")
 PAGE = 100

@@ -1,7 +1,7 @@
 """Makes the labels on GitHub match the Standings, and creates the labels that a Project lacks."""
 
 from frontier.background import Background
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.intake import Intake
 from frontier.mirror import Mirror
 from frontier.projects import Projects

@@ -6,8 +6,7 @@ from collections.abc import Awaitable, Callable
 import structlog
 
 from frontier.background import Background, Coalescer
-from frontier.github.budget import Call
-from frontier.github.client import Urgency
+from frontier.github.budget import Call, Urgency
 from frontier.github.errors import GitHubError, Unauthorized, Unavailable
 from frontier.projects import Projects
 from frontier.rules.refs import Ref

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from frontier.background import Background
-from frontier.github.client import Urgency
+from frontier.github.budget import Urgency
 from frontier.github.errors import Gone, Moved, NotFound
 from frontier.github.issues_rest import Posted
 from frontier.mirror import Mirror

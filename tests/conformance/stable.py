@@ -8,6 +8,7 @@ import subprocess
 
 import psutil
 
+from dispatch.runner.git import run as run_git
 from dispatch.runner.local import Runner
 from dispatch.runner.mirror import Mirrors, Remote
 from dispatch.runner.order import Agent, Order
@@ -143,7 +144,7 @@ class Stable:
         return self.runs[-1]
 
     async def read(self, outcome, path):
-        return (await self.mirror.blob(outcome.head, path)).decode()
+        return (await run_git(self.mirror.path, "cat-file", "blob", f"{outcome.head}:{path}")).decode()
 
     def processes(self):
         """Those in this test's sandboxes."""

@@ -48,10 +48,12 @@ async def test_the_agents_own_commits_and_odd_files_arrive_as_they_are(yard):
 
     outcome = await yard.done(script)
 
-    changes = await yard.mirror.changes(yard.base, outcome.head)
+    raw = await yard.mirror.git("diff", "--raw", "--no-renames", "-z", yard.base, outcome.head)
+    fields = raw.split("\0")[:-1]
+    modes = {path: change.split()[1] for change, path in zip(fields[::2], fields[1::2], strict=True)}
     plain = dict.fromkeys(("committed", "README.md/in", ":(odd) é*", "-f", "inner/file"), "100644")
     others = {"README.md": "000000", "run": "100755", "link": "120000"}
-    assert {change.path: change.mode for change in changes} == plain | others
+    assert modes == plain | others
     assert await yard.mirror.git("log", "-2", "--format=%s", outcome.head) == "Do the work\nOwn commit"
 
 

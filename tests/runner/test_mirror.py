@@ -4,7 +4,8 @@ import base64
 import psutil
 import pytest
 
-from dispatch.runner.mirror import Change, GitError, Mirrors, PushRefused, Remote
+from dispatch.runner.git import GitError
+from dispatch.runner.mirror import Mirrors, PushRefused, Remote
 from dispatch.runner.secrets import Secrets
 from tests.runner.yard import KEY, commit, git
 
@@ -95,11 +96,11 @@ async def test_changes_and_diffs_count_from_the_merge_base(yard):
     newer = commit(yard.origin, {"theirs": ""})
     await yard.mirror.ensure(yard.remote, newer)
 
-    assert await yard.mirror.changes(newer, outcome.head) == [
-        Change("README.md", "D", "000000", 0, 1),
-        Change("binary", "A", "100644", 0, 0),
-        Change("long", "A", "100644", 100_000, 0),
-        Change("new\tname", "A", "100644", 1, 0),
+    assert await yard.mirror.changed_paths(newer, outcome.head) == [
+        "README.md",
+        "binary",
+        "long",
+        "new\tname",
     ]
     assert await yard.mirror.diff(newer, outcome.head, 10) == "diff --git"
     assert "theirs" not in await yard.mirror.diff(newer, outcome.head, 10**7)
@@ -116,7 +117,7 @@ async def test_a_bundle_carries_commits_to_another_mirror_unless_it_is_incomplet
     await other.ensure(yard.remote, yard.base)
     await other.unbundle(file)
 
-    assert await other.blob(outcome.head, "work") == b""
+    assert await other.git("show", f"{outcome.head}:work") == ""
 
 
 async def test_a_malformed_commit_is_not_taken_in(yard):
@@ -147,8 +148,9 @@ def test_secrets_are_recognised_as_programs_write_them():
     secrets.learn("pass/word+123 \n", "-----BEGIN KEY-----\nfirstlineofkey\n-----END KEY-----", "short", None)
 
     assert secrets.scrub("pass/word+123 pass%2Fword%2B123 firstlineofkey") == "[secret] [secret] [secret]"
-    assert all(secrets.found_in(base64.b64encode(b"?" * n + b"pass/word+123!").decode()) for n in range(3))
-    assert not secrets.found_in("-----BEGIN KEY----- short")
+    encoded = [base64.b64encode(b"?" * n + b"pass/word+123!").decode() for n in range(3)]
+    assert all("[secret]" in secrets.scrub(text) for text in encoded)
+    assert secrets.scrub("-----BEGIN KEY----- short") == "-----BEGIN KEY----- short"
 
 
 @pytest.mark.parametrize("cut", [1, 9, len(KEY) - 1])

@@ -8,6 +8,7 @@ import uuid
 
 import psutil
 
+from dispatch.runner.git import run as run_git
 from dispatch.runner.local import Runner
 from dispatch.runner.mirror import Mirrors, Remote
 from dispatch.runner.order import Agent, Environment, Order
@@ -129,7 +130,7 @@ class Yard:
         return task
 
     async def changed(self, outcome):
-        return {change.path for change in await self.mirror.changes(self.base, outcome.head)}
+        return set(await self.mirror.changed_paths(self.base, outcome.head))
 
     async def read(self, outcome, path):
-        return (await self.mirror.blob(outcome.head, path)).decode()
+        return (await run_git(self.mirror.path, "cat-file", "blob", f"{outcome.head}:{path}")).decode()

@@ -9,7 +9,7 @@ from bot.dashboard.formats import render
 from bot.dashboard.pages.page import Look, Shown
 from bot.dashboard.patches import files_of
 from dispatch.refusal import Refusal
-from dispatch.runner.mirror import GitError
+from dispatch.runner.git import GitError
 from dispatch.store.queries import runs_of
 from dispatch.store.records import Run
 from dispatch.views.graph import state_of

@@ -9,11 +9,8 @@ from typing import cast
 import structlog
 
 from dispatch.runner.harness.base import Assignment, HarnessError, Result
-from dispatch.runner.harness.locate import missing, needs
 from dispatch.runner.harness.progress import Driver, Progress
 from dispatch.runner.order import HarnessName
-
-__all__ = ["Assignment", "Result", "missing", "needs", "run", "warm"]
 
 log = structlog.get_logger()
 GRACE = 10
@@ -57,16 +54,11 @@ async def _driver(name: HarnessName) -> Driver:
 
 
 async def _drive(assignment: Assignment, progress: Progress) -> str:
-    agent = assignment.agent
     if assignment.stop.is_set():
         raise asyncio.CancelledError
     if assignment.budget_usd <= 0:
         raise HarnessError("budget_spent", "Nothing is left of the budget.")
-    if not assignment.key and (source := agent.key_file or agent.key_env):
-        raise HarnessError("key_refused", f"Credential {agent.credential} has no key. Put one in {source}.")
-    if reason := missing(agent):
-        raise HarnessError("harness_missing", reason)
-    drive = await _driver(agent.harness)
+    drive = await _driver(assignment.agent.harness)
     return await drive(assignment, progress)
 
 

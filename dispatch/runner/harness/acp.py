@@ -124,7 +124,7 @@ async def _converse(
         if abilities.session_capabilities and abilities.session_capabilities.resume
         else abilities.load_session and connection.load_session
     )
-    cwd, session, options = str(assignment.cwd), None, None
+    cwd, session, options = str(assignment.checkout), None, None
     if meter.session and resume:
         with suppress(acp.RequestError):
             options = (await resume(session_id=meter.session, cwd=cwd, mcp_servers=[])).config_options

@@ -32,9 +32,6 @@ class Assignment:
     key: str | None
     launch: Launcher
     checkout: Path
-    """Where Hostler finds the checkout."""
-    cwd: Path
-    """Where the agent finds it."""
     issue: str
     prompt: str
     """The whole task, for a new Thread."""

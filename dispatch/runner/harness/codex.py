@@ -191,7 +191,7 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
 
 async def _open_thread(connection: Connection, assignment: Assignment, progress: Progress) -> str:
     settings = {
-        "cwd": str(assignment.cwd),
+        "cwd": str(assignment.checkout),
         "model": assignment.agent.model,
         "modelProvider": "hostler",
         # Hostler's sandbox is the one that counts. Codex's own would forbid commits.
@@ -221,7 +221,7 @@ def _command_line(assignment: Assignment) -> list[str]:
         },
         "model_provider": "hostler",
         # A trusted checkout's .codex/config.toml could start programs.
-        "projects": {str(assignment.cwd): {"trust_level": "untrusted"}},
+        "projects": {str(assignment.checkout): {"trust_level": "untrusted"}},
         "shell_environment_policy.exclude": [KEY],
         # A login shell would replace the Project's PATH.
         "allow_login_shell": False,

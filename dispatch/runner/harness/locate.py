@@ -18,7 +18,7 @@ ALWAYS_SHOWN = ("/usr", "/bin", "/sbin", "/lib")
 FULL_PATH = re.compile(r"""(?<![^\s'"`;|&(=])/[^\s'"`;|&<>()]+""")
 REMEDIES = {
     "claude": "Claude Code is not installed: claude-agent-sdk has no build of it for this platform.",
-    "codex": "Codex is not installed. Install Hostler with its codex extra: pip install 'hostler[codex]'.",
+    "codex": "Codex is not installed. Add the extra: in Hostler's clone, pip install '.[codex]'.",
 }
 
 

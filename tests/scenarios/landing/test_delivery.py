@@ -101,7 +101,7 @@ async def test_a_push_refused_for_workflow_files_keeps_the_work_and_says_where(w
 
     mirror = Mirrors(world.data_dir / "mirrors").of(world.repo.id)
     kept = await mirror.git("for-each-ref", "--format=%(refname)", "refs/hostler/refused/")
-    assert await mirror.blob(kept, ".github/workflows/ci.yml") == b"on: push\n"
+    assert await mirror.git("show", f"{kept}:.github/workflows/ci.yml") == "on: push"
     assert issue.labels == STOPPED
     assert "changes workflow files" in said_on(issue)
     assert f"`git fetch DATA_DIR/mirrors/{world.repo.id}.git {kept}`" in said_on(issue)

@@ -8,7 +8,8 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from frontier.github import errors, wire
-from frontier.github.client import GitHub, Urgency
+from frontier.github.budget import Urgency
+from frontier.github.client import GitHub
 from frontier.settings import GitHubSettings
 from tests.standin import Refused, StandIn
 from tests.world.clock import MovableClock

@@ -1,21 +1,13 @@
-"""The commands that do their work in this process. Each imports it late, so that `--help` stays quick."""
+"""`hostler parse`. Its imports are late, so that `--help` stays quick."""
 
 import re
 
 import click
 
-from bot.cli.command import command, config_path
+from bot.cli.command import command
 from bot.cli.output import say_json
 from bot.cli.text import read_text
 from dispatch.refusal import Refusal
-
-
-@command("hostler serve", "hostler serve --config /etc/hostler/hostler.toml")
-def serve() -> None:
-    """Run the server. With no config, it prints a link to the set-up page."""
-    from bot.serve import serve
-
-    serve(config_path())
 
 
 @command(
