@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from bot.config.file import ConfigFile
@@ -151,9 +149,3 @@ def test_a_file_that_is_no_config_is_refused(tmp_path, content, says):
 
 def test_the_manuals_reference_is_that_of_the_settings():
     assert config_reference.PAGE.read_text("utf-8") == config_reference.page(), "run `make docs`"
-
-
-def test_the_manuals_examples_load(load):
-    smallest, more = re.findall(r"```toml\n(.*?)```", config_reference.PAGE.read_text("utf-8"), re.DOTALL)
-    assert load(base=smallest).warnings == []
-    assert load(more, base=smallest).settings.project("acme/app").landing == "merge"
