@@ -40,7 +40,7 @@ async def session(look: Look) -> Shown:
         reply=reply.strip(),
         doing="Writing the draft" if drafting else streamed.doing,
         waiting=dispatcher.sessions.why_waiting(found) if found.stage == Stage.WAITING else None,
-        # A new draft must replace what is typed in the editor, and nothing else may.
+        # A new draft gets a new editor, since a field that was typed in ignores a new value.
         edition=hashlib.sha256(json.dumps(found.draft).encode()).hexdigest()[:12],
         most_issues=MOST_ISSUES,
     )

@@ -19,18 +19,18 @@
     }
   }
 
-  async function send(form, button) {
-    const body = new URLSearchParams(new FormData(form, button));
+  async function send(form, button, body) {
     const address = button?.getAttribute("formaction") ?? form.getAttribute("action");
     const response = await fetch(address, { method: "POST", body, headers: { accept: "application/json" } });
     const answer = await response.json();
     tell(answer.message, !response.ok);
-    if (!response.ok) return;
-    if (answer.go) location.assign(answer.go);
+    if (!response.ok) return false;
+    if (answer.go) unsent.leave(answer.go);
     closeMenus();
     // A form that is reset follows the server again. But a person may have typed on meanwhile.
     const untouched = (form.elements.text?.value ?? null) === body.get("text");
     if (untouched && !button?.hasAttribute("data-keep")) form.reset();
+    return true;
   }
 
   document.querySelector("main").addEventListener("submit", async (event) => {
@@ -39,7 +39,10 @@
     event.preventDefault();
     if (form.ariaBusy === "true" || (button?.dataset.confirm && !confirm(button.dataset.confirm))) return;
     form.ariaBusy = "true";
-    await send(form, button).catch(() => tell("Hostler did not answer. Look before you try again.", true));
+    const body = new URLSearchParams(new FormData(form, button));
+    await unsent
+      .sending(body, () => send(form, button, body))
+      .catch(() => tell("Hostler did not answer. Look before you try again.", true));
     form.ariaBusy = null;
   });
 

@@ -12,6 +12,7 @@
   function show(html) {
     const fresh = document.createElement("template");
     fresh.innerHTML = html;
+    unsent.keepIn(fresh.content);
     const focused = document.activeElement;
     const reading = followers().filter((box) => !atEnd(box));
     morph(main, fresh.content);
