@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from functools import lru_cache
 
+from click import unstyle
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
@@ -12,7 +13,7 @@ from dispatch.wording import moment
 from frontier import wording
 
 # No raw HTML, and no image, whose address could carry what the agent has read to another site.
-MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
+MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image").enable("table")
 CODE = re.compile(r"`([^`]+)`")
 
 
@@ -59,7 +60,10 @@ def address_of(task: object) -> str:
 
 @lru_cache(maxsize=256)
 def markdown(text: str) -> Markup:
-    return Markup(MARKDOWN.render(text))
+    tokens = MARKDOWN.parse(text)
+    for token in tokens:
+        token.attrs.pop("style", None)  # a column's alignment, which the content security policy would block
+    return Markup(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
 
 
 TEMPLATES = templates()
@@ -67,5 +71,6 @@ TEMPLATES.globals["fragment"] = fragment
 TEMPLATES.filters.update(
     {each.__name__: each for each in (span, duration, sentence, with_code, address_of, moment)},
     markdown=markdown,
+    unstyle=unstyle,
     money=wording.dollars,
 )

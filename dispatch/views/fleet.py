@@ -22,6 +22,8 @@ class MachineView:
     connected: bool
     running: int
     """Runs in every kind of slot, so it can exceed `max_agents`."""
+    in_reserve: int
+    """The Turns among them that use the Interactive Reserve."""
     max_agents: int
     job_slots: int
     burst: int
@@ -85,6 +87,7 @@ def machine_views(parts: Parts, room: Room) -> list[MachineView]:
                 name=name,
                 connected=machine.connected,
                 running=len(live),
+                in_reserve=sum(each.slot is Slot.RESERVE for each in live),
                 max_agents=machine.max_agents,
                 job_slots=machine.job_slots,
                 burst=machine.burst,

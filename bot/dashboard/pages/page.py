@@ -15,6 +15,7 @@ from dispatch.dispatcher import Dispatcher
 from dispatch.parts import Parts
 from dispatch.queue import plan
 from dispatch.store.records import Task
+from dispatch.store.sessions import Session
 from dispatch.views import fleet
 from dispatch.views.queue import planned, row_view
 from dispatch.views.tasks import TaskView, task_view
@@ -61,7 +62,8 @@ class Scene:
     def title(self, key: str) -> str:
         """Of an Issue, or of a Turn's session."""
         if "#" not in key:
-            return "A session's Turn"
+            session = self.parts.core.db.first(Session, id=key.partition(" ")[2])
+            return session.title if session else "A deleted session"
         ref = Ref.parse(key)
         if known := self.dispatcher.frontier.describe(ref):
             return known[0]

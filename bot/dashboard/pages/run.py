@@ -39,7 +39,8 @@ async def run(look: Look) -> Shown:
     parts, asked = look.parts, look.asked
     ref = Ref(f"{asked['owner']}/{asked['repo']}".lower(), look.number("number") or 0)
     task, runs, title = parts.tasks.latest(ref), runs_of(parts.core.db, ref), look.scene.title(str(ref))
-    if not (look.sight.sees(ref.project) and (title or runs)):
+    # Turns are kept as the Runs of number 0.
+    if not (ref.number and look.sight.sees(ref.project) and (title or runs)):
         raise Refusal("unknown_task", "Hostler knows no such Issue; find yours on its Project's page")
     state = state_of(parts, ref)
     view = look.scene.task(ref, task if state in ("stopped", "done", "open") else parts.tasks.get(ref))

@@ -53,7 +53,30 @@ async def test_with_every_general_slot_taken_a_turn_starts_in_the_reserve_and_th
     await world.approve()
     await world.settle()
     assert "Replying" in await operator.reads(await operator.begins())
-    assert "This Turn waits: flock default is full" in await operator.reads(await operator.begins())
+    assert "This Turn waits: flock default is full" in await operator.reads(
+        await operator.begins(text="Next")
+    )
+    overview = await operator.reads("/")
+    assert all(text in overview for text in ("1/1 slots", "1 Turn in the Interactive", "Let people export"))
+    assert "Next turn" in await operator.reads("/queue")
+
+
+async def test_turns_do_not_pass_for_the_runs_of_an_issue(operator):
+    await operator.begins()
+    for number in ("0", "x", "9" * 30):
+        assert (await operator.get(f"/tasks/acme/app/{number}")).status_code == 404
+
+
+async def test_a_table_in_a_reply_is_drawn_with_no_inline_style(world, operator):
+    world.model.script(Say("| Format | Rows |\n|:--|--:|\n| CSV | <b> |"))
+    assert "<td>CSV</td>\n<td>&lt;b&gt;</td>" in (await operator.get(await operator.begins())).text
+
+
+async def test_a_transcript_shows_coloured_output_without_its_codes(world, operator):
+    world.model.script(Shell(r"printf '\033[31m%s\033[0m tests' 3"))
+    issue = await world.approve()
+    await world.settle()
+    assert "3 tests" in await operator.reads(f"/tasks/acme/app/{issue.number}")
 
 
 async def test_a_reply_shows_as_it_is_written_but_its_draft_does_not(world, operator):
