@@ -20,6 +20,7 @@ from dispatch.runs.live import Halt, LiveRun, Runs, new_run_id, run_of
 from dispatch.runs.prompts import digest, followup_for, prompt_for
 from dispatch.runs.tasks import Tasks
 from dispatch.settings import Activity, ProjectSettings
+from dispatch.store.queries import last_ended
 from dispatch.store.records import Phase, Run, Task
 from frontier.reports import Brief, branch_for
 from frontier.rules.refs import Ref
@@ -66,6 +67,9 @@ class Claims:
             self._core.rearm()
             return
         run = run_of(start, order, activity, self._core.now())
+        if last := last_ended(self._core.db, task.ref):
+            # Interrupted work keeps its age in the queue, but it was not waiting while it ran.
+            run.waited = min(run.waited, max(run.started - last, 0))
         preempted = self._runs.live[victim.key] if victim else None
         task.workspace, task.thread, task.home = order.workspace, order.thread, start.machine
         task.base = task.base or order.base

@@ -31,6 +31,10 @@ def runs_of(db: Database, ref: Ref) -> list[Run]:
     return db.rows(Run, query.order_by(col(Run.started)))
 
 
+def last_ended(db: Database, ref: Ref) -> float | None:
+    return max((run.ended for run in runs_of(db, ref) if run.ended), default=None)
+
+
 def spent_on(db: Database, ref: Ref) -> float:
     query = select(func.total(Run.cost_usd)).where(
         col(Run.project) == ref.project, col(Run.number) == ref.number

@@ -61,6 +61,15 @@ async def test_with_every_general_slot_taken_a_turn_starts_in_the_reserve_and_th
     assert "Next turn" in await operator.reads("/queue")
 
 
+async def test_the_time_that_an_interrupted_run_worked_is_not_counted_as_waiting(world, operator):
+    world.model.script(Hold(), times=None)
+    issue = await world.approve()
+    await world.settle()
+    await world.advance(1200, step=False)
+    await world.restart()
+    assert re.search(r"Run 2 of 2 .* Waited \d+s", await operator.reads(f"/tasks/acme/app/{issue.number}"))
+
+
 async def test_turns_do_not_pass_for_the_runs_of_an_issue(operator):
     await operator.begins()
     for number in ("0", "x", "9" * 30):
