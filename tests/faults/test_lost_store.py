@@ -154,10 +154,11 @@ async def test_backups_made_under_load_are_whole_and_restore_without_repeating_w
     issues = [await world.approve(f"Task {number}") for number in range(6)]
 
     async def keep_backing_up():
-        made = []
+        made, changes = [], world.dispatcher.core.changes
         while any(issue.state == "open" for issue in issues):
+            seen = changes.version
             made.append(await back_up(world, f"backup-{len(made)}.db"))
-            await asyncio.sleep(0.1)
+            await changes.after(seen)
         return made
 
     by_the_cli = world.folder / "by-the-cli.db"
