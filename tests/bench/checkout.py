@@ -15,7 +15,7 @@ from tests.bench.figures import Figure, percentile
 from tests.runner.yard import GIT_ENV, Yard
 from tests.standin import StandIn
 
-FILES = 5_000
+FILES = 20_000
 AGENT = Agent(credential="main", harness="command", command=("sh", "-c", "echo started; exec sleep 600"))
 
 

@@ -26,7 +26,7 @@ QUIET = 0.1  # seconds
 
 async def quiet(world):
     """Until Hostler has dealt with all that came before, but for the paced writes, which go on."""
-    since, (server,) = time.monotonic(), world.servers
+    since, server = time.monotonic(), world.servers[0]
 
     def is_quiet():
         nonlocal since
