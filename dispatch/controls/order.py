@@ -66,7 +66,9 @@ class OrderControls(Control):
             task.preempt = preempt or (task.preempt and level is Level.CRITICAL)
             task.anyway = task.anyway or preempt
             set_level(self._core, task, level)
-            tasks.save(task)
+            # A stopped Issue gets only the label: a new Task would hide why it stopped, and its pull request.
+            if task.approved_at is not None or tasks.get(ref) or not tasks.latest(ref):
+                tasks.save(task)
         row = row_of(self._parts, ref)
         place = f", at position {row['pos']}" if row else ""
         return Answer(

@@ -181,3 +181,11 @@ async def test_a_control_finds_an_issue_whose_label_no_webhook_has_told_of(world
     await controls.runs.abort(ref(aborted), OPERATOR)
     await world.settle()
     assert aborted.labels == STOPPED
+
+
+async def test_a_level_given_to_a_stopped_issue_keeps_it_among_those_that_need_a_person(world, held):
+    issue = await start(world)
+    await command(world, issue, "/abort")
+    await command(world, issue, "/priority high")
+    assert issue.labels == STOPPED | {"priority:high"}
+    assert [each.task for each in fleet(world).needs_a_person] == refs(issue)
