@@ -9,7 +9,7 @@ from itertools import chain, islice
 from frontier.background import Background
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, NotFound, Unavailable
-from frontier.github.issues import Groundwork
+from frontier.github.issues import Groundwork, Surroundings
 from frontier.looks import Looks, finished
 from frontier.mirror import Mirror
 from frontier.projects import Projects
@@ -59,18 +59,14 @@ class Check:
         }
         earlier, began = self._looks.under_way(), self._background.clock.now()
         try:
-            (judged, reading), (others, deliveries) = await asyncio.gather(
+            (judged, reading), (others, around) = await asyncio.gather(
                 self._reader.refresh(ref.project, here, Urgency.PICK, run=ref),
                 self._reader.insist(elsewhere, Urgency.PICK, run=ref),
             )
             # A look takes two round trips to this one, and one that is slower is not waited for.
             await finished(earlier, timeout=min(self._background.clock.now() - began, RIVAL_DEADLINE))
-            # A link that has only just been found may lead to an Issue that was last read long ago.
-            late = {other: full for other, full in self._needed(ref).items() if other not in needed}
-            unheard = await self._unheard(ref, reading.groundwork) if reading.groundwork else []
-            late |= {other: True for other in unheard if self._is_readable(other.project)}
-            later, more = await self._reader.insist(late, Urgency.PICK, run=ref)
-            await self._reader.complete({ref, *judged, *others, *later}, Urgency.PICK)
+            around.add(reading.surroundings)
+            unheard = await self._follow_up(ref, needed, {ref, *judged, *others}, around)
             comments = await self._comments(ref, reading.groundwork) if reading.groundwork else ()
         except GitHubError as error:
             self._projects.failed(ref.project, error)
@@ -89,7 +85,7 @@ class Check:
             title=seen.issue.title,
             body=seen.body,
             comments=comments,
-            delivered=self._delivered(ref, reading.deliveries | deliveries | more),
+            delivered=self._delivered(ref, around.deliveries),
             base_branch=groundwork.base_branch or watch.default_branch,
             base_sha=groundwork.base_sha,
             branch_sha=groundwork.branch_sha,
@@ -101,15 +97,33 @@ class Check:
             return {ref: True}
         return {ref: True} | dict.fromkeys(verdict.rests_on, False) | dict.fromkeys(verdict.plans, True)
 
-    async def _unheard(self, ref: Ref, groundwork: Groundwork) -> list[Ref]:
-        """The Issues that say that they block it or are its children, of which the mirror has no word."""
+    async def _follow_up(self, ref: Ref, read: Wanted, judged: set[Ref], around: Surroundings) -> list[Ref]:
+        """A link that has only just been found may lead to an Issue that was last read long ago, or never."""
+        unheard: list[Ref] = []
+        late: Wanted = {}
+        while True:
+            later, more = await self._reader.insist(late, Urgency.PICK, run=ref)
+            around.add(more)
+            await self._reader.complete(judged | later, Urgency.PICK)
+            needed = self._needed(ref)
+            for named in [each for each, full in needed.items() if full and each in around.mentions]:
+                unheard += await self._unheard(named, around.mentions.pop(named), children=named == ref)
+            needed |= {other: True for other in unheard if self._is_readable(other.project)}
+            late = {other: full for other, full in needed.items() if other not in read or full > read[other]}
+            if not late:
+                return unheard
+            read = {**read, **late}
+
+    async def _unheard(self, ref: Ref, mentions: dict[Ref, str], *, children: bool) -> list[Ref]:
+        """The Issues that say that they block it, or are its `children`, of which the mirror has no word."""
         known, found = self._mirror.graph.known, []
-        heard = {*known.said_to_block.get(ref, ()), *known.named_children.get(ref, ())}
-        for other, body in groundwork.mentions.items():
+        heard = known.said_to_block.get(ref, ())
+        for other, body in mentions.items():
             watch = self._projects.watched(other.project)
             if watch and not watch.absent and other not in heard:
                 links = await self._reader.links(body, other)
-                if ref in links.blocks or ref == links.parent:
+                is_child = ref == links.parent and other not in known.named_children.get(ref, ())
+                if ref in links.blocks or (children and is_child):
                     found.append(other)
         return found
 

@@ -56,6 +56,9 @@ class Projects:
         watch = self.watches.get(project)
         return None if watch is None or watch.released else watch
 
+    def has_unread(self) -> bool:
+        return any(not (watch.synced or watch.released or watch.absent) for watch in self.watches.values())
+
     def require(self, project: str) -> Watch:
         if watch := self.watched(project):
             return watch

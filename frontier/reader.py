@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from frontier.clock import Clock
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited, TooHeavy, Unavailable
-from frontier.github.issues import Reading
+from frontier.github.issues import Reading, Surroundings
 from frontier.github.issues_shapes import Snapshot
 from frontier.github.lag import caught_up
 from frontier.intake import Evidence, Intake
@@ -101,17 +101,17 @@ class Reader:
                 queries.extendleft(reversed(_halves(some, others)))
                 continue
             judged |= await self._projects.guarded(project, self._take(reading, ticket, urgency, keep))
-            whole.deliveries |= reading.deliveries
+            whole.surroundings.add(reading.surroundings)
             if reading.groundwork:
                 whole.groundwork, whole.snapshots = reading.groundwork, reading.snapshots
         return judged, whole
 
     async def insist(
         self, wanted: Wanted, urgency: Urgency, run: Ref | None = None
-    ) -> tuple[set[Ref], dict[Ref, str | None]]:
+    ) -> tuple[set[Ref], Surroundings]:
         """Read across Projects, each apart from the others. What cannot be read holds its dependents."""
         judged: set[Ref] = set()
-        deliveries: dict[Ref, str | None] = {}
+        surroundings = Surroundings()
 
         async def from_one(project: str, some: Wanted) -> None:
             ticket = self._intake.ticket()
@@ -119,7 +119,7 @@ class Reader:
                 if not self._projects.fault(project):
                     found, reading = await self.refresh(project, some, urgency, run=run)
                     judged.update(found)
-                    deliveries.update(reading.deliveries)
+                    surroundings.add(reading.surroundings)
                     return
                 changed = self._intake.unreachable(some)
             except RateLimited:
@@ -132,7 +132,7 @@ class Reader:
             judged.update(self._mirror.commit(changed, urgent=urgency <= Urgency.PICK))
 
         await asyncio.gather(*(from_one(project, some) for project, some in by_project(wanted).items()))
-        return judged, deliveries
+        return judged, surroundings
 
     async def complete(self, refs: Iterable[Ref], urgency: Urgency) -> None:
         """Read whatever the verdicts on these Issues still lack."""
@@ -159,12 +159,12 @@ class Reader:
     ) -> Reading | None:
         """None if it must be asked in parts."""
         since = {ref.number: self._ledger(ref).events.at for ref in full}
-        if run and run.project == project and run.number not in since:
-            run = None
         issues, hostler = self._projects.issues(project, urgency), await self._projects.hostler()
+        read = partial(issues.read, since, glanced, self._projects.vocabulary, hostler, run)
         try:
             reading = await caught_up(
-                partial(issues.read, since, glanced, self._projects.vocabulary, hostler, run),
+                # The mirror knows the older mentions, except those from a Project that it has not read.
+                partial(read, every_mention=bool(run) and self._projects.has_unread()),
                 lambda reading: bool(reading.late) or any(map(self._intake.is_behind, reading.snapshots)),
                 self._clock,
             )

@@ -24,11 +24,22 @@ class Groundwork(NamedTuple):
     """What a Run needs besides the Issue's own text."""
 
     remarks: list[Remark]
-    mentions: dict[Ref, str]
-    """The open Issues that refer to it, with their bodies."""
     base_branch: str | None
     base_sha: str | None
     branch_sha: str | None
+
+
+@dataclass(slots=True)
+class Surroundings:
+    """What is learnt of the Issues that are read for a Run."""
+
+    deliveries: dict[Ref, str | None] = field(default_factory=dict)
+    mentions: dict[Ref, dict[Ref, str]] = field(default_factory=dict)
+    """For each that was read in full, the open Issues that refer to it, with their bodies."""
+
+    def add(self, more: "Surroundings") -> None:
+        self.deliveries |= more.deliveries
+        self.mentions |= more.mentions
 
 
 @dataclass(slots=True)
@@ -37,7 +48,7 @@ class Reading:
     """The repository's name today."""
     snapshots: list[Snapshot] = field(default_factory=list)
     glances: list[Issue] = field(default_factory=list)
-    deliveries: dict[Ref, str | None] = field(default_factory=dict)
+    surroundings: Surroundings = field(default_factory=Surroundings)
     groundwork: Groundwork | None = None
     late: list[Ref] = field(default_factory=list)
     """Issues that REST has and GraphQL does not show yet."""
@@ -61,12 +72,14 @@ class Issues:
         vocabulary: Vocabulary,
         hostler: str,
         run: Ref | None = None,
+        *,
+        every_mention: bool = False,
     ) -> Reading:
-        """`in_full` says how far back each history is needed. A `run` here comes first in it."""
+        """`in_full` says how far back each history is needed. A `run` that is in it comes first."""
         aliases = {f"full{n}": number for n, number in enumerate(in_full)}
         aliases |= {f"glance{n}": number for n, number in enumerate(at_a_glance)}
-        own_run = run if run and run.project == self._project else None
-        text = query.issues(len(in_full), len(at_a_glance), deliveries=bool(run), for_a_run=bool(own_run))
+        own_run = run if run and run.project == self._project and run.number in in_full else None
+        text = query.issues(len(in_full), len(at_a_glance), surroundings=bool(run), for_a_run=bool(own_run))
         branch = {"branch": f"refs/heads/{branch_for(own_run)}"} if own_run else {}
         found = (await self._ask(text, aliases | branch))["repository"]
         reading = Reading(found["nameWithOwner"].lower())
@@ -80,10 +93,13 @@ class Issues:
             elif "timelineItems" in node:
                 await self._page_back(query.EARLIER_EVENTS, number, node["timelineItems"], in_full[number])
                 reading.snapshots.append(shapes.snapshot(node, vocabulary, hostler))
+                if run:
+                    mentions = await self._mentions(number, node["mentions"], every_mention)
+                    reading.surroundings.mentions[ref] = mentions
             else:
                 reading.glances.append(shapes.glance(node))
                 if run and alias.startswith("glance"):
-                    reading.deliveries[ref] = shapes.delivery(node, run.project)
+                    reading.surroundings.deliveries[ref] = shapes.delivery(node, run.project)
         for number, traced in zip(missing, await asyncio.gather(*map(self._trace, missing)), strict=True):
             if traced:
                 reading.glances.append(traced)
@@ -101,7 +117,7 @@ class Issues:
 
     async def await_new(self, number: int, clock: Clock) -> None:
         """Wait until an Issue that was just opened can be read."""
-        ask = partial(self._ask, query.issues(0, 1, deliveries=False, for_a_run=False), {"glance0": number})
+        ask = partial(self._ask, query.issues(0, 1, surroundings=False, for_a_run=False), {"glance0": number})
         await caught_up(ask, lambda found: not found["repository"]["glance0"], clock)
 
     async def _ask(self, text: str, variables: Mapping[str, Any]) -> Json:
@@ -132,13 +148,17 @@ class Issues:
             page = found["repository"]["issue"]["page"]
             connection["nodes"][:0] = page["nodes"]
 
+    async def _mentions(self, number: int, latest: Json, every: bool) -> dict[Ref, str]:
+        if every:
+            await self._page_back(query.EARLIER_MENTIONS, number, latest, 0)
+        sources = [node["source"] for node in shapes.nodes(latest)]
+        return {shapes.ref_of(each): each["body"] for each in sources if each and not each["closed"]}
+
     async def _groundwork(self, number: int, found: Json) -> Groundwork:
         comments, base, branch = found["talk"]["comments"], found["defaultBranchRef"], found["branch"]
         await self._page_back(query.EARLIER_COMMENTS, number, comments, 0)
-        sources = [node["source"] for node in shapes.nodes(found["talk"]["mentions"])]
         return Groundwork(
             remarks=[shapes.remark(node) for node in shapes.nodes(comments)],
-            mentions={shapes.ref_of(each): each["body"] for each in sources if each and not each["closed"]},
             base_branch=base["name"] if base else None,
             base_sha=base["target"]["oid"] if base else None,
             branch_sha=branch["target"]["oid"] if branch else None,

@@ -38,6 +38,15 @@ fragment Said on IssueCommentConnection {
   pageInfo { hasPreviousPage startCursor }
   nodes { fullDatabaseId createdAt body author { ...Who } editor { ...Who } }
 }""",
+    "Mentions": """
+fragment Mentions on IssueTimelineItemsConnection {
+  pageInfo { hasPreviousPage startCursor }
+  nodes { ... on CrossReferencedEvent { createdAt source { ... on Issue { ...Name closed body } } } }
+}""",
+    "Mentioned": """
+fragment Mentioned on Issue {
+  mentions: timelineItems(last: 50, itemTypes: [CROSS_REFERENCED_EVENT]) { ...Mentions }
+}""",
     "Full": """
 fragment Full on Issue {
   createdAt body
@@ -58,14 +67,7 @@ KINDS = "[LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, CLOSED_EVENT, REO
 FOR_A_RUN = """
 defaultBranchRef { name target { oid } }
 branch: ref(qualifiedName: $branch) { target { oid } }
-talk: issueOrPullRequest(number: $full0) {
-  ... on Issue {
-    comments(last: 100) { ...Said }
-    mentions: timelineItems(last: 50, itemTypes: [CROSS_REFERENCED_EVENT]) {
-      nodes { ... on CrossReferencedEvent { source { ... on Issue { ...Name closed body } } } }
-    }
-  }
-}
+talk: issueOrPullRequest(number: $full0) { ... on Issue { comments(last: 100) { ...Said } } }
 """
 
 
@@ -82,10 +84,12 @@ def _document(variables: str, selection: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def issues(in_full: int, at_a_glance: int, *, deliveries: bool, for_a_run: bool) -> str:
+def issues(in_full: int, at_a_glance: int, *, surroundings: bool, for_a_run: bool) -> str:
     """Its variables, and the aliases of the answers, are `full0`, `full1`, ... and `glance0`, ..."""
-    glance = "...Seen ...SeenPull ...Delivery" if deliveries else "...Seen ...SeenPull"
-    fields = {f"full{n}": "...Seen ...SeenPull ...Full" for n in range(in_full)}
+    full, glance = "...Seen ...SeenPull ...Full", "...Seen ...SeenPull"
+    if surroundings:
+        full, glance = f"{full} ...Mentioned", f"{glance} ...Delivery"
+    fields = {f"full{n}": full for n in range(in_full)}
     fields |= {f"glance{n}": glance for n in range(at_a_glance)}
     lines = [
         f"{alias}: issueOrPullRequest(number: ${alias}) {{ {wanted} }}" for alias, wanted in fields.items()
@@ -102,6 +106,9 @@ def _earlier(connection: str) -> str:
 
 EARLIER_EVENTS = _earlier("timelineItems(last: 100, before: $before, itemTypes: KINDS) { ...Events }")
 EARLIER_COMMENTS = _earlier("comments(last: 100, before: $before) { ...Said }")
+EARLIER_MENTIONS = _earlier(
+    "timelineItems(last: 100, before: $before, itemTypes: [CROSS_REFERENCED_EVENT]) { ...Mentions }"
+)
 REVISIONS = f"""
 query($owner: String!, $name: String!, $ids: [ID!]!) {{
   repository(owner: $owner, name: $name) {{ nameWithOwner }}

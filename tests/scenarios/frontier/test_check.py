@@ -73,6 +73,39 @@ async def test_a_blocks_line_in_a_project_that_was_never_read_holds_only_the_iss
     assert (blocked.labels, blocked.pull_request) == ({BLOCKED}, None)
 
 
+@pytest.mark.config('[fleet]\nsweep = "1h"')
+@pytest.mark.parametrize("home", ["acme/app", "acme/lib"])
+@pytest.mark.parametrize("adopted_just_now", [False, True])
+async def test_a_blocks_line_aimed_at_its_plan_just_before_a_pick_stops_it(world, home, adopted_just_now):
+    top, plan = await world.open_issue(repo=home), await world.open_issue(repo=home)
+    await top.add_sub_issue(plan)
+    child = await world.approve(body="" if adopted_just_now else f"Parent: {plan.ref}")
+    await world.settle()
+    world.github.faults.drop_webhooks = True
+    if adopted_just_now:
+        await plan.add_sub_issue(child)
+    await world.open_issue(body=f"Blocks {top.ref}", repo="acme/lib")
+    await pick(world)
+    assert (child.labels, world.repo.pulls) == ({BLOCKED}, [])
+
+
+@pytest.mark.parametrize("through_its_plan", [False, True])
+async def test_an_old_blocks_line_in_a_project_that_was_never_read_is_found(stopped_world, through_its_plan):
+    world = stopped_world
+    plan = await world.open_issue()
+    child = await world.approve(body=f"Parent: {plan.ref}")
+    named = plan if through_its_plan else child
+    blocker = await world.open_issue(body=f"Blocks {named.ref}", repo="acme/lib")
+    for _ in range(160):
+        await world.open_issue(body=f"Related to {named.ref}", repo="acme/lib")
+    world.github.faults.fail = {"acme/lib": 502}
+    await world.start()
+    await pick(world)
+    assert world.repo.pulls == []
+    (waiting,) = (await world.api.get("/api/queue")).json()
+    assert f"it may have to wait for {blocker.ref}" in waiting["why"]
+
+
 async def test_the_brief_holds_writers_comments_and_what_visible_blockers_delivered(world):
     vault = world.github.add_repo("acme/vault", private=True)
     secret, blocker = await vault.open_issue("Secret"), await world.open_issue("Add the table")
