@@ -125,12 +125,6 @@ class Dispatcher:
         if hint.kind not in ("commit", "push"):  # a pull request may be a blocker or a veto too
             await self.frontier.look(hint)
 
-    def once(self, key: str) -> bool:
-        """True only the first time."""
-        if first := not self.core.knows("once", key):
-            self.core.remember("once", key)
-        return first
-
     def standings_changed(self, refs: Collection[Ref]) -> None:
         self.parts.follower.note(refs)
         self.rearm()

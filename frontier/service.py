@@ -195,8 +195,9 @@ class Frontier:
             )
         await asyncio.gather(*(self.look(Hint("issue", *each)) for each in (ref, parent) if each))
 
-    async def is_writer(self, project: str, login: str) -> bool:
-        return bool(await self.guarded(project, self._writers.among(project, {login: 0}, Urgency.PICK)))
+    async def is_writer(self, project: str, login: str, acted_at: float = 0) -> bool:
+        asking = self._writers.among(project, {login: acted_at}, Urgency.PICK)
+        return bool(await self.guarded(project, asking))
 
     async def react(self, comment: Comment, reaction: str) -> None:
         await self._projects.repository(comment.on.project, Urgency.WRITE).react(comment.id, reaction)

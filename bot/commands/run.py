@@ -72,35 +72,33 @@ async def press_button(dispatcher: Dispatcher, hint: Hint) -> None:
     if not number or name not in COMMANDS or not re.fullmatch(COMMANDS[name].arguments, ""):
         return
     ref = Ref(hint.project, int(number[1]))
-    if not await dispatcher.frontier.is_writer(ref.project, sender) or not dispatcher.once(key):
+    if not await dispatcher.frontier.is_writer(ref.project, sender, dispatcher.core.now()):
         return
-    try:
-        await _CONTROLS[name](dispatcher.controls, _Ask(ref, Actor(sender, sender), []))
-    except Refusal as refusal:
-        reply = f"@{sender} The {name.title()} button did nothing. {_reason(dispatcher, refusal)}"
-        dispatcher.frontier.announce(ref, key, reply)
+    if reason := await _run_once(dispatcher, name, _Ask(ref, Actor(sender, sender, request=key), [])):
+        dispatcher.frontier.announce(ref, key, f"@{sender} The {name.title()} button did nothing. {reason}")
 
 
 async def _run_all(dispatcher: Dispatcher, comment: Comment, attempts: list[Command | Misuse]) -> list[str]:
     """Returns what to reply about those that did not run."""
     ref = await _issue(dispatcher, comment)
-    by = Actor(comment.author, comment.author, at=comment.created)
     problems = []
     for index, attempt in enumerate(attempts):
         if isinstance(attempt, Misuse):
             problems.append(f"`/{attempt.name}` was not run. {attempt.advice}")
             continue
-        key, ask = f"command {comment.id} {index}", _Ask(ref, by, attempt.args)
-        if reason := await _run_once(dispatcher, key, attempt.name, ask):
+        by = Actor(
+            comment.author, comment.author, at=comment.created, request=f"command {comment.id} {index}"
+        )
+        if reason := await _run_once(dispatcher, attempt.name, _Ask(ref, by, attempt.args)):
             problems.append(f"`/{attempt.name}` was not run. {reason}")
     if 0 < len(problems) < len(attempts):
         problems.append("The rest of the comment was run.")
     return problems
 
 
-async def _run_once(dispatcher: Dispatcher, key: str, name: str, ask: _Ask) -> str:
-    """Returns why it was refused, if it was. A comment comes again if its answer was not sent."""
-    core, reason = dispatcher.core, ""
+async def _run_once(dispatcher: Dispatcher, name: str, ask: _Ask) -> str:
+    """Returns why it was refused, if it was. A comment or a click comes again if it was not seen through."""
+    core, key, reason = dispatcher.core, ask.by.request, ""
     earlier = core.recall("once", key)
     if earlier:
         return str(earlier["reason"])

@@ -23,6 +23,8 @@ class Actor(NamedTuple):
     automation: bool = False
     at: float | None = None
     """When a comment said it. An Approval covers the text as it stood then."""
+    request: str = ""
+    """Names a request that is made again if a crash cuts it short."""
 
 
 @dataclass(frozen=True)

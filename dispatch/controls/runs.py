@@ -106,7 +106,9 @@ class RunControls(Control):
 
     async def fix(self, ref: Ref, by: Actor, text: str) -> Answer:
         """Also takes up a blocked Landing again, if its pull request is still open."""
-        parts = self._parts
+        parts, asked = self._parts, Answer(f"a repair of {ref} is asked for", str(ref))
+        if self._core.knows("once", f"fix {by.request}"):
+            return asked
         await self._open_standing(ref)
         task = parts.tasks.latest(ref)
         if task is None or not task.delivered:
@@ -117,9 +119,12 @@ class RunControls(Control):
                 task.approved_at, task.phase = None, Phase.LANDING
                 parts.tasks.save(task)
                 await self._approve(ref, by)
-            parts.landings.request_fix(ref, by.name, text)
+            with self._core.db.transaction():
+                parts.landings.request_fix(ref, by.name, text)
+                if by.request:
+                    self._core.remember("once", f"fix {by.request}")
         except Refusal:
             if stopped:
                 parts.lifecycle.conclude(task, Phase.STOPPED, stopped)
             raise
-        return Answer(f"a repair of {ref} is asked for", str(ref))
+        return asked

@@ -11,6 +11,7 @@ import pytest
 
 from tests.faults.crashing import FailingCommit, Tripwire
 from tests.faults.stories import MERGING, STORIES, SWEEP, reach
+from tests.scenarios.landing.stories import repairs, the_check
 from tests.standin import Refused
 
 CHOSEN = os.environ.get("CRASH_AT")
@@ -86,6 +87,23 @@ async def test_a_command_whose_reaction_fails_is_not_run_again(world):
     failing.remove()
     await world.advance(SWEEP)
     assert (command.reactions, len(world.model.prompts)) == (["+1"], 2)
+
+
+@pytest.mark.parametrize("point", range(10))
+@pytest.mark.parametrize("by_button", [False, True])
+async def test_a_fix_that_a_crash_cuts_short_makes_one_repair(world, by_button, point):
+    issue = await world.approve()
+    await world.settle()
+    pull, tripwire = issue.pull_request, Tripwire(world, point)
+    # A click is in no sweep, so Hostler has it only from the moment that its delivery is answered.
+    world.github.before("GET", "/permission$", lambda _: world.github.delivered())
+    await (the_check(pull).click("fix") if by_button else pull.comment("/fix Say more"))
+    await world.until(lambda: tripwire.down)
+    await tripwire.clear_up()
+    await world.start()
+    await world.advance(3 * SWEEP)
+    (repair,) = repairs(world, issue)
+    assert repair.count("## writer asks") == 1
 
 
 @pytest.mark.parametrize("story", STORIES)
