@@ -19,6 +19,10 @@ CHUNK = 2**20
 NO_SERVER = "no_server"
 
 
+class NoToken(Refusal):
+    """There is none to send. The operator's is gone for as long as its server is."""
+
+
 class Client:
     def __init__(self, url: str, token: str) -> None:
         if not (token.isascii() and token.isprintable()):
@@ -121,4 +125,4 @@ def _operator_token_for(url: str) -> str:
         if (local := data_folder.server_in(data_dir())) and local[0] == url:
             return local[1]
     advice = "make one on the server with `hostler token create NAME`"
-    raise Refusal("unauthorized", f"HOSTLER_URL is set and HOSTLER_TOKEN is not; {advice}")
+    raise NoToken("unauthorized", f"HOSTLER_URL is set and HOSTLER_TOKEN is not; {advice}")

@@ -1,16 +1,25 @@
 """`hostler task logs`."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import click
 
-from bot.cli.client import connect
+from bot.cli.client import NO_SERVER, NoToken, connect
 from bot.cli.command import command, json_option
 from bot.cli.completion import task_argument
 from bot.cli.listing import Item
 from bot.cli.output import heading, moment, note, say, say_json
+from dispatch.refusal import Refusal
+from frontier.wording import counted
 
 WAIT = 20
+SILENCE = 3 * WAIT  # a host that is replaced may never close its connections
+PATIENCE = 300
+RETRY_AFTER = 0.5
+OUTAGES = (NO_SERVER, "no_answer", "bad_answer", "store_failed")
+"""`bad_answer` is a proxy's, while nothing is behind it."""
 MARGINS = {"step": "-- ", "prompt": "> ", "text": "", "tool": "$ ", "output": "  "}
 """The kinds of event that people read, and how their lines begin."""
 
@@ -18,14 +27,21 @@ MARGINS = {"step": "-- ", "prompt": "> ", "text": "", "tool": "$ ", "output": " 
 @command("hostler task logs app#12", "hostler task logs -f app#12")
 @task_argument
 @click.option("-f", "--follow", is_flag=True, help="Go on until the task is neither running nor queued.")
+@click.option(
+    "--patience",
+    type=click.IntRange(min=0),
+    default=PATIENCE,
+    metavar="SECONDS",
+    help=f"With -f, how long to wait for a server that goes away, as in a deploy. {PATIENCE} by default.",
+)
 @json_option
-def logs(task: str, follow: bool, as_json: bool) -> None:
+def logs(task: str, follow: bool, patience: int, as_json: bool) -> None:
     """Print the transcripts of a task's Runs.
 
     With --json, each event is one line.
     """
     shown = None
-    for page in _pages(task, follow):
+    for page in _pages(task, follow, patience):
         run = page["run"]
         if as_json:
             for event in page["events"]:
@@ -39,15 +55,47 @@ def logs(task: str, follow: bool, as_json: bool) -> None:
         note(f"{task} has had no Run; `hostler task why` says what it waits for.")
 
 
-def _pages(task: str, follow: bool) -> Iterator[Item]:
-    client, cursor = connect(), None
-    while True:
-        page = client.get("/api/tasks/logs", task=task, cursor=cursor, wait=WAIT if follow else 0)
-        cursor = page["cursor"]
+def _pages(task: str, follow: bool, patience: int) -> Iterator[Item]:
+    page = _read(task, None, 0)  # a server that has never answered is not waited for
+    while page["run"] or (follow and page["active"]):
         if page["run"]:
             yield page
-        elif not (follow and page["active"]):
-            return
+        read = partial(_read, task, page["cursor"])
+        try:
+            page = read(WAIT if follow else 0)
+        except Refusal as refusal:
+            if not (follow and _is_outage(refusal)):
+                raise
+            page = _once_back(partial(read, 0), patience)
+
+
+def _read(task: str, cursor: str | None, wait: int) -> Item:
+    client = connect()  # each time, since a restart changes the operator's token, and may change the port
+    client.patience = SILENCE
+    page: Item = client.get("/api/tasks/logs", task=task, cursor=cursor, wait=wait)
+    return page
+
+
+def _once_back(read: Callable[[], Item], patience: int) -> Item:
+    allowed, since = counted(patience, "second"), time.monotonic()
+    note(f"The server does not answer; waiting up to {allowed} for it.")
+    while True:
+        time.sleep(RETRY_AFTER)
+        try:
+            page = read()
+        except Refusal as refusal:
+            if not _is_outage(refusal):
+                raise
+            if time.monotonic() - since >= patience:
+                cause = "it is not running" if isinstance(refusal, NoToken) else refusal.message
+                raise Refusal(NO_SERVER, f"gave up on the server after {allowed}: {cause}") from None
+        else:
+            note("The server is back.")
+            return page
+
+
+def _is_outage(refusal: Refusal) -> bool:
+    return refusal.code in OUTAGES or isinstance(refusal, NoToken)
 
 
 def _title(run: Item) -> str:

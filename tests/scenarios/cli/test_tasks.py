@@ -2,10 +2,14 @@
 
 import asyncio
 import json
+from contextlib import asynccontextmanager
+
+import pytest
 
 from tests.model import Exit, Hold, Say, Shell, Spend, Work
-from tests.scenarios.cli.reading import bearing, cells, done, get, post, token
+from tests.scenarios.cli.reading import bearing, cells, done, get, post, refusal, token
 from tests.world.processes import HOSTLER, environment
+from tests.world.waiting import PATIENCE
 
 
 async def test_task_run_takes_its_text_from_stdin_as_people_save_it(world):
@@ -101,3 +105,92 @@ async def test_revoking_a_token_ends_its_wait_for_logs(busy):
     await busy.until(lambda: any("Changes.after" in repr(task.get_coro()) for task in asyncio.all_tasks()))
     await post(busy, "tokens/revoke", name="laptop")
     assert (await waiting).status_code == 401
+
+
+@asynccontextmanager
+async def following(world, *options, env=None):
+    """Yields the process, and what it has printed, once it has caught up with an agent at work."""
+    world.model.script(Shell("echo before the deploy"), Hold())
+    world.model.script(Shell("echo after the deploy"), Work(), Say("Mended."))
+    await world.approve()
+    await world.until(lambda: world.model.held)
+    pipes = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.PIPE)
+    follower = await asyncio.create_subprocess_exec(
+        HOSTLER, "task", "logs", "-f", "app#1", *options, env=environment(world.config_path, env), **pipes
+    )
+    try:
+        async with asyncio.timeout(PATIENCE):
+            yield follower, await follower.stdout.readuntil(b"before the deploy\n")
+    finally:
+        if follower.returncode is None:
+            follower.kill()
+        await follower.wait()
+
+
+@asynccontextmanager
+async def bad_gateway(world):
+    """What a proxy answers while the server behind it is down. Yields once it has been asked."""
+    asked = asyncio.Event()
+
+    async def answer(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 502 Bad Gateway\r\ncontent-length: 0\r\n\r\n")
+        writer.close()
+        asked.set()
+
+    async with await asyncio.start_server(answer, *world.url.removeprefix("http://").split(":")):
+        await asked.wait()
+        yield
+
+
+@pytest.mark.parametrize("way", ["data folder", "address", "proxy"])
+async def test_following_logs_carries_on_after_a_restart_with_no_line_lost_or_repeated(world, way):
+    env = {} if way == "data folder" else {"HOSTLER_URL": world.url}
+    if way == "proxy":
+        env["HOSTLER_TOKEN"] = await token(world, "laptop")
+    async with following(world, env=env) as (follower, seen):
+        await world.stop()
+        assert b"waiting up to 300 seconds" in await follower.stderr.readline()
+        if way == "proxy":
+            async with bad_gateway(world):
+                pass
+        await world.start()
+        rest, told = await follower.communicate()
+
+    assert (follower.returncode, told) == (0, b"The server is back.\n")
+    assert b"after the deploy" in rest
+    assert (seen + rest).decode() == await done(world, "task", "logs", "app#1")
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+async def test_following_logs_outlasts_the_process_of_the_server(stopped_world, ending):
+    world = stopped_world
+    server = await world.spawn()
+    async with following(world) as (follower, seen):
+        await getattr(server, ending)()
+        await world.spawn()
+        rest, _ = await follower.communicate()
+
+    assert (follower.returncode, b"after the deploy" in rest) == (0, True)
+    assert (seen + rest).decode() == await done(world, "task", "logs", "app#1")
+
+
+async def test_following_logs_gives_up_when_its_patience_ends(world):
+    async with following(world, "--patience", "1") as (follower, _):
+        await world.stop()
+        _, told = await follower.communicate()
+
+    waiting, last = told.decode().splitlines()
+    assert (follower.returncode, "waiting up to 1 second " in waiting) == (1, True)
+    assert last.startswith("no_server: gave up on the server after 1 second: no server is using")
+
+
+async def test_following_logs_waits_out_neither_a_revoked_token_nor_a_server_never_reached(world):
+    async with following(world, env={"HOSTLER_TOKEN": await token(world, "laptop")}) as (follower, _):
+        await post(world, "tokens/revoke", name="laptop")
+        await world.restart()
+        _, told = await follower.communicate()
+    assert (follower.returncode, told.splitlines()[-1].startswith(b"unauthorized: ")) == (1, True)
+
+    await world.stop()
+    assert refusal(await world.cli("task", "logs", "-f", "app#1"))[0] == "no_server"
