@@ -212,3 +212,33 @@ async def test_each_kind_of_session_ends_in_issues(world, page):
     assert [part.labels for part in export.sub_issues] == [{READY}, {"agent-blocked"}]
     await press(page, "Delete")
     await expect(page.locator("tbody tr")).to_have_count(2)
+
+
+@pytest.mark.config("[machines.local]\nmax_agents = 1")
+async def test_focus_moves_to_something_near_and_harmless_when_its_button_goes(world, page):
+    world.model.script(Hold(), times=None)
+    running = await world.approve("Runs")
+    await world.settle()
+    _, middle, last = [await world.approve(title) for title in ("First", "Middle", "Last")]
+    await world.settle()
+    await sign_in(page, world)
+
+    await visit(page, "Queue")
+    await page.get_by_label(f"Controls of {middle.ref}").press("Enter")
+    await page.get_by_role("button", name="Move to the top").focus()
+    await middle.close("not_planned")
+    await expect(page.get_by_role("link", name=last.ref)).to_be_focused()
+
+    await visit(page, "Overview")
+    await page.get_by_role("button", name="Pause").press("Enter")
+    await expect(page.locator("#waiting").get_by_role("button", name="Resume")).to_be_focused()
+
+    await page.goto(f"{world.url}/tasks/acme/app/{running.number}")
+    await page.get_by_role("button", name="Abort").press("Enter")
+    await expect(page.get_by_role("link", name=f"Issue #{running.number}")).to_be_focused()
+
+    await visit(page, "Sessions")
+    await page.get_by_label("Your first message").fill("Let people export")
+    await press(page, "Begin")
+    await page.get_by_role("button", name="Stop").press("Enter")
+    await expect(page.get_by_label("Your message")).to_be_focused()

@@ -13,10 +13,8 @@
     const fresh = document.createElement("template");
     fresh.innerHTML = html;
     unsent.keepIn(fresh.content);
-    const focused = document.activeElement;
     const reading = followers().filter((box) => !atEnd(box));
-    morph(main, fresh.content);
-    if (focused.isConnected && document.activeElement !== focused) focused.focus({ preventScroll: true });
+    keepingFocus(main, () => morph(main, fresh.content));
     followers().filter((box) => !reading.includes(box)).forEach(toEnd);
   }
 
