@@ -48,6 +48,10 @@ def _sections(now: Item) -> Iterator[tuple[str, Sequence[str]]]:
     yield "Parked Credentials", [f"{name}: {why}" for name, why in now["parked"].items()]
     yield "Held Machines", [f"{each['name']}: {each['note']}" for each in now["machines"] if each["note"]]
     yield "Held Projects", [f"{each['name']}: {each['note']}" for each in projects if each["note"]]
+    yield (
+        "Merging stopped",
+        [f"{each['name']}: {why}" for each in projects for why in each["merging_stopped"]],
+    )
     yield "Needs a person", list(map(_stopped, now["needs_a_person"]))
     yield "Paced Projects", [f"{name}: by {pulls(numbers)}" for name, numbers in now["paced"].items()]
     yield "Not adopted", [_unadopted(each) for each in projects if each["unadopted"]]

@@ -36,6 +36,15 @@ def broken(merge: Merge) -> Why:
     return Why("base_broken", text)
 
 
+def stops(merges: Sequence[Merge]) -> dict[str, list[Why]]:
+    """By Project: a reason for each broken branch, which names the first merge that broke it."""
+    found: dict[str, dict[str, Why]] = {}
+    for merge in merges:
+        if merge.broke:
+            found.setdefault(merge.pull.project, {}).setdefault(merge.branch, broken(merge))
+    return {project: list(whys.values()) for project, whys in found.items()}
+
+
 class Aftermath:
     def __init__(self, book: Book, owner: Owner) -> None:
         self._book = book
@@ -57,7 +66,9 @@ class Aftermath:
                 continue
             tip = await site.read(branches.tip(site.repo, merge.branch))
             if not tip or is_mended(merge, (await site.checks(tip))[0]):
-                self._store.drop_merge(merge)
+                with self._book.transaction():
+                    self._store.drop_merge(merge)
+                    self._owner.merging_changed()
             elif merge.branch not in found:
                 found[merge.branch] = broken(merge)
                 self._report(site, merge)
@@ -80,3 +91,4 @@ class Aftermath:
                 self._store.save_merge(merge)
                 site.frontier.announce(merge.pull, "base-broken", sentence(f"{text[0].upper()}{text[1:]}."))
                 self._owner.notify(text)
+                self._owner.merging_changed()

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from dispatch.landing.aftermath import stops
 from dispatch.landing.book import Book, view_of
 from dispatch.landing.lookout import Lookout
 from dispatch.landing.model import Landing, LandingView, Owner, Phase, Request, Work, is_person
@@ -144,6 +145,9 @@ class Landings:
 
     def views(self) -> dict[Ref, LandingView]:
         return {landing.ref: view_of(landing) for landing in self._book if not landing.phase.concluded}
+
+    def merging_stopped(self) -> dict[str, list[Why]]:
+        return stops(self._book.store.merges())
 
     def _redirect(self, landing: Landing, **changes: Any) -> None:
         since = self._clock.now()

@@ -167,4 +167,7 @@ class Owner(Protocol):
 
     def landing_changed(self, ref: Ref) -> None: ...
 
+    def merging_changed(self) -> None:
+        """Merging into some branch has stopped, or may go on."""
+
     def notify(self, text: str) -> None: ...

@@ -156,6 +156,9 @@ class Lifecycle:
             self._describe(task)
         self._core.rearm()
 
+    def merging_changed(self) -> None:
+        self._core.changes.touch()
+
     def notify(self, text: str) -> None:
         notify(self._core, text)
 

@@ -51,6 +51,8 @@ class ProjectView:
     state: str
     """`watching`, `paced`, `inactive`, or the code of what holds it."""
     note: str
+    merging_stopped: list[str]
+    """Why, for each branch that one of Hostler's merges has turned red. Runs go on meanwhile."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +106,7 @@ def machine_views(parts: Parts, room: Room) -> list[MachineView]:
 
 def project_views(parts: Parts, room: Room, paced: Collection[str]) -> list[ProjectView]:
     running = Counter(live.project for live in room.live)
+    stops = parts.landings.merging_stopped()
     views = []
     for name, project in parts.core.frontier.projects().items():
         settings, own = parts.core.settings.project(name), room.projects[name]
@@ -129,6 +132,7 @@ def project_views(parts: Parts, room: Room, paced: Collection[str]) -> list[Proj
                 if name in paced
                 else "watching",
                 note=why.text if why else "",
+                merging_stopped=[stop.text for stop in stops.get(name, ()) if settings.landing == "merge"],
             )
         )
     return sorted(views, key=lambda view: (view.priority, view.name))

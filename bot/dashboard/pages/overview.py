@@ -25,6 +25,7 @@ async def overview(look: Look) -> Shown:
         projects=projects,
         paced=[project for project in projects if project.paced],
         faulted=[project for project in projects if project.note],
+        not_merging=[project for project in projects if project.merging_stopped],
         unadopted=[project for project in projects if project.unadopted],
         ready_label=parts.core.settings.labels.ready,
         listed=LISTED,

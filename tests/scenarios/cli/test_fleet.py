@@ -4,6 +4,7 @@ import pytest
 
 from tests.model import Fail, Say
 from tests.scenarios.cli.reading import cells, done, get, refusal
+from tests.scenarios.landing.stories import in_review, merging
 from tests.world import READY
 
 
@@ -101,3 +102,27 @@ async def test_a_job_is_fired_by_hand_unless_its_last_issue_is_open(busy):
         "acme/lib#1",
     )
     assert refusal(await busy.cli("job", "run", "deps"))[0] == "job_still_open"
+
+
+@merging
+async def test_status_says_where_merging_is_stopped_until_the_branch_is_green(world):
+    async def stopped():
+        projects = (await world.cli("status", "--json")).json()["projects"]
+        return {each["name"]: each["merging_stopped"] for each in projects if each["merging_stopped"]}
+
+    _, pull = await in_review(world)
+    await pull.check("ci")
+    await world.settle()
+    assert await stopped() == {}
+
+    await world.repo.check(pull.merge_sha, "ci", "failure")
+    await world.settle()
+    await world.restart()
+    [why] = (await stopped())["acme/app"]
+    assert why.startswith('merging acme/app#2 turned check "ci" red on "main"; ')
+    assert section(await done(world, "status"), "Merging stopped") == f"  acme/app: {why}\n"
+
+    await world.repo.check(await world.repo.commit({"fix.txt": "fixed"}), "ci")
+    await world.settle()
+    assert await stopped() == {}
+    assert "Merging stopped" not in await done(world, "status")
