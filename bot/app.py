@@ -80,7 +80,8 @@ async def open_app(
         webhook = Webhook(lambda: config.settings.github, dispatcher.frontier.github.login, backlog)
         dashboard = Dashboard(dispatcher)
         app = App(config, db, background, dispatcher, backlog, webhook, dashboard, http.url_of(listener))
-        app.asgi = _front_door(app, Starlette(routes=routes(app)))
+        site = Starlette(routes=routes(app), exception_handlers={404: dashboard.unknown_address})
+        app.asgi = _front_door(app, site)
         db.on_failure = partial(_freeze, app)
 
         await dispatcher.start()

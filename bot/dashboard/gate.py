@@ -10,7 +10,7 @@ from starlette.responses import RedirectResponse, Response
 
 from bot.dashboard.forms import read_form
 from bot.dashboard.rendering import headers
-from bot.dashboard.signins import LIFE_BY_LINK, SignIns, Viewer
+from bot.dashboard.signins import LIFE_BY_LINK, LOOPBACK, SignIns, Viewer
 from dispatch.core import Core
 from dispatch.refusal import Refusal
 from dispatch.settings import ServerSettings
@@ -38,8 +38,9 @@ class Gate:
         self._signins = signins
 
     async def viewer(self, request: Request) -> Viewer:
-        if viewer := await self._signins.viewer(self._cookie(request, "pass")):
-            return viewer
+        for cookie in self._passes(request).values():
+            if viewer := await self._signins.viewer(cookie):
+                return viewer
         raise Refusal("signed_out", "you are signed out; sign in again")
 
     def github_address(self, request: Request, then: str) -> str | None:
@@ -58,11 +59,11 @@ class Gate:
         state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(48)
         then = quote(own_path(request.query_params.get("next", "")), safe="")
         response = go_to(self._signins.github.address(self._callback(request), state, verifier))
-        self._set(response, "trip", f"{state}.{verifier}.{then}", TRIP_LIFE)
+        self._set(response, "trip", f"{state}.{verifier}.{then}", TRIP_LIFE, self._secure)
         return response
 
     async def return_from_github(self, request: Request) -> Response:
-        state, verifier, then, *_ = *self._cookie(request, "trip").split(".", 2), "", ""
+        state, verifier, then, *_ = *self._cookie(request, "trip", self._secure).split(".", 2), "", ""
         asked = request.query_params
         if not (state and secrets.compare_digest(state.encode(), asked.get("state", "").encode())):
             raise Refusal("unauthorized", "this sign-in began in another browser, or too long ago; try again")
@@ -70,25 +71,38 @@ class Gate:
             raise Refusal("unauthorized", "the sign-in was not allowed on GitHub; try again")
         cookie = await self._signins.by_github(self._callback(request), asked["code"], verifier)
         response = self._enter(request, cookie, own_path(unquote(then)))
-        self._set(response, "trip", "", 0)
+        self._set(response, "trip", "", 0, self._secure)
         return response
 
     async def sign_out(self, request: Request) -> Response:
         await read_form(request, self._core.settings.server.public_url)
         self._end(request)
         response = go_to("/")
-        self._set(response, "pass", "", 0)
+        for secure in self._passes(request):
+            self._set(response, "pass", "", 0, secure)
         return response
 
     def _enter(self, request: Request, cookie: str, then: str) -> Response:
         self._end(request)
         response = go_to(then)
-        self._set(response, "pass", cookie, LIFE_BY_LINK)
+        self._set(response, "pass", cookie, LIFE_BY_LINK, self._secure and not cookie.startswith(LOOPBACK))
         return response
 
     def _end(self, request: Request) -> None:
-        if cookie := self._cookie(request, "pass"):
+        for cookie in self._passes(request).values():
             self._signins.sign_out(cookie)
+
+    def _passes(self, request: Request) -> dict[bool, str]:
+        """By whether they are Secure. Under https, only one that was made for loopback may be otherwise.
+
+        The request cannot tell which kind is due: behind a proxy, it too is plain http to loopback.
+        """
+        cookies = {secure: self._cookie(request, "pass", secure) for secure in (self._secure, False)}
+        return {
+            secure: cookie
+            for secure, cookie in cookies.items()
+            if cookie and (secure == self._secure or cookie.startswith(LOOPBACK))
+        }
 
     def _callback(self, request: Request) -> str:
         return origin_of(request, self._core.settings.server) + CALLBACK
@@ -97,14 +111,14 @@ class Gate:
     def _secure(self) -> bool:
         return (self._core.settings.server.public_url or "").lower().startswith("https:")
 
-    def _name(self, purpose: str) -> str:
+    def _name(self, purpose: str, secure: bool) -> str:
         """Cookies know no ports, so two servers on one host need different names."""
         server = hashlib.sha256(bytes(self._core.settings.server.data_dir)).hexdigest()[:6]
-        return f"{'__Host-' if self._secure else ''}hostler-{purpose}-{server}"
+        return f"{'__Host-' if secure else ''}hostler-{purpose}-{server}"
 
-    def _cookie(self, request: Request, purpose: str) -> str:
-        return request.cookies.get(self._name(purpose), "")
+    def _cookie(self, request: Request, purpose: str, secure: bool) -> str:
+        return request.cookies.get(self._name(purpose, secure), "")
 
-    def _set(self, response: Response, purpose: str, value: str, life: int) -> None:
-        name = self._name(purpose)
-        response.set_cookie(name, value, life, secure=self._secure, httponly=True, samesite="lax")
+    def _set(self, response: Response, purpose: str, value: str, life: int, secure: bool) -> None:
+        name = self._name(purpose, secure)
+        response.set_cookie(name, value, life, secure=secure, httponly=True, samesite="lax")

@@ -25,6 +25,8 @@ RETRY_AFTER = 30
 TRUSTED_FOR = 1800
 """How long GitHub's last answer stands while GitHub gives no other."""
 FACT = "signin"
+LOOPBACK = "loopback."
+"""Begins a link's code, and then its cookie, if they are for a browser that is on plain http at loopback."""
 
 
 class Viewer(NamedTuple):
@@ -54,9 +56,9 @@ class SignIns:
         self._passes = {digest: Pass(**value) for digest, value in core.facts(FACT).items()}
         self._checks: dict[str, asyncio.Task[None]] = {}
 
-    def link(self, holder: str) -> str:
+    def link(self, holder: str, *, loopback: bool = False) -> str:
         """The path that signs a token's holder in, once."""
-        code, now = secrets.token_urlsafe(32), self._core.now()
+        code, now = _secret(loopback), self._core.now()
         self._links = {digest: link for digest, link in self._links.items() if link.expires > now}
         self._links[digest_of(code)] = Pass(holder, now + LINK_LIFE, self._created(holder))
         return f"/signin/link?code={code}"
@@ -68,7 +70,7 @@ class SignIns:
             message = "this link has been used, or has expired; `hostler dashboard` prints another"
             raise Refusal("unauthorized", message)
         link.expires = self._core.now() + LIFE_BY_LINK
-        return self._admit(secrets.token_urlsafe(32), link)
+        return self._admit(_secret(code.startswith(LOOPBACK)), link)
 
     async def by_github(self, callback: str, code: str, verifier: str) -> str:
         """Returns the cookie."""
@@ -146,6 +148,10 @@ class SignIns:
         self._passes.pop(digest, None)
         self._checks.pop(digest, None)
         self._core.forget(FACT, digest)
+
+
+def _secret(loopback: bool) -> str:
+    return (LOOPBACK if loopback else "") + secrets.token_urlsafe(32)
 
 
 def _seal(cookie: str) -> Fernet:

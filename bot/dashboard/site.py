@@ -71,6 +71,14 @@ class Dashboard:
         await self._live.close()
         await self.signins.github.close()
 
+    async def unknown_address(self, request: Request, _: Exception) -> Response:
+        viewer = None
+        with suppress(Refusal):
+            viewer = await self._gate.viewer(request)
+        if viewer or _wants_json(request):
+            return self._refused(request, Refusal("not_found", "there is no page at this address"), viewer)
+        return html(render("unknown.html"), 404)
+
     async def _for_anyone(self, handle: Open, request: Request) -> Response:
         try:
             return await handle(request)
@@ -133,8 +141,9 @@ class Dashboard:
         if _wants_json(request):
             return JSONResponse({"code": refusal.code, "message": message}, status, headers())
         if viewer:
-            content = Markup(render("refused.html", message=message, status=status))
-            frame = {"viewer": viewer, "section": "", "title": "Refused", "stream": None}
+            title = "Nothing here" if status == 404 else "That was not done"
+            content = Markup(render("refused.html", title=title, message=message))
+            frame = {"viewer": viewer, "section": "", "title": title, "stream": None}
             return html(render("page.html", content=content, **frame), status)
         is_page = request.method == "GET" and not request.url.path.startswith(("/signin/", "/live/"))
         github = self._gate.github_address(request, _address(request) if is_page else "/")

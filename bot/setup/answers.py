@@ -38,6 +38,11 @@ class Plan(BaseModel):
         return self.origin if _is_local(httpx.URL(self.origin).host) else self.public_url or self.origin
 
     @property
+    def ends_on_plain_loopback(self) -> bool:
+        origin = httpx.URL(self.origin)
+        return origin.scheme == "http" and _is_local(origin.host)
+
+    @property
     def apps_url(self) -> str:
         account = f"/organizations/{self.organization}" if self.organization else ""
         return f"{self.github_url}{account}/settings/apps"

@@ -19,13 +19,13 @@ from bot.setup.steps import Steps
 from dispatch.refusal import Refusal
 from dispatch.runner.harness import locate
 from dispatch.runner.order import Agent
+from dispatch.settings import FleetSettings
 from frontier.github.errors import GitHubError
 from frontier.github.signin import SignIn
 
 TEMPLATES = templates("bot.setup")
 STEP_OF = {"locked": 0, "plan": 1, "create": 1, "fetch": 1, "model": 2, "install": 3}
 STATUSES = {"forbidden": 403, "github_unavailable": 503}
-SUGGESTED = {"harness": "claude", "budget": "50"}
 NOT_INSTALLED = "The App is not installed yet. If an owner must approve it, choose Install later."
 Handler = Callable[[Request, Form], Awaitable[Response]]
 
@@ -38,6 +38,10 @@ class Pages:
         self._verifier = secrets.token_urlsafe(48)
         self.way_in: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         """The path that signs the operator in, once Hostler itself is serving."""
+
+    @property
+    def ends_on_plain_loopback(self) -> bool:
+        return self._made().ends_on_plain_loopback
 
     def routes(self) -> list[BaseRoute]:
         handlers: dict[tuple[str, str], Handler] = {
@@ -170,12 +174,17 @@ class Pages:
 
     def _values(self) -> Mapping[str, object]:
         draft = self._draft
-        values = {"name": draft.name, "public_url": self._steps.place.server.public_url, **SUGGESTED}
+        values = {"name": draft.name, "public_url": self._steps.place.server.public_url, "harness": "claude"}
         if plan := draft.plan:
             values |= dict(plan) | {"github_url": None if plan.github_url == GITHUB else plan.github_url}
         if model := draft.model:
-            values |= dict(model) | {"budget": f"{model.budget:.2f}".removesuffix(".00")}
-        return values
+            values |= dict(model)
+        budget = model.budget if model else FleetSettings().daily_budget_usd
+        return values | {"budget": f"{budget:.2f}".removesuffix(".00")}
+
+
+async def unknown_address(_: Request, __: Exception) -> Response:
+    return html(TEMPLATES.get_template("unknown.html").render(), 404)
 
 
 def _home() -> Response:

@@ -15,7 +15,7 @@ from bot import data_folder, http
 from bot.app import App, healthz, open_app
 from bot.cli.output import say
 from bot.setup.gate import Gate
-from bot.setup.pages import Pages
+from bot.setup.pages import Pages, unknown_address
 from bot.setup.place import Place
 from bot.setup.steps import Steps
 from dispatch.controls.tokens import OPERATOR
@@ -50,7 +50,9 @@ async def open_after_setup(config_path: Path, clock: Clock, stop: asyncio.Event)
             if not steps.done.is_set():
                 raise LeftUnfinished
             app = await running.enter_async_context(open_app(config_path, clock, listener))
-            pages.way_in.set_result(app.dashboard.signins.link(OPERATOR))
+            pages.way_in.set_result(
+                app.dashboard.signins.link(OPERATOR, loopback=pages.ends_on_plain_loopback)
+            )
         yield app
 
 
@@ -60,7 +62,7 @@ def _site(pages: Pages) -> ASGIApp:
         Route("/webhook", _ignore_delivery, methods=["POST"]),
         Route("/api/{rest:path}", _not_set_up, methods=["GET", "POST"]),
     ]
-    return Starlette(routes=[*pages.routes(), *others])
+    return Starlette(routes=[*pages.routes(), *others], exception_handlers={404: unknown_address})
 
 
 async def _ignore_delivery(_: Request) -> Response:

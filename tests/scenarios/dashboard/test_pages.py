@@ -13,6 +13,8 @@ from dispatch.refusal import Refusal
 from dispatch.runner.order import Event
 from dispatch.views.graph import MOST_NODES
 from tests.model import Hold, Say, Shell, Spend, Work, Write
+from tests.scenarios.dashboard.visitor import words
+from tests.scenarios.landing.stories import in_review, merging
 from tests.world import READY
 
 ONE_SLOT = pytest.mark.config("[machines.local]\nmax_agents = 1")
@@ -225,3 +227,40 @@ def test_removing_an_issue_from_a_draft_renumbers_the_links():
 def test_a_splice_turns_the_old_page_into_the_new(old, new):
     head, tail, middle = splice(old, list(new))
     assert old[:head] + "".join(middle) + old[len(old) - tail :] == new
+
+
+@merging
+async def test_a_stop_to_merging_is_shown_to_those_who_see_the_project(world, operator, writer):
+    _, pull = await in_review(world, repo="acme/lib", by="admin")
+    await pull.check("ci")
+    await world.settle()
+    why, lib = 'acme/lib#2 turned check "ci" red on "main"', world.repos["acme/lib"]
+    async with operator.watching("/") as stream:
+        await stream.until("acme/lib Watching")
+        await lib.check(pull.merge_sha, "ci", "failure")
+        await stream.until(why)
+        await stream.until("acme/lib Not merging")
+        for path in ("/projects", "/projects/acme/lib"):
+            assert why in await operator.reads(path)
+        assert "merging" not in (await writer.reads("/")).lower()
+
+        await lib.check(await lib.commit({"fix.txt": "fixed"}, by="admin"), "ci")
+        await stream.until("acme/lib Watching")
+    assert why not in await operator.reads("/")
+
+
+async def test_an_unknown_address_gets_a_page_with_a_way_back(world, operator, visitor):
+    paths = "/qeueu", "/projects/acme", "/projects/acme/app/settings", "/tasks/acme/nil", "/%3Cb%3E"
+    for path in paths:
+        page = await operator.get(path)
+        assert page.status_code == 404
+        assert all(text in words(page.text) for text in ("Nothing here", "Go to the Overview", "Sign out"))
+
+    [(status, text)] = {(page.status_code, page.text) for page in [await visitor.get(each) for each in paths]}
+    assert (status, '<a href="/">' in text) == (404, True)
+    assert not re.search("acme|operator|Queue|Sign out", text)
+
+    as_a_browser = {"accept": "text/html"}
+    assert (await world.api.get("/api/qeueu", headers=as_a_browser)).json()["code"] == "not_found"
+    assert (await operator.get("/api/qeueu", headers=as_a_browser)).json()["code"] == "unauthorized"
+    assert (await operator.get("/queue/")).headers["location"] == f"{world.url}/queue"

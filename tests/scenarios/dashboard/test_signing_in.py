@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from bot.dashboard.actions import ACTIONS
-from bot.dashboard.signins import LIFE_BY_LINK, LINK_LIFE, RECHECK_AFTER, TRUSTED_FOR
+from bot.dashboard.signins import LIFE_BY_LINK, LINK_LIFE, LOOPBACK, RECHECK_AFTER, TRUSTED_FOR
 from bot.dashboard.site import PAGES
 from frontier.github.signin import web_url
 from tests.scenarios.dashboard.visitor import words
@@ -172,6 +172,18 @@ async def test_behind_https_the_cookie_is_secure_and_bound_to_the_host(world, vi
     cookie = (await visitor.get(link.raw_path.decode())).headers["set-cookie"]
     assert cookie.startswith("__Host-")
     assert "; Secure" in cookie
+
+    # A sibling host can plant a cookie of any name but a `__Host-` one.
+    pair = cookie.partition(";")[0]
+    for sent, expected in ((pair, 200), (pair.removeprefix("__Host-"), 401)):
+        assert (await visitor.get("/", headers={"cookie": sent})).status_code == expected
+
+
+async def test_a_link_cannot_be_altered_to_give_a_cookie_that_is_not_secure(world, visitor):
+    await world.configure(server={"public_url": "https://hostler.example.com"})
+    code = httpx.URL((await world.api.post("/api/dashboard/link")).json()["url"]).params["code"]
+    answer = await visitor.get("/signin/link", params={"code": LOOPBACK + code})
+    assert (answer.status_code, "set-cookie" in answer.headers) == (401, False)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import re
 import tomllib
 
 import httpx
@@ -6,6 +7,7 @@ import pytest
 from bot.setup.answers import Mistakes, read_model, read_plan
 from bot.setup.place import Place
 from dispatch.refusal import Refusal
+from dispatch.settings import FleetSettings
 from tests.scenarios.setup.newcomer import Newcomer
 from tests.standin import Refused
 from tests.world import MODEL_KEY
@@ -84,6 +86,32 @@ async def test_a_set_up_that_is_interrupted_at_each_turn_keeps_its_one_app(newco
     assert (await world.api.get("/api/status")).status_code == 200
 
 
+async def test_the_suggested_budget_is_the_default(newcomer):
+    await newcomer.browser.get(newcomer.link)
+    page = await newcomer.browser.get(await newcomer.create(await newcomer.plan()))
+    suggested = re.search(r'name="budget"[^>]* value="([^"]+)"', page.text)[1]
+    assert float(suggested) == FleetSettings().daily_budget_usd
+
+
+async def test_an_unknown_address_during_set_up_leads_back(newcomer):
+    page = await newcomer.browser.get("/queue")
+    assert (page.status_code, '<a href="/">' in page.text) == (404, True)
+
+
+async def test_set_up_on_loopback_signs_in_a_browser_that_keeps_secure_cookies_for_https(newcomer):
+    """As Safari does, and this client."""
+    world, browser = newcomer.world, newcomer.browser
+    await browser.get(newcomer.link)
+    await browser.get(await newcomer.create(await newcomer.plan(public_url="https://hostler.example.com")))
+    await newcomer.choose_model()
+    page = await newcomer.post("/setup/finish")
+    assert (page.status_code, page.url.host, "Sign out" in page.text) == (200, "127.0.0.1", True)
+
+    held = {"cookie": page.request.headers["cookie"]}
+    assert (await newcomer.post("/signout")).status_code == 401
+    assert (await world.http.get("/", headers=held)).status_code == 401
+
+
 @pytest.mark.parametrize(
     ("name", "present", "says"),
     [
@@ -121,6 +149,13 @@ def test_set_up_ends_at_an_address_where_the_dashboards_cookie_holds():
     form = {"name": "Hostler", "public_url": "https://example.com"}
     assert read_plan(form, "http://localhost:8477").dashboard_url == "http://localhost:8477"
     assert read_plan(form, "http://server.example:8477").dashboard_url == "https://example.com"
+    origins = (
+        "http://localhost:8477",
+        "https://localhost",
+        "http://server.example:8477",
+        "https://example.com",
+    )
+    assert [read_plan(form, each).ends_on_plain_loopback for each in origins] == [True, False, False, False]
 
 
 @pytest.mark.parametrize(
