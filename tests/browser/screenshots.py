@@ -1,4 +1,7 @@
-"""`python -m tests.browser.screenshots FOLDER`: every page of a busy, made-up fleet, in four looks."""
+"""`python -m tests.browser.screenshots FOLDER`: every page of a busy, made-up fleet, in four looks.
+
+`docs/dashboard.png` is `overview-1280-light.png`, taken with the font Inter installed.
+"""
 
 import asyncio
 import json
@@ -106,6 +109,7 @@ async def fill(world):
         "run": f"/tasks/acme/shop/{export.number}",
         "diff": f"/tasks/acme/shop/{fix.number}?tab=diff",
         "session": f"/sessions/{session.id}",
+        "unknown": "/no/such/page",
     }
 
 
@@ -117,6 +121,8 @@ async def main(into):
             pages, page = await fill(world), await browser.new_page()
             await page.goto(world.url)
             await page.screenshot(path=into / "signin.png")
+            await page.goto(world.url + pages["unknown"])
+            await page.screenshot(path=into / "unknown-signed-out.png")
             await sign_in(page, world)
             for name, path in pages.items():
                 await page.goto(world.url + path)

@@ -45,7 +45,6 @@ async def project(look: Look) -> Shown:
         nodes=tuple(_node(look, name, ref, at) for ref, at in drawn.places.items()),
         around=around,
         left_out=linked.left_out,
-        states=BY_INTEREST,
         paged=paged,
         tasks=[
             scene.task(ref, parts.tasks.latest(ref) if stopped else parts.tasks.get(ref))
