@@ -17,7 +17,9 @@ from rich.text import Text
 from tests.bench.apart import TURN, measured
 from tests.bench.figures import Figure
 
-PATIENCE = 600  # seconds for any module but the soak
+LONG = ("memory", "soak")
+"""They run only when they are named."""
+PATIENCE = 600  # seconds for any other
 RESTS = "frontier"
 """It starts first, and the others run while its server idles."""
 
@@ -50,7 +52,7 @@ def running(names):
         futures = {}
         for name in sorted(names, key=lambda name: name != RESTS):
             pool = aside if name == RESTS else in_order
-            futures[pool.submit(measured, name, None if name == "soak" else PATIENCE)] = name
+            futures[pool.submit(measured, name, None if name in LONG else PATIENCE)] = name
         try:
             yield from ((futures[future], future) for future in as_completed(futures))
         finally:
@@ -61,9 +63,12 @@ def main() -> int:
     known = available()
     parser = argparse.ArgumentParser(prog="python -m tests.bench")
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"{', '.join(known)}; by default all but the soak"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"{', '.join(known)}; by default all but {' and '.join(LONG)}",
     )
-    names = parser.parse_args().names or [name for name in known if name != "soak"]
+    names = parser.parse_args().names or [name for name in known if name not in LONG]
     if unknown := set(names) - set(known):
         parser.error(f"nothing is named {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
 

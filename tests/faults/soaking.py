@@ -41,6 +41,8 @@ class Size:
     speed: int
     """Of the clock."""
     seed: int = 1
+    unreliable: bool = True
+    """Whether GitHub misbehaves."""
 
 
 class Soak:
@@ -95,7 +97,8 @@ class Soak:
         world, size = self.world, self.size
         await world.configure(**SETTINGS)
         world.model.default = self._agent
-        self._make_github_unreliable()
+        if size.unreliable:
+            self._make_github_unreliable()
         await self._serve()
         for kill in range(size.kills):
             await self._go_on_until(
