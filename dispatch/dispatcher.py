@@ -79,6 +79,7 @@ class Dispatcher:
         await self.frontier.github.open()
         await self.runner.probe()
         await take_up_backup(core, parts.tasks, parts.lifecycle)
+        parts.checkouts.notice_strays(self.runner.workspaces())
         self.frontier.start()
         self.landings.start()
         self.remotes.configure()
@@ -141,6 +142,9 @@ class Dispatcher:
         self.runs.rename(old, new)
         self.parts.tasks.rename(old, new)
         self.landings.project_renamed(old, new)
+
+    def plan_finished(self, ref: Ref) -> None:
+        self.parts.lifecycle.plan_finished(ref)
 
     def pull_changed(self, pull: Ref) -> None:
         self.landings.pull_changed(pull)

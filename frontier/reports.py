@@ -73,6 +73,9 @@ class Listener(Protocol):
     def project_renamed(self, old: str, new: str) -> None:
         """Called inside the transaction that renames it in the mirror."""
 
+    def plan_finished(self, ref: Ref) -> None:
+        """Called inside the transaction that hands it to a person."""
+
     def pull_changed(self, pull: Ref) -> None:
         """A sweep saw that a pull request was updated."""
 

@@ -237,6 +237,10 @@ class Frontier:
     def set_status(self, ref: Ref, markdown: str | None, *, create: bool = True) -> None:
         self._voices.set_part(ref, markdown or "", create)
 
+    def status(self, ref: Ref) -> str:
+        """What `set_status` was last given, even by a store that has since been lost."""
+        return self._voices.part(ref)
+
     def show_status(self, ref: Ref) -> None:
         """Creates the status comment, if there is none, with what the Frontier itself has to say."""
         self._voices.want(ref, urgent=True)
@@ -282,6 +286,7 @@ class Frontier:
                 self.announce(ref, f"plan-{approval.at}", mention + status.PLAN_FINISHED)
                 details.was_plan = False
                 self.set_state(ref, State.READY_FOR_HUMAN)
+                self._listener.plan_finished(ref)
 
     def _swept(self, project: str) -> None:
         self._labels.retry(project)

@@ -64,7 +64,7 @@ def placement(function: Function) -> Function:
 def task() -> None:
     """Start, watch and steer single tasks.
 
-    A TASK is acme/app#12, app#12 if that is unique, or the Issue's URL.
+    A TASK is acme/app#12, app#12 if that is unique, or the Issue's URL. Its pull request will do too.
     """
 
 

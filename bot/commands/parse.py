@@ -40,7 +40,7 @@ _TAKE_A_REASON = ("hold", "pause")
 """Refusing these would let work go on that a writer meant to stop, and both are easily undone."""
 
 _LINE = re.compile(
-    rf"[ \xa0]{{0,3}}/(?P<name>{'|'.join(COMMANDS)})(?:[.!?:]?\s(?P<rest>.*)|[.!?]?)", re.IGNORECASE
+    rf"[ \xa0]{{0,3}}/(?P<name>{'|'.join(COMMANDS)})(?:[.!?:,]?\s(?P<rest>.*)|[.!?]?)", re.IGNORECASE
 )
 _ANY_BOTS = re.compile(r"[ \xa0]{0,3}/[\w-]++(?:\s|$)")
 _QUOTING_TAG = re.compile(r"<(/?)(?:pre|code|blockquote|script|style|textarea|del|s)[\s>]", re.IGNORECASE)
@@ -101,6 +101,8 @@ def _attempts(
             yield Command(name, _fix_text(document, lines, number))
         elif name in _TAKE_A_REASON and args and not args[0].startswith("cancel"):
             yield Command(name, [])
+        elif name == "hold" and args not in ([], ["cancel"]):
+            yield Misuse(name, "To lift the hold, type `/release`. To set one, type `/hold`.")
         elif not re.fullmatch(COMMANDS[name].arguments, " ".join(args)):
             yield Misuse(name, f"Usage: `{COMMANDS[name].usage}`. {COMMANDS[name].text}")
         else:
@@ -110,7 +112,7 @@ def _attempts(
 def _fix_text(document: Document, lines: list[str], start: int) -> list[str]:
     """It goes on to the next command, code blocks and all."""
     stop = next((at for at in range(start + 1, len(lines)) if _ANY_BOTS.match(lines[at])), len(lines))
-    text = re.sub(r"(?i)/fix[.!?:]?", "", visible("\n".join(document.lines[start:stop])), count=1).strip()
+    text = re.sub(r"(?i)/fix[.!?:,]?", "", visible("\n".join(document.lines[start:stop])), count=1).strip()
     return [text] if text else []
 
 

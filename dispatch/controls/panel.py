@@ -15,6 +15,7 @@ class Controls:
     def __init__(self, parts: Parts) -> None:
         self._frontier = parts.core.frontier
         self._tasks = parts.tasks
+        self._landings = parts.landings
         self.runs = RunControls(parts)
         self.targets = TargetControls(parts)
         self.order = OrderControls(parts)
@@ -23,7 +24,9 @@ class Controls:
         self.tokens = TokenControls(parts)
 
     def task_named(self, text: str) -> Ref:
-        return task_named(text, self._frontier.projects())
+        """One of Hostler's pull requests stands for its Issue."""
+        ref = task_named(text, self._frontier.projects())
+        return self._landings.known_issue_of(ref) or ref
 
     def project_named(self, text: str) -> str:
         return project_named(text, self._frontier.projects())

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dispatch.landing.model import CHECK_NAME, Landing, Request, is_person
+from dispatch.landing.model import CHECK_NAME, ISSUE_WAITS, Landing, Request, is_person
 from dispatch.settings import Defaults
 from frontier.github.checks import Check, Result
 from frontier.github.pulls import MergeQueue, Pull, Remark, Review
 from frontier.rules.markdown import legible
 from frontier.rules.standing import Standing, Why
+from frontier.rules.verdict import FINISHED
 from frontier.wording import counted, first_few
 
 QUIET = 120
@@ -158,8 +159,16 @@ def _standing_still(facts: Facts, landing: Landing, now: float) -> Verdict | Non
     issue, pull = facts.issue, facts.pull
     if not issue or not issue.approval:
         return Wait(Why("unapproved", "the Issue is no longer approved; a writer can type /dispatch"))
+    if issue.veto and issue.veto.code == "plan_hold":
+        return Wait(Why("hold", f"{issue.veto.text} until a writer releases it there"))
     if facts.on_hold:
         return Wait(Why("hold", "on hold until a writer releases it"))
+    if issue.held == FINISHED:
+        text = "it became a plan, and its children are done; its pull request is yours to merge or close"
+        return Blocked(Why(FINISHED.code, text))
+    if issue.held:
+        text = f"the Issue is waiting ({issue.held.text}); {landing.person} can merge it sooner"
+        return Wait(Why(ISSUE_WAITS, text))
     if landing.replaced and landing.replaced[0] == pull.head and now < landing.replaced[1] + CATCHING_UP:
         why = Why("catching_up", "waiting for GitHub to show the new commits")
         return Wait(why, until=landing.replaced[1] + CATCHING_UP)
@@ -210,7 +219,8 @@ def _checks(facts: Facts, landing: Landing, settings: Defaults, now: float) -> W
     if stalled := names_with(facts.checks, Result.STALLED):
         return Wait(Why("checks_stalled", f"waiting for {landing.person} to rerun {checks_named(stalled)}"))
     if landing.verified is False or (_needs_verify(settings) and not landing.verified):
-        text = f"verify has not passed on this commit; {landing.person} can merge it or type /fix"
+        known = "has not passed" if landing.verified is False else "is not known to have passed"
+        text = f"verify {known} on this commit; {landing.person} can merge it or type /fix"
         return Wait(Why("unverified", text))
     reported = {_key(check.name) for check in facts.checks} | {_key(CHECK_NAME)}
     if absent := [name for name in settings.checks if _key(name) not in reported]:

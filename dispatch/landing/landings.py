@@ -9,7 +9,7 @@ from typing import Any
 from dispatch.landing.aftermath import stops
 from dispatch.landing.book import Book, view_of
 from dispatch.landing.lookout import Lookout
-from dispatch.landing.model import Landing, LandingView, Owner, Phase, Request, Work, is_person
+from dispatch.landing.model import ISSUE_WAITS, Landing, LandingView, Owner, Phase, Request, Work, is_person
 from dispatch.refusal import Refusal
 from dispatch.runner.mirror import Mirrors
 from dispatch.runner.secrets import Secrets
@@ -125,9 +125,13 @@ class Landings:
         else:
             self._lookout.pushed(hint.project, hint.detail)
 
+    def known_issue_of(self, pull: Ref) -> Ref | None:
+        landing = self._book.store.of_pull(pull)
+        return landing.ref if landing else None
+
     async def issue_of(self, pull: Ref) -> Ref | None:
-        if landing := self._book.store.of_pull(pull):
-            return landing.ref
+        if known := self.known_issue_of(pull):
+            return known
         with suppress(NotFound):
             site = self._lookout.site(pull.project)
             branch = (await site.read(pulls.read(site.repo, pull.number))).branch if site else None
@@ -137,7 +141,9 @@ class Landings:
         return None
 
     def outstanding(self, project: str) -> Mapping[str, int | None]:
-        return {str(each.ref): each.pull for each in self._book.of(project) if not each.phase.concluded}
+        """One that waits for other Issues is left out, or Pacing could keep those from ever starting."""
+        landings = (each for each in self._book.of(project) if not each.phase.concluded)
+        return {str(each.ref): each.pull for each in landings if not each.has_reason(ISSUE_WAITS)}
 
     def view(self, ref: Ref) -> LandingView | None:
         landing = self._book.get(ref)

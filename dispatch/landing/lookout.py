@@ -64,7 +64,7 @@ class Lookout:
     def issue_changed(self, ref: Ref) -> None:
         # A look reads the Issue, and is told of that read here, so only a real change may start another.
         issue = self._frontier.standing(ref)
-        gist = issue and (issue.open, issue.approval, issue.on_hold)
+        gist = issue and (issue.open, issue.approval, issue.held, issue.on_hold and (issue.veto,))
         if self._book.live(ref) and self._gists.get(ref, ()) != gist:
             self._gists[ref] = gist
             self.poke(ref)

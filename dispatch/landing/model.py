@@ -8,6 +8,8 @@ from frontier.rules.refs import Ref
 from frontier.rules.standing import Why
 
 CHECK_NAME = "Hostler"
+ISSUE_WAITS = "issue_waits"
+"""The reason of a Landing whose Issue has gained a blocker or a child since its work began."""
 
 
 def is_person(login: str) -> bool:

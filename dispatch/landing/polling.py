@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from dispatch.landing.model import Landing, Phase
+from dispatch.landing.model import ISSUE_WAITS, Landing, Phase
 from frontier.github.checks import Check, Result
 from frontier.rules.refs import Ref
 
@@ -30,4 +30,4 @@ def _is_busy(landing: Landing, now: float) -> bool:
     if landing.trouble or landing.phase not in (Phase.OPEN, Phase.REPAIRING):
         return True
     recent = now < max(landing.since, landing.checks_changed) + LULL
-    return recent or not landing.has_reason(*ON_PEOPLE)
+    return recent or not landing.has_reason(*ON_PEOPLE, ISSUE_WAITS)

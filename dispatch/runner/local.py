@@ -114,6 +114,9 @@ class Runner:
         except Exception as error:
             return outcome_of(error)
 
+    def workspaces(self) -> list[Path]:
+        return sorted(self._workspaces.glob("*/"))
+
     async def discard(self, workspace: str) -> None:
         place = Workspace(self._workspaces, workspace)
         if place.folder.exists():

@@ -1,6 +1,8 @@
 """What becomes of a checkout after its work: unpushed commits are rescued, and then it is deleted."""
 
 import asyncio
+from collections.abc import Iterable
+from pathlib import Path
 
 import structlog
 
@@ -24,6 +26,16 @@ class Checkouts:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._tidying = Coalescer(core.background, "tidy", self._tidy)
+        self._strays: list[Path] = []
+
+    def notice_strays(self, folders: Iterable[Path]) -> None:
+        """A store that was lost or replaced leaves checkouts that this one cannot rescue, and so keeps."""
+        self._strays = [folder for folder in folders if not self._get(folder.name)]
+        for folder in self._strays:
+            log.warning("a checkout from an earlier store may hold unpushed work", path=str(folder))
+
+    def strays(self) -> list[str]:
+        return [folder.name for folder in self._strays if folder.exists()]
 
     def use(self, name: str, project: str, project_id: int, machine: str) -> None:
         checkout = self._get(name) or Checkout(name=name, project=project, project_id=project_id)

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from dispatch.core import Core
 from dispatch.landing.model import is_person
+from dispatch.runs import notes
 from dispatch.runs.lifecycle import Lifecycle, claim_of
 from dispatch.runs.live import Halt, Runs
 from dispatch.runs.tasks import Tasks
@@ -18,6 +19,7 @@ from frontier.rules.refs import Ref
 from frontier.rules.standing import Approval, Standing, State, Why
 
 CLAIMS = {State.IN_PROGRESS: Phase.WAITING, State.IN_REVIEW: Phase.LANDING, State.NEEDS_INFO: Phase.ASKING}
+STILL_PAUSED = Why("paused", "it was paused before Hostler's store was replaced")
 
 
 def _why_unapproved(standing: Standing) -> str:
@@ -103,6 +105,9 @@ class Follower:
         """A Task from a backup gives way if its Issue has moved on."""
         task, claim = self._tasks.get(standing.ref), standing.state if standing.state in CLAIMS else None
         is_current = bool(task and standing.open and standing.approval and claim_of(task) is claim)
+        # Whichever of the backup and the status comment says that it is paused is believed.
+        if task and is_current and (task.phase == Phase.PAUSED) != self._shows_paused(task.ref):
+            self._lifecycle.move(task, Phase.PAUSED, STILL_PAUSED)
         if task and not is_current:
             self._lifecycle.set_aside(task)
         self._tasks.end_doubt(standing.ref, is_current=is_current)
@@ -111,10 +116,15 @@ class Follower:
         """The label is a claim that the store does not know, so the store is new."""
         task = self._tasks.ensure(ref)
         task.phase, task.claimed, task.delivered = phase, True, phase == Phase.LANDING
+        if phase != Phase.ASKING and self._shows_paused(ref):
+            task.phase, (task.note_code, task.note) = Phase.PAUSED, STILL_PAUSED
         with self._core.db.transaction():
             self._tasks.save(task)
-            if task.delivered:
+            if task.phase == Phase.LANDING:
                 self._lifecycle.landings.adopt(ref, task.approver)
+
+    def _shows_paused(self, ref: Ref) -> bool:
+        return self._core.frontier.status(ref).startswith(notes.PAUSED)
 
     def _approved(self, task: Task, approval: Approval) -> None:
         live = self._runs.live.get(str(task.ref))

@@ -16,6 +16,8 @@ from frontier.rules.refs import Ref
 from frontier.rules.standing import State, Why
 
 NO_NOTE = Why("", "")
+PLAN_FINISHED = Why("plan_finished", "all the children of this plan are done; check it and close it")
+RELEASED = Why("withdrawn", "its Project was released")
 KEEP_STOPPED_CHECKOUT = 86400
 BY_A_PERSON = frozenset({"aborted", "withdrawn", "issue_closed", "now_not_started"})
 
@@ -65,9 +67,16 @@ class Lifecycle:
     def let_go(self, task: Task) -> None:
         """Its Project is being released."""
         if task.workspace and not task.concluded:
-            self.stop(task, Why("withdrawn", "its Project was released"))
+            self.stop(task, RELEASED)
         else:
             self._tasks.drop(task.ref)
+
+    def plan_finished(self, ref: Ref) -> None:
+        """The Frontier has set its label and said so. The record puts it among what needs a person."""
+        task = self._tasks.ensure(ref)
+        task.phase, task.approved_at, (task.note_code, task.note) = Phase.STOPPED, None, PLAN_FINISHED
+        self._tasks.save(task)
+        notify(self._core, f"{ref} needs a person: {task.note}")
 
     def set_aside(self, task: Task) -> None:
         """Its checkout is of no more use, and what it held has most likely been pushed."""
@@ -95,7 +104,8 @@ class Lifecycle:
                 pushable = unpushed and why.code != "workflows_refused"
                 rescue = rescue_ref(task.workspace) if pushable and task.workspace else None
                 hosts = notes.hosts(core.settings.project(ref.project).hosts, refused_hosts)
-                self.announce(task, notes.stop(task, core.settings.labels.ready, rescue, detail, hosts))
+                ready = None if why == RELEASED else core.settings.labels.ready
+                self.announce(task, notes.stop(task, ready, rescue, detail, hosts))
         if why.code not in BY_A_PERSON:
             notify(core, f"{ref} needs a person: {why.text}")
 

@@ -9,6 +9,8 @@ from dispatch.wording import abridged, moment
 from frontier.rules.markdown import defused, fenced, literal, sentence
 
 DETAIL_LENGTH = 4000
+PAUSED = "**Paused**"
+"""Opens the status of a paused Task, by which a new or restored store knows to leave it paused."""
 WITH_OUTPUT = frozenset({"setup_failed", "verify_failed", "agent_failed"})
 
 
@@ -28,7 +30,7 @@ def status(task: Task, max_attempts: int, landing: LandingView | None) -> str:
             output = f" `hostler task logs {task.ref}` shows its output." * (task.note_code in WITH_OUTPUT)
             return f"**Waiting**{note}.{output}{delay}"
         case Phase.PAUSED:
-            return f"**Paused**{note}. `/resume` continues where it left off."
+            return f"{PAUSED}{note}. `/resume` continues where it left off."
         case Phase.ASKING:
             return "**Waiting for an answer** to the question below. A writer's reply resumes the work."
         case Phase.LANDING:
@@ -51,12 +53,15 @@ def report(task: Task, text: str, refused_hosts: str) -> str:
     return f"{_to(task)}The agent changed nothing.{said}{refused_hosts}"
 
 
-def stop(task: Task, ready_label: str, rescue: str | None, detail: str, refused_hosts: str) -> str:
+def stop(task: Task, ready_label: str | None, rescue: str | None, detail: str, refused_hosts: str) -> str:
+    """There is no `ready_label` once the Project is no longer watched."""
     text = f"{_to(task)}Hostler has stopped: {sentence(task.note)}."
     if "\n" in detail.strip():
         text += f"\n\n{fenced(detail[-DETAIL_LENGTH:])}"
     if rescue:
         text += f"\n\n{_rescued(rescue)}"
+    if ready_label is None:
+        return text + refused_hosts
     return f"{text}{refused_hosts}\n\nTo start afresh, type `/retry` or add {sentence(f'`{ready_label}`')}."
 
 

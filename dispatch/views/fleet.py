@@ -14,6 +14,7 @@ from dispatch.queue.plan import paced_projects
 from dispatch.settings import DEFAULT_FLOCK
 from dispatch.views.tasks import RunView, TaskView, needing_a_person, run_view
 from dispatch.wording import moment
+from frontier.wording import first_few
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,6 +182,11 @@ def _problems(parts: Parts, room: Room) -> Iterator[str]:
     for old, new in core.renames.items():
         if old in core.config.settings.projects:
             yield f"{old} is now {new}, and keeps its settings; give its table in the config the new name"
+    if strays := parts.checkouts.strays():
+        yield (
+            f"an earlier store left {first_few(strays, 5)} in the data folder's workspaces/, perhaps with "
+            "unpushed work; copy out the files that you need, and delete what is left"
+        )
     if parts.stall.stalled:
         yield "no pass has completed for a full tick; see the log"
     for name in sorted({core.settings.project(project).credential for project in room.projects}):

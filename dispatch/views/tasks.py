@@ -10,6 +10,7 @@ from dispatch.store.queries import concluded_tasks, runs_of
 from dispatch.store.records import Phase, Run, Task
 from dispatch.views.queue import Row, planned, row_of, row_view
 from dispatch.views.slices import in_slices
+from frontier.rules.conclusion import UNAPPROVED
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Standing, State
@@ -147,6 +148,8 @@ def explain(parts: Parts, standing: Standing) -> str:
     if row:
         return f"queued at position {row['pos']}, level {row['level']}: {view.note}"
     if task is None and not standing.approval:
+        if standing.state is State.READY_FOR_HUMAN and standing.held == UNAPPROVED:
+            return "it is left to a person; a retry starts it afresh"
         return standing.held.text if standing.open and standing.held else "it is closed"
     pull = f" in #{view.pull}" if view.pull and view.state == "in_review" else ""
     if view.state == "blocked":

@@ -36,6 +36,9 @@ class Voices:
         for ref in list(self._voices):
             self.consider(ref, urgent=False)
 
+    def part(self, ref: Ref) -> str:
+        return self._voices[ref].part if ref in self._voices else ""
+
     def set_part(self, ref: Ref, part: str, create: bool) -> None:
         voice = self._voice(ref)
         voice.part, voice.wanted = part, voice.wanted or (create and bool(part))

@@ -148,6 +148,44 @@ async def test_a_restored_task_stays_paused_and_resumes_with_what_is_left_of_its
     assert await world.repo.read("first-half.txt", issue.pull_request.head) == first_half
 
 
+@pytest.mark.parametrize("restored", [False, True])
+@pytest.mark.parametrize("in_a_repair", [False, True])
+async def test_a_pause_that_only_github_remembers_stands(world, restored, in_a_repair):
+    world.model.script(*[Work(), Say("Title: Do it")] if in_a_repair else [Hold()])
+    issue = await world.approve()
+    await world.settle()
+    if in_a_repair:
+        world.model.script(Hold())
+        await issue.pull_request.check("ci", "failure")
+        await world.settle()
+    backup = await back_up(world) if restored else None
+    await issue.comment("/pause")
+    await world.settle()
+    prompts = len(world.model.prompts)
+
+    await restart_after(world, delete_the_store, backup)
+    assert shows(issue, "agent-in-review" if in_a_repair else "agent-in-progress", "**Paused**")
+    assert len(world.model.prompts) == prompts
+    await issue.comment("/resume")
+    await world.settle()
+    assert shows(issue, "agent-in-review", "**In review**")
+    await assert_one_of_each(world, issue)
+
+
+async def test_a_checkout_that_the_store_no_longer_knows_is_kept_and_named(world):
+    world.model.script(Write("first-half.txt", "Kept\n"), Hold())
+    await world.approve()
+    await world.settle()
+    (folder,) = world.data_dir.glob("workspaces/*")
+
+    await restart_after(world, delete_the_store)
+    (problem,) = (await world.api.get("/api/status")).json()["problems"]
+    assert f"an earlier store left {folder.name} in" in problem
+    assert (folder / "checkout/first-half.txt").read_text() == "Kept\n"
+    shutil.rmtree(folder)
+    assert (await world.api.get("/api/status")).json()["problems"] == []
+
+
 @pytest.mark.config('[defaults]\nlanding = "merge"\nchecks = ["Hostler"]\nverify = "true"')
 async def test_backups_made_under_load_are_whole_and_restore_without_repeating_work(world):
     world.model.default = lambda _: [Work(), Say("Title: Do it")]

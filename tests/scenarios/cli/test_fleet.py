@@ -84,6 +84,7 @@ async def test_a_released_project_gets_its_labels_back_and_can_be_adopted_again(
     await done(busy, "project", "release", "app")
     await busy.settle()
     assert busy.repo.issue(1).labels == {READY}
+    assert not [comment for comment in busy.repo.issue(1).comments if "/retry" in comment.body]
     assert [project["name"] for project in await get(busy, "projects")] == ["acme/lib"]
 
     await done(busy, "project", "adopt", "App")

@@ -176,6 +176,13 @@ async def test_a_plan_is_not_work_and_goes_to_a_person_when_its_last_child_is_do
     assert plan.labels == {HUMAN}
     assert "@writer All the children of this plan are done" in said(plan)[-1]
     assert "Left to a person" in status(plan)
+    (waiting,) = (await world.api.get("/api/status")).json()["needs_a_person"]
+    assert waiting["task"] == str(plan.ref)
+    assert "check it and close it" in (await world.cli("task", "why", str(plan.ref))).out
+
+    await plan.close()
+    await world.settle()
+    assert (await world.api.get("/api/status")).json()["needs_a_person"] == []
 
 
 async def test_a_new_store_does_not_take_a_finished_plan_for_work(world):

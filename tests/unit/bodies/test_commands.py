@@ -58,14 +58,17 @@ def test_a_comment_reads_the_same_however_it_was_typed_or_saved(body, expected):
         assert read_attempts(variant) == read_commands(variant)
 
 
-@pytest.mark.parametrize(
-    "line", ["/priority", "/priority urgent", "/priority preempt high", "/dispatch now", "/hold cancel it"]
-)
+@pytest.mark.parametrize("line", ["/priority", "/priority urgent", "/priority preempt high", "/dispatch now"])
 def test_wrong_arguments_get_the_usage_and_the_other_commands_stand(line):
     misuse, command = read_attempts(f"{line}\n/why")
     assert isinstance(misuse, Misuse)
     assert COMMANDS[line.split()[0][1:]].usage in misuse.advice
     assert command == Command("why", [])
+
+
+def test_a_hold_that_is_nearly_cancelled_is_told_how_to_release():
+    [misuse] = read_attempts("/hold cancel please")
+    assert misuse.advice.startswith("To lift the hold, type `/release`")
 
 
 def test_a_command_that_runs_on_from_a_quote_is_explained_and_not_run():
@@ -77,6 +80,7 @@ def test_a_command_that_runs_on_from_a_quote_is_explained_and_not_run():
     ("body", "commands"),
     [
         ("/fix", [("fix", [])]),
+        ("/fix, and add a test", [("fix", ["and add a test"])]),
         ("/FIX Rename `Foo`.", [("fix", ["Rename `Foo`."])]),
         (
             "/fix\r\nUse:\r\n```\r\n/abort\r\n```\r\n/hold",

@@ -20,7 +20,7 @@ LANDING = Landing(Ref("acme/app", 1), "writer", Phase.OPEN, head="new")
 PULL = Pull(
     2, "PR_2", "", "", True, False, False, "new", "b", "main", frozenset(), None, True, "clean", 1, 1, 0
 )
-ISSUE = SimpleNamespace(open=True, approval=Approval("writer", 0))
+ISSUE = SimpleNamespace(open=True, approval=Approval("writer", 0), held=None, veto=None)
 GREEN = Facts(
     PULL, ISSUE, checks=(Check(1, "ci", Result.PASSED),), gate=Gate(MergeQueue(False, False, False))
 )
