@@ -162,6 +162,12 @@ class Frontier:
             await self._reader.complete(self._mirror.commit([ref], urgent=True), Urgency.PICK)
         return self.standing(ref) or standing
 
+    async def is_rewritten(self, ref: Ref) -> bool:
+        """Whether a non-writer has changed its text since it was last approved. Asks GitHub."""
+        await self.read(ref)
+        details = self._mirror.details(ref)
+        return bool(details and details.ledger.tampered_at and not details.ledger.vouched)
+
     async def open_issue(self, project: str, title: str, body: str, key: str) -> Ref:
         """Opens it unless one with this key is among the latest that Hostler opened."""
         repository = self._projects.repository(self._projects.require(project).name, Urgency.WRITE)

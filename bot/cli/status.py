@@ -59,7 +59,7 @@ def _sections(now: Item) -> Iterator[tuple[str, Sequence[str]]]:
 
 
 def _stopped(task: Item) -> str:
-    return f"{task['task']} ({task['state'].replace('_', ' ')}): {task['note']}"
+    return f"{task['task']} ({task['state'].replace('_', ' ')}): {task['note']}".removesuffix(": ")
 
 
 def _unadopted(project: Item) -> str:

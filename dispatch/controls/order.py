@@ -8,6 +8,7 @@ from dispatch.core import Core
 from dispatch.queue.model import Entry
 from dispatch.queue.moves import move, pos_before, relevel
 from dispatch.refusal import Refusal
+from dispatch.runs import notes
 from dispatch.store.records import Phase, Task
 from dispatch.views.queue import row_of
 from dispatch.views.tasks import explain
@@ -97,7 +98,10 @@ class OrderControls(Control):
             self._core.frontier.show_status(ref)
         elif post:
             said = self._core.secrets.scrub(text)
-            self._core.frontier.set_status(ref, f"**As of {moment(self._core.now())}:** {sentence(said)}.")
+            marks = notes.marks(self._parts.tasks.get(ref), self._parts.landings.view(ref))
+            self._core.frontier.set_status(
+                ref, f"**As of {moment(self._core.now())}:** {sentence(said)}.{marks}"
+            )
         return Answer(f"{ref}: {text}", str(ref), standing.url, row and row["pos"], row and row["level"])
 
     def _queued(self, ref: Ref) -> Entry:

@@ -1,6 +1,6 @@
 """Pause, Resume, Abort, Retry, Delete and Fix."""
 
-from dispatch.controls.base import Actor, Answer, Control
+from dispatch.controls.base import Actor, Answer, Control, asking_github
 from dispatch.refusal import Refusal
 from dispatch.runs.checkouts import rescue_ref
 from dispatch.runs.live import Halt, LiveRun
@@ -109,10 +109,13 @@ class RunControls(Control):
         parts, asked = self._parts, Answer(f"a repair of {ref} is asked for", str(ref))
         if self._core.knows("once", f"fix {by.request}"):
             return asked
-        await self._open_standing(ref)
+        if (await self._open_standing(ref)).approval is None:
+            await self._refuse_unseen_text(ref)
         task = parts.tasks.latest(ref)
         if task is None or not task.delivered:
-            raise Refusal("no_pull_request", f"{ref} has no pull request to fix")
+            raise Refusal(
+                "no_pull_request", f"{ref} has no pull request that Hostler follows, so none to fix"
+            )
         stopped = Why(task.note_code, task.note) if task.concluded else None
         try:
             if stopped:
@@ -128,3 +131,10 @@ class RunControls(Control):
                 parts.lifecycle.conclude(task, Phase.STOPPED, stopped)
             raise
         return asked
+
+    async def _refuse_unseen_text(self, ref: Ref) -> None:
+        """Whoever asks for a fix is looking at the pull request, and does not mean to approve a new text."""
+        with asking_github(ref):
+            if await self._core.frontier.is_rewritten(ref):
+                edited = f"someone with no write access changed the text of {ref} after it was approved"
+                raise Refusal("not_approved", f"{edited}; read it, and type /retry if it is right")

@@ -18,7 +18,14 @@ class Superseded(Exception):
 def view_of(landing: Landing) -> LandingView:
     why = landing.why if landing.phase.concluded else landing.trouble or landing.why
     return LandingView(
-        landing.pull, landing.url, landing.head, landing.phase, why, landing.repairs, landing.merged_at
+        landing.pull,
+        landing.url,
+        landing.head,
+        landing.phase,
+        why,
+        landing.repairs,
+        landing.merged_at,
+        landing.owes_a_fix,
     )
 
 

@@ -159,6 +159,9 @@ def _standing_still(facts: Facts, landing: Landing, now: float) -> Verdict | Non
     issue, pull = facts.issue, facts.pull
     if not issue or not issue.approval:
         return Wait(Why("unapproved", "the Issue is no longer approved; a writer can type /dispatch"))
+    if landing.requests_lost:
+        text = "a /fix was not finished when Hostler's store was replaced; type it again"
+        return Blocked(Why("fix_lost", text))
     if issue.veto and issue.veto.code == "plan_hold":
         return Wait(Why("hold", f"{issue.veto.text} until a writer releases it there"))
     if facts.on_hold:

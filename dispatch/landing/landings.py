@@ -78,11 +78,11 @@ class Landings:
             to_report=landing.pull is not None,
         )
 
-    def adopt(self, ref: Ref, approver: str) -> None:
+    def adopt(self, ref: Ref, approver: str, *, owes_a_fix: bool) -> None:
         """Follow a pull request that this store has never seen."""
         known = self._book.get(ref)
         if not known or known.phase.concluded:
-            landing = Landing(ref, approver, turn=known.turn if known else 0)
+            landing = Landing(ref, approver, turn=known.turn if known else 0, requests_lost=owes_a_fix)
             self._redirect(landing, why=Why("delivering", "looking for its pull request"))
 
     def request_fix(self, ref: Ref, by: str, text: str) -> None:
@@ -90,7 +90,7 @@ class Landings:
         if not landing or not landing.pull_open or landing.phase is Phase.ENDED:
             message = f"{ref} has no open pull request that Hostler follows; use /retry to start it afresh"
             raise Refusal("no_pull_request", message)
-        landing = replace(landing, requests=(*landing.requests, Request(by, text)))
+        landing = replace(landing, requests=(*landing.requests, Request(by, text)), requests_lost=False)
         if landing.phase is not Phase.BLOCKED:
             self._book.put(landing)
             self._lookout.poke(ref)

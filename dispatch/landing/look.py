@@ -115,7 +115,12 @@ class Look:
                 key = f"repair-{landing.turn}-{landing.head}"
                 self.site.frontier.announce(Ref(landing.ref.project, landing.pull), key, report)
             self.page.update(
-                phase=Phase.OPEN, why=why, since=self.site.clock.now(), to_report=False, trouble=None
+                phase=Phase.OPEN,
+                why=why,
+                since=self.site.clock.now(),
+                to_report=False,
+                trouble=None,
+                answering=False,
             )
             self.owner.in_review(landing.ref)
 
@@ -212,6 +217,7 @@ class Look:
                 repairs=landing.repairs + repair.counted,
                 causes=repair.causes,
                 requests=landing.requests[len(repair.requests) :],
+                answering=landing.answering or bool(repair.requests),
                 heard=(*(landing.heard or ()), *(each.review.id for each in repair.feedback)),
                 to_ask=(*landing.to_ask, *{each.review.author for each in repair.feedback if each.by_person}),
                 fork=landing.base_tip if repair.conflict else landing.fork,

@@ -102,6 +102,10 @@ class Landing:
     causes: str = ""
     """What the latest repair was for."""
     requests: tuple[Request, ...] = ()
+    answering: bool = False
+    """The repair under way has taken requests."""
+    requests_lost: bool = False
+    """An earlier store had requests that were not yet met."""
     heard: tuple[int, ...] | None = None
     """Reviews that need nothing more. None until the pull request has been read."""
     to_ask: tuple[str, ...] = ()
@@ -123,6 +127,10 @@ class Landing:
     @property
     def verified(self) -> bool | None:
         return self.work.verified if self.work and self.exact and self.head == self.delivered else None
+
+    @property
+    def owes_a_fix(self) -> bool:
+        return bool(self.requests) or self.answering or self.requests_lost
 
     @property
     def person(self) -> str:
@@ -150,6 +158,7 @@ class LandingView(NamedTuple):
     why: Why | None
     repairs: int
     merged_at: float | None
+    owes_a_fix: bool
 
 
 class Owner(Protocol):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dispatch.core import Core
 from dispatch.landing.model import is_person
 from dispatch.runs import notes
-from dispatch.runs.lifecycle import Lifecycle, claim_of
+from dispatch.runs.lifecycle import PLAN_FINISHED, Lifecycle, claim_of
 from dispatch.runs.live import Halt, Runs
 from dispatch.runs.tasks import Tasks
 from dispatch.store.records import Phase, Task
@@ -17,6 +17,7 @@ from frontier.rules.conclusion import UNAPPROVED
 from frontier.rules.markdown import visible
 from frontier.rules.refs import Ref
 from frontier.rules.standing import Approval, Standing, State, Why
+from frontier.rules.verdict import FINISHED
 
 CLAIMS = {State.IN_PROGRESS: Phase.WAITING, State.IN_REVIEW: Phase.LANDING, State.NEEDS_INFO: Phase.ASKING}
 STILL_PAUSED = Why("paused", "it was paused before Hostler's store was replaced")
@@ -69,6 +70,8 @@ class Follower:
                     self._withdraw(task, "the Issue is gone")
                 except GitHubError:
                     continue
+            elif standing := frontier.standing(task.ref):
+                self._hand_over_plan(task, standing)
 
     async def replied(self, comment: Comment) -> None:
         """A writer's comment answers the agent's question."""
@@ -99,14 +102,29 @@ class Follower:
         if task.normal and standing.level is not None:
             task.normal = False  # the latest change wins
             self._tasks.save(task)
+        self._hand_over_plan(task, standing)
+        if task.claimed and task.phase == Phase.WAITING:
+            self._lifecycle.describe(task)  # its veto may have changed
         self._lifecycle.landings.issue_changed(standing.ref)
+
+    def _hand_over_plan(self, task: Task, standing: Standing) -> None:
+        """It became a plan after its claim, so no agent may take it up again."""
+        at_rest = task.claimed and task.phase in (Phase.WAITING, Phase.PAUSED, Phase.ASKING)
+        if at_rest and standing.held == FINISHED:
+            self._lifecycle.stop(task, PLAN_FINISHED)
 
     def _compare(self, standing: Standing) -> None:
         """A Task from a backup gives way if its Issue has moved on."""
         task, claim = self._tasks.get(standing.ref), standing.state if standing.state in CLAIMS else None
-        is_current = bool(task and standing.open and standing.approval and claim_of(task) is claim)
+        was = claim_of(task) if task else None
+        # Asking a question or getting its answer leaves the work where the backup has it.
+        only_talked = {was, claim} == {State.IN_PROGRESS, State.NEEDS_INFO}
+        is_current = bool(task and standing.open and standing.approval and (was is claim or only_talked))
+        if task and claim and is_current and only_talked:
+            task.resuming = True
+            self._lifecycle.move(task, CLAIMS[claim])
         # Whichever of the backup and the status comment says that it is paused is believed.
-        if task and is_current and (task.phase == Phase.PAUSED) != self._shows_paused(task.ref):
+        if task and is_current and (task.phase == Phase.PAUSED) != self._shows(task.ref, notes.PAUSED):
             self._lifecycle.move(task, Phase.PAUSED, STILL_PAUSED)
         if task and not is_current:
             self._lifecycle.set_aside(task)
@@ -116,15 +134,17 @@ class Follower:
         """The label is a claim that the store does not know, so the store is new."""
         task = self._tasks.ensure(ref)
         task.phase, task.claimed, task.delivered = phase, True, phase == Phase.LANDING
-        if phase != Phase.ASKING and self._shows_paused(ref):
-            task.phase, (task.note_code, task.note) = Phase.PAUSED, STILL_PAUSED
+        owes_a_fix = task.delivered and self._shows(ref, notes.OWES_A_FIX)
+        if phase != Phase.ASKING and self._shows(ref, notes.PAUSED) and not owes_a_fix:
+            self._lifecycle.move(task, Phase.PAUSED, STILL_PAUSED)
+            return
         with self._core.db.transaction():
             self._tasks.save(task)
-            if task.phase == Phase.LANDING:
-                self._lifecycle.landings.adopt(ref, task.approver)
+            if task.delivered:
+                self._lifecycle.landings.adopt(ref, task.approver, owes_a_fix=owes_a_fix)
 
-    def _shows_paused(self, ref: Ref) -> bool:
-        return self._core.frontier.status(ref).startswith(notes.PAUSED)
+    def _shows(self, ref: Ref, mark: str) -> bool:
+        return mark in self._core.frontier.status(ref)
 
     def _approved(self, task: Task, approval: Approval) -> None:
         live = self._runs.live.get(str(task.ref))

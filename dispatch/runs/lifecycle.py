@@ -163,7 +163,7 @@ class Lifecycle:
 
     def landing_changed(self, ref: Ref) -> None:
         if task := self._tasks.get(ref):
-            self._describe(task)
+            self.describe(task)
         self._core.rearm()
 
     def merging_changed(self) -> None:
@@ -174,9 +174,11 @@ class Lifecycle:
 
     def _record(self, task: Task) -> None:
         self._tasks.save(task)
-        self._describe(task)
+        self.describe(task)
 
-    def _describe(self, task: Task) -> None:
+    def describe(self, task: Task) -> None:
         attempts = self._core.settings.project(task.project).max_attempts
-        text = self._core.secrets.scrub(notes.status(task, attempts, self.landings.view(task.ref)))
+        standing = self._core.frontier.standing(task.ref)
+        veto = standing.veto if standing and not standing.on_hold else None  # the Frontier tells of a hold
+        text = self._core.secrets.scrub(notes.status(task, attempts, self.landings.view(task.ref), veto))
         self._core.frontier.set_status(task.ref, text, create=task.workspace is not None or task.delivered)

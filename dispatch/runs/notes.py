@@ -7,15 +7,31 @@ from dispatch.runner.network import allowing_line
 from dispatch.store.records import Phase, Task
 from dispatch.wording import abridged, moment
 from frontier.rules.markdown import defused, fenced, literal, sentence
+from frontier.rules.standing import Why
 
 DETAIL_LENGTH = 4000
-PAUSED = "**Paused**"
-"""Opens the status of a paused Task, by which a new or restored store knows to leave it paused."""
+PAUSED, OWES_A_FIX = "\n<!-- hostler:paused -->", "\n<!-- hostler:fix -->"
 WITH_OUTPUT = frozenset({"setup_failed", "verify_failed", "agent_failed"})
 
 
-def status(task: Task, max_attempts: int, landing: LandingView | None) -> str:
+def marks(task: Task | None, landing: LandingView | None) -> str:
+    """Ends the status, to tell a new or restored store what no label does."""
+    if task is None or task.concluded:
+        return ""
+    return PAUSED * (task.phase == Phase.PAUSED) + OWES_A_FIX * bool(
+        task.delivered and landing and landing.owes_a_fix
+    )
+
+
+def status(task: Task, max_attempts: int, landing: LandingView | None, veto: Why | None) -> str:
     """Dispatch's part of the status comment. It has no running clock, so only news changes it."""
+    held_back = (
+        f" It is held back: {veto.text}." if veto and task.claimed and task.phase == Phase.WAITING else ""
+    )
+    return _progress(task, max_attempts, landing) + held_back + marks(task, landing)
+
+
+def _progress(task: Task, max_attempts: int, landing: LandingView | None) -> str:
     note = f": {sentence(task.note)}" if task.note else ""
     attempt = f"attempt {task.attempts + 1} of {max_attempts}"
     pull = f"#{landing.pull}" if landing and landing.pull else "the pull request"
@@ -30,12 +46,14 @@ def status(task: Task, max_attempts: int, landing: LandingView | None) -> str:
             output = f" `hostler task logs {task.ref}` shows its output." * (task.note_code in WITH_OUTPUT)
             return f"**Waiting**{note}.{output}{delay}"
         case Phase.PAUSED:
-            return f"{PAUSED}{note}. `/resume` continues where it left off."
+            how = "continues where it left off" if task.workspace else "starts it again"
+            return f"**Paused**{note}. `/resume` {how}."
         case Phase.ASKING:
             return "**Waiting for an answer** to the question below. A writer's reply resumes the work."
         case Phase.LANDING:
             why = f": {sentence(landing.why.text)}" if landing and landing.why else ""
-            return f"**In review** in {pull}{why}." if task.delivered else f"**Finished**{why}."
+            later = " A `/fix` is still to be done." if landing and landing.owes_a_fix else ""
+            return f"**In review** in {pull}{why}.{later}" if task.delivered else f"**Finished**{why}."
         case Phase.STOPPED:
             return f"**Stopped**{note}."
         case _:

@@ -172,6 +172,47 @@ async def test_a_pause_that_only_github_remembers_stands(world, restored, in_a_r
     await assert_one_of_each(world, issue)
 
 
+@pytest.mark.parametrize("restored", [False, True])
+@pytest.mark.parametrize("commands", ["/fix Say more", "/hold\n/fix Say more\n/why"])
+async def test_a_pull_request_whose_fix_is_lost_with_the_store_is_not_merged(world, restored, commands):
+    await world.configure(defaults=MERGING)
+    issue = await world.approve()
+    await world.settle()
+    pull = issue.pull_request
+    if "/hold" not in commands:
+        world.model.script(Hold())
+    await pull.comment(commands)
+    await world.settle()
+    await pull.check("ci")
+    await world.settle()
+
+    await restart_after(world, delete_the_store, await back_up(world) if restored else None)
+    await pull.comment("/release")
+    await world.settle()
+    assert not pull.merged
+    assert shows(issue, "ready-for-human", "type it again")
+
+    for act in (lambda: pull.comment("/fix Say more"), lambda: pull.check("ci")):
+        await act()
+        await world.settle()
+    assert pull.merged
+    assert "Say more" in world.model.prompts[-1].text
+
+
+async def test_work_from_before_a_question_survives_a_restore_after_the_answer(world):
+    world.model.script(Write("primer.txt", "Dry\n"), Say("Question: Which colour?"))
+    issue = await world.approve()
+    await world.settle()
+    backup = await back_up(world)
+    world.model.script(Hold())
+    await issue.comment("Make it teal.")
+    await world.settle()
+
+    await restart_after(world, delete_the_store, backup)
+    assert await world.repo.read("primer.txt", issue.pull_request.head) == "Dry\n"
+    assert "Make it teal." in world.model.prompts[-1].text
+
+
 async def test_a_checkout_that_the_store_no_longer_knows_is_kept_and_named(world):
     world.model.script(Write("first-half.txt", "Kept\n"), Hold())
     await world.approve()

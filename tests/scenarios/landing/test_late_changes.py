@@ -1,4 +1,4 @@
-"""An Issue gains a blocker, a child or a plan's hold after its work has begun."""
+"""An Issue changes after its work has begun."""
 
 import pytest
 
@@ -66,3 +66,46 @@ async def test_a_hold_that_comes_from_its_plan_names_the_plan(world):
     assert "is on hold until a writer releases it there" in the_check(pull).title
     answer = await world.cli("task", "why", f"app#{pull.number}")
     assert answer.out.startswith(f"{child.ref}: in review in #{pull.number}: its plan {plan.ref} is on hold")
+
+
+@pytest.mark.parametrize("asking", [False, True])
+async def test_an_issue_that_is_split_while_its_work_rests_goes_to_a_person_in_the_end(world, asking):
+    world.model.script(Work(), Say("Question: Which?") if asking else Hold())
+    issue = await world.approve()
+    await world.settle()
+    if not asking:
+        await issue.comment("/pause")
+    await issue.add_sub_issue(child := await world.open_issue())
+    await world.settle()
+    await issue.comment("That one." if asking else "/resume")
+    await world.settle()
+    await child.close()
+    await world.settle()
+    assert (issue.labels, len(world.model.prompts)) == (STOPPED, 1)
+    assert "check it and close it" in said_on(issue)
+    assert "refs/hostler/rescue/" in said_on(issue)
+
+
+async def test_a_repair_that_waits_for_an_assignee_says_so_for_as_long_as_it_does(world):
+    issue, pull = await in_review(world)
+    await issue.assign("admin")
+    await pull.comment("/fix Say more")
+    await world.settle()
+    assert "It is held back: it is assigned to `admin`" in said_on(issue)
+    await issue.unassign("admin")
+    await world.settle()
+    assert ("held back" in said_on(issue), len(world.model.prompts)) == (False, 2)
+
+
+async def test_fix_does_not_approve_what_a_stranger_wrote_since(world):
+    issue = await world.open_issue(by="stranger")
+    await issue.label("ready-for-agent")
+    await world.settle()
+    pull = issue.pull_request
+    for act in (issue.close, lambda: issue.edit(body="Something else", by="stranger"), issue.reopen):
+        await act()
+        await world.advance(5)
+    await pull.comment("/fix the typo")
+    await world.settle()
+    assert "someone with no write access changed the text" in said_on(pull)
+    assert len(world.model.prompts) == 1
