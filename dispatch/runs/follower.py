@@ -120,15 +120,19 @@ class Follower:
         # Asking a question or getting its answer leaves the work where the backup has it.
         only_talked = {was, claim} == {State.IN_PROGRESS, State.NEEDS_INFO}
         is_current = bool(task and standing.open and standing.approval and (was is claim or only_talked))
-        if task and claim and is_current and only_talked:
+        if task and is_current:
+            self._bring_up_to_date(task, claim)
+        elif task:
+            self._lifecycle.set_aside(task)
+        self._tasks.end_doubt(standing.ref, is_current=is_current)
+
+    def _bring_up_to_date(self, task: Task, claim: State | None) -> None:
+        if claim and claim is not claim_of(task):
             task.resuming = True
             self._lifecycle.move(task, CLAIMS[claim])
         # Whichever of the backup and the status comment says that it is paused is believed.
-        if task and is_current and (task.phase == Phase.PAUSED) != self._shows(task.ref, notes.PAUSED):
+        if (task.phase == Phase.PAUSED) != self._shows(task.ref, notes.PAUSED):
             self._lifecycle.move(task, Phase.PAUSED, STILL_PAUSED)
-        if task and not is_current:
-            self._lifecycle.set_aside(task)
-        self._tasks.end_doubt(standing.ref, is_current=is_current)
 
     def _adopt(self, ref: Ref, phase: Phase) -> None:
         """The label is a claim that the store does not know, so the store is new."""

@@ -76,7 +76,7 @@ class Lifecycle:
         task = self._tasks.ensure(ref)
         task.phase, task.approved_at, (task.note_code, task.note) = Phase.STOPPED, None, PLAN_FINISHED
         self._tasks.save(task)
-        notify(self._core, f"{ref} needs a person: {task.note}")
+        self._call_a_person(task)
 
     def set_aside(self, task: Task) -> None:
         """Its checkout is of no more use, and what it held has most likely been pushed."""
@@ -107,7 +107,7 @@ class Lifecycle:
                 ready = None if why == RELEASED else core.settings.labels.ready
                 self.announce(task, notes.stop(task, ready, rescue, detail, hosts))
         if why.code not in BY_A_PERSON:
-            notify(core, f"{ref} needs a person: {why.text}")
+            self._call_a_person(task)
 
     def conclude(
         self, task: Task, phase: Phase, why: Why, unpushed: str | None = None, keep_for: float | None = 0
@@ -171,6 +171,9 @@ class Lifecycle:
 
     def notify(self, text: str) -> None:
         notify(self._core, text)
+
+    def _call_a_person(self, task: Task) -> None:
+        self.notify(f"{task.ref} needs a person: {task.note}")
 
     def _record(self, task: Task) -> None:
         self._tasks.save(task)

@@ -18,9 +18,9 @@ def marks(task: Task | None, landing: LandingView | None) -> str:
     """Ends the status, to tell a new or restored store what no label does."""
     if task is None or task.concluded:
         return ""
-    return PAUSED * (task.phase == Phase.PAUSED) + OWES_A_FIX * bool(
-        task.delivered and landing and landing.owes_a_fix
-    )
+    paused = PAUSED if task.phase == Phase.PAUSED else ""
+    fix = OWES_A_FIX if task.delivered and landing and landing.owes_a_fix else ""
+    return paused + fix
 
 
 def status(task: Task, max_attempts: int, landing: LandingView | None, veto: Why | None) -> str:
