@@ -12,9 +12,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.responses import Response
 
-from bot.api.operation import Call, operation
-from dispatch.fleet.mode import FleetState
+from bot.api.operation import ApiCall, operation
 from dispatch.parts import Parts
+from dispatch.scheduler.mode import FleetState
 from dispatch.store.queries import run_totals
 from dispatch.views.fleet import Status, status
 from dispatch.views.queue import planned
@@ -26,7 +26,7 @@ Samples = Mapping[tuple[object, ...], float]
 
 
 @dataclass(frozen=True)
-class Reading:
+class MetricsCollector:
     metrics: Iterable[Metric]
 
     def collect(self) -> Iterable[Metric]:
@@ -34,14 +34,14 @@ class Reading:
 
 
 @operation("GET", "/metrics", media_type="text/plain")
-async def metrics(call: Call) -> Response:
+async def metrics(call: ApiCall) -> Response:
     """Figures in Prometheus's text format."""
     asked = time.perf_counter()
     await asyncio.sleep(0)
     lag = _one("event_loop_lag_seconds", "One turn of the loop, at this scrape.", time.perf_counter() - asked)
     now = status(call.parts)
     figures = [*_fleet(now), *_places(now), *_work(call.parts), *_github(call.app), lag]
-    text = generate_latest(Reading([*figures, *PROCESS_COLLECTOR.collect()]))
+    text = generate_latest(MetricsCollector([*figures, *PROCESS_COLLECTOR.collect()]))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

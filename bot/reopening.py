@@ -10,8 +10,8 @@ from typing import Any
 import structlog
 
 from bot.app import App, open_app
-from dispatch.fleet.notify import notify_now
 from dispatch.refusal import Refusal
+from dispatch.scheduler.notify import notify_now
 from frontier.background import first_of
 from frontier.clock import Clock
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.machine import Machine
-from dispatch.runner.mirror import Mirrors
 from dispatch.runner.secrets import Secrets
 from dispatch.settings import Config, Settings
 from dispatch.store.database import Database
@@ -39,7 +39,7 @@ class Core:
     db: Database
     background: Background
     frontier: Frontier
-    mirrors: Mirrors
+    mirrors: GitMirrors
     secrets: Secrets
     rearm: Callable[[], None]
     """Ask for a pass. Every re-arm takes this path."""

@@ -6,24 +6,24 @@ from pathlib import Path
 
 from dispatch.controls.panel import Controls
 from dispatch.core import Core
-from dispatch.fleet.breaker import Scope
 from dispatch.parts import Parts
-from dispatch.remote.desk import Desk
 from dispatch.remote.remotes import Remotes
+from dispatch.remote.service import WorkerService
 from dispatch.runner import harness
 from dispatch.runner.git import GitError
+from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import Mirrors
 from dispatch.runner.secrets import Secrets
 from dispatch.runs.housekeeping import keep_house
 from dispatch.runs.live import Halt
 from dispatch.runs.origin import remote_of
 from dispatch.runs.restoring import take_up_backup
+from dispatch.scheduler.breaker import Scope
 from dispatch.sessions.service import Sessions
 from dispatch.settings import LOCAL, Config
 from dispatch.store.database import Database
 from dispatch.store.failure import StoreFailed
-from dispatch.store.mirror import MirrorStore
+from dispatch.store.issue_cache import IssueCacheStore
 from dispatch.store.records import Run
 from dispatch.views.stored import StoredQueue
 from frontier.background import Background, Coalescer
@@ -43,14 +43,14 @@ class Dispatcher:
         self.secrets = Secrets()
         self.frontier = Frontier(
             GitHub(lambda: config.settings.github, clock),
-            MirrorStore(db),
+            IssueCacheStore(db),
             background,
             lambda: config.settings,
             lambda: config.settings.fleet.sweep,
             self,
         )
         self.core = core = Core(
-            config, db, background, self.frontier, Mirrors(folder / "mirrors"), self.secrets, self.rearm
+            config, db, background, self.frontier, GitMirrors(folder / "mirrors"), self.secrets, self.rearm
         )
         self.runner = Runner(
             folder,
@@ -66,7 +66,7 @@ class Dispatcher:
         self.controls = Controls(self.parts)
         self.sessions = Sessions(self.parts)
         self.remotes = Remotes(core, self.controls.tokens.has_machine)
-        self.desk = Desk(self.parts, self.remotes)
+        self.worker_service = WorkerService(self.parts, self.remotes)
         self.on_comment: Callable[[Comment], Awaitable[bool]] | None = None
         self._stored_queue = StoredQueue(self.parts)
         self._fetching = Coalescer(background, "fetch", self._fetch)
@@ -126,7 +126,7 @@ class Dispatcher:
         if hint.kind not in ("commit", "push"):  # a pull request may be a blocker or a veto too
             await self.frontier.look(hint)
 
-    def standings_changed(self, refs: Collection[Ref]) -> None:
+    def statuses_changed(self, refs: Collection[Ref]) -> None:
         self.parts.follower.note(refs)
         self.rearm()
 

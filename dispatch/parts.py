@@ -3,21 +3,21 @@
 from collections.abc import Callable
 
 from dispatch.core import Core
-from dispatch.fleet.backoffs import Backoffs
-from dispatch.fleet.credentials import Credentials
-from dispatch.fleet.faults import Faults
-from dispatch.fleet.mode import Mode
-from dispatch.fleet.room import Rooms
-from dispatch.fleet.selector import Selector
-from dispatch.fleet.spend import Spend
-from dispatch.fleet.stall import StallWatch
 from dispatch.runs.checkouts import Checkouts
 from dispatch.runs.claims import Claims
-from dispatch.runs.endings import Endings
-from dispatch.runs.follower import Follower
+from dispatch.runs.endings import RunCompletion
+from dispatch.runs.follower import IssueSync
 from dispatch.runs.lifecycle import Lifecycle
 from dispatch.runs.live import Runs
 from dispatch.runs.tasks import Tasks
+from dispatch.scheduler.backoffs import Backoffs
+from dispatch.scheduler.credentials import Credentials
+from dispatch.scheduler.faults import Faults
+from dispatch.scheduler.mode import Mode
+from dispatch.scheduler.room import Rooms
+from dispatch.scheduler.selector import Selector
+from dispatch.scheduler.spend import Spend
+from dispatch.scheduler.stall import StallWatch
 
 
 class Parts:
@@ -32,8 +32,8 @@ class Parts:
         self.runs = runs = Runs(core, self.credentials, self.spend)
         self.lifecycle = lifecycle = Lifecycle(core, tasks, runs, self.checkouts)
         self.landings = lifecycle.landings
-        self.follower = Follower(core, tasks, runs, lifecycle)
-        endings = Endings(core, tasks, runs, lifecycle, Faults(core, self.mode, self.backoffs))
+        self.follower = IssueSync(core, tasks, runs, lifecycle)
+        endings = RunCompletion(core, tasks, runs, lifecycle, Faults(core, self.mode, self.backoffs))
         self.claims = Claims(core, tasks, runs, lifecycle, endings, self.checkouts, self.backoffs, self.spend)
         self.rooms = Rooms(core, self.mode, runs, self.landings, self.credentials, self.backoffs, self.spend)
         self.stall = StallWatch(core, runs.live)
@@ -42,7 +42,7 @@ class Parts:
         self._settings = core.settings
 
     def catch_up(self) -> None:
-        """Take in the latest config, keys and Standings. Comes before every pass, control and view."""
+        """Take in the latest config, keys and Issue statuses. Comes before every pass, control and view."""
         self.core.config.reload()
         if (settings := self.core.settings) is not self._settings:
             before, self._settings = self._settings, settings

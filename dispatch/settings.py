@@ -23,9 +23,9 @@ from pydantic import (
     model_validator,
 )
 
-from dispatch.runner.network import Host
-from dispatch.runner.order import HarnessName, Prices, SandboxMode, Secret
+from dispatch.runner.gateway.proxy import Host
 from dispatch.runner.scripts import is_file, is_script
+from dispatch.runner.spec import HarnessName, Prices, SandboxMode, Secret
 from frontier.rules.levels import Level
 from frontier.settings import (
     Duration,

@@ -4,11 +4,11 @@ import heapq
 import zlib
 from contextlib import suppress
 
+from frontier.cache import IssueCache
 from frontier.clock import Clock
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, Unavailable
-from frontier.github.issues_rest import Page
-from frontier.mirror import Mirror
+from frontier.github.issues_rest import IssuePage
 from frontier.projects import Projects
 from frontier.reader import Reader
 from frontier.rules.issue import VANISHED, Issue
@@ -22,9 +22,9 @@ UNAPPROVED_HOPS = 8
 
 
 class Audit:
-    def __init__(self, projects: Projects, mirror: Mirror, reader: Reader, clock: Clock) -> None:
+    def __init__(self, projects: Projects, cache: IssueCache, reader: Reader, clock: Clock) -> None:
         self._projects = projects
-        self._mirror = mirror
+        self._cache = cache
         self._reader = reader
         self._clock = clock
         self._etags: dict[Ref, str | None] = {}
@@ -38,13 +38,13 @@ class Audit:
         return watch.audit_at <= self._clock.now() and self._projects.client(watch.name).spare(Urgency.AUDIT)
 
     async def run(self, watch: Watch) -> None:
-        project, graph, began = watch.name, self._mirror.graph, self._clock.now()
-        refs = list(self._mirror.refs(project))
+        project, graph, began = watch.name, self._cache.graph, self._clock.now()
+        refs = list(self._cache.refs(project))
         wanted = {
-            ref: in_full for ref in refs if (in_full := self._need(self._mirror.issues[ref])) is not None
+            ref: in_full for ref in refs if (in_full := self._need(self._cache.issues[ref])) is not None
         }
         repository = self._projects.repository(project, Urgency.AUDIT)
-        page: Page | None = await repository.open_issues(self._projects.settings().labels.ready)
+        page: IssuePage | None = await repository.open_issues(self._projects.settings().labels.ready)
         while page:
             labelled = [Ref(project, item.number) for item in page.items or () if not item.is_pull]
             wanted |= {ref: True for ref in labelled if self._is_unproven(ref)}
@@ -55,7 +55,7 @@ class Audit:
             for ref in refs
             if ref in graph.verdicts
             for other in graph.verdicts[ref].rests_on
-            if other in self._mirror.issues and not self._projects.watched(other.project)
+            if other in self._cache.issues and not self._projects.watched(other.project)
         }
         judged |= (await self._reader.insist(outside, Urgency.AUDIT))[0]
         await self._reader.complete(judged, Urgency.AUDIT)
@@ -64,7 +64,7 @@ class Audit:
 
     async def poll_outside(self) -> None:
         """An unchanged blocker answers 304, which is not charged."""
-        outside = [issue for issue in self._mirror.outside() if issue.fate not in VANISHED]
+        outside = [issue for issue in self._cache.outside() if issue.fate not in VANISHED]
         polled = heapq.nsmallest(POLLED, outside, key=lambda issue: (not issue.open, issue.ref))
         self._etags = {issue.ref: self._etags.get(issue.ref) for issue in polled}
         for issue in polled:
@@ -82,26 +82,26 @@ class Audit:
             refs = set(wanted)
 
     def leads_further(self, ref: Ref) -> bool:
-        standing = self._mirror.standing(ref)
-        return bool(standing and standing.approval and standing.held and self._unexplored(ref))
+        issue_status = self._cache.issue_status(ref)
+        return bool(issue_status and issue_status.approval and issue_status.held and self._unexplored(ref))
 
     def _unexplored(self, ref: Ref) -> list[Ref]:
-        verdict = self._mirror.graph.verdicts.get(ref)
+        verdict = self._cache.graph.verdicts.get(ref)
         return [each.ref for each in verdict.blockers if self._is_unexplored(each.ref)] if verdict else []
 
     def _is_unexplored(self, ref: Ref) -> bool:
-        issue, watch = self._mirror.issues.get(ref), self._projects.watched(ref.project)
+        issue, watch = self._cache.issues.get(ref), self._projects.watched(ref.project)
         if not (watch and watch.synced) or self._projects.fault(ref.project):
             return False
         return not issue or (issue.open and not issue.is_pull and not issue.details)
 
     def _is_unproven(self, ref: Ref) -> bool:
-        details = self._mirror.details(ref)
-        return not (details and details.ledger.approval and self._mirror.standing(ref))
+        details = self._cache.details(ref)
+        return not (details and details.ledger.approval and self._cache.issue_status(ref))
 
     def _need(self, issue: Issue) -> bool | None:
         """Whether to read it in full, at a glance, or not at all."""
-        graph, details = self._mirror.graph, issue.details
+        graph, details = self._cache.graph, issue.details
         dependents = graph.resting_on(issue.ref)
         if details and issue.open:
             is_plan = any(issue.ref in graph.verdicts[ref].plans for ref in dependents)

@@ -7,17 +7,17 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from frontier.background import Background
+from frontier.cache import IssueCache
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, NotFound, Unavailable
-from frontier.github.issues import Groundwork, Surroundings
-from frontier.looks import Looks, finished
-from frontier.mirror import Mirror
+from frontier.github.issues import RelatedIssues, RunInputs
 from frontier.projects import Projects
 from frontier.reader import Reader, Wanted, by_project
+from frontier.refresh import RefreshBatcher, finished
 from frontier.reports import Brief, Comment, Delivered
 from frontier.rules.issue import Fate
+from frontier.rules.issue_status import IssueStatus
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Standing
 from frontier.writers import Writers
 
 RIVALS_WEIGHED = 500
@@ -27,25 +27,25 @@ RIVAL_PROJECTS = 4
 RIVAL_DEADLINE = 0.5
 
 
-class Check:
+class PreselectionCheck:
     def __init__(
         self,
         projects: Projects,
-        mirror: Mirror,
+        cache: IssueCache,
         reader: Reader,
         writers: Writers,
-        looks: Looks,
+        refresher: RefreshBatcher,
         background: Background,
     ) -> None:
         self._projects = projects
-        self._mirror = mirror
+        self._cache = cache
         self._reader = reader
         self._writers = writers
-        self._looks = looks
+        self._refresher = refresher
         self._background = background
         self._overdue: Counter[str] = Counter()
 
-    async def run(self, ref: Ref, outranks: Callable[[Standing], bool]) -> Brief:
+    async def run(self, ref: Ref, outranks: Callable[[IssueStatus], bool]) -> Brief:
         watch, needed = self._projects.require(ref.project), self._needed(ref)
         rivals = by_project(
             {other: full for other, full in self._rivals(ref, outranks).items() if other not in needed}
@@ -57,7 +57,7 @@ class Check:
             self._background.spawn(self._refresh_rivals(project, wanted), f"rivals in {project}"): project
             for project, wanted in islice(rivals.items(), RIVAL_PROJECTS)
         }
-        earlier, began = self._looks.under_way(), self._background.clock.now()
+        earlier, began = self._refresher.under_way(), self._background.clock.now()
         try:
             (judged, reading), (others, around) = await asyncio.gather(
                 self._reader.refresh(ref.project, here, Urgency.PICK, run=ref),
@@ -93,11 +93,11 @@ class Check:
 
     def _needed(self, ref: Ref) -> dict[Ref, bool]:
         """The candidate first, which is how the query knows it."""
-        if not (verdict := self._mirror.graph.verdicts.get(ref)):
+        if not (verdict := self._cache.graph.verdicts.get(ref)):
             return {ref: True}
         return {ref: True} | dict.fromkeys(verdict.rests_on, False) | dict.fromkeys(verdict.plans, True)
 
-    async def _follow_up(self, ref: Ref, read: Wanted, judged: set[Ref], around: Surroundings) -> list[Ref]:
+    async def _follow_up(self, ref: Ref, read: Wanted, judged: set[Ref], around: RelatedIssues) -> list[Ref]:
         """A link that has only just been found may lead to an Issue that was last read long ago, or never."""
         unheard: list[Ref] = []
         late: Wanted = {}
@@ -115,8 +115,8 @@ class Check:
             read = {**read, **late}
 
     async def _unheard(self, ref: Ref, mentions: dict[Ref, str], *, children: bool) -> list[Ref]:
-        """The Issues that say that they block it, or are its `children`, of which the mirror has no word."""
-        known, found = self._mirror.graph.known, []
+        """The Issues that say that they block it, or are its `children`, of which the cache has no word."""
+        known, found = self._cache.graph.known, []
         heard = known.said_to_block.get(ref, ())
         for other, body in mentions.items():
             watch = self._projects.watched(other.project)
@@ -131,20 +131,24 @@ class Check:
         watch = self._projects.watched(project)
         return bool(watch and watch.synced and not self._projects.fault(project))
 
-    def _rivals(self, ref: Ref, outranks: Callable[[Standing], bool]) -> dict[Ref, bool]:
+    def _rivals(self, ref: Ref, outranks: Callable[[IssueStatus], bool]) -> dict[Ref, bool]:
         """The blocked Issues that would go first if they were free, and what they wait for."""
         if not self._projects.client(ref.project).spare(Urgency.SWEEP):
             return {}
-        blocked, wanted = self._mirror.blocked, {}
+        blocked, wanted = self._cache.blocked, {}
         nearest_first = chain(
             blocked.get(ref.project, {}).values(),
-            *(standings.values() for project, standings in blocked.items() if project != ref.project),
+            *(
+                issue_statuses.values()
+                for project, issue_statuses in blocked.items()
+                if project != ref.project
+            ),
         )
         rivals = (each for each in islice(nearest_first, RIVALS_WEIGHED) if not each.veto and outranks(each))
         for place, rival in enumerate(islice(rivals, RIVALS_REFRESHED)):
             if place < RIVALS_IN_FULL:
                 wanted[rival.ref] = True
-            for blocker in self._mirror.graph.verdicts[rival.ref].blockers:
+            for blocker in self._cache.graph.verdicts[rival.ref].blockers:
                 if blocker.fate is not Fate.DONE and len(wanted) < RIVALS_REFRESHED:
                     wanted.setdefault(blocker.ref, False)
         return {
@@ -166,7 +170,7 @@ class Check:
                 self._overdue[refreshes[task]] += 1
                 task.add_done_callback(lambda done: self._overdue.subtract([refreshes[done]]))
 
-    async def _comments(self, ref: Ref, groundwork: Groundwork) -> tuple[Comment, ...]:
+    async def _comments(self, ref: Ref, groundwork: RunInputs) -> tuple[Comment, ...]:
         people = {who: 0.0 for each in groundwork.remarks for who in (each.author, each.editor)}
         writers = await self._writers.among(ref.project, people, Urgency.PICK)
         return tuple(
@@ -176,9 +180,9 @@ class Check:
         )
 
     def _delivered(self, ref: Ref, summaries: dict[Ref, str | None]) -> tuple[Delivered, ...]:
-        verdict = self._mirror.graph.verdicts.get(ref)
+        verdict = self._cache.graph.verdicts.get(ref)
         return tuple(
-            Delivered(blocker.ref, self._mirror.issues[blocker.ref].title, summary)
+            Delivered(blocker.ref, self._cache.issues[blocker.ref].title, summary)
             for blocker in (verdict.blockers if verdict else ())
             if blocker.fate is Fate.DONE and (summary := summaries.get(blocker.ref)) is not None
         )

@@ -8,7 +8,7 @@ import structlog
 from frontier.clock import Clock
 from frontier.github.budget import Urgency
 from frontier.github.errors import Unauthorized, Unavailable
-from frontier.github.issues_rest import Posted
+from frontier.github.issues_rest import ListedComment
 from frontier.projects import Projects
 from frontier.reports import Comment, Listener
 from frontier.rules.refs import Ref
@@ -57,7 +57,7 @@ class Comments:
                 watch.comments_seen = {key: created for key, created in seen.items() if created >= since}
                 self._projects.save(watch)
 
-    async def _vetted(self, project: str, posted: list[Posted], urgency: Urgency) -> list[Comment]:
+    async def _vetted(self, project: str, posted: list[ListedComment], urgency: Urgency) -> list[Comment]:
         if not posted:
             return []
         writers, histories = await asyncio.gather(

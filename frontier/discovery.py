@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import structlog
 
+from frontier.cache import DAY, IssueCache
 from frontier.clock import Clock
 from frontier.github.budget import Urgency
 from frontier.github.client import Installation
 from frontier.github.errors import Forbidden, GitHubError, RateLimited, Unauthorized
 from frontier.github.issues_repositories import Found, Installed
-from frontier.mirror import DAY, Mirror
 from frontier.projects import Projects
-from frontier.publish.voices import Voices
+from frontier.publish.comments import CommentPublisher
 from frontier.reports import Listener
-from frontier.rules.standing import Why
+from frontier.rules.issue_status import Why
 from frontier.storage import Storage, Watch
 
 log = structlog.get_logger()
@@ -31,8 +31,8 @@ class Discovery:
     def __init__(
         self,
         projects: Projects,
-        mirror: Mirror,
-        voices: Voices,
+        cache: IssueCache,
+        publisher: CommentPublisher,
         storage: Storage,
         listener: Listener,
         clock: Clock,
@@ -40,8 +40,8 @@ class Discovery:
         self.fault: Why | None = None
         self.done = False
         self._projects = projects
-        self._mirror = mirror
-        self._voices = voices
+        self._cache = cache
+        self._publisher = publisher
         self._storage = storage
         self._listener = listener
         self._clock = clock
@@ -124,7 +124,7 @@ class Discovery:
         self._projects.watches[found.name] = watch
         self._projects.save(watch)
         if not known:
-            self._mirror.rejudge(found.name)
+            self._cache.rejudge(found.name)
         self._projects.changed()
         return not watch.absent and bool(before.absent or not known)
 
@@ -160,17 +160,17 @@ class Discovery:
             self._projects.remove(old)
             watch.name, watch.url = new, f"{watch.url[: -len(old)]}{new}"
             self._projects.watches[new] = watch
-            changed = self._mirror.rename(old, new)
+            changed = self._cache.rename(old, new)
             self._storage.rename(old, new)
             self._projects.save(watch)
-            self._voices.rename(old, new)
+            self._publisher.rename(old, new)
             self._listener.project_renamed(old, new)
-            self._mirror.commit(changed, urgent=False)
-        self._voices.resume()
+            self._cache.commit(changed, urgent=False)
+        self._publisher.resume()
 
     def _forget(self, name: str) -> None:
         with self._storage.transaction():
             self._projects.remove(name)
             self._storage.drop_watch(name)
-            self._mirror.forget(name)
-            self._voices.tidy()
+            self._cache.forget(name)
+            self._publisher.tidy()

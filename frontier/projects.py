@@ -8,13 +8,13 @@ import structlog
 from frontier.github.budget import Urgency
 from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError, NotFound, RateLimited, Unauthorized, Unavailable
-from frontier.github.installation import Client
-from frontier.github.issues import Issues
+from frontier.github.installation import InstallationClient
+from frontier.github.issues import IssueQueries
 from frontier.github.issues_rest import Repository
 from frontier.reports import Project
+from frontier.rules.issue_status import Why
 from frontier.rules.labels import Vocabulary
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
 from frontier.settings import FrontierSettings, LabelSettings
 from frontier.storage import Storage, Watch
 
@@ -92,7 +92,7 @@ class Projects:
         """The App's own login."""
         return (await self.github.app()).login
 
-    def client(self, project: str) -> Client:
+    def client(self, project: str) -> InstallationClient:
         """A repository of an owner where the App is not installed is public to any installation."""
         if project not in self.watches:
             owners = [name.partition("/")[0] for name, each in self.watches.items() if not each.absent]
@@ -100,8 +100,8 @@ class Projects:
                 return self.github.of(owners[0])
         return self.github.of(project)
 
-    def issues(self, project: str, urgency: Urgency) -> Issues:
-        return Issues(self.client(project), project, urgency)
+    def issues(self, project: str, urgency: Urgency) -> IssueQueries:
+        return IssueQueries(self.client(project), project, urgency)
 
     def repository(self, project: str, urgency: Urgency) -> Repository:
         return Repository(self.client(project), project, urgency)

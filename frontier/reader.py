@@ -7,23 +7,23 @@ from functools import partial
 from math import ceil
 from urllib.parse import urlsplit
 
+from frontier.cache import IssueCache
 from frontier.clock import Clock
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, Moved, NotFound, RateLimited, TooHeavy, Unavailable
-from frontier.github.issues import Reading, Surroundings
+from frontier.github.issues import IssueBatch, RelatedIssues
 from frontier.github.issues_shapes import Snapshot
 from frontier.github.lag import caught_up
-from frontier.intake import Evidence, Intake
-from frontier.mirror import Mirror
+from frontier.ingest import Evidence, IssueIngest
 from frontier.projects import Projects
-from frontier.publish.voices import Voices
+from frontier.publish.comments import CommentPublisher
 from frontier.rules.dependencies import Links, read_links
 from frontier.rules.history import Ledger
 from frontier.rules.issue import Fate, Issue
 from frontier.rules.labels import STATES, Label
+from frontier.rules.readiness import MOST_BLOCKERS
 from frontier.rules.refs import Ref
 from frontier.rules.status import Recalled
-from frontier.rules.verdict import MOST_BLOCKERS
 from frontier.writers import Writers
 
 IN_FULL, AT_A_GLANCE = 50, 100
@@ -68,17 +68,17 @@ class Reader:
     def __init__(
         self,
         projects: Projects,
-        mirror: Mirror,
-        intake: Intake,
+        cache: IssueCache,
+        ingest: IssueIngest,
         writers: Writers,
-        voices: Voices,
+        publisher: CommentPublisher,
         clock: Clock,
     ) -> None:
         self._projects = projects
-        self._mirror = mirror
-        self._intake = intake
+        self._cache = cache
+        self._ingest = ingest
         self._writers = writers
-        self._voices = voices
+        self._publisher = publisher
         self._clock = clock
 
     async def links(self, body: str, ref: Ref) -> Links:
@@ -87,15 +87,15 @@ class Reader:
 
     async def refresh(
         self, project: str, wanted: Wanted, urgency: Urgency, *, keep: bool = True, run: Ref | None = None
-    ) -> tuple[set[Ref], Reading]:
+    ) -> tuple[set[Ref], IssueBatch]:
         """Returns what was judged anew. Without `keep`, an Issue that is of no interest is let go."""
         watched = self._projects.watched(project)
         full = [ref for ref, in_full in wanted.items() if in_full and watched]
         glanced = [ref.number for ref, in_full in wanted.items() if not (in_full and watched)]
-        judged, whole = set(), Reading(project)
+        judged, whole = set(), IssueBatch(project)
         queries = deque(_queries(full, glanced))
         while queries:
-            (some, others), ticket = queries.popleft(), self._intake.ticket()
+            (some, others), ticket = queries.popleft(), self._ingest.ticket()
             reading = await self._projects.guarded(project, self._read(project, some, others, urgency, run))
             if reading is None:
                 queries.extendleft(reversed(_halves(some, others)))
@@ -108,35 +108,35 @@ class Reader:
 
     async def insist(
         self, wanted: Wanted, urgency: Urgency, run: Ref | None = None
-    ) -> tuple[set[Ref], Surroundings]:
+    ) -> tuple[set[Ref], RelatedIssues]:
         """Read across Projects, each apart from the others. What cannot be read holds its dependents."""
         judged: set[Ref] = set()
-        surroundings = Surroundings()
+        surroundings = RelatedIssues()
 
         async def from_one(project: str, some: Wanted) -> None:
-            ticket = self._intake.ticket()
+            ticket = self._ingest.ticket()
             try:
                 if not self._projects.fault(project):
                     found, reading = await self.refresh(project, some, urgency, run=run)
                     judged.update(found)
                     surroundings.add(reading.surroundings)
                     return
-                changed = self._intake.unreachable(some)
+                changed = self._ingest.unreachable(some)
             except RateLimited:
                 raise
             except GitHubError as error:
                 if isinstance(error, NotFound) and not self._projects.watched(project):
-                    changed = self._intake.glances((Issue(ref, Fate.UNREADABLE) for ref in some), ticket)
+                    changed = self._ingest.glances((Issue(ref, Fate.UNREADABLE) for ref in some), ticket)
                 else:
-                    changed = self._intake.unreachable(some)
-            judged.update(self._mirror.commit(changed, urgent=urgency <= Urgency.PICK))
+                    changed = self._ingest.unreachable(some)
+            judged.update(self._cache.commit(changed, urgent=urgency <= Urgency.PICK))
 
         await asyncio.gather(*(from_one(project, some) for project, some in by_project(wanted).items()))
         return judged, surroundings
 
     async def complete(self, refs: Iterable[Ref], urgency: Urgency) -> None:
         """Read whatever the verdicts on these Issues still lack."""
-        graph, undecided = self._mirror.graph, set(refs)
+        graph, undecided = self._cache.graph, set(refs)
         asked: Counter[Ref] = Counter()
         while undecided := undecided & graph.undecided:
             wanted: dict[Ref, bool] = {}
@@ -156,16 +156,16 @@ class Reader:
         glanced: list[int],
         urgency: Urgency,
         run: Ref | None,
-    ) -> Reading | None:
+    ) -> IssueBatch | None:
         """None if it must be asked in parts."""
         since = {ref.number: self._ledger(ref).events.at for ref in full}
         issues, hostler = self._projects.issues(project, urgency), await self._projects.hostler()
         read = partial(issues.read, since, glanced, self._projects.vocabulary, hostler, run)
         try:
             reading = await caught_up(
-                # The mirror knows the older mentions, except those from a Project that it has not read.
+                # The cache knows the older mentions, except those from a Project that it has not read.
                 partial(read, every_mention=bool(run) and self._projects.has_unread()),
-                lambda reading: bool(reading.late) or any(map(self._intake.is_behind, reading.snapshots)),
+                lambda reading: bool(reading.late) or any(map(self._ingest.is_behind, reading.snapshots)),
                 self._clock,
             )
         except Unavailable as error:
@@ -178,35 +178,35 @@ class Reader:
             raise Moved(301, f"{project} is now {reading.project}", "")
         return reading
 
-    async def _take(self, reading: Reading, ticket: int, urgency: Urgency, keep: bool) -> set[Ref]:
+    async def _take(self, reading: IssueBatch, ticket: int, urgency: Urgency, keep: bool) -> set[Ref]:
         kept: list[tuple[Snapshot, Links]] = []
         for seen in reading.snapshots:
             links = await self.links(seen.body, seen.issue.ref)
-            if keep or links.blocks or seen.history.labels & STATES or seen.issue.ref in self._mirror.issues:
+            if keep or links.blocks or seen.history.labels & STATES or seen.issue.ref in self._cache.issues:
                 kept.append((seen, links))
             else:
-                self._intake.passed_over(seen.issue.ref)
+                self._ingest.passed_over(seen.issue.ref)
         hostler = await self._projects.hostler()
         writers, memories, _ = await asyncio.gather(
             self._writers.among(reading.project, self._actors(kept, urgency), urgency),
             asyncio.gather(*(self._recall(seen, urgency) for seen, _ in kept)),
             self._read_ahead(kept, urgency),
         )
-        changed = self._intake.glances(reading.glances, ticket)
+        changed = self._ingest.glances(reading.glances, ticket)
         if self._projects.watched(reading.project):
             for (seen, links), recalled in zip(kept, memories, strict=True):
-                changed |= self._intake.snapshot(seen, links, Evidence(hostler, writers, recalled), ticket)
-        return self._mirror.commit(changed, urgent=urgency <= Urgency.PICK)
+                changed |= self._ingest.snapshot(seen, links, Evidence(hostler, writers, recalled), ticket)
+        return self._cache.commit(changed, urgent=urgency <= Urgency.PICK)
 
     def _ledger(self, ref: Ref) -> Ledger:
-        details = self._mirror.details(ref)
+        details = self._cache.details(ref)
         return details.ledger if details else Ledger()
 
     def _actors(self, kept: Collection[tuple[Snapshot, Links]], urgency: Urgency) -> dict[str, float]:
         """Everyone whose write access matters, with the time of their latest act."""
         actors: dict[str, float] = {}
         for seen, links in kept:
-            details = self._mirror.details(seen.issue.ref)
+            details = self._cache.details(seen.issue.ref)
             acts = [
                 (e.actor, e.at)
                 for e in self._ledger(seen.issue.ref).unread(seen.history)
@@ -231,11 +231,11 @@ class Reader:
             for seen, links in kept
             if self._is_about_to_start(seen, urgency) and len(links.blocked_by) <= MOST_BLOCKERS
             for ref in links.blocked_by
-            if ref not in self._mirror.issues
+            if ref not in self._cache.issues
         }
         await self.insist(unknown, urgency)
 
     async def _recall(self, seen: Snapshot, urgency: Urgency) -> Recalled:
-        if seen.hostler_spoke and not self._mirror.details(seen.issue.ref):
-            return await self._voices.recall(seen.issue.ref, urgency)
+        if seen.hostler_spoke and not self._cache.details(seen.issue.ref):
+            return await self._publisher.recall(seen.issue.ref, urgency)
         return Recalled()

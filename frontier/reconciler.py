@@ -6,15 +6,15 @@ from contextlib import suppress
 
 from frontier.audit import Audit
 from frontier.background import Background, Coalescer
+from frontier.cache import IssueCache
 from frontier.comments import Comments
 from frontier.discovery import Discovery
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.hints import Hint
-from frontier.looks import Looks, finished
-from frontier.mirror import Mirror
 from frontier.projects import Projects
 from frontier.reader import Reader
+from frontier.refresh import RefreshBatcher, finished
 from frontier.rules.refs import Ref
 from frontier.sweep import Sweeper
 
@@ -23,8 +23,8 @@ class Reconciler:
     def __init__(
         self,
         projects: Projects,
-        mirror: Mirror,
-        looks: Looks,
+        cache: IssueCache,
+        refresher: RefreshBatcher,
         reader: Reader,
         comments: Comments,
         discovery: Discovery,
@@ -33,14 +33,14 @@ class Reconciler:
         after_sweep: Callable[[str], None],
     ) -> None:
         self._projects = projects
-        self._mirror = mirror
+        self._cache = cache
         self._reader = reader
         self._comments = comments
         self._discovery = discovery
         self._sweeper = sweeper
         self._background = background
         self._after_sweep = after_sweep
-        self._audit = Audit(projects, mirror, reader, background.clock)
+        self._audit = Audit(projects, cache, reader, background.clock)
         self._discoveries: Coalescer[str] = Coalescer(background, "discover", self._discover)
         self._sweeps: Coalescer[str] = Coalescer(background, "sweep", self._sweep)
         self._audits: Coalescer[str] = Coalescer(background, "audit", self._run_audit)
@@ -48,7 +48,7 @@ class Reconciler:
         self._polls: Coalescer[str] = Coalescer(background, "poll", self._poll)
         self._sweeping: dict[str, asyncio.Task[None]] = {}
         self._unexplored: dict[str, set[Ref]] = {}
-        self._looks = looks
+        self._refresher = refresher
 
     def tick(self) -> list[asyncio.Task[None]]:
         """No Project waits for another, nor for the list of them."""
@@ -69,7 +69,7 @@ class Reconciler:
 
     def explore(self, refs: Iterable[Ref]) -> None:
         for ref in refs:
-            if ref not in self._mirror.graph.undecided and self._audit.leads_further(ref):
+            if ref not in self._cache.graph.undecided and self._audit.leads_further(ref):
                 self._unexplored.setdefault(ref.project, set()).add(ref)
                 self._follow_ups.poke(ref.project)
 
@@ -82,12 +82,12 @@ class Reconciler:
         if not watch or watch.absent or hint.kind == "projects":
             return
         if hint.kind == "issue":
-            await self._looks.at(watch, {ref: True})
+            await self._refresher.at(watch, {ref: True})
         elif hint.kind == "pull":
-            await self._looks.at(watch, self._mirror.touched_by_pull(ref))
+            await self._refresher.at(watch, self._cache.touched_by_pull(ref))
         elif hint.kind == "comment":
             # A command must find the Issue as its author saw it.
-            await self._looks.at(watch, {ref: True} if self._mirror.details(ref) else {})
+            await self._refresher.at(watch, {ref: True} if self._cache.details(ref) else {})
             with suppress(GitHubError):
                 await self._projects.guarded(project, self._comments.catch_up(watch, Urgency.PICK))
         if self._projects.fault(watch.name):
@@ -127,14 +127,14 @@ class Reconciler:
                 self._audits.poke(project)
 
     def _loose_ends(self, project: str) -> bool:
-        unsure = (*self._mirror.unreachable, *self._mirror.graph.undecided)
+        unsure = (*self._cache.unreachable, *self._cache.graph.undecided)
         return project in self._unexplored or any(ref.project == project for ref in unsure)
 
     async def _follow_up(self, project: str) -> None:
         """Apart from the sweep, since it may wait for other repositories."""
         with suppress(GitHubError):
             await self._retry_unreachable(lambda other: other == project)
-            undecided = [ref for ref in self._mirror.graph.undecided if ref.project == project]
+            undecided = [ref for ref in self._cache.graph.undecided if ref.project == project]
             await self._reader.complete(undecided, Urgency.SWEEP)
             await self._audit.explore(self._unexplored.pop(project, set()))
 
@@ -144,7 +144,7 @@ class Reconciler:
             await self._audit.poll_outside()
 
     async def _retry_unreachable(self, is_here: Callable[[str], bool]) -> None:
-        wanted = {ref: True for ref in self._mirror.unreachable if is_here(ref.project)}
+        wanted = {ref: True for ref in self._cache.unreachable if is_here(ref.project)}
         await self._reader.complete((await self._reader.insist(wanted, Urgency.SWEEP))[0], Urgency.SWEEP)
 
     async def _run_audit(self, project: str) -> None:

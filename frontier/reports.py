@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
+from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,13 +65,13 @@ class Brief:
 
 
 class Listener(Protocol):
-    def standings_changed(self, refs: Collection[Ref]) -> None:
-        """Also called for an Issue that has no Standing any more."""
+    def statuses_changed(self, refs: Collection[Ref]) -> None:
+        """Also called for an Issue that has no IssueStatus any more."""
 
     def projects_changed(self) -> None: ...
 
     def project_renamed(self, old: str, new: str) -> None:
-        """Called inside the transaction that renames it in the mirror."""
+        """Called inside the transaction that renames it in the cache."""
 
     def plan_finished(self, ref: Ref) -> None:
         """Called inside the transaction that hands it to a person."""

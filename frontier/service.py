@@ -6,29 +6,29 @@ from contextlib import suppress
 from typing import Literal, TypeVar
 
 from frontier.background import Background, Coalescer
-from frontier.check import Check
+from frontier.cache import LINGER, IssueCache
+from frontier.check import PreselectionCheck
 from frontier.comments import Comments
 from frontier.discovery import Discovery
 from frontier.github.budget import Urgency
 from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError, NotFound, Unavailable
 from frontier.hints import Hint
-from frontier.intake import Intake
-from frontier.looks import STUCK_AFTER, Looks, finished
-from frontier.mirror import LINGER, Mirror
+from frontier.ingest import IssueIngest
 from frontier.projects import Projects
-from frontier.publish.labels import Labels
-from frontier.publish.voices import Voices
+from frontier.publish.comments import CommentPublisher
+from frontier.publish.labels import LabelPublisher
 from frontier.reader import Reader
 from frontier.reconciler import Reconciler
+from frontier.refresh import STUCK_AFTER, RefreshBatcher, finished
 from frontier.reports import Brief, Comment, Listener, Project
 from frontier.rules import status
 from frontier.rules.issue import Fate
+from frontier.rules.issue_status import IssueStatus, State, Why
 from frontier.rules.labels import LEVELS, NONE, OF_LEVEL, Label
 from frontier.rules.levels import Level
+from frontier.rules.readiness import FINISHED
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Standing, State, Why
-from frontier.rules.verdict import FINISHED
 from frontier.settings import FrontierSettings
 from frontier.storage import Storage
 from frontier.sweep import Sweeper, affordable_interval
@@ -55,20 +55,20 @@ class Frontier:
         self._opening = asyncio.Lock()
         clock = background.clock
         projects = self._projects = Projects(github, storage, settings, listener.projects_changed)
-        mirror = self._mirror = Mirror(storage, projects, clock, self._judged)
-        intake = self._intake = Intake(mirror)
+        cache = self._cache = IssueCache(storage, projects, clock, self._judged)
+        ingest = self._ingest = IssueIngest(cache)
         writers = self._writers = Writers(projects, clock)
-        voices = self._voices = Voices(projects, mirror, storage, background)
-        reader = self._reader = Reader(projects, mirror, intake, writers, voices, clock)
-        self._labels = Labels(projects, mirror, intake, voices, background)
-        looks = Looks(intake, reader, background)
-        self._check = Check(projects, mirror, reader, writers, looks, background)
+        publisher = self._publisher = CommentPublisher(projects, cache, storage, background)
+        reader = self._reader = Reader(projects, cache, ingest, writers, publisher, clock)
+        self._labels = LabelPublisher(projects, cache, ingest, publisher, background)
+        refresher = RefreshBatcher(ingest, reader, background)
+        self._check = PreselectionCheck(projects, cache, reader, writers, refresher, background)
         self._finished_plans: Coalescer[Ref] = Coalescer(background, "finish plan", self._hand_over)
-        self._discovery = Discovery(projects, mirror, voices, storage, listener, clock)
+        self._discovery = Discovery(projects, cache, publisher, storage, listener, clock)
         comments = Comments(projects, writers, listener, clock)
-        sweeper = Sweeper(projects, mirror, intake, reader, comments, listener, clock)
+        sweeper = Sweeper(projects, cache, ingest, reader, comments, listener, clock)
         self._reconciler = Reconciler(
-            projects, mirror, looks, reader, comments, self._discovery, sweeper, background, self._swept
+            projects, cache, refresher, reader, comments, self._discovery, sweeper, background, self._swept
         )
 
     def start(self) -> None:
@@ -76,12 +76,12 @@ class Frontier:
         self._projects.watches.update({watch.name: watch for watch in self._storage.watches()})
         self._discovery.done = bool(self._projects.watches)
         self._projects.changed()
-        self._voices.load()
-        self._mirror.load()
-        self._voices.resume()
+        self._publisher.load()
+        self._cache.load()
+        self._publisher.resume()
         self._reconciler.tick()
         self._background.every("sweep", self.interval, self._reconciler.tick)
-        self._background.every("tidy the mirror", lambda: LINGER, self._tidy)
+        self._background.every("tidy the cache", lambda: LINGER, self._tidy)
 
     async def look(self, hint: Hint) -> None:
         """Returns when the hint is handled. What GitHub fails to answer is left to the next sweep."""
@@ -110,30 +110,30 @@ class Frontier:
     def discovered(self) -> bool:
         return self._discovery.done
 
-    def standing(self, ref: Ref) -> Standing | None:
+    def issue_status(self, ref: Ref) -> IssueStatus | None:
         """In a Project that is not yet read, None means unknown."""
-        return self._mirror.standing(ref)
+        return self._cache.issue_status(ref)
 
-    def standings(self, project: str | None = None) -> Iterable[Standing]:
-        known = self._mirror.standings
+    def issue_statuses(self, project: str | None = None) -> Iterable[IssueStatus]:
+        known = self._cache.issue_statuses
         return [each for name in ([project] if project else known) for each in known.get(name, {}).values()]
 
     def dependents(self, ref: Ref) -> list[Ref]:
         """The approved Issues that closing this one would free."""
-        graph = self._mirror.graph
+        graph = self._cache.graph
         return sorted(
             other
             for other in graph.resting_on(ref)
-            if (standing := self.standing(other)) and standing.approval and standing.held
-            if standing.held.code == "blocked" and graph.verdicts[other].waits_for == (ref,)
+            if (issue_status := self.issue_status(other)) and issue_status.approval and issue_status.held
+            if issue_status.held.code == "blocked" and graph.verdicts[other].waits_for == (ref,)
         )
 
     def describe(self, ref: Ref) -> tuple[str, bool] | None:
         """Its title, and whether it is open."""
-        issue = self._mirror.issues.get(ref)
+        issue = self._cache.issues.get(ref)
         return (issue.title, issue.open) if issue and issue.fate is not Fate.UNREADABLE else None
 
-    async def read(self, ref: Ref) -> Standing:
+    async def read(self, ref: Ref) -> IssueStatus:
         watch = self._projects.require(ref.project)
         if not watch.synced:
             await self._reconciler.first_read(ref.project)
@@ -142,30 +142,30 @@ class Frontier:
             raise Unavailable(None, fault.text if fault else f"{ref.project} has not been read yet")
         judged, _ = await self._reader.refresh(ref.project, {ref: True}, Urgency.PICK)
         await self._reader.complete({ref, *judged}, Urgency.PICK)
-        self._mirror.linger(ref)
-        self._mirror.commit((), urgent=True, also=[ref])
-        if standing := self.standing(ref):
-            return standing
+        self._cache.linger(ref)
+        self._cache.commit((), urgent=True, also=[ref])
+        if issue_status := self.issue_status(ref):
+            return issue_status
         raise NotFound(404, f"{ref} is not an Issue")
 
-    async def check(self, ref: Ref, outranks: Callable[[Standing], bool]) -> Brief:
+    async def check(self, ref: Ref, outranks: Callable[[IssueStatus], bool]) -> Brief:
         return await self._check.run(ref, outranks)
 
     async def guarded(self, project: str, work: Awaitable[T]) -> T:
         return await self._projects.guarded(project, work)
 
-    async def approve(self, ref: Ref, by: str, at: float | None = None) -> Standing:
+    async def approve(self, ref: Ref, by: str, at: float | None = None) -> IssueStatus:
         """Approves the text as it stood at `at`, unless a non-writer has changed it since."""
-        standing = await self.read(ref)
-        if standing.open and (details := self._mirror.details(ref)):
+        issue_status = await self.read(ref)
+        if issue_status.open and (details := self._cache.details(ref)):
             details.ledger.grant(by, self._background.clock.now() if at is None else at, as_of=at)
-            await self._reader.complete(self._mirror.commit([ref], urgent=True), Urgency.PICK)
-        return self.standing(ref) or standing
+            await self._reader.complete(self._cache.commit([ref], urgent=True), Urgency.PICK)
+        return self.issue_status(ref) or issue_status
 
     async def is_rewritten(self, ref: Ref) -> bool:
         """Whether a non-writer has changed its text since it was last approved. Asks GitHub."""
         await self.read(ref)
-        details = self._mirror.details(ref)
+        details = self._cache.details(ref)
         return bool(details and details.ledger.tampered_at and not details.ledger.vouched)
 
     async def open_issue(self, project: str, title: str, body: str, key: str) -> Ref:
@@ -219,11 +219,11 @@ class Frontier:
             watch.since, watch.comments_since, watch.horizon = self._background.clock.now(), None, 0
         self._projects.save(watch)
         self._projects.changed()
-        self._mirror.rejudge(project)
+        self._cache.rejudge(project)
         if not watch.synced:
             await self._reconciler.sweep_one(project)
-            return sum(bool(standing.approval) for standing in self.standings(project))
-        await self._reader.complete(self._mirror.refs(project), Urgency.PICK)
+            return sum(bool(issue_status.approval) for issue_status in self.issue_statuses(project))
+        await self._reader.complete(self._cache.refs(project), Urgency.PICK)
         return waiting
 
     async def release(self, project: str) -> None:
@@ -232,27 +232,27 @@ class Frontier:
         watch.released = True
         self._projects.save(watch)
         self._projects.changed()
-        self._mirror.rejudge(project)
+        self._cache.rejudge(project)
         await self._labels.lane.drained(project)
 
     def set_state(self, ref: Ref, state: State | None) -> None:
-        if (details := self._mirror.details(ref)) and details.ledger.claim is not state:
+        if (details := self._cache.details(ref)) and details.ledger.claim is not state:
             details.ledger.set_claim(state)
-            self._mirror.commit([ref], urgent=True)
+            self._cache.commit([ref], urgent=True)
 
     def set_status(self, ref: Ref, markdown: str | None, *, create: bool = True) -> None:
-        self._voices.set_part(ref, markdown or "", create)
+        self._publisher.set_part(ref, markdown or "", create)
 
     def status(self, ref: Ref) -> str:
         """What `set_status` was last given, even by a store that has since been lost."""
-        return self._voices.part(ref)
+        return self._publisher.part(ref)
 
     def show_status(self, ref: Ref) -> None:
         """Creates the status comment, if there is none, with what the Frontier itself has to say."""
-        self._voices.want(ref, urgent=True)
+        self._publisher.want(ref, urgent=True)
 
     def announce(self, ref: Ref, key: str, markdown: str) -> None:
-        self._voices.announce(ref, key, markdown)
+        self._publisher.announce(ref, key, markdown)
 
     def set_hold(self, ref: Ref, hold: bool) -> None:
         self._ask(ref, Label.HOLD, Label.HOLD if hold else NONE)
@@ -264,28 +264,28 @@ class Frontier:
         self._ask(ref, LEVELS, NONE if level is None else OF_LEVEL.get(level, NONE))
 
     def _ask(self, ref: Ref, among: Label, wanted: Label) -> None:
-        if details := self._mirror.details(ref):
+        if details := self._cache.details(ref):
             details.ledger.ask(among, wanted)
-            self._mirror.commit([ref], urgent=True)
+            self._cache.commit([ref], urgent=True)
 
     def _judged(self, judged: Collection[Ref], changed: Collection[Ref], urgent: bool) -> None:
         for ref in judged:
             self._labels.consider(ref, urgent)
-            self._voices.consider(ref, urgent)
+            self._publisher.consider(ref, urgent)
         self._reconciler.explore(changed)
         if changed:
-            self._listener.standings_changed(changed)
+            self._listener.statuses_changed(changed)
         for ref in filter(self._is_finished_plan, changed):
             self._finished_plans.poke(ref)
 
     def _is_finished_plan(self, ref: Ref) -> bool:
-        standing = self.standing(ref)
-        return bool(standing and standing.held is FINISHED and standing.state is State.BLOCKED)
+        issue_status = self.issue_status(ref)
+        return bool(issue_status and issue_status.held is FINISHED and issue_status.state is State.BLOCKED)
 
     async def _hand_over(self, ref: Ref) -> None:
         """This cannot be taken back, so first look for a child that has only just named the plan."""
         await finished(self._reconciler.tick(), timeout=STUCK_AFTER)
-        details = self._mirror.details(ref)
+        details = self._cache.details(ref)
         if details and (approval := details.ledger.approval) and self._is_finished_plan(ref):
             mention = f"@{approval.by} " if approval.by else ""
             with self._storage.transaction():
@@ -296,11 +296,11 @@ class Frontier:
 
     def _swept(self, project: str) -> None:
         self._labels.retry(project)
-        self._voices.lane.retry(project)
+        self._publisher.lane.retry(project)
         self._labels.provide(project)
 
     def _tidy(self) -> None:
-        self._mirror.tidy(busy=lambda ref: self._labels.is_due(ref) or self._voices.is_due(ref))
-        self._voices.tidy()
-        self._intake.tidy()
+        self._cache.tidy(busy=lambda ref: self._labels.is_due(ref) or self._publisher.is_due(ref))
+        self._publisher.tidy()
+        self._ingest.tidy()
         self._writers.tidy()

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from frontier.rules.issue import Issue
+from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
 
 
 @dataclass(slots=True)
@@ -45,7 +45,7 @@ class Watch:
 
 
 @dataclass(slots=True)
-class Voice:
+class CommentState:
     """What Hostler has said, and has yet to say, on an Issue or a pull request."""
 
     ref: Ref
@@ -67,19 +67,19 @@ class Storage(Protocol):
 
     def issues(self) -> Iterable[Issue]: ...
 
-    def voices(self) -> Iterable[Voice]: ...
+    def comment_states(self) -> Iterable[CommentState]: ...
 
     def save_watch(self, watch: Watch) -> None: ...
 
     def save_issues(self, issues: Iterable[Issue]) -> None: ...
 
-    def save_voice(self, voice: Voice) -> None: ...
+    def save_comment_state(self, voice: CommentState) -> None: ...
 
     def drop_watch(self, project: str) -> None: ...
 
     def drop_issue(self, ref: Ref) -> None: ...
 
-    def drop_voice(self, ref: Ref) -> None: ...
+    def drop_comment_state(self, ref: Ref) -> None: ...
 
     def rename(self, old: str, new: str) -> None:
         """Files everything of a Project under its new name."""

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import structlog
 
+from frontier.cache import IssueCache
 from frontier.clock import Clock
 from frontier.comments import Comments
 from frontier.github.budget import MINUTE, Urgency
-from frontier.github.issues_rest import Listed, Page
-from frontier.intake import Intake
-from frontier.mirror import Mirror
+from frontier.github.issues_rest import IssuePage, Listed
+from frontier.ingest import IssueIngest
 from frontier.projects import Projects
 from frontier.reader import Reader
 from frontier.reports import Listener
@@ -38,16 +38,16 @@ class Sweeper:
     def __init__(
         self,
         projects: Projects,
-        mirror: Mirror,
-        intake: Intake,
+        cache: IssueCache,
+        ingest: IssueIngest,
         reader: Reader,
         comments: Comments,
         listener: Listener,
         clock: Clock,
     ) -> None:
         self._projects = projects
-        self._mirror = mirror
-        self._intake = intake
+        self._cache = cache
+        self._ingest = ingest
         self._reader = reader
         self._comments = comments
         self._listener = listener
@@ -58,7 +58,7 @@ class Sweeper:
         self._all_synced = asyncio.Event()
 
     async def sweep(self, watch: Watch) -> None:
-        """Raises GitHubError. How far it has read is stored only once all of that is in the mirror."""
+        """Raises GitHubError. How far it has read is stored only once all of that is in the cache."""
         if not watch.synced or watch.read_as != self._projects.vocabulary.spelling:
             await self._sync(watch)
         else:
@@ -75,12 +75,12 @@ class Sweeper:
         changed = [item for item in recent if item.checksum != watch.prints.get(item.number)]
         settled = [number for number, at in watch.unsettled.items() if at < now]
         wanted = {Ref(watch.name, number): True for number in settled}
-        wanted |= {ref: True for ref in self._intake.outdated if ref.project == watch.name}
+        wanted |= {ref: True for ref in self._ingest.outdated if ref.project == watch.name}
         for item in changed:
             wanted |= await self._concerned_by(watch, item)
             if Ref(watch.name, item.number) not in wanted:
-                self._intake.passed_over(Ref(watch.name, item.number))
-        self._intake.outdated -= {ref for ref in wanted if not self._mirror.details(ref)}
+                self._ingest.passed_over(Ref(watch.name, item.number))
+        self._ingest.outdated -= {ref for ref in wanted if not self._cache.details(ref)}
         judged, _ = await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False)
         await self._reader.complete(judged, Urgency.SWEEP)
         for item in changed:
@@ -115,23 +115,23 @@ class Sweeper:
         watch.synced, watch.read_as = True, spelling
         self._projects.save(watch)
         self._projects.recovered(watch.name)
-        kept = sorted(self._mirror.refs(watch.name))
+        kept = sorted(self._cache.refs(watch.name))
         for start in range(0, len(kept), STANDINGS_AT_ONCE):
-            self._mirror.commit((), urgent=False, also=kept[start : start + STANDINGS_AT_ONCE])
+            self._cache.commit((), urgent=False, also=kept[start : start + STANDINGS_AT_ONCE])
             await asyncio.sleep(0)
         log.info("project read", project=watch.name, kept=len(kept))
-        await self._reader.complete(self._mirror.refs(watch.name), Urgency.SWEEP)
+        await self._reader.complete(self._cache.refs(watch.name), Urgency.SWEEP)
         if any(item.comments and item.updated >= int(watch.since) for item in items):
             await self._comments.catch_up(watch, Urgency.SWEEP)
         self._advance(watch, head, items, items, head.reply.date or self._clock.now())
         self._projects.save(watch)
 
-    async def _read_all(self, watch: Watch) -> tuple[Page, list[Listed]]:
+    async def _read_all(self, watch: Watch) -> tuple[IssuePage, list[Listed]]:
         repository = self._projects.repository(watch.name, Urgency.SWEEP)
         head = await self._head(watch, None)
         watch.horizon = watch.horizon or int(watch.since) - SLACK
         items = await self._back_to(watch, head, watch.horizon)
-        wanted = {ref: bool(self._mirror.details(ref)) for ref in self._mirror.refs(watch.name)}
+        wanted = {ref: bool(self._cache.details(ref)) for ref in self._cache.refs(watch.name)}
         for item in items:
             wanted |= await self._concerned_by(watch, item)
         page = await repository.open_issues() if head.reply.next_url else None
@@ -143,10 +143,10 @@ class Sweeper:
         items = [item._replace(body="") for item in items]
         return head._replace(items=items[: len(head.items or ())]), items
 
-    async def _head(self, watch: Watch, etag: str | None) -> Page:
+    async def _head(self, watch: Watch, etag: str | None) -> IssuePage:
         return await self._projects.repository(watch.name, Urgency.SWEEP).recently_updated(etag)
 
-    async def _back_to(self, watch: Watch, head: Page, horizon: float) -> list[Listed]:
+    async def _back_to(self, watch: Watch, head: IssuePage, horizon: float) -> list[Listed]:
         items, page = list(head.items or ()), head
         while items and items[-1].updated >= horizon:
             if not (following := await self._projects.repository(watch.name, Urgency.SWEEP).after(page)):
@@ -159,14 +159,14 @@ class Sweeper:
         """What to read because of an item in a list, and whether in full."""
         ref = Ref(watch.name, item.number)
         if item.is_pull:
-            return self._mirror.touched_by_pull(ref)
+            return self._cache.touched_by_pull(ref)
         labelled = self._projects.vocabulary.read(item.labels) & (STATES if item.open else AGENTS)
-        if labelled or ref in self._mirror.issues:
+        if labelled or ref in self._cache.issues:
             return {ref: True}
         return {ref: True} if item.open and (await self._reader.links(item.body, ref)).blocks else {}
 
     def _advance(
-        self, watch: Watch, head: Page, items: list[Listed], changed: list[Listed], now: float
+        self, watch: Watch, head: IssuePage, items: list[Listed], changed: list[Listed], now: float
     ) -> None:
         first = head.items or []
         watch.horizon = now - SLACK
@@ -176,7 +176,7 @@ class Sweeper:
         watch.unsettled |= {
             item.number: item.updated + 1
             for item in changed
-            if item.updated + 1 >= now and self._mirror.details(Ref(watch.name, item.number))
+            if item.updated + 1 >= now and self._cache.details(Ref(watch.name, item.number))
         }
         # With a first page full of this moment's changes, a further one need not show on it.
         overflows = head.reply.next_url and first[-1].updated >= watch.horizon

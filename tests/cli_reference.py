@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from bot.api.openapi import describe
-from bot.api.operation import Who
+from bot.api.operation import Audience
 from bot.api.routes import operations
 from bot.api.serving import STATUSES
 from bot.cli.main import hostler
@@ -62,7 +62,7 @@ def operation_section(operation, document):
     [(media_type, content)] = described["responses"]["200"]["content"].items()
     result = type_name(content["schema"]) if content else media_type
     text = " ".join(operation.description.split())
-    who = "" if operation.who is Who.USERS else f" Token: {operation.who}."
+    who = "" if operation.who is Audience.USERS else f" Token: {operation.who}."
     lines = [f"\n### `{operation.method} {operation.path}`\n", f"{text}{who} Returns `{result}`."]
     if operation.ask:
         schema = operation.ask.model_json_schema()

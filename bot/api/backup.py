@@ -8,15 +8,15 @@ from typing import BinaryIO
 
 from starlette.responses import Response, StreamingResponse
 
-from bot.api.operation import Call, Who, operation
+from bot.api.operation import ApiCall, Audience, operation
 from dispatch.store.backup import back_up
 
 CHUNK = 2**20
 SQLITE = "application/vnd.sqlite3"
 
 
-@operation("GET", "/api/backup", Who.PEOPLE, media_type=SQLITE)
-async def backup(call: Call) -> Response:
+@operation("GET", "/api/backup", Audience.PEOPLE, media_type=SQLITE)
+async def backup(call: ApiCall) -> Response:
     """A consistent copy of the store, as one SQLite file."""
     copy, size = await asyncio.to_thread(_nameless_copy, call.app.db.path)
     return StreamingResponse(_chunks(copy), media_type=SQLITE, headers={"content-length": str(size)})

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StrictInt
 
-from bot.api.operation import Ask, Call, operation
+from bot.api.operation import ApiCall, Parameters, operation
 from dispatch.controls.base import Answer
 from dispatch.controls.jobs import JobView
 from dispatch.queue.plan import paced_projects
@@ -21,12 +21,12 @@ def _pacing(value: object) -> int | str:
     return typed if typed == "off" else int(typed)
 
 
-class Auto(Ask):
+class Auto(Parameters):
     on: bool
     """Whether work starts without being asked."""
 
 
-class AboutProject(Ask):
+class AboutProject(Parameters):
     project: str
     """`acme/app`, or `app` if only one owner has it."""
 
@@ -40,50 +40,50 @@ class ProjectKeys(AboutProject):
     """The most Outstanding Pull Requests plus live Runs, or `"off"`."""
 
 
-class AboutJob(Ask):
+class AboutJob(Parameters):
     job: str
     """Its name in the config."""
 
 
 @operation("GET", "/api/status")
-async def status(call: Call) -> Status:
+async def status(call: ApiCall) -> Status:
     """The fleet's state, what is running, and what is in the way."""
     return fleet.status(call.parts)
 
 
 @operation("POST", "/api/fleet/scan")
-async def scan(call: Call) -> Answer:
+async def scan(call: ApiCall) -> Answer:
     """Scan now, or with Auto-dispatch off, begin a manual pass."""
     return await call.controls.fleet.scan()
 
 
 @operation("POST", "/api/fleet/suspend")
-async def suspend_fleet(call: Call) -> Answer:
+async def suspend_fleet(call: ApiCall) -> Answer:
     """Stop selecting fleet work, and let Runs finish."""
     return await call.controls.fleet.suspend()
 
 
 @operation("POST", "/api/fleet/resume")
-async def resume_fleet(call: Call) -> Answer:
+async def resume_fleet(call: ApiCall) -> Answer:
     """End a Suspend."""
     return await call.controls.fleet.resume()
 
 
 @operation("POST", "/api/fleet/auto")
-async def set_auto_dispatch(call: Call, ask: Auto) -> Answer:
+async def set_auto_dispatch(call: ApiCall, ask: Auto) -> Answer:
     """Turn Auto-dispatch on or off, in the config file."""
     return await call.controls.fleet.auto(ask.on)
 
 
 @operation("GET", "/api/machines")
-async def list_machines(call: Call) -> list[MachineView]:
+async def list_machines(call: ApiCall) -> list[MachineView]:
     """The Machines and their slots."""
     call.parts.catch_up()
     return fleet.machine_views(call.parts, call.parts.rooms.now())
 
 
 @operation("GET", "/api/projects")
-async def list_projects(call: Call) -> list[ProjectView]:
+async def list_projects(call: ApiCall) -> list[ProjectView]:
     """The watched Projects, first priority first."""
     parts = call.parts
     parts.catch_up()
@@ -92,31 +92,31 @@ async def list_projects(call: Call) -> list[ProjectView]:
 
 
 @operation("POST", "/api/projects/set")
-async def set_project(call: Call, ask: ProjectKeys) -> Answer:
+async def set_project(call: ApiCall, ask: ProjectKeys) -> Answer:
     """Change a Project's settings, in the config file."""
     keys = ask.model_dump(exclude={"project"}, exclude_none=True)
     return await call.controls.fleet.set_project(call.controls.project_named(ask.project), keys)
 
 
 @operation("POST", "/api/projects/adopt")
-async def adopt_project(call: Call, ask: AboutProject) -> Answer:
+async def adopt_project(call: ApiCall, ask: AboutProject) -> Answer:
     """Accept the labels from before a Project was watched, or watch a released Project again."""
     return await call.controls.fleet.adopt(ask.project)
 
 
 @operation("POST", "/api/projects/release")
-async def release_project(call: Call, ask: AboutProject) -> Answer:
+async def release_project(call: ApiCall, ask: AboutProject) -> Answer:
     """Stop watching a Project, save its unpushed work, and give its Issues their plain labels back."""
     return await call.controls.fleet.release(call.controls.project_named(ask.project))
 
 
 @operation("GET", "/api/jobs")
-async def list_jobs(call: Call) -> list[JobView]:
+async def list_jobs(call: ApiCall) -> list[JobView]:
     """The jobs, and when each fires next."""
     return call.controls.jobs.views()
 
 
 @operation("POST", "/api/jobs/run")
-async def run_job(call: Call, ask: AboutJob) -> Answer:
+async def run_job(call: ApiCall, ask: AboutJob) -> Answer:
     """Fire a job now, unless its last Issue is still open."""
     return await call.controls.jobs.run(ask.job)

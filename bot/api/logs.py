@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from bot.api.operation import Call, operation
+from bot.api.operation import ApiCall, operation
 from bot.api.serving import authenticate
 from bot.api.tasks import AboutTask
 from dispatch.controls.names import listed
 from dispatch.core import Changes
 from dispatch.parts import Parts
 from dispatch.refusal import Refusal
-from dispatch.runner.order import Event
+from dispatch.runner.spec import RunEvent
 from dispatch.views.tasks import RunView, run_views
 from frontier.background import first_of
 from frontier.rules.refs import Ref
@@ -20,7 +20,7 @@ from frontier.rules.refs import Ref
 LONGEST_WAIT = 25  # seconds; less than a proxy's usual patience
 
 
-class Reading(AboutTask):
+class LogQuery(AboutTask):
     cursor: str | None = Field(default=None, pattern=r"^[^:]+:[0-9]{1,15}(:end)?$")
     """The last page's `cursor`. Without one, the task's first Run is read from its start."""
     wait: float = Field(default=0, ge=0, le=LONGEST_WAIT)
@@ -31,7 +31,7 @@ class Reading(AboutTask):
 class LogPage:
     run: RunView | None
     """The Run that the events belong to. None when there is nothing new."""
-    events: list[Event]
+    events: list[RunEvent]
     run_ended: bool
     """These are that Run's last events."""
     cursor: str | None
@@ -40,7 +40,7 @@ class LogPage:
 
 
 @operation("GET", "/api/tasks/logs")
-async def read_logs(call: Call, ask: Reading) -> LogPage:
+async def read_logs(call: ApiCall, ask: LogQuery) -> LogPage:
     """The next page of a task's transcripts. Ask again with its `cursor` until `run` is null."""
     parts, ref = call.parts, call.controls.runs.known(call.controls.task_named(ask.task))
     sources = parts.core.changes, parts.runs.transcripts.changes
@@ -55,7 +55,7 @@ async def read_logs(call: Call, ask: Reading) -> LogPage:
         waiting = await _news(call, versions, deadline)
 
 
-async def _news(call: Call, versions: dict[Changes, int], deadline: float) -> bool:
+async def _news(call: ApiCall, versions: dict[Changes, int], deadline: float) -> bool:
     """False if the time ran out, or the caller left, first."""
     loop = asyncio.get_running_loop()
     changes = (source.after(seen) for source, seen in versions.items())

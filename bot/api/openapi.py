@@ -13,7 +13,7 @@ Schema = dict[str, Any]
 Mode = Literal["validation", "serialization"]
 
 
-class Refused(BaseModel, use_attribute_docstrings=True):
+class ErrorBody(BaseModel, use_attribute_docstrings=True):
     code: str
     """Stable, and the same as the CLI's."""
     message: str
@@ -21,7 +21,7 @@ class Refused(BaseModel, use_attribute_docstrings=True):
 
 
 def describe(operations: Sequence[Operation]) -> Schema:
-    wanted: list[tuple[int, Mode, TypeAdapter[Any]]] = [(-1, "serialization", TypeAdapter(Refused))]
+    wanted: list[tuple[int, Mode, TypeAdapter[Any]]] = [(-1, "serialization", TypeAdapter(ErrorBody))]
     for index, each in enumerate(operations):
         if each.ask and each.method != "GET":
             wanted.append((index, "validation", TypeAdapter(each.ask)))

@@ -25,7 +25,7 @@ Method = Literal["GET", "POST", "PUT"]
 JSON = "application/json"
 
 
-class Who(Enum):
+class Audience(Enum):
     USERS = (Kind.PERSON, Kind.AUTOMATION)
     PEOPLE = (Kind.PERSON,)
     MACHINES = (Kind.MACHINE,)
@@ -34,14 +34,14 @@ class Who(Enum):
         return " or ".join(self.value)
 
 
-class Ask(BaseModel):
+class Parameters(BaseModel):
     """What a caller sends: the query of a GET, or the JSON body of anything else."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
 
 
 @dataclass(frozen=True)
-class Call:
+class ApiCall:
     app: "App"
     request: Request
     holder: Holder
@@ -65,7 +65,7 @@ class Call:
 class Operation:
     method: Method
     path: str
-    who: Who
+    who: Audience
     handler: Handler
     media_type: str
 
@@ -85,7 +85,7 @@ class Operation:
 
 
 def operation(
-    method: Method, path: str, who: Who = Who.USERS, *, media_type: str = JSON
+    method: Method, path: str, who: Audience = Audience.USERS, *, media_type: str = JSON
 ) -> Callable[[Handler], Operation]:
     """Declares `async def handler(call: Call[, ask: SomeAsk]) -> Result`, described by its docstring.
 

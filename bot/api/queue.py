@@ -2,7 +2,7 @@
 
 from pydantic import StrictInt
 
-from bot.api.operation import Ask, Call, operation
+from bot.api.operation import ApiCall, Parameters, operation
 from bot.api.tasks import AboutTask
 from dispatch.controls.base import Answer
 from dispatch.refusal import Refusal
@@ -10,7 +10,7 @@ from dispatch.views.filters import filtered
 from dispatch.views.queue import Row, filter_names, queue_rows, unadopted
 
 
-class Filters(Ask):
+class Filters(Parameters):
     flock: str | None = None
     """Only the entries of this flock."""
     machine: str | None = None
@@ -29,7 +29,7 @@ class Move(AboutTask):
 
 
 @operation("GET", "/api/queue")
-async def list_queue(call: Call, ask: Filters) -> list[Row]:
+async def list_queue(call: ApiCall, ask: Filters) -> list[Row]:
     """What waits, in order, and why. A filter keeps each `pos`.
 
     The header `hostler-unadopted` counts the Issues that wait for their Project to be adopted.
@@ -40,7 +40,7 @@ async def list_queue(call: Call, ask: Filters) -> list[Row]:
 
 
 @operation("POST", "/api/queue/move")
-async def move(call: Call, ask: Move) -> Answer:
+async def move(call: ApiCall, ask: Move) -> Answer:
     """Move a waiting entry. Give one of `top`, `before` and `to`."""
     if [ask.top, ask.before is not None, ask.to is not None].count(True) != 1:
         raise Refusal("bad_request", "say where it goes with exactly one of top, before and to")

@@ -11,7 +11,7 @@ from starlette.routing import Match, Route
 from bot import metrics
 from bot.api import backup, fleet, logs, queue, tasks, tokens, worker
 from bot.api.openapi import describe
-from bot.api.operation import Call, Operation, operation
+from bot.api.operation import ApiCall, Operation, operation
 from bot.api.serving import authenticate, perform, refused
 from bot.dashboard import link
 from dispatch.refusal import Refusal
@@ -24,7 +24,7 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 
 @operation("GET", "/api/openapi.json")
-async def openapi(call: Call) -> Response:
+async def openapi(call: ApiCall) -> Response:
     """The OpenAPI document of this API."""
     return Response(_document(), media_type="application/json")
 

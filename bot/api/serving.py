@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from bot.api.operation import JSON, Call, Operation
+from bot.api.operation import JSON, ApiCall, Operation
 from dispatch.controls.names import listed
 from dispatch.controls.tokens import Holder
 from dispatch.refusal import Refusal, complaint_in
@@ -83,7 +83,7 @@ async def _perform(app: "App", operation: Operation, request: Request) -> Respon
         body = await _body(request)
         authenticate(app, request)  # it may have been revoked while the body came
         asked = [_read(operation.ask, request, body)] if operation.ask else []
-    call = Call(app, request, holder)
+    call = ApiCall(app, request, holder)
     result = await operation.handler(call, *asked)
     if operation.method != "GET" and not holder.machine:
         log.info("control used", path=operation.path, by=holder.name)

@@ -2,24 +2,24 @@
 
 from pydantic import Field
 
-from bot.api.operation import Ask, Call, operation
+from bot.api.operation import ApiCall, Parameters, operation
 from dispatch.controls.base import Answer
 from dispatch.controls.names import level_named
 from dispatch.controls.targets import Placement
 from dispatch.views.tasks import RunView, TaskView, run_views, task_views
 
 
-class AboutTask(Ask):
+class AboutTask(Parameters):
     task: str
     """`acme/app#12`, `app#12` if unique, or the Issue's URL."""
 
 
-class OfProject(Ask):
+class OfProject(Parameters):
     project: str | None = None
     """Only the tasks of this Project."""
 
 
-class Placing(Ask):
+class Placing(Parameters):
     priority: str | None = None
     """The level: `low`, `normal`, `high` or `critical`."""
     preempt: bool = False
@@ -40,7 +40,7 @@ class Placing(Ask):
         return Placement(level, self.flock, self.machine, self.tags, self.anyway, self.preempt, self.now)
 
 
-class _Wanted(Ask):
+class _Wanted(Parameters):
     text: str
     """What to do. Its first line is the Issue's title."""
     repo: str = ""
@@ -63,69 +63,69 @@ class Priority(AboutTask):
 
 
 @operation("GET", "/api/tasks")
-async def list_tasks(call: Call, ask: OfProject) -> list[TaskView]:
+async def list_tasks(call: ApiCall, ask: OfProject) -> list[TaskView]:
     """Work in hand, then the queue, then what is blocked, then the latest that concluded."""
     project = None if ask.project is None else call.controls.project_named(ask.project)
     return await task_views(call.parts, project)
 
 
 @operation("POST", "/api/tasks/run")
-async def run_task(call: Call, ask: NewTask) -> Answer:
+async def run_task(call: ApiCall, ask: NewTask) -> Answer:
     """Open an Issue, approve it and target it."""
     project = call.controls.project_named(ask.repo)
     return await call.controls.targets.run(project, ask.text, call.by, ask.placement())
 
 
 @operation("POST", "/api/tasks/dispatch")
-async def dispatch_task(call: Call, ask: Dispatch) -> Answer:
+async def dispatch_task(call: ApiCall, ask: Dispatch) -> Answer:
     """Approve an Issue and queue it ahead of the fleet."""
     return await call.controls.targets.dispatch(call.controls.task_named(ask.task), call.by, ask.placement())
 
 
 @operation("GET", "/api/tasks/why")
-async def why(call: Call, ask: AboutTask) -> Answer:
+async def why(call: ApiCall, ask: AboutTask) -> Answer:
     """Where a task stands, and what it waits for."""
     return await call.controls.order.why(call.controls.task_named(ask.task))
 
 
 @operation("POST", "/api/tasks/priority")
-async def set_priority(call: Call, ask: Priority) -> Answer:
+async def set_priority(call: ApiCall, ask: Priority) -> Answer:
     """Change the level of a waiting task."""
     ref = call.controls.task_named(ask.task)
     return await call.controls.order.priority(ref, level_named(ask.level), preempt=ask.preempt)
 
 
 @operation("POST", "/api/tasks/pause")
-async def pause_task(call: Call, ask: AboutTask) -> Answer:
+async def pause_task(call: ApiCall, ask: AboutTask) -> Answer:
     """Interrupt the agent and free its slot, keeping the checkout and the Thread."""
     return await call.controls.runs.pause(call.controls.task_named(ask.task), call.by)
 
 
 @operation("POST", "/api/tasks/resume")
-async def resume_task(call: Call, ask: AboutTask) -> Answer:
+async def resume_task(call: ApiCall, ask: AboutTask) -> Answer:
     """Queue a paused task in the targeted lane, to continue its Thread."""
     return await call.controls.runs.resume(call.controls.task_named(ask.task), call.by)
 
 
 @operation("POST", "/api/tasks/abort")
-async def abort_task(call: Call, ask: AboutTask) -> Answer:
+async def abort_task(call: ApiCall, ask: AboutTask) -> Answer:
     """End a task, keep its work on a rescue ref, and hand the Issue to a person."""
     return await call.controls.runs.abort(call.controls.task_named(ask.task), call.by)
 
 
 @operation("POST", "/api/tasks/retry")
-async def retry_task(call: Call, ask: AboutTask) -> Answer:
+async def retry_task(call: ApiCall, ask: AboutTask) -> Answer:
     """Approve a task again, with fresh attempts."""
     return await call.controls.runs.retry(call.controls.task_named(ask.task), call.by)
 
 
 @operation("POST", "/api/tasks/delete")
-async def delete_task(call: Call, ask: AboutTask) -> Answer:
+async def delete_task(call: ApiCall, ask: AboutTask) -> Answer:
     """Remove the transcripts and checkouts of a concluded task. Its cost still counts."""
     return await call.controls.runs.delete(call.controls.task_named(ask.task), call.by)
 
 
 @operation("GET", "/api/tasks/runs")
-async def list_runs(call: Call, ask: AboutTask) -> list[RunView]:
+async def list_runs(call: ApiCall, ask: AboutTask) -> list[RunView]:
     """A task's Runs, oldest first."""
     return run_views(call.parts, call.controls.runs.known(call.controls.task_named(ask.task)))

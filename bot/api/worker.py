@@ -11,21 +11,21 @@ from starlette.background import BackgroundTask
 from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse, Response
 
-from bot.api.operation import Ask, Call, Who, operation
+from bot.api.operation import ApiCall, Audience, Parameters, operation
 from dispatch.refusal import Refusal
 from dispatch.remote.messages import PACK, Briefing, Offer
 from dispatch.runner.git import GitError
-from dispatch.runner.order import Event, Order, Outcome, Sha
+from dispatch.runner.spec import Outcome, RunEvent, RunSpec, Sha
 
 MOST_BYTES = 2**31
 
 
-class Offering(Ask):
+class Offering(Parameters):
     offer: Offer
     """The keys that the Machine has, and what holds it."""
 
 
-class OfRun(Ask):
+class OfRun(Parameters):
     run: str
     """The Run's id."""
 
@@ -38,7 +38,7 @@ class Wanting(OfRun):
 class Telling(OfRun):
     first: NonNegativeInt
     """How many events were sent before these."""
-    events: list[Event]
+    events: list[RunEvent]
     """The next lines of the transcript."""
 
 
@@ -47,57 +47,59 @@ class Concluding(OfRun):
     """How the Run ended."""
 
 
-def _machine(call: Call) -> str:
+def _machine(call: ApiCall) -> str:
     call.parts.catch_up()
     return call.holder.machine or ""
 
 
-def _scratch(call: Call) -> Path:
-    descriptor, name = mkstemp(dir=call.app.dispatcher.desk.scratch)
+def _scratch(call: ApiCall) -> Path:
+    descriptor, name = mkstemp(dir=call.app.dispatcher.worker_service.scratch)
     os.close(descriptor)
     return Path(name)
 
 
-@operation("GET", "/api/worker/briefing", Who.MACHINES)
-async def worker_briefing(call: Call) -> Briefing:
+@operation("GET", "/api/worker/briefing", Audience.MACHINES)
+async def worker_briefing(call: ApiCall) -> Briefing:
     """The settings that a worker needs."""
     return call.app.dispatcher.remotes.briefing(_machine(call))
 
 
-@operation("POST", "/api/worker/offer", Who.MACHINES)
-async def worker_offer(call: Call, ask: Offering) -> None:
+@operation("POST", "/api/worker/offer", Audience.MACHINES)
+async def worker_offer(call: ApiCall, ask: Offering) -> None:
     """Say what the Machine can do, or that it is leaving."""
     call.app.dispatcher.remotes.offered(_machine(call), ask.offer)
 
 
-@operation("GET", "/api/worker/order", Who.MACHINES)
-async def worker_order(call: Call, ask: OfRun) -> Order:
+@operation("GET", "/api/worker/order", Audience.MACHINES)
+async def worker_order(call: ApiCall, ask: OfRun) -> RunSpec:
     """A live Run's Order."""
-    return call.app.dispatcher.desk.order(_machine(call), ask.run)
+    return call.app.dispatcher.worker_service.spec(_machine(call), ask.run)
 
 
-@operation("POST", "/api/worker/code", Who.MACHINES, media_type=PACK)
-async def worker_code(call: Call, ask: Wanting) -> Response:
+@operation("POST", "/api/worker/code", Audience.MACHINES, media_type=PACK)
+async def worker_code(call: ApiCall, ask: Wanting) -> Response:
     """A live Run's code, as a git pack."""
     pack = _scratch(call)
     try:
-        await call.app.dispatcher.desk.write_code(_machine(call), ask.run, ask.has, pack)
+        await call.app.dispatcher.worker_service.write_code(_machine(call), ask.run, ask.has, pack)
     except BaseException:
         pack.unlink()
         raise
     return FileResponse(pack, media_type=PACK, background=BackgroundTask(pack.unlink))
 
 
-@operation("POST", "/api/worker/events", Who.MACHINES)
-async def worker_events(call: Call, ask: Telling) -> None:
+@operation("POST", "/api/worker/events", Audience.MACHINES)
+async def worker_events(call: ApiCall, ask: Telling) -> None:
     """Add to a live Run's transcript and cost."""
-    call.app.dispatcher.desk.hear(call.holder.machine or "", ask.run, ask.first, ask.events)
+    call.app.dispatcher.worker_service.hear(call.holder.machine or "", ask.run, ask.first, ask.events)
 
 
-@operation("PUT", "/api/worker/commits", Who.MACHINES, media_type=PACK)
-async def worker_commits(call: Call) -> Response:
+@operation("PUT", "/api/worker/commits", Audience.MACHINES, media_type=PACK)
+async def worker_commits(call: ApiCall) -> Response:
     """Hand in the commits of the Run named by `?run=`, as a git pack of up to 2 GB."""
-    mirror = call.app.dispatcher.desk.mirror_for(_machine(call), call.request.query_params.get("run", ""))
+    mirror = call.app.dispatcher.worker_service.mirror_for(
+        _machine(call), call.request.query_params.get("run", "")
+    )
     pack = _scratch(call)
     try:
         async with await anyio.open_file(pack, "wb") as file:
@@ -113,7 +115,7 @@ async def worker_commits(call: Call) -> Response:
     return Response()
 
 
-@operation("POST", "/api/worker/outcome", Who.MACHINES)
-async def worker_outcome(call: Call, ask: Concluding) -> bool:
+@operation("POST", "/api/worker/outcome", Audience.MACHINES)
+async def worker_outcome(call: ApiCall, ask: Concluding) -> bool:
     """End a Run. False says that it came too late to count, and that its work is on a rescue ref."""
-    return await call.app.dispatcher.desk.conclude(_machine(call), ask.run, ask.outcome)
+    return await call.app.dispatcher.worker_service.conclude(_machine(call), ask.run, ask.outcome)

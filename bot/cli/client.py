@@ -23,7 +23,7 @@ class NoToken(Refusal):
     """There is none to send. The operator's is gone for as long as its server is."""
 
 
-class Client:
+class ApiClient:
     def __init__(self, url: str, token: str) -> None:
         if not (token.isascii() and token.isprintable()):
             raise Refusal("unauthorized", "HOSTLER_TOKEN holds something other than a token; set it again")
@@ -99,13 +99,13 @@ def remote_url() -> str:
     return os.environ.get("HOSTLER_URL", "").strip().rstrip("/")
 
 
-def connect() -> Client:
+def connect() -> ApiClient:
     url, token = remote_url(), os.environ.get("HOSTLER_TOKEN", "").strip()
     if url:
-        return Client(url, token or _operator_token_for(url))
+        return ApiClient(url, token or _operator_token_for(url))
     if (local := data_folder.server_in(folder := data_dir())) is None:
         raise Refusal(NO_SERVER, f"no server is using {folder}; start one with `hostler serve`")
-    return Client(local[0], token or local[1])
+    return ApiClient(local[0], token or local[1])
 
 
 def act(path: str, as_json: bool, /, **body: object) -> None:

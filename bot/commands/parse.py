@@ -55,7 +55,7 @@ _MAIL_HISTORY = re.compile(
 )
 
 
-class Command(NamedTuple):
+class SlashCommand(NamedTuple):
     name: str
     args: list[str]
     """In lower case; but the one argument of `/fix` is its text as written."""
@@ -67,11 +67,11 @@ class Misuse(NamedTuple):
     """Markdown."""
 
 
-def read_commands(body: str) -> list[Command]:
-    return [found for found in read_attempts(body) if isinstance(found, Command)]
+def read_commands(body: str) -> list[SlashCommand]:
+    return [found for found in read_attempts(body) if isinstance(found, SlashCommand)]
 
 
-def read_attempts(body: str) -> list[Command | Misuse]:
+def read_attempts(body: str) -> list[SlashCommand | Misuse]:
     """Each line that is meant for Hostler, in order. Refuses a comment that has too many."""
     if "/" not in body or not any(_LINE.fullmatch(line) for line in legible(body).splitlines()):
         return []
@@ -89,7 +89,7 @@ def read_attempts(body: str) -> list[Command | Misuse]:
 
 def _attempts(
     document: Document, lines: list[str], found: list[tuple[int, re.Match[str]]]
-) -> Iterator[Command | Misuse]:
+) -> Iterator[SlashCommand | Misuse]:
     quoted = {number for block in document.blocks if block.quoted for number in block.lines}
     for number, line in found:
         name, args = line["name"].casefold(), (line["rest"] or "").lower().rstrip(".! \t\xa0").split()
@@ -98,15 +98,15 @@ def _attempts(
         if number in quoted:
             yield Misuse(name, "It reads as part of the quote above it. Put an empty line before it.")
         elif name == "fix":
-            yield Command(name, _fix_text(document, lines, number))
+            yield SlashCommand(name, _fix_text(document, lines, number))
         elif name in _TAKE_A_REASON and args and not args[0].startswith("cancel"):
-            yield Command(name, [])
+            yield SlashCommand(name, [])
         elif name == "hold" and args not in ([], ["cancel"]):
             yield Misuse(name, "To lift the hold, type `/release`. To set one, type `/hold`.")
         elif not re.fullmatch(COMMANDS[name].arguments, " ".join(args)):
             yield Misuse(name, f"Usage: `{COMMANDS[name].usage}`. {COMMANDS[name].text}")
         else:
-            yield Command("release", []) if name == "hold" and args else Command(name, args)
+            yield SlashCommand("release", []) if name == "hold" and args else SlashCommand(name, args)
 
 
 def _fix_text(document: Document, lines: list[str], start: int) -> list[str]:

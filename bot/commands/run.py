@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from bot.commands.parse import COMMANDS, Command, Misuse, read_attempts
+from bot.commands.parse import COMMANDS, Misuse, SlashCommand, read_attempts
 from dispatch.controls.base import Actor, Answer, asking_github
 from dispatch.controls.panel import Controls
 from dispatch.controls.targets import Placement
@@ -78,7 +78,9 @@ async def press_button(dispatcher: Dispatcher, hint: Hint) -> None:
         dispatcher.frontier.announce(ref, key, f"@{sender} The {name.title()} button did nothing. {reason}")
 
 
-async def _run_all(dispatcher: Dispatcher, comment: Comment, attempts: list[Command | Misuse]) -> list[str]:
+async def _run_all(
+    dispatcher: Dispatcher, comment: Comment, attempts: list[SlashCommand | Misuse]
+) -> list[str]:
     """Returns what to reply about those that did not run."""
     ref = await _issue(dispatcher, comment)
     problems = []

@@ -8,7 +8,7 @@ from pathlib import Path
 import structlog
 
 from bot.config.edit import edited, is_read_only, replace
-from bot.config.parse import MAX_BYTES, Reading, decode, invalid, parse, toml
+from bot.config.parse import MAX_BYTES, ParsedConfig, decode, invalid, parse, toml
 from bot.config.problems import Key
 from dispatch.refusal import Refusal
 from dispatch.settings import Settings
@@ -65,7 +65,7 @@ class ConfigFile:
         if content != self._content:
             self._adopt(content, parse(content, self.path))
 
-    def _adopt(self, content: bytes, reading: Reading) -> None:
+    def _adopt(self, content: bytes, reading: ParsedConfig) -> None:
         settings, self.warnings = reading
         running = {key: getattr(self.settings.server, key) for key in FIXED_WHILE_SERVING}
         self.warnings += [

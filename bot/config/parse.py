@@ -25,7 +25,7 @@ SYNTAX_ADVICE = {
 }
 
 
-class Reading(NamedTuple):
+class ParsedConfig(NamedTuple):
     settings: Settings
     warnings: list[str]
 
@@ -68,7 +68,7 @@ def _syntax(error: str, text: str) -> str:
     return f"line {place[1]}: not TOML ({what}){advice}"
 
 
-def parse(content: bytes, path: Path) -> Reading:
+def parse(content: bytes, path: Path) -> ParsedConfig:
     """Raises a Refusal."""
     text = decode(content, path)
     data = toml(text, path)
@@ -86,7 +86,7 @@ def parse(content: bytes, path: Path) -> Reading:
     refuse_if_any(secrets_in(data))
     problems = list(broken_references(settings))
     refuse_if_any(problem for problem in problems if problem.fatal)
-    return Reading(_without_missing_fallbacks(settings), described(problems, str(path), text))
+    return ParsedConfig(_without_missing_fallbacks(settings), described(problems, str(path), text))
 
 
 def _without_missing_fallbacks(settings: Settings) -> Settings:

@@ -30,7 +30,7 @@ class Done(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Act:
+class Submission:
     dispatcher: Dispatcher
     viewer: Viewer
     form: Form
@@ -53,22 +53,22 @@ class Act:
         return task_named(self.field("task"), self._projects())
 
     def session(self) -> str:
-        return seen_session(self.dispatcher, self.viewer.sight, self.field("session")).id
+        return seen_session(self.dispatcher, self.viewer.visibility, self.field("session")).id
 
     def fleet(self) -> FleetControls:
-        self.viewer.sight.needs_admin()
+        self.viewer.visibility.needs_admin()
         return self.controls.fleet
 
     def _projects(self) -> list[str]:
         """To anyone who cannot write to it, a Project does not exist."""
-        return self.viewer.sight.among(self.dispatcher.frontier.projects())
+        return self.viewer.visibility.among(self.dispatcher.frontier.projects())
 
 
-Action = Callable[[Act], Awaitable[Done]]
+Action = Callable[[Submission], Awaitable[Done]]
 
 
-def control(use: Callable[[Act], Awaitable[Answer]]) -> Action:
-    async def action(act: Act) -> Done:
+def control(use: Callable[[Submission], Awaitable[Answer]]) -> Action:
+    async def action(act: Submission) -> Done:
         return Done((await use(act)).message)
 
     return action
@@ -82,7 +82,7 @@ def dispatch(*, anyway: bool) -> Action:
     return control(lambda act: act.controls.targets.dispatch(act.task(), act.by, Placement(anyway=anyway)))
 
 
-async def set_project(act: Act) -> Answer:
+async def set_project(act: Submission) -> Answer:
     fleet, project, priority = act.fleet(), act.project(), act.field("priority").strip()
     typed = {
         "priority": int(priority) if re.fullmatch(r"[-+]?[0-9]{1,12}", priority) else priority,
@@ -102,7 +102,7 @@ async def set_project(act: Act) -> Answer:
     return await fleet.set_project(project, changed) if changed else Answer("nothing has changed")
 
 
-async def begin(act: Act) -> Done:
+async def begin(act: Submission) -> Done:
     project, issue = act.project(), None
     if act.field("kind") == "ticketing" and act.field("issue").strip():
         issue = task_named(act.field("issue"), [project]).number
@@ -111,7 +111,7 @@ async def begin(act: Act) -> Done:
     return Done(go=f"/sessions/{session.id}")
 
 
-async def say(act: Act) -> Done:
+async def say(act: Submission) -> Done:
     name = act.session()
     if draft := draft_from(act.form):  # so that the agent answers the draft as it is on screen
         act.dispatcher.sessions.edit(name, draft)
@@ -119,23 +119,23 @@ async def say(act: Act) -> Done:
     return Done()
 
 
-async def stop(act: Act) -> Done:
+async def stop(act: Submission) -> Done:
     await act.dispatcher.sessions.stop(act.session())
     return Done("the Turn is stopped")
 
 
-async def save(act: Act) -> Done:
+async def save(act: Submission) -> Done:
     act.dispatcher.sessions.edit(act.session(), draft_from(act.form))
     return Done("the draft is saved")
 
 
-async def confirm(act: Act) -> Done:
+async def confirm(act: Submission) -> Done:
     name, approve = act.session(), "approve" in act.form
     await act.dispatcher.sessions.confirm(name, draft_from(act.form), act.by, approve=approve)
     return Done()
 
 
-async def delete(act: Act) -> Done:
+async def delete(act: Submission) -> Done:
     await act.dispatcher.sessions.delete(act.session())
     return Done(go="/sessions")
 

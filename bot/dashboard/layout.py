@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from dispatch.views.graph import Edge, Graph
+from dispatch.views.graph import Edge, GraphView
 from frontier.rules.refs import Ref
 
 WIDTH, HEIGHT = 196, 46
@@ -25,7 +25,7 @@ class Layout:
     size: Point
 
 
-def lay_out(graph: Graph) -> Layout:
+def lay_out(graph: GraphView) -> Layout:
     before: dict[Ref, list[Ref]] = defaultdict(list)
     for edge in graph.edges:
         before[edge.then].append(edge.first)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from bot.api.operation import Call, Who, operation
-from bot.dashboard.gate import origin_of
+from bot.api.operation import ApiCall, Audience, operation
+from bot.dashboard.signin_routes import origin_of
 from bot.dashboard.signins import LINK_LIFE
 
 
@@ -13,8 +13,8 @@ class Link:
     expires_in_s: int
 
 
-@operation("POST", "/api/dashboard/link", Who.PEOPLE)
-async def dashboard_link(call: Call) -> Link:
+@operation("POST", "/api/dashboard/link", Audience.PEOPLE)
+async def dashboard_link(call: ApiCall) -> Link:
     """A link that signs one browser in to the Dashboard, with all the rights of this token."""
     path = call.app.dashboard.signins.link(call.holder.name)
     return Link(origin_of(call.request, call.app.config.settings.server) + path, LINK_LIFE)

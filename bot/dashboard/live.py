@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import structlog
 
-from bot.dashboard.pages.page import Scene
+from bot.dashboard.pages.page import FleetSnapshot
 from dispatch.core import Changes
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
@@ -22,7 +22,7 @@ SHARE = 0.25
 BURST = 2
 """How many seconds' worth of that share may be used at once."""
 
-Render = Callable[[Scene], Awaitable[str]]
+Render = Callable[[FleetSnapshot], Awaitable[str]]
 
 
 class Splice(NamedTuple):
@@ -59,7 +59,7 @@ class Feed:
         self.rounds.touch()
 
 
-class Live:
+class LiveUpdates:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
         self._feeds: dict[Hashable, Feed] = {}
@@ -107,11 +107,11 @@ class Live:
 
     async def _round(self, due: list[tuple[Feed, list[int]]]) -> float:
         """The quickest pages go first. Returns the processor time that all took."""
-        scene = Scene(self._dispatcher)
+        snapshot = FleetSnapshot(self._dispatcher)
         for feed, versions in sorted(due, key=lambda each: each[0].cost):
             feed.seen, began = versions, time.thread_time()
             try:
-                feed.lines = (await feed.render(scene)).split("\n")
+                feed.lines = (await feed.render(snapshot)).split("\n")
                 feed.rounds.touch()
             except Refusal:
                 feed.end()

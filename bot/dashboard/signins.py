@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cryptography.fernet import Fernet
 
-from bot.dashboard.sight import Sight
+from bot.dashboard.visibility import Visibility
 from dispatch.controls.base import Actor
 from dispatch.controls.tokens import OPERATOR, digest_of
 from dispatch.dispatcher import Dispatcher
@@ -31,11 +31,11 @@ LOOPBACK = "loopback."
 
 class Viewer(NamedTuple):
     actor: Actor
-    sight: Sight
+    visibility: Visibility
 
 
 @dataclass
-class Pass:
+class LoginSession:
     name: str
     expires: float
     created: float | None = None
@@ -52,15 +52,15 @@ class SignIns:
         self._core = core = dispatcher.core
         self._tokens = dispatcher.controls.tokens
         self.github = SignIn(lambda: core.settings.github)
-        self._links: dict[str, Pass] = {}
-        self._passes = {digest: Pass(**value) for digest, value in core.facts(FACT).items()}
+        self._links: dict[str, LoginSession] = {}
+        self._passes = {digest: LoginSession(**value) for digest, value in core.facts(FACT).items()}
         self._checks: dict[str, asyncio.Task[None]] = {}
 
     def link(self, holder: str, *, loopback: bool = False) -> str:
         """The path that signs a token's holder in, once."""
         code, now = _secret(loopback), self._core.now()
         self._links = {digest: link for digest, link in self._links.items() if link.expires > now}
-        self._links[digest_of(code)] = Pass(holder, now + LINK_LIFE, self._created(holder))
+        self._links[digest_of(code)] = LoginSession(holder, now + LINK_LIFE, self._created(holder))
         return f"/signin/link?code={code}"
 
     def by_link(self, code: str) -> str:
@@ -81,7 +81,7 @@ class SignIns:
             raise Refusal("unauthorized", f"{error}; sign in again") from None
         cookie, now = secrets.token_urlsafe(32), self._core.now()
         sealed = _seal(cookie).encrypt(token.encode()).decode()
-        held = Pass(login, now + LIFE_BY_GITHUB, None, sealed, sorted(repositories), now, now)
+        held = LoginSession(login, now + LIFE_BY_GITHUB, None, sealed, sorted(repositories), now, now)
         if self._viewer(held) is None:
             message = f"{login} can write to none of the Projects here; ask for write access to one"
             raise Refusal("forbidden", message)
@@ -92,7 +92,7 @@ class SignIns:
         if held is None or not self._stands(held):
             return None
         if not held.sealed:
-            return Viewer(Actor(held.name), Sight())
+            return Viewer(Actor(held.name), Visibility())
         now = self._core.now()
         if now > max(held.checked + RECHECK_AFTER, held.tried + RETRY_AFTER):
             held.tried = now
@@ -110,7 +110,7 @@ class SignIns:
         self._forget(digest_of(cookie))
         self._core.changes.touch()  # which ends its streams
 
-    async def _check(self, cookie: str, held: Pass) -> None:
+    async def _check(self, cookie: str, held: LoginSession) -> None:
         try:
             token = _seal(cookie).decrypt(held.sealed).decode()
             held.repositories = sorted(await self.github.writable(token))
@@ -123,21 +123,21 @@ class SignIns:
             if (digest := digest_of(cookie)) in self._passes:
                 self._core.remember(FACT, digest, asdict(held))
 
-    def _viewer(self, held: Pass) -> Viewer | None:
+    def _viewer(self, held: LoginSession) -> Viewer | None:
         watched, writable = self._core.frontier.projects(), set(held.repositories)
         own = frozenset(name for name, project in watched.items() if project.id in writable)
         admin = held.name.lower() in self._core.settings.server.admins
-        sight = Sight(own, frozenset(watched) - own, admin)
-        return Viewer(Actor(held.name, held.name), sight) if own or admin else None
+        visibility = Visibility(own, frozenset(watched) - own, admin)
+        return Viewer(Actor(held.name, held.name), visibility) if own or admin else None
 
-    def _stands(self, held: Pass) -> bool:
+    def _stands(self, held: LoginSession) -> bool:
         revoked = not held.sealed and held.name != OPERATOR and self._created(held.name) != held.created
         return held.expires > self._core.now() and not revoked
 
     def _created(self, holder: str) -> float | None:
         return next((token.created for token in self._tokens.views() if token.name == holder), None)
 
-    def _admit(self, cookie: str, held: Pass) -> str:
+    def _admit(self, cookie: str, held: LoginSession) -> str:
         for digest in [digest for digest, other in self._passes.items() if not self._stands(other)]:
             self._forget(digest)
         self._passes[digest_of(cookie)] = held

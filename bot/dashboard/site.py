@@ -14,16 +14,16 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from bot.api.serving import status_of
-from bot.dashboard.actions import ACTIONS, Act
+from bot.dashboard.actions import ACTIONS, Submission
 from bot.dashboard.formats import render, sentence
 from bot.dashboard.forms import read_form
-from bot.dashboard.gate import CALLBACK, Gate, go_to, own_path
-from bot.dashboard.live import Feed, Live, splice
+from bot.dashboard.live import Feed, LiveUpdates, splice
 from bot.dashboard.pages import history, overview, projects, queue, run, sessions
-from bot.dashboard.pages.page import Look, Page, Scene
+from bot.dashboard.pages.page import FleetSnapshot, Page, PageRequest
 from bot.dashboard.rendering import STATIC, headers, html
-from bot.dashboard.sight import Sight
+from bot.dashboard.signin_routes import CALLBACK, SignInRoutes, go_to, own_path
 from bot.dashboard.signins import SignIns, Viewer
+from bot.dashboard.visibility import Visibility
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
 
@@ -50,11 +50,11 @@ class Dashboard:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
         self.signins = SignIns(dispatcher)
-        self._gate = Gate(dispatcher.core, self.signins)
-        self._live = Live(dispatcher)
+        self._sign_in = SignInRoutes(dispatcher.core, self.signins)
+        self._live = LiveUpdates(dispatcher)
 
     def routes(self) -> list[Route]:
-        gate, anyone, signed_in = self._gate, self._for_anyone, self._for_the_signed_in
+        gate, anyone, signed_in = self._sign_in, self._for_anyone, self._for_the_signed_in
         return [
             STATIC,
             *(Route(page.path, partial(signed_in, partial(self._show, page))) for page in PAGES),
@@ -74,7 +74,7 @@ class Dashboard:
     async def unknown_address(self, request: Request, _: Exception) -> Response:
         viewer = None
         with suppress(Refusal):
-            viewer = await self._gate.viewer(request)
+            viewer = await self._sign_in.viewer(request)
         if viewer or _wants_json(request):
             return self._refused(request, Refusal("not_found", "there is no page at this address"), viewer)
         return html(render("unknown.html"), 404)
@@ -88,34 +88,38 @@ class Dashboard:
     async def _for_the_signed_in(self, handle: Guarded, request: Request) -> Response:
         viewer = None
         try:
-            viewer = await self._gate.viewer(request)
+            viewer = await self._sign_in.viewer(request)
             return await handle(request, viewer)
         except Refusal as refusal:
             return self._refused(request, refusal, viewer)
 
     async def _show(self, page: Page, request: Request, viewer: Viewer) -> Response:
-        shown = await page.make(Look(Scene(self._dispatcher), viewer.sight, _asked(request)))
+        shown = await page.make(
+            PageRequest(FleetSnapshot(self._dispatcher), viewer.visibility, _asked(request))
+        )
         stream = f"/live{_address(request)}"
         frame = {"viewer": viewer, "section": page.section, "title": shown.title, "stream": stream}
         return html(render("page.html", content=Markup(shown.html), **frame))
 
     async def _stream(self, page: Page, request: Request, viewer: Viewer) -> Response:
-        events = self._events(page, request, viewer.sight)
+        events = self._events(page, request, viewer.visibility)
         return EventSourceResponse(events, headers=headers(), ping=PING, send_timeout=PING)
 
-    async def _events(self, page: Page, request: Request, sight: Sight) -> AsyncIterator[dict[str, object]]:
+    async def _events(
+        self, page: Page, request: Request, visibility: Visibility
+    ) -> AsyncIterator[dict[str, object]]:
         """Ends when the page is gone or the viewer's rights change. The browser then asks afresh."""
         asked = _asked(request)
 
-        async def make(scene: Scene) -> str:
-            return (await page.make(Look(scene, sight, asked))).html
+        async def make(snapshot: FleetSnapshot) -> str:
+            return (await page.make(PageRequest(snapshot, visibility, asked))).html
 
         feed = Feed(make, page.sources(self._dispatcher))
         sent: list[str] = []
-        async with aclosing(self._live.follow((_address(request), sight), feed)) as rounds:
+        async with aclosing(self._live.follow((_address(request), visibility), feed)) as rounds:
             with suppress(Refusal):
                 async for lines in rounds:
-                    if (await self._gate.viewer(request)).sight != sight:
+                    if (await self._sign_in.viewer(request)).visibility != visibility:
                         return
                     if lines != sent:
                         yield {"data": json.dumps(splice(sent, lines))}
@@ -123,11 +127,11 @@ class Dashboard:
 
     async def _act(self, request: Request, viewer: Viewer) -> Response:
         form = await read_form(request, self._dispatcher.core.settings.server.public_url)
-        viewer = await self._gate.viewer(request)  # it may have been signed out while the form came
+        viewer = await self._sign_in.viewer(request)  # it may have been signed out while the form came
         subject, verb = request.path_params["subject"], request.path_params["verb"]
         if (action := ACTIONS.get(subject, {}).get(verb)) is None:
             raise Refusal("not_found", "there is no such control; reload the page")
-        answer = await action(Act(self._dispatcher, viewer, form))
+        answer = await action(Submission(self._dispatcher, viewer, form))
         log.info("control used", path=request.url.path, by=viewer.actor.name)
         if _wants_json(request):
             told = {"message": self._told(answer.message, viewer), "go": answer.go}
@@ -146,13 +150,13 @@ class Dashboard:
             frame = {"viewer": viewer, "section": "", "title": title, "stream": None}
             return html(render("page.html", content=content, **frame), status)
         is_page = request.method == "GET" and not request.url.path.startswith(("/signin/", "/live/"))
-        github = self._gate.github_address(request, _address(request) if is_page else "/")
+        github = self._sign_in.github_address(request, _address(request) if is_page else "/")
         problem = "" if refusal.code == "signed_out" else message
         return html(render("signin.html", github=github, problem=problem), status)
 
     def _told(self, message: str, viewer: Viewer | None) -> str:
         message = self._dispatcher.secrets.scrub(message)
-        return sentence(viewer.sight.told(message) if viewer else message)
+        return sentence(viewer.visibility.told(message) if viewer else message)
 
 
 def _asked(request: Request) -> dict[str, str]:

@@ -9,9 +9,9 @@ import httpx
 
 from bot.doctor.finding import Finding, fault, ok, warning
 from bot.doctor.keys import absent
-from dispatch.fleet.credentials import agent_for
 from dispatch.runner.harness import locate
-from dispatch.runner.order import Agent
+from dispatch.runner.spec import AgentSpec
+from dispatch.scheduler.credentials import agent_for
 from dispatch.settings import Settings
 
 PATIENCE = 30
@@ -25,7 +25,7 @@ async def check_credentials(settings: Settings, scratch: Path) -> AsyncIterator[
             yield finding
 
 
-async def _program(agent: Agent, home: Path) -> Finding:
+async def _program(agent: AgentSpec, home: Path) -> Finding:
     name, path = agent.credential, locate.program(agent)
     if path is None:
         text, _, remedy = (locate.missing(agent) or "").rpartition(". ")
@@ -56,7 +56,7 @@ async def _version(program: Path, home: Path) -> tuple[int, str]:
     return await process.wait(), said.decode(errors="replace").strip()
 
 
-async def _key(agent: Agent, settings: Settings) -> Finding:
+async def _key(agent: AgentSpec, settings: Settings) -> Finding:
     name, source = agent.credential, agent.key_file or agent.key_env
     secret = settings.keys_named[name]
     if not source:
@@ -75,7 +75,7 @@ async def _key(agent: Agent, settings: Settings) -> Finding:
     return await _try_key(agent, key)
 
 
-async def _try_key(agent: Agent, key: str) -> Finding:
+async def _try_key(agent: AgentSpec, key: str) -> Finding:
     """Listing the models is free."""
     name, endpoint = agent.credential, locate.endpoint(agent)
     if agent.harness == "claude":

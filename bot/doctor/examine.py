@@ -15,8 +15,8 @@ from bot.doctor.keys import check_keys
 from bot.doctor.trial import try_project
 from dispatch.refusal import Refusal
 from dispatch.runner.folders import remove
+from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import Mirrors
 from dispatch.runner.secrets import Secrets
 from frontier.clock import Clock
 from frontier.github.client import GitHub
@@ -60,7 +60,7 @@ async def _checks(
 ) -> AsyncIterator[Finding]:
     settings, folder = config.settings, config.settings.server.data_dir
     hidden = [folder, config.path, *(each.file for each in settings.secrets().values() if each.file)]
-    mirrors = Mirrors(scratch / "mirrors")
+    mirrors = GitMirrors(scratch / "mirrors")
     runner = Runner(scratch, mirrors, Clock(), secrets, lambda: hidden, lambda: 0)
     server = None
     with suppress(Refusal):  # the disk's check reports a data folder that cannot be read

@@ -135,7 +135,7 @@ def _hook(settings: Settings, hook: str | None) -> Iterator[Finding]:
         yield fault("webhook", "the config names no webhook secret, so every delivery is refused", remedy)
 
 
-def _deliveries(deliveries: list[registration.Delivery], hook: str, serving: bool) -> Finding:
+def _deliveries(deliveries: list[registration.WebhookDelivery], hook: str, serving: bool) -> Finding:
     if not deliveries:
         return ok("deliveries", "GitHub has sent none lately")
     failed = [each for each in deliveries if not 200 <= each.status < 300]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.doctor.finding import Finding, fault, warning
-from dispatch.runner.order import Secret
+from dispatch.runner.spec import Secret
 from dispatch.settings import Settings
 
 OF_OTHERS = 0o077

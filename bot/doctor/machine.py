@@ -7,12 +7,13 @@ import shutil
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from bot.cli.client import Client
+from bot.cli.client import ApiClient
 from bot.doctor.finding import Finding, fault, ok, refused, warning
 from dispatch.refusal import Refusal
 from dispatch.remote.remotes import NO_ENGINE, NO_LIBRARY, address_of
-from dispatch.runner import confine, git
+from dispatch.runner import git
 from dispatch.runner.local import Runner
+from dispatch.runner.sandbox import confine
 from dispatch.settings import LOCAL, Settings
 
 OLDEST_GIT = (2, 32)
@@ -38,7 +39,7 @@ async def check_sandbox(runner: Runner, settings: Settings) -> AsyncIterator[Fin
         yield warning("sandbox", text, 'remove sandbox = "none"')
     if len(unconfined) < len(modes):
         await runner.probe()
-        if why := runner.hold(sandboxed=True):
+        if why := runner.unavailable_reason(sandboxed=True):
             yield fault("sandbox", why.text.removesuffix(confine.REMEDY).strip(), confine.REMEDY)
         else:
             yield ok("sandbox", "it starts, runs git and hides the data folder")
@@ -70,7 +71,7 @@ async def check_server(server: tuple[str, str] | None) -> AsyncIterator[Finding]
     if server is None:
         yield ok("server", "not running")
         return
-    client = Client(*server)
+    client = ApiClient(*server)
     client.patience = PATIENCE
     try:
         status = await asyncio.to_thread(client.get, "/api/status")

@@ -7,11 +7,11 @@ from bot.doctor.finding import Finding, fault, ok, warning
 from bot.doctor.github import unanswered
 from dispatch.controls.names import project_named
 from dispatch.refusal import Refusal
+from dispatch.runner.gateway.proxy import allowing_line
 from dispatch.runner.git import GitError
+from dispatch.runner.git.mirror import GitMirrors, Remote
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import Mirrors, Remote
-from dispatch.runner.network import allowing_line
-from dispatch.runner.order import Event, Order, Outcome
+from dispatch.runner.spec import Outcome, RunEvent, RunSpec
 from dispatch.runs.claims import environment_of
 from dispatch.settings import ProjectSettings, Settings
 from frontier.github.client import GitHub
@@ -24,7 +24,7 @@ async def try_project(
     watched: Mapping[str, Found],
     settings: Settings,
     github: GitHub,
-    mirrors: Mirrors,
+    mirrors: GitMirrors,
     runner: Runner,
 ) -> list[Finding]:
     try:
@@ -46,7 +46,7 @@ async def try_project(
         ]
     if base is None:
         return [fault("project", f"{name} has no commit", f"push one to {repository.default_branch}")]
-    order = Order(
+    order = RunSpec(
         run="trial",
         kind="trial",
         workspace="trial",
@@ -61,7 +61,7 @@ async def try_project(
     )
     printed: list[str] = []
 
-    def keep(event: Event) -> None:
+    def keep(event: RunEvent) -> None:
         printed.append(event.text if event.kind == "output" else f"\n{event.text}\n")
 
     outcome = await runner.execute(order, keep, asyncio.Event())

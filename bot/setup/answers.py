@@ -16,7 +16,7 @@ Harness = Literal["claude", "codex"]
 HARNESSES: dict[Harness, str] = {"claude": "Claude Code", "codex": "Codex"}
 
 
-class Plan(BaseModel):
+class AppChoice(BaseModel):
     """The App that is to be made."""
 
     name: str
@@ -48,7 +48,7 @@ class Plan(BaseModel):
         return f"{self.github_url}{account}/settings/apps"
 
 
-class Model(BaseModel):
+class ModelChoice(BaseModel):
     harness: Harness
     key: str
     base_url: str | None
@@ -61,14 +61,14 @@ class Mistakes(Exception):
         self.by_field = by_field
 
 
-def read_plan(form: Mapping[str, str], origin: str) -> Plan:
+def read_plan(form: Mapping[str, str], origin: str) -> AppChoice:
     readers = {"name": _name, "organization": _organization, "github_url": _github, "public_url": _public}
-    return Plan.model_validate(_read(form, readers) | {"origin": origin})
+    return AppChoice.model_validate(_read(form, readers) | {"origin": origin})
 
 
-def read_model(form: Mapping[str, str]) -> Model:
+def read_model(form: Mapping[str, str]) -> ModelChoice:
     readers = {"harness": _harness, "key": _key, "base_url": _endpoint, "budget": _budget}
-    model = Model.model_validate(_read(form, readers))
+    model = ModelChoice.model_validate(_read(form, readers))
     if model.key.startswith(("sk-ant-oat", "sk-ant-admin")):
         raise Mistakes(
             {"key": "This is a subscription's token or an admin key. Give an API key from the Console."}

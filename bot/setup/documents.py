@@ -6,15 +6,15 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from bot.dashboard.gate import CALLBACK
+from bot.dashboard.signin_routes import CALLBACK
 from bot.manifest import read_manifest
-from bot.setup.answers import Plan
-from bot.setup.draft import Draft
+from bot.setup.answers import AppChoice
+from bot.setup.progress import SetupProgress
 
 CREATED = "/setup/created"
 
 
-def manifest_for(plan: Plan) -> dict[str, Any]:
+def manifest_for(plan: AppChoice) -> dict[str, Any]:
     addresses = list(dict.fromkeys(filter(None, (plan.public_url, plan.origin))))
     manifest = read_manifest() | {
         "name": plan.name,
@@ -30,7 +30,7 @@ def manifest_for(plan: Plan) -> dict[str, Any]:
     return manifest
 
 
-def config_text(draft: Draft, listen: str, admin: str | None) -> str:
+def config_text(draft: SetupProgress, listen: str, admin: str | None) -> str:
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters["toml"] = lambda value: json.dumps(value, ensure_ascii=False)
     template = files("bot.setup").joinpath("templates/hostler.toml.jinja").read_text(encoding="utf-8")

@@ -10,15 +10,15 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from bot.dashboard.forms import Form, read_form
-from bot.dashboard.gate import CALLBACK
 from bot.dashboard.rendering import STATIC, html, templates
-from bot.setup.answers import GITHUB, HARNESSES, Mistakes, Plan, read_model, read_plan
+from bot.dashboard.signin_routes import CALLBACK
+from bot.setup.answers import GITHUB, HARNESSES, AppChoice, Mistakes, read_model, read_plan
+from bot.setup.auth import SetupAuth, origin_of, same
 from bot.setup.documents import CREATED, manifest_for
-from bot.setup.gate import Gate, origin_of, same
 from bot.setup.steps import Steps
 from dispatch.refusal import Refusal
 from dispatch.runner.harness import locate
-from dispatch.runner.order import Agent
+from dispatch.runner.spec import AgentSpec
 from dispatch.settings import FleetSettings
 from frontier.github.errors import GitHubError
 from frontier.github.signin import SignIn
@@ -31,7 +31,7 @@ Handler = Callable[[Request, Form], Awaitable[Response]]
 
 
 class Pages:
-    def __init__(self, steps: Steps, gate: Gate) -> None:
+    def __init__(self, steps: Steps, gate: SetupAuth) -> None:
         self._steps = steps
         self._draft = steps.draft
         self._gate = gate
@@ -114,7 +114,7 @@ class Pages:
         if self._draft.app:
             try:
                 model = read_model(form)
-                if reason := locate.missing(Agent(credential="main", harness=model.harness)):
+                if reason := locate.missing(AgentSpec(credential="main", harness=model.harness)):
                     raise Mistakes({"harness": f"{reason} Then restart it."})
             except Mistakes as mistakes:
                 return self._page("model", 422, values=form, mistakes=mistakes.by_field)
@@ -151,7 +151,7 @@ class Pages:
         link = f"{self._made().dashboard_url}{await asyncio.shield(self.way_in)}"
         return RedirectResponse(link, 303, {"connection": "close"})
 
-    def _made(self) -> Plan:
+    def _made(self) -> AppChoice:
         assert self._draft.plan, "an App is only ever made from a Plan"
         return self._draft.plan
 

@@ -14,9 +14,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from bot import data_folder, http
 from bot.app import App, healthz, open_app
 from bot.cli.output import say
-from bot.setup.gate import Gate
+from bot.setup.auth import SetupAuth
+from bot.setup.location import InstallLocation
 from bot.setup.pages import Pages, unknown_address
-from bot.setup.place import Place
 from bot.setup.steps import Steps
 from dispatch.controls.tokens import OPERATOR
 from frontier.background import first_of
@@ -30,7 +30,7 @@ class LeftUnfinished(Exception):
 @asynccontextmanager
 async def open_after_setup(config_path: Path, clock: Clock, stop: asyncio.Event) -> AsyncIterator[App]:
     """Like `open_app`, once a person has set up."""
-    place = Place.at(config_path)
+    place = InstallLocation.at(config_path)
     async with AsyncExitStack() as running:
         listener = running.enter_context(http.listen(place.server.listen))
         app: App | None = None
@@ -41,7 +41,7 @@ async def open_after_setup(config_path: Path, clock: Clock, stop: asyncio.Event)
         async with AsyncExitStack() as setting_up:
             with data_folder.claim(place.server.data_dir):
                 steps = Steps(place)
-                pages = Pages(steps, gate := Gate(steps))
+                pages = Pages(steps, gate := SetupAuth(steps))
                 site = _site(pages)
                 await setting_up.enter_async_context(http.serving(asgi, listener.dup()))
                 _invite(place, f"{place.server.public_url or http.url_of(listener)}{gate.link}")
@@ -75,6 +75,6 @@ async def _not_set_up(_: Request) -> JSONResponse:
     return JSONResponse({"code": "not_set_up", "message": message}, 503)
 
 
-def _invite(place: Place, link: str) -> None:
+def _invite(place: InstallLocation, link: str) -> None:
     say(f"There is no config at {place.config}. To set Hostler up there, open this link. It works once.")
     say("", f"    {link}", "")

@@ -3,10 +3,10 @@
 import asyncio
 
 from bot.config.parse import parse
-from bot.setup.answers import Model, Plan
+from bot.setup.answers import AppChoice, ModelChoice
 from bot.setup.documents import config_text
-from bot.setup.draft import DRAFT, Draft, write_private
-from bot.setup.place import Place
+from bot.setup.location import InstallLocation
+from bot.setup.progress import DRAFT, SetupProgress, write_private
 from dispatch.refusal import Refusal
 from frontier.clock import Clock
 from frontier.github import registration
@@ -16,9 +16,9 @@ from frontier.settings import GitHubSettings
 
 
 class Steps:
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: InstallLocation) -> None:
         self.place = place
-        self.draft = Draft.load(place.server.data_dir)
+        self.draft = SetupProgress.load(place.server.data_dir)
         self.done = asyncio.Event()
         self.converting = asyncio.Lock()
         """Held while the only copy of the App's key is on its way."""
@@ -28,11 +28,11 @@ class Steps:
         if not self.done.is_set():
             self.draft.save(self.place.server.data_dir)
 
-    def choose_plan(self, plan: Plan) -> None:
+    def choose_plan(self, plan: AppChoice) -> None:
         self.draft.plan, self.draft.name = plan, plan.name
         self.save()
 
-    def choose_model(self, model: Model) -> None:
+    def choose_model(self, model: ModelChoice) -> None:
         self.draft.model = model
         self.save()
 

@@ -32,7 +32,7 @@ class Tally:
 
 
 @dataclass(slots=True)
-class Lane:
+class HintQueue:
     """One kind of Hint in one Project, so that a flood or a hang there delays no other."""
 
     waiting: deque[Hint] = field(default_factory=deque)
@@ -41,7 +41,7 @@ class Lane:
     flooded: bool = False
 
 
-class Progress(Enum):
+class HintState(Enum):
     WAITING = auto()
     HANDLING = auto()
     REPEATED = auto()
@@ -55,8 +55,8 @@ class Backlog:
         self._inbox = inbox
         self._background = background
         self._handle = handle
-        self._progress: dict[Hint, Progress] = {}
-        self._lanes: defaultdict[tuple[str, str], Lane] = defaultdict(Lane)
+        self._progress: dict[Hint, HintState] = {}
+        self._lanes: defaultdict[tuple[str, str], HintQueue] = defaultdict(HintQueue)
         self._arrived = Tally()
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopped = False
@@ -84,23 +84,23 @@ class Backlog:
 
     def _enter(self, hint: Hint) -> None:
         progress = self._progress.get(hint)
-        if progress is Progress.HANDLING:
-            self._progress[hint] = Progress.REPEATED
+        if progress is HintState.HANDLING:
+            self._progress[hint] = HintState.REPEATED
         elif progress is None:
-            self._progress[hint] = Progress.WAITING
+            self._progress[hint] = HintState.WAITING
             lane = self._lanes[hint.kind, hint.project]
             lane.waiting.append(hint)
             if not lane.flooded:
                 self._advance(lane)
 
-    def _count(self, lane: Lane) -> None:
+    def _count(self, lane: HintQueue) -> None:
         now = self._background.clock.now()
         in_all, here = self._arrived.add(now), lane.arrived.add(now)
         if in_all > FLOOD and here > TRICKLE and not lane.flooded:
             lane.flooded = True
             self._spawn(self._ride_out(lane), "a flood of hints")
 
-    async def _ride_out(self, lane: Lane) -> None:
+    async def _ride_out(self, lane: HintQueue) -> None:
         """One batch a second, for as long as more than a trickle comes."""
         while lane.flooded:
             before = len(lane.waiting)
@@ -108,7 +108,7 @@ class Backlog:
             lane.flooded = len(lane.waiting) > before + TRICKLE
             self._advance(lane)
 
-    def _advance(self, lane: Lane) -> None:
+    def _advance(self, lane: HintQueue) -> None:
         while lane.waiting and lane.busy < AT_ONCE and not self._stopped:
             lane.busy += 1
             hint = lane.waiting.popleft()
@@ -119,15 +119,15 @@ class Backlog:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _work(self, lane: Lane, hint: Hint) -> None:
-        self._progress[hint] = Progress.HANDLING
+    async def _work(self, lane: HintQueue, hint: Hint) -> None:
+        self._progress[hint] = HintState.HANDLING
         try:
             await self._handle(hint)
         finally:
             # One that crashed its handler goes too: it would only crash again, and the sweep covers it.
             if not (self._stopped or self._background.halted):
                 lane.busy -= 1
-                if self._progress.pop(hint) is Progress.REPEATED:
+                if self._progress.pop(hint) is HintState.REPEATED:
                     self._enter(hint)
                 else:
                     self._inbox.remove(hint)

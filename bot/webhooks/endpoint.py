@@ -9,14 +9,14 @@ from functools import cached_property
 from starlette.types import Receive, Scope, Send
 
 from bot.webhooks.backlog import Backlog
-from bot.webhooks.hints import Delivery, Malformed, hints_for
+from bot.webhooks.hints import Malformed, WebhookHeaders, hints_for
 from frontier.settings import GitHubSettings
 
 MAX_BYTES = 25 * 1024 * 1024
 BODY_DEADLINE = 30  # seconds; GitHub itself gives up after 10
 
 
-class Refused(Exception):
+class WebhookRefused(Exception):
     def __init__(self, status: int, why: str) -> None:
         self.status = status
         self.why = why
@@ -36,7 +36,7 @@ class Webhook:
         try:
             await self._take(dict(scope["headers"]), receive)
             status, text = 202, b""
-        except Refused as refused:
+        except WebhookRefused as refused:
             status, text = refused.status, f"{refused.why}\n".encode()
         self.answered[status] += 1
         headers = [(b"content-length", b"%d" % len(text)), (b"content-type", b"text/plain; charset=utf-8")]
@@ -57,24 +57,28 @@ class Webhook:
         event = headers.get(b"x-github-event", b"").decode("latin-1")
         guid = headers.get(b"x-github-delivery", b"").decode("latin-1")
         try:
-            hints = hints_for(Delivery(event, guid, self._settings().app_id, self._login()), body)
+            hints = hints_for(WebhookHeaders(event, guid, self._settings().app_id, self._login()), body)
         except Malformed as error:
-            raise Refused(400, str(error)) from None
+            raise WebhookRefused(400, str(error)) from None
         if not await self._backlog.accept(hints):
-            raise Refused(503, "the delivery could not be stored; check the disk of Hostler's data folder")
+            raise WebhookRefused(
+                503, "the delivery could not be stored; check the disk of Hostler's data folder"
+            )
 
 
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise Refused(413, "a delivery may be at most 25 MB")
+        raise WebhookRefused(413, "a delivery may be at most 25 MB")
 
 
 def _check_signature(secret: str | None, body: bytes, signature: bytes) -> None:
     if secret is None:
-        raise Refused(401, "Hostler has no webhook secret; set github.webhook_secret_file or _env")
+        raise WebhookRefused(401, "Hostler has no webhook secret; set github.webhook_secret_file or _env")
     expected = b"sha256=" + hmac.digest(secret.encode(), body, "sha256").hex().encode()
     if not hmac.compare_digest(expected, signature):
-        raise Refused(401, "the signature is wrong or missing; the App and Hostler need the same secret")
+        raise WebhookRefused(
+            401, "the signature is wrong or missing; the App and Hostler need the same secret"
+        )
 
 
 async def _read(receive: Receive) -> bytes:
@@ -90,5 +94,5 @@ async def _read(receive: Receive) -> bytes:
                 whole += message.get("body", b"")
                 _check_size(len(whole))
     except TimeoutError:
-        raise Refused(408, "the delivery's body took too long to arrive") from None
+        raise WebhookRefused(408, "the delivery's body took too long to arrive") from None
     return bytes(whole)

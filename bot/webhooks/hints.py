@@ -14,7 +14,7 @@ IDLE_ISSUE_ACTIONS = {"pinned", "unpinned", "milestoned", "demilestoned", "typed
 IDLE_PULL_ACTIONS = {"assigned", "unassigned", "milestoned", "demilestoned", "review_requested"}
 
 
-class Delivery(NamedTuple):
+class WebhookHeaders(NamedTuple):
     event: str
     id: str
     app_id: int
@@ -26,7 +26,7 @@ class Malformed(Exception):
     pass
 
 
-def hints_for(delivery: Delivery, body: bytes) -> list[Hint]:
+def hints_for(delivery: WebhookHeaders, body: bytes) -> list[Hint]:
     """Raises Malformed if the event is one that Hostler reads and the body is not its payload."""
     if delivery.event not in EVENTS:
         return []
@@ -38,12 +38,12 @@ def hints_for(delivery: Delivery, body: bytes) -> list[Hint]:
     return read(payload, delivery)
 
 
-def _is_echo(event: payloads.Event, delivery: Delivery) -> bool:
+def _is_echo(event: payloads.EventPayload, delivery: WebhookHeaders) -> bool:
     by_hostler = event.sender is not None and event.sender.login == delivery.login
     return by_hostler and event.action in ("labeled", "unlabeled", "created")
 
 
-def _issues(event: payloads.Issues, delivery: Delivery) -> list[Hint]:
+def _issues(event: payloads.IssuesPayload, delivery: WebhookHeaders) -> list[Hint]:
     if event.action in IDLE_ISSUE_ACTIONS or _is_echo(event, delivery):
         return []
     hints = [Hint("issue", event.project(), event.issue.number)]
@@ -52,47 +52,49 @@ def _issues(event: payloads.Issues, delivery: Delivery) -> list[Hint]:
     return hints
 
 
-def _comment(event: payloads.Issues, delivery: Delivery) -> list[Hint]:
+def _comment(event: payloads.IssuesPayload, delivery: WebhookHeaders) -> list[Hint]:
     if event.action == "edited" or _is_echo(event, delivery):
         return []
     return [Hint("comment", event.project(), event.issue.number)]
 
 
 def _linked(
-    event: payloads.Event, issue: payloads.Numbered | None, home: payloads.Repository | None
+    event: payloads.EventPayload, issue: payloads.Numbered | None, home: payloads.RepositoryPayload | None
 ) -> list[Hint]:
     """GitHub does not promise to name both ends of a link."""
     return [Hint("issue", event.project(home), issue.number)] if issue else []
 
 
-def _dependencies(event: payloads.Dependencies, _: Delivery) -> list[Hint]:
+def _dependencies(event: payloads.Dependencies, _: WebhookHeaders) -> list[Hint]:
     return _linked(event, event.blocked_issue, event.blocked_issue_repo)
 
 
-def _sub_issues(event: payloads.SubIssues, _: Delivery) -> list[Hint]:
+def _sub_issues(event: payloads.SubIssues, _: WebhookHeaders) -> list[Hint]:
     return [
         *_linked(event, event.parent_issue, event.parent_issue_repo),
         *_linked(event, event.sub_issue, event.sub_issue_repo),
     ]
 
 
-def _pull(event: payloads.Pull, _: Delivery) -> list[Hint]:
+def _pull(event: payloads.PullPayload, _: WebhookHeaders) -> list[Hint]:
     if event.action in IDLE_PULL_ACTIONS:
         return []
     return [Hint("pull", event.project(), event.pull_request.number)]
 
 
-def _is_own(check: payloads.Check, delivery: Delivery) -> bool:
+def _is_own(check: payloads.CheckPayload, delivery: WebhookHeaders) -> bool:
     return check.app is not None and check.app.id == delivery.app_id
 
 
-def _checked(event: payloads.Event, check: payloads.Check, delivery: Delivery) -> list[Hint]:
+def _checked(
+    event: payloads.EventPayload, check: payloads.CheckPayload, delivery: WebhookHeaders
+) -> list[Hint]:
     if _is_own(check, delivery) and event.action != "rerequested":
         return []
     return [Hint("commit", event.project(), detail=check.head_sha)]
 
 
-def _check_run(event: payloads.CheckRun, delivery: Delivery) -> list[Hint]:
+def _check_run(event: payloads.CheckRun, delivery: WebhookHeaders) -> list[Hint]:
     check = event.check_run
     if event.action != "requested_action":
         return _checked(event, check, delivery)
@@ -107,33 +109,33 @@ def _check_run(event: payloads.CheckRun, delivery: Delivery) -> list[Hint]:
     return [Hint("button", event.project(), check.id, json.dumps(click))]
 
 
-def _check_suite(event: payloads.CheckSuite, delivery: Delivery) -> list[Hint]:
+def _check_suite(event: payloads.CheckSuite, delivery: WebhookHeaders) -> list[Hint]:
     return _checked(event, event.check_suite, delivery)
 
 
-def _status(event: payloads.Status, _: Delivery) -> list[Hint]:
+def _status(event: payloads.StatusPayload, _: WebhookHeaders) -> list[Hint]:
     return [Hint("commit", event.project(), detail=event.sha)]
 
 
-def _push(event: payloads.Push, _: Delivery) -> list[Hint]:
+def _push(event: payloads.Push, _: WebhookHeaders) -> list[Hint]:
     branch = event.ref.removeprefix("refs/heads/")
     return [] if branch == event.ref else [Hint("push", event.project(), detail=branch)]
 
 
-def _projects(_event: payloads.Anything, _: Delivery) -> list[Hint]:
+def _projects(_event: payloads.Anything, _: WebhookHeaders) -> list[Hint]:
     return [Hint("projects")]
 
 
-EVENTS: dict[str, tuple[Decoder[Any], Callable[[Any, Delivery], list[Hint]]]] = {
-    "issues": (Decoder(payloads.Issues), _issues),
-    "issue_comment": (Decoder(payloads.Issues), _comment),
+EVENTS: dict[str, tuple[Decoder[Any], Callable[[Any, WebhookHeaders], list[Hint]]]] = {
+    "issues": (Decoder(payloads.IssuesPayload), _issues),
+    "issue_comment": (Decoder(payloads.IssuesPayload), _comment),
     "issue_dependencies": (Decoder(payloads.Dependencies), _dependencies),
     "sub_issues": (Decoder(payloads.SubIssues), _sub_issues),
-    "pull_request": (Decoder(payloads.Pull), _pull),
-    "pull_request_review": (Decoder(payloads.Pull), _pull),
+    "pull_request": (Decoder(payloads.PullPayload), _pull),
+    "pull_request_review": (Decoder(payloads.PullPayload), _pull),
     "check_run": (Decoder(payloads.CheckRun), _check_run),
     "check_suite": (Decoder(payloads.CheckSuite), _check_suite),
-    "status": (Decoder(payloads.Status), _status),
+    "status": (Decoder(payloads.StatusPayload), _status),
     "push": (Decoder(payloads.Push), _push),
     "repository": (Decoder(payloads.Anything), _projects),
     "installation": (Decoder(payloads.Anything), _projects),

@@ -9,7 +9,7 @@ class Anything(Struct):
     pass
 
 
-class Repository(Struct):
+class RepositoryPayload(Struct):
     full_name: str
 
 
@@ -21,68 +21,68 @@ class Account(Struct):
     login: str
 
 
-class App(Struct):
+class AppPayload(Struct):
     id: int | None = None
 
 
-class Event(Struct, kw_only=True):
-    repository: Repository
+class EventPayload(Struct, kw_only=True):
+    repository: RepositoryPayload
     action: str = ""
     sender: Account | None = None
 
-    def project(self, other: Repository | None = None) -> str:
+    def project(self, other: RepositoryPayload | None = None) -> str:
         return (other or self.repository).full_name.lower()
 
 
 class Transfer(Struct):
     new_issue: Numbered | None = None
-    new_repository: Repository | None = None
+    new_repository: RepositoryPayload | None = None
 
 
-class Issues(Event):
+class IssuesPayload(EventPayload):
     issue: Numbered
     changes: Transfer | None = None
 
 
-class Dependencies(Event):
+class Dependencies(EventPayload):
     blocked_issue: Numbered | None = None
-    blocked_issue_repo: Repository | None = None
+    blocked_issue_repo: RepositoryPayload | None = None
 
 
-class SubIssues(Event):
+class SubIssues(EventPayload):
     parent_issue: Numbered | None = None
     sub_issue: Numbered | None = None
-    parent_issue_repo: Repository | None = None
-    sub_issue_repo: Repository | None = None
+    parent_issue_repo: RepositoryPayload | None = None
+    sub_issue_repo: RepositoryPayload | None = None
 
 
-class Pull(Event):
+class PullPayload(EventPayload):
     pull_request: Numbered
 
 
-class Check(Struct):
+class CheckPayload(Struct):
     id: int
     head_sha: str
     external_id: str | None = None
-    app: App | None = None
+    app: AppPayload | None = None
 
 
 class Button(Struct):
     identifier: str
 
 
-class CheckRun(Event):
-    check_run: Check
+class CheckRun(EventPayload):
+    check_run: CheckPayload
     requested_action: Button | None = None
 
 
-class CheckSuite(Event):
-    check_suite: Check
+class CheckSuite(EventPayload):
+    check_suite: CheckPayload
 
 
-class Status(Event):
+class StatusPayload(EventPayload):
     sha: str
 
 
-class Push(Event):
+class Push(EventPayload):
     ref: str

@@ -11,8 +11,8 @@ from dispatch.refusal import Refusal
 from dispatch.store.records import Task
 from frontier.github.errors import GitHubError, Gone, Moved, NotFound
 from frontier.reports import Project
+from frontier.rules.issue_status import IssueStatus
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Standing
 
 
 class Actor(NamedTuple):
@@ -51,17 +51,17 @@ class Control:
         self._parts = parts
         self._core = parts.core
 
-    async def _standing(self, ref: Ref) -> Standing:
+    async def _issue_status(self, ref: Ref) -> IssueStatus:
         """Asks GitHub only about an Issue that the Frontier is not following."""
         self._project(ref.project)
-        if (standing := self._core.frontier.standing(ref)) is None:
+        if (issue_status := self._core.frontier.issue_status(ref)) is None:
             try:
                 with asking_github(ref):
-                    standing = await self._core.frontier.read(ref)
+                    issue_status = await self._core.frontier.read(ref)
             except Refusal as refusal:
                 raise self._unknown(refusal.message) if refusal.code == "unknown_task" else refusal from None
         self._parts.catch_up()
-        return standing
+        return issue_status
 
     async def _look_again(self, ref: Ref) -> None:
         """An Issue that was labelled a moment ago is a task, though no webhook or sweep has said so yet."""
@@ -70,17 +70,17 @@ class Control:
                 await self._core.frontier.read(ref)
             self._parts.catch_up()
 
-    async def _open_standing(self, ref: Ref) -> Standing:
-        if not (standing := await self._standing(ref)).open:
+    async def _open_issue_status(self, ref: Ref) -> IssueStatus:
+        if not (issue_status := await self._issue_status(ref)).open:
             raise Refusal("issue_closed", f"{ref} is closed; reopen it first")
-        return standing
+        return issue_status
 
     async def _approve(self, ref: Ref, by: Actor) -> None:
         with asking_github(ref):
-            standing = await self._core.frontier.approve(ref, by.login, by.at)
+            issue_status = await self._core.frontier.approve(ref, by.login, by.at)
         self._parts.catch_up()
-        if standing.approval is None:
-            reason = standing.held.text if standing.held else "it is closed"
+        if issue_status.approval is None:
+            reason = issue_status.held.text if issue_status.held else "it is closed"
             raise Refusal("not_approved", f"{ref} could not be approved: {reason}")
 
     def _project(self, name: str) -> Project:
@@ -100,12 +100,12 @@ class Control:
             state = "queued"
         elif task:
             state = {"landing": "in review", "asking": "waiting for an answer"}.get(task.phase, task.phase)
-        elif standing := self._core.frontier.standing(ref):
-            state = f"held: {standing.held.text}" if standing.held else "not queued"
+        elif issue_status := self._core.frontier.issue_status(ref):
+            state = f"held: {issue_status.held.text}" if issue_status.held else "not queued"
         else:
             return self._unknown(f"{ref} is not one of Hostler's tasks")
         return Refusal(code, f"{needs}, and {ref} is {state}")
 
     def _unknown(self, what: str) -> Refusal:
-        valid = {*self._parts.tasks.open, *(each.ref for each in self._core.frontier.standings())}
+        valid = {*self._parts.tasks.open, *(each.ref for each in self._core.frontier.issue_statuses())}
         return Refusal("unknown_task", f"{what}; valid: {listed(sorted(valid))}")

@@ -58,7 +58,7 @@ class OrderControls(Control):
             await self._look_again(ref)
             self._queued(ref)
         else:
-            await self._open_standing(ref)
+            await self._open_issue_status(ref)
         tasks = self._parts.tasks
         with self._core.db.transaction():
             if str(ref) in tasks.queue:
@@ -77,23 +77,23 @@ class OrderControls(Control):
         )
 
     async def next(self, ref: Ref) -> Answer:
-        await self._open_standing(ref)
+        await self._open_issue_status(ref)
         self._core.frontier.set_next(ref, True)
         return Answer(f"{ref} goes ahead of its Project's other fresh Issues", str(ref))
 
     async def hold(self, ref: Ref, held: bool) -> Answer:
-        await self._open_standing(ref)
+        await self._open_issue_status(ref)
         self._core.frontier.set_hold(ref, held)
         self._parts.landings.issue_changed(ref)
         return Answer(f"{ref} is {'on hold' if held else 'released'}", str(ref))
 
     async def why(self, ref: Ref, *, post: bool = False) -> Answer:
         """`post` also puts the answer in the status comment."""
-        if self._core.frontier.standing(ref):
+        if self._core.frontier.issue_status(ref):
             await self._look_again(ref)
-        standing = await self._standing(ref)
-        text, row = explain(self._parts, standing), row_of(self._parts, ref)
-        if post and standing.approval and standing.held and text == standing.held.text:
+        issue_status = await self._issue_status(ref)
+        text, row = explain(self._parts, issue_status), row_of(self._parts, ref)
+        if post and issue_status.approval and issue_status.held and text == issue_status.held.text:
             # The status comment gives this reason by itself, and keeps it current.
             self._core.frontier.show_status(ref)
         elif post:
@@ -102,7 +102,7 @@ class OrderControls(Control):
             self._core.frontier.set_status(
                 ref, f"**As of {moment(self._core.now())}:** {sentence(said)}.{marks}"
             )
-        return Answer(f"{ref}: {text}", str(ref), standing.url, row and row["pos"], row and row["level"])
+        return Answer(f"{ref}: {text}", str(ref), issue_status.url, row and row["pos"], row and row["level"])
 
     def _queued(self, ref: Ref) -> Entry:
         if entry := self._parts.tasks.queue.get(str(ref)):

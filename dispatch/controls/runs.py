@@ -6,8 +6,8 @@ from dispatch.runs.checkouts import rescue_ref
 from dispatch.runs.live import Halt, LiveRun
 from dispatch.store.queries import runs_of
 from dispatch.store.records import Phase, Task
+from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
 
 
 def _asked_as_before(task: Task, stopped: Task, now: float) -> Task:
@@ -23,7 +23,11 @@ def _out_of_reach(ref: Ref, live: LiveRun, done: str) -> Answer:
 
 class RunControls(Control):
     def known(self, ref: Ref) -> Ref:
-        if self._parts.tasks.latest(ref) or self._core.frontier.standing(ref) or runs_of(self._core.db, ref):
+        if (
+            self._parts.tasks.latest(ref)
+            or self._core.frontier.issue_status(ref)
+            or runs_of(self._core.db, ref)
+        ):
             return ref
         raise self._unknown(f"{ref} is not one of Hostler's tasks")
 
@@ -51,8 +55,8 @@ class RunControls(Control):
 
     async def abort(self, ref: Ref, by: Actor) -> Answer:
         await self._look_again(ref)
-        task, standing = self._open_task(ref), self._core.frontier.standing(ref)
-        if task is None and standing and standing.approval and not self._parts.tasks.get(ref):
+        task, issue_status = self._open_task(ref), self._core.frontier.issue_status(ref)
+        if task is None and issue_status and issue_status.approval and not self._parts.tasks.get(ref):
             task = self._parts.tasks.ensure(ref)
         if task is None:
             raise self._wrong_phase("not_active", ref, "only a task that waits, runs or lands can be aborted")
@@ -68,7 +72,7 @@ class RunControls(Control):
         return Answer(f"{ref} is aborted{kept}", str(ref))
 
     async def retry(self, ref: Ref, by: Actor) -> Answer:
-        await self._open_standing(ref)
+        await self._open_issue_status(ref)
         if (task := self._open_task(ref)) and task.phase not in (Phase.WAITING, Phase.ASKING):
             raise self._wrong_phase(
                 "still_active", ref, "only a task that has stopped or waits can be retried"
@@ -109,7 +113,7 @@ class RunControls(Control):
         parts, asked = self._parts, Answer(f"a repair of {ref} is asked for", str(ref))
         if self._core.knows("once", f"fix {by.request}"):
             return asked
-        if (await self._open_standing(ref)).approval is None:
+        if (await self._open_issue_status(ref)).approval is None:
             await self._refuse_unseen_text(ref)
         task = parts.tasks.latest(ref)
         if task is None or not task.delivered:

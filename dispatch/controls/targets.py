@@ -14,9 +14,9 @@ from dispatch.settings import DEFAULT_FLOCK
 from dispatch.store.records import Phase, Task
 from dispatch.views.queue import row_of
 from frontier.github.errors import GitHubError
+from frontier.rules.issue_status import Why
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
 from frontier.wording import shortened
 
 TITLE_LENGTH = 120
@@ -49,8 +49,8 @@ def title_and_body(text: str) -> tuple[str, str]:
 
 class TargetControls(Control):
     async def dispatch(self, ref: Ref, by: Actor, placement: Placement) -> Answer:
-        standing = await self._open_standing(ref)
-        placement = self._checked(ref.project, by, placement, standing.level)
+        issue_status = await self._open_issue_status(ref)
+        placement = self._checked(ref.project, by, placement, issue_status.level)
         if (task := self._open_task(ref)) and task.phase not in (Phase.WAITING, Phase.PAUSED, Phase.ASKING):
             raise self._wrong_phase(
                 "already_started", ref, "only a task that has not started can be dispatched"
@@ -58,7 +58,7 @@ class TargetControls(Control):
         before = task.model_dump() if task else None
         await self._request(ref, by, placement, "dispatch")
         if placement.now and (why := await self._not_started(ref)):
-            self._take_back(ref, before, why if standing.approval is None else None)
+            self._take_back(ref, before, why if issue_status.approval is None else None)
             raise Refusal("now_not_started", f"{ref} did not start: {why}")
         return self._answer(ref)
 
@@ -100,7 +100,7 @@ class TargetControls(Control):
         self, ref: Ref, by: Actor, placement: Placement, source: str, job: str | None = None
     ) -> None:
         # Stored before the Approval, or the Issue could start in the fleet lane without its placement.
-        parts, standing = self._parts, await self._standing(ref)
+        parts, issue_status = self._parts, await self._issue_status(ref)
         if (earlier := parts.tasks.get(ref)) and earlier.concluded:
             raise self._wrong_phase("already_done", ref, "a finished task needs /retry")
         task = parts.tasks.ensure(ref)
@@ -119,7 +119,7 @@ class TargetControls(Control):
                 parts.tasks.save(task)
             else:
                 parts.lifecycle.resume(task, Why("resumed", f"{by.name} dispatched it"))
-        if standing.approval is None:
+        if issue_status.approval is None:
             try:
                 await self._approve(ref, by)
             except Refusal:
@@ -180,8 +180,8 @@ class TargetControls(Control):
             tasks.drop(ref)
 
     def _answer(self, ref: Ref) -> Answer:
-        standing, row = self._core.frontier.standing(ref), row_of(self._parts, ref)
-        url = standing.url if standing else None
+        issue_status, row = self._core.frontier.issue_status(ref), row_of(self._parts, ref)
+        url = issue_status.url if issue_status else None
         if row is None:
             return Answer(f"{ref} has started", str(ref), url)
         return Answer(

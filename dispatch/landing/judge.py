@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dispatch.landing.model import CHECK_NAME, ISSUE_WAITS, Landing, Request, is_person
+from dispatch.landing.model import CHECK_NAME, ISSUE_WAITS, FixRequest, Landing, is_person
 from dispatch.settings import Defaults
 from frontier.github.checks import Check, Result
-from frontier.github.pulls import MergeQueue, Pull, Remark, Review
+from frontier.github.pulls import MergeQueue, Pull, Review, ReviewComment
+from frontier.rules.issue_status import IssueStatus, Why
 from frontier.rules.markdown import legible
-from frontier.rules.standing import Standing, Why
-from frontier.rules.verdict import FINISHED
+from frontier.rules.readiness import FINISHED
 from frontier.wording import counted, first_few
 
 QUIET = 120
@@ -24,7 +24,7 @@ class Feedback:
     """A review, by a writer or a trusted bot, that no repair has answered."""
 
     review: Review
-    remarks: tuple[Remark, ...] = ()
+    remarks: tuple[ReviewComment, ...] = ()
 
     @property
     def by_person(self) -> bool:
@@ -32,7 +32,7 @@ class Feedback:
 
 
 @dataclass(frozen=True, slots=True)
-class Gate:
+class PreMergeFacts:
     """Read at the last moment, once nothing else stands in the way of a merge."""
 
     queue: MergeQueue
@@ -42,7 +42,7 @@ class Gate:
 @dataclass(frozen=True, slots=True)
 class Facts:
     pull: Pull
-    issue: Standing | None
+    issue: IssueStatus | None
     """None once it has been deleted or transferred."""
     on_hold: bool = False
     checks: tuple[Check, ...] = ()
@@ -53,11 +53,11 @@ class Facts:
     feedback: tuple[Feedback, ...] = ()
     objectors: tuple[str, ...] = ()
     """Writers and trusted bots whose request for changes stands."""
-    gate: Gate | None = None
+    pre_merge: PreMergeFacts | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Wait:
+class Waiting:
     why: Why
     limit: float | None = None
     """Seconds after which the Landing is blocked. Without one, `why` names a person or ends at `until`."""
@@ -69,7 +69,7 @@ class Repair:
     red: tuple[Check, ...] = ()
     conflict: bool = False
     feedback: tuple[Feedback, ...] = ()
-    requests: tuple[Request, ...] = ()
+    requests: tuple[FixRequest, ...] = ()
     moved_to: str | None = None
     """Someone else's commit on the branch, which cannot be merged with work that is not yet pushed."""
 
@@ -104,7 +104,7 @@ class Merged:
     pass
 
 
-Verdict = Wait | Repair | Blocked | Update | Proceed | Merged
+Verdict = Waiting | Repair | Blocked | Update | Proceed | Merged
 CLOSED = Why("pull_closed", "its pull request was closed without being merged; the work stays on its branch")
 
 
@@ -122,7 +122,7 @@ def names_with(checks: Iterable[Check], *results: Result) -> set[str]:
     return {check.name for check in checks if check.result in results}
 
 
-def conclusion(pull: Pull | None, issue: Standing | None) -> Merged | Blocked | None:
+def conclusion(pull: Pull | None, issue: IssueStatus | None) -> Merged | Blocked | None:
     if pull and not pull.open:
         return Merged() if pull.merged else Blocked(CLOSED)
     return None if issue and issue.open else Blocked(Why("issue_closed", "the Issue was closed"))
@@ -137,10 +137,10 @@ def judge(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ver
         or _checks(facts, landing, settings, now)
         or _rules(facts, landing, settings)
     )
-    return within_limit(verdict, landing, now) if isinstance(verdict, Wait) else verdict
+    return within_limit(verdict, landing, now) if isinstance(verdict, Waiting) else verdict
 
 
-def within_limit(wait: Wait, landing: Landing, now: float) -> Wait | Blocked:
+def within_limit(wait: Waiting, landing: Landing, now: float) -> Waiting | Blocked:
     if wait.limit and landing.has_reason(wait.why.code) and now >= landing.since + wait.limit:
         hours = counted(round(wait.limit / HOUR), "hour")
         return Blocked(Why(wait.why.code, f"gave up after {hours}: {wait.why.text}"))
@@ -158,23 +158,23 @@ def _standing_still(facts: Facts, landing: Landing, now: float) -> Verdict | Non
     """Reasons to neither repair nor merge."""
     issue, pull = facts.issue, facts.pull
     if not issue or not issue.approval:
-        return Wait(Why("unapproved", "the Issue is no longer approved; a writer can type /dispatch"))
+        return Waiting(Why("unapproved", "the Issue is no longer approved; a writer can type /dispatch"))
     if landing.requests_lost:
         text = "a /fix was not finished when Hostler's store was replaced; type it again"
         return Blocked(Why("fix_lost", text))
     if issue.veto and issue.veto.code == "plan_hold":
-        return Wait(Why("hold", f"{issue.veto.text} until a writer releases it there"))
+        return Waiting(Why("hold", f"{issue.veto.text} until a writer releases it there"))
     if facts.on_hold:
-        return Wait(Why("hold", "on hold until a writer releases it"))
+        return Waiting(Why("hold", "on hold until a writer releases it"))
     if issue.held == FINISHED:
         text = "it became a plan, and its children are done; its pull request is yours to merge or close"
         return Blocked(Why(FINISHED.code, text))
     if issue.held:
         text = f"the Issue is waiting ({issue.held.text}); {landing.person} can merge it sooner"
-        return Wait(Why(ISSUE_WAITS, text))
+        return Waiting(Why(ISSUE_WAITS, text))
     if landing.replaced and landing.replaced[0] == pull.head and now < landing.replaced[1] + CATCHING_UP:
         why = Why("catching_up", "waiting for GitHub to show the new commits")
-        return Wait(why, until=landing.replaced[1] + CATCHING_UP)
+        return Waiting(why, until=landing.replaced[1] + CATCHING_UP)
     if facts.base_rewritten:
         text = (
             f"{quoted(pull.base)} was force-pushed, and merging would bring back commits that it dropped; "
@@ -199,80 +199,84 @@ def _mending(facts: Facts, landing: Landing, settings: Defaults) -> Verdict | No
         return Update() if base_mended else within_cap(Repair(own), landing, settings)
     if red:
         names, base = checks_named(check.name for check in red), quoted(facts.pull.base)
-        return Wait(Why("base_red", f"waiting for {landing.person} to mend {base}, where {names} failed too"))
+        return Waiting(
+            Why("base_red", f"waiting for {landing.person} to mend {base}, where {names} failed too")
+        )
     return None
 
 
-def _people(facts: Facts, landing: Landing, settings: Defaults) -> Wait | None:
+def _people(facts: Facts, landing: Landing, settings: Defaults) -> Waiting | None:
     if facts.objectors:
         names = ", ".join(facts.objectors)
-        return Wait(
+        return Waiting(
             Why("changes_requested", f"waiting for {names} to review again, having asked for changes")
         )
     if facts.pull.draft:
-        return Wait(Why("draft", f"a draft until {landing.person} marks it ready for review"))
+        return Waiting(Why("draft", f"a draft until {landing.person} marks it ready for review"))
     if settings.landing == "review":
-        return Wait(Why("review", f"waiting for {landing.person} to review and merge"))
+        return Waiting(Why("review", f"waiting for {landing.person} to review and merge"))
     return None
 
 
-def _checks(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Wait | None:
+def _checks(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Waiting | None:
     if pending := names_with(facts.checks, Result.PENDING):
-        return Wait(Why("checks_pending", f"waiting for {checks_named(pending)} to finish"), LONGEST_CHECK)
+        return Waiting(Why("checks_pending", f"waiting for {checks_named(pending)} to finish"), LONGEST_CHECK)
     if stalled := names_with(facts.checks, Result.STALLED):
-        return Wait(Why("checks_stalled", f"waiting for {landing.person} to rerun {checks_named(stalled)}"))
+        return Waiting(
+            Why("checks_stalled", f"waiting for {landing.person} to rerun {checks_named(stalled)}")
+        )
     if landing.verified is False or (_needs_verify(settings) and not landing.verified):
         known = "has not passed" if landing.verified is False else "is not known to have passed"
         text = f"verify {known} on this commit; {landing.person} can merge it or type /fix"
-        return Wait(Why("unverified", text))
+        return Waiting(Why("unverified", text))
     reported = {_key(check.name) for check in facts.checks} | {_key(CHECK_NAME)}
     if absent := [name for name in settings.checks if _key(name) not in reported]:
         text = f"waiting for {checks_named(absent)}, named in checks, to start"
-        return Wait(Why("checks_absent", text), LONGEST_CHECK)
+        return Waiting(Why("checks_absent", text), LONGEST_CHECK)
     if settings.checks:
         return None
     if not names_with(facts.checks, Result.PASSED):
         text = f'waiting for a check to pass; with no CI, checks = ["{CHECK_NAME}"] merges on verify'
-        return Wait(Why("no_checks", text), HOUR)
+        return Waiting(Why("no_checks", text), HOUR)
     if now < landing.checks_changed + QUIET:
         why = Why("quiet", "waiting two quiet minutes, in case slower checks appear")
-        return Wait(why, until=landing.checks_changed + QUIET)
+        return Waiting(why, until=landing.checks_changed + QUIET)
     return None
 
 
 def _rules(facts: Facts, landing: Landing, settings: Defaults) -> Verdict:
-    pull, gate = facts.pull, facts.gate
+    pull, pre_merge = facts.pull, facts.pre_merge
     if landing.queued != pull.head:
         if pull.mergeable is None:
-            return Wait(Why("computing", "waiting for GitHub to work out whether it can be merged"), HOUR)
+            return Waiting(Why("computing", "waiting for GitHub to work out whether it can be merged"), HOUR)
         if pull.merge_state == "behind":
             # Only a Run can verify the merged result.
             return (
                 within_cap(Repair(conflict=True), landing, settings) if _needs_verify(settings) else Update()
             )
-    return _at_the_gate(pull, gate, landing) if gate else Proceed()
+    return _before_merging(pull, pre_merge, landing) if pre_merge else Proceed()
 
 
-def _at_the_gate(pull: Pull, gate: Gate, landing: Landing) -> Verdict:
-    if gate.queue.merged:
+def _before_merging(pull: Pull, pre_merge: PreMergeFacts, landing: Landing) -> Verdict:
+    if pre_merge.queue.merged:
         return Merged()
-    if gate.broken_base:
-        return Wait(gate.broken_base)
-    if gate.queue.holds_it:
-        return Wait(Why("merge_queue", "waiting in the merge queue"), 24 * HOUR)
+    if pre_merge.broken_base:
+        return Waiting(pre_merge.broken_base)
+    if pre_merge.queue.holds_it:
+        return Waiting(Why("merge_queue", "waiting in the merge queue"), 24 * HOUR)
     if landing.queued == pull.head:
         return Blocked(
             Why("dequeued", "the merge queue dropped its pull request; the timeline there says why")
         )
     # An App may be allowed to bypass the rules, so a merge is not even tried. A queue enforces them itself.
-    if pull.merge_state == "blocked" and not gate.queue.required:
+    if pull.merge_state == "blocked" and not pre_merge.queue.required:
         return protected(pull, landing)
     return Proceed()
 
 
-def protected(pull: Pull, landing: Landing) -> Wait:
+def protected(pull: Pull, landing: Landing) -> Waiting:
     text = f"waiting for {landing.person} to meet the rules of {quoted(pull.base)}, such as a required review"
-    return Wait(Why("protected", text))
+    return Waiting(Why("protected", text))
 
 
 def _key(name: str) -> str:

@@ -6,12 +6,21 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from dispatch.landing.aftermath import stops
-from dispatch.landing.book import Book, view_of
-from dispatch.landing.lookout import Lookout
-from dispatch.landing.model import ISSUE_WAITS, Landing, LandingView, Owner, Phase, Request, Work, is_person
+from dispatch.landing.base_monitor import stops
+from dispatch.landing.cache import LandingCache, view_of
+from dispatch.landing.model import (
+    ISSUE_WAITS,
+    FixRequest,
+    Landing,
+    LandingPhase,
+    LandingView,
+    Owner,
+    Work,
+    is_person,
+)
+from dispatch.landing.scheduler import LandingScheduler
 from dispatch.refusal import Refusal
-from dispatch.runner.mirror import Mirrors
+from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.secrets import Secrets
 from dispatch.settings import Settings
 from dispatch.store.database import Database
@@ -20,8 +29,8 @@ from frontier.github import pulls
 from frontier.github.errors import NotFound
 from frontier.hints import Hint
 from frontier.reports import branch_for
+from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
 from frontier.service import Frontier
 
 PUSHING = Why("delivering", "pushing the work to GitHub")
@@ -45,7 +54,7 @@ class Landings:
         self,
         frontier: Frontier,
         db: Database,
-        mirrors: Mirrors,
+        mirrors: GitMirrors,
         background: Background,
         settings: Callable[[], Settings],
         secrets: Secrets,
@@ -54,22 +63,24 @@ class Landings:
         self._clock = background.clock
         self._secrets = secrets
         self._owner = owner
-        self._book = Book(db, owner)
-        self._lookout = Lookout(frontier, self._book, mirrors, background, settings, secrets, owner)
+        self._cache = LandingCache(db, owner)
+        self._scheduler = LandingScheduler(
+            frontier, self._cache, mirrors, background, settings, secrets, owner
+        )
 
     def start(self) -> None:
-        self._book.load()
-        self._lookout.start()
+        self._cache.load()
+        self._scheduler.start()
 
     def deliver(self, ref: Ref, work: Work) -> None:
         scrub = self._secrets.scrub
         work = replace(work, title=scrub(work.title), text=scrub(work.text))
-        landing = self._book.get(ref)
+        landing = self._cache.get(ref)
         if not landing or landing.phase.concluded:
             landing = _fresh(ref, work, landing)
         self._redirect(
             landing,
-            phase=Phase.DELIVERING,
+            phase=LandingPhase.DELIVERING,
             why=PUSHING,
             work=work,
             pushed=False,
@@ -80,61 +91,61 @@ class Landings:
 
     def adopt(self, ref: Ref, approver: str, *, owes_a_fix: bool) -> None:
         """Follow a pull request that this store has never seen."""
-        known = self._book.get(ref)
+        known = self._cache.get(ref)
         if not known or known.phase.concluded:
             landing = Landing(ref, approver, turn=known.turn if known else 0, requests_lost=owes_a_fix)
             self._redirect(landing, why=Why("delivering", "looking for its pull request"))
 
     def request_fix(self, ref: Ref, by: str, text: str) -> None:
-        landing = self._book.get(ref)
-        if not landing or not landing.pull_open or landing.phase is Phase.ENDED:
+        landing = self._cache.get(ref)
+        if not landing or not landing.pull_open or landing.phase is LandingPhase.ENDED:
             message = f"{ref} has no open pull request that Hostler follows; use /retry to start it afresh"
             raise Refusal("no_pull_request", message)
-        landing = replace(landing, requests=(*landing.requests, Request(by, text)), requests_lost=False)
-        if landing.phase is not Phase.BLOCKED:
-            self._book.put(landing)
-            self._lookout.poke(ref)
+        landing = replace(landing, requests=(*landing.requests, FixRequest(by, text)), requests_lost=False)
+        if landing.phase is not LandingPhase.BLOCKED:
+            self._cache.put(landing)
+            self._scheduler.poke(ref)
             return
-        with self._book.transaction():
-            self._redirect(landing, phase=Phase.OPEN, why=None)
+        with self._cache.transaction():
+            self._redirect(landing, phase=LandingPhase.OPEN, why=None)
             self._owner.in_review(ref)
 
     def end(self, ref: Ref) -> None:
         """Stop following. The pull request is left open."""
-        if (landing := self._book.live(ref)) and not landing.phase.concluded:
-            self._redirect(landing, phase=Phase.ENDED, why=None)
+        if (landing := self._cache.live(ref)) and not landing.phase.concluded:
+            self._redirect(landing, phase=LandingPhase.ENDED, why=None)
 
     def issue_changed(self, ref: Ref) -> None:
-        self._lookout.issue_changed(ref)
+        self._scheduler.issue_changed(ref)
 
     def pull_changed(self, pull: Ref) -> None:
-        if (landing := self._book.store.of_pull(pull)) and landing.phase is not Phase.MERGED:
-            self._lookout.poke(landing.ref)
+        if (landing := self._cache.store.of_pull(pull)) and landing.phase is not LandingPhase.MERGED:
+            self._scheduler.poke(landing.ref)
 
     def project_renamed(self, old: str, new: str) -> None:
         """Call it after the store's rows have been renamed."""
-        self._book.load()
-        for landing in self._book.of(new):
-            self._lookout.poke(landing.ref)
+        self._cache.load()
+        for landing in self._cache.of(new):
+            self._scheduler.poke(landing.ref)
 
     async def look(self, hint: Hint) -> None:
         if hint.kind == "pull":
             self.pull_changed(Ref(hint.project, hint.number))
         elif hint.kind == "commit":
-            self._lookout.checks_changed(hint.project, hint.detail)
+            self._scheduler.checks_changed(hint.project, hint.detail)
         else:
-            self._lookout.pushed(hint.project, hint.detail)
+            self._scheduler.pushed(hint.project, hint.detail)
 
     def known_issue_of(self, pull: Ref) -> Ref | None:
-        landing = self._book.store.of_pull(pull)
+        landing = self._cache.store.of_pull(pull)
         return landing.ref if landing else None
 
     async def issue_of(self, pull: Ref) -> Ref | None:
         if known := self.known_issue_of(pull):
             return known
         with suppress(NotFound):
-            site = self._lookout.site(pull.project)
-            branch = (await site.read(pulls.read(site.repo, pull.number))).branch if site else None
+            access = self._scheduler.access(pull.project)
+            branch = (await access.read(pulls.read(access.repo, pull.number))).branch if access else None
             if digits := re.search(r"\d+$", branch or ""):
                 ref = Ref(pull.project, int(digits[0]))
                 return ref if branch_for(ref) == branch else None
@@ -142,20 +153,20 @@ class Landings:
 
     def outstanding(self, project: str) -> Mapping[str, int | None]:
         """One that waits for other Issues is left out, or Pacing could keep those from ever starting."""
-        landings = (each for each in self._book.of(project) if not each.phase.concluded)
+        landings = (each for each in self._cache.of(project) if not each.phase.concluded)
         return {str(each.ref): each.pull for each in landings if not each.has_reason(ISSUE_WAITS)}
 
     def view(self, ref: Ref) -> LandingView | None:
-        landing = self._book.get(ref)
+        landing = self._cache.get(ref)
         return view_of(landing) if landing else None
 
     def views(self) -> dict[Ref, LandingView]:
-        return {landing.ref: view_of(landing) for landing in self._book if not landing.phase.concluded}
+        return {landing.ref: view_of(landing) for landing in self._cache if not landing.phase.concluded}
 
     def merging_stopped(self) -> dict[str, list[Why]]:
-        return stops(self._book.store.merges())
+        return stops(self._cache.store.merges())
 
     def _redirect(self, landing: Landing, **changes: Any) -> None:
         since = self._clock.now()
-        self._book.put(replace(landing, turn=landing.turn + 1, since=since, retired=False, **changes))
-        self._lookout.poke(landing.ref)
+        self._cache.put(replace(landing, turn=landing.turn + 1, since=since, retired=False, **changes))
+        self._scheduler.poke(landing.ref)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
 
 CHECK_NAME = "Hostler"
 ISSUE_WAITS = "issue_waits"
@@ -37,7 +37,7 @@ class Work:
     """The base commit that the first Run started from."""
 
 
-class Phase(StrEnum):
+class LandingPhase(StrEnum):
     DELIVERING = "delivering"
     OPEN = "open"
     REPAIRING = "repairing"
@@ -47,17 +47,17 @@ class Phase(StrEnum):
 
     @property
     def concluded(self) -> bool:
-        return self in (Phase.MERGED, Phase.BLOCKED, Phase.ENDED)
+        return self in (LandingPhase.MERGED, LandingPhase.BLOCKED, LandingPhase.ENDED)
 
 
-class Request(NamedTuple):
+class FixRequest(NamedTuple):
     """A person's `/fix`."""
 
     by: str
     text: str
 
 
-class Posted(NamedTuple):
+class PostedCheck(NamedTuple):
     """The Check as it stands on GitHub."""
 
     head: str
@@ -69,7 +69,7 @@ class Posted(NamedTuple):
 class Landing:
     ref: Ref
     approver: str
-    phase: Phase = Phase.DELIVERING
+    phase: LandingPhase = LandingPhase.DELIVERING
     turn: int = 0
     """Rises whenever the Landing is redirected, so that a look begun earlier changes nothing."""
     work: Work | None = None
@@ -101,7 +101,7 @@ class Landing:
     repairs: int = 0
     causes: str = ""
     """What the latest repair was for."""
-    requests: tuple[Request, ...] = ()
+    requests: tuple[FixRequest, ...] = ()
     answering: bool = False
     """The repair under way has taken requests."""
     requests_lost: bool = False
@@ -117,7 +117,7 @@ class Landing:
     merging: str | None = None
     """The head that Hostler asked GitHub to merge."""
     merged_at: float | None = None
-    posted: Posted | None = None
+    posted: PostedCheck | None = None
     retired: bool = False
     """Concluded, and its Check says so."""
 
@@ -154,7 +154,7 @@ class LandingView(NamedTuple):
     pull: int | None
     url: str | None
     head: str | None
-    state: Phase
+    state: LandingPhase
     why: Why | None
     repairs: int
     merged_at: float | None

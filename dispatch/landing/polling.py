@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from dispatch.landing.model import ISSUE_WAITS, Landing, Phase
+from dispatch.landing.model import ISSUE_WAITS, Landing, LandingPhase
 from frontier.github.checks import Check, Result
 from frontier.rules.refs import Ref
 
@@ -27,7 +27,7 @@ def is_news(landing: Landing, checks: Iterable[Check]) -> bool:
 
 
 def _is_busy(landing: Landing, now: float) -> bool:
-    if landing.trouble or landing.phase not in (Phase.OPEN, Phase.REPAIRING):
+    if landing.trouble or landing.phase not in (LandingPhase.OPEN, LandingPhase.REPAIRING):
         return True
     recent = now < max(landing.since, landing.checks_changed) + LULL
     return recent or not landing.has_reason(*ON_PEOPLE, ISSUE_WAITS)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dispatch.landing.model import CHECK_NAME, Landing, Phase, Work
-from dispatch.runner.network import allowing_line
+from dispatch.landing.model import CHECK_NAME, Landing, LandingPhase, Work
+from dispatch.runner.gateway.proxy import allowing_line
 from dispatch.wording import abridged
 from frontier.rules.markdown import defused, legible, plain, sentence
 from frontier.rules.refs import Ref
@@ -20,9 +20,9 @@ BUTTONS = {
     "abort": "Stop, and leave it to a person",
 }
 HEADLINES = {
-    Phase.DELIVERING: "Delivered",
-    Phase.MERGED: "Merged",
-    Phase.ENDED: "Hostler no longer follows this pull request",
+    LandingPhase.DELIVERING: "Delivered",
+    LandingPhase.MERGED: "Merged",
+    LandingPhase.ENDED: "Hostler no longer follows this pull request",
 }
 
 
@@ -49,7 +49,9 @@ def check_run(
     landing: Landing, on_hold: bool, unblocks: Sequence[Ref], hosts: Sequence[str]
 ) -> dict[str, Any]:
     reason = HEADLINES.get(landing.phase) or (landing.why.text if landing.why else "Delivered")
-    headline = f"Blocked: {reason}" if landing.phase is Phase.BLOCKED else reason[0].upper() + reason[1:]
+    headline = (
+        f"Blocked: {reason}" if landing.phase is LandingPhase.BLOCKED else reason[0].upper() + reason[1:]
+    )
     lines = [f"**Issue:** #{landing.ref.number}", *_what_was_done(landing, hosts)]
     if unblocks and not landing.phase.concluded:
         lines.append(f"**Merging unblocks:** {first_few(sorted(unblocks), MOST_LISTED)}")
@@ -76,12 +78,12 @@ def _code(text: str, limit: int = 200) -> str:
 def _buttons(landing: Landing, on_hold: bool) -> tuple[str, ...]:
     toggle = "release" if on_hold else "hold"
     return {
-        Phase.DELIVERING: (toggle, "fix", "abort"),
-        Phase.OPEN: (toggle, "fix", "abort"),
-        Phase.REPAIRING: (toggle, "abort"),
-        Phase.BLOCKED: ("fix", "retry") if landing.pull_open else ("retry",),
-        Phase.ENDED: ("retry",),
-        Phase.MERGED: (),
+        LandingPhase.DELIVERING: (toggle, "fix", "abort"),
+        LandingPhase.OPEN: (toggle, "fix", "abort"),
+        LandingPhase.REPAIRING: (toggle, "abort"),
+        LandingPhase.BLOCKED: ("fix", "retry") if landing.pull_open else ("retry",),
+        LandingPhase.ENDED: ("retry",),
+        LandingPhase.MERGED: (),
     }[landing.phase]
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
+from frontier.rules.issue_status import Why
 from frontier.rules.levels import Level
-from frontier.rules.standing import Why
 
 
 class Lane(IntEnum):
@@ -93,7 +93,7 @@ class Policy:
 
 
 @dataclass(frozen=True, slots=True)
-class Live:
+class OccupiedSlot:
     """A Run or a Turn in flight."""
 
     key: str
@@ -149,7 +149,7 @@ class Room:
     projects: Mapping[str, ProjectRoom] = field(default_factory=dict)
     flocks: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """`default`, unless named here, is every Machine with no number."""
-    live: Sequence[Live] = ()
+    live: Sequence[OccupiedSlot] = ()
     reserve: int = 0
     hold: Why | None = None
     """Holds every entry: the daily budget, a server that is stopping."""
@@ -168,7 +168,7 @@ class Start(NamedTuple):
 
 class Preempt(NamedTuple):
     start: Start
-    victim: Live
+    victim: OccupiedSlot
 
 
 class Wait(NamedTuple):

@@ -10,7 +10,7 @@ from dispatch.refusal import Refusal
 from frontier.rules.levels import Level
 
 
-class Moved(NamedTuple):
+class MoveResult(NamedTuple):
     entries: list[Entry]
     """Empty if it was there already."""
     pos: int
@@ -18,14 +18,14 @@ class Moved(NamedTuple):
     rank: Lane
 
 
-def move(queue: Queue, now: float, key: str, pos: int) -> Moved:
+def move(queue: Queue, now: float, key: str, pos: int) -> MoveResult:
     """Put an entry at POS, with the rank and level of the entry that is there."""
     mover, order = _waiting(queue, now, key), queue.in_order(now)
     if not 1 <= pos <= len(order):
         raise Refusal("unknown_position", f"the queue has no position {pos}; give one from 1 to {len(order)}")
     there = order[pos - 1]
     if there is mover and pos > 1:
-        return Moved([], pos, mover.level, mover.rank)
+        return MoveResult([], pos, mover.level, mover.rank)
     index = pos if mover < there else pos - 1
     peers = [
         order[at] if 0 <= at < len(order) and order[at].sort_key[:2] == there.sort_key[:2] else None
@@ -38,7 +38,7 @@ def move(queue: Queue, now: float, key: str, pos: int) -> Moved:
         position=between(key, ahead, behind) if ahead else front(key, behind),
         among=there.rank,
     )
-    return Moved([replace(entry, place=str(place))], pos, there.level, there.rank)
+    return MoveResult([replace(entry, place=str(place))], pos, there.level, there.rank)
 
 
 def pos_before(queue: Queue, now: float, key: str, other: str) -> int:

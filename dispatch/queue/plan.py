@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dispatch.queue.model import Entry, Lane, Preempt, ProjectRoom, Room, Start, Wait
 from dispatch.queue.order import Filed, Needs, Queue
 from dispatch.queue.slots import Slots
+from frontier.rules.issue_status import Why
 from frontier.rules.levels import Level
-from frontier.rules.standing import Why
 from frontier.wording import first_few
 
 Decision = Start | Preempt | Wait

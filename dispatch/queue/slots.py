@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping
 from math import inf
 from typing import NamedTuple
 
-from dispatch.queue.model import Lane, Live, Room, Slot
+from dispatch.queue.model import Lane, OccupiedSlot, Room, Slot
 from dispatch.queue.order import Needs
+from frontier.rules.issue_status import Why
 from frontier.rules.levels import Level
-from frontier.rules.standing import Why
 
 
 class Seat(NamedTuple):
     machine: str
     slot: Slot
     credential: str
-    victim: Live | None = None
+    victim: OccupiedSlot | None = None
 
 
 class Slots:
@@ -133,13 +133,13 @@ class Slots:
         spilled = max(0, used[Slot.JOB] - machine.job_slots) + max(0, used[Slot.BURST] - machine.burst)
         return used[Slot.GENERAL] + used[Slot.NOW] + spilled
 
-    def _flock_is_full(self, flock: str, name: str, without: Live | None = None) -> bool:
+    def _flock_is_full(self, flock: str, name: str, without: OccupiedSlot | None = None) -> bool:
         gone = without is not None and without.flock == flock
         return (
             flock in self._room.flocks and self._flocks[flock, name] - gone >= self._room.flocks[flock][name]
         )
 
-    def _slot(self, needs: Needs, name: str, without: Live | None = None) -> Slot | None:
+    def _slot(self, needs: Needs, name: str, without: OccupiedSlot | None = None) -> Slot | None:
         if needs.now:
             return Slot.NOW
         if self._flock_is_full(needs.flock, name, without):
@@ -177,7 +177,7 @@ class Slots:
         return Why("full", f"machine {needs.pin} is full ({used}/{limit})")
 
 
-def _may_be_paused(run: Live) -> bool:
+def _may_be_paused(run: OccupiedSlot) -> bool:
     return run.level is Level.LOW and run.resumable and run.lane is not Lane.INTERACTIVE
 
 

@@ -19,7 +19,7 @@ from tenacity import AsyncRetrying, retry_if_exception, wait_exponential
 
 from dispatch.remote.connection import DEADLINE, connect, keep_polling, stop_polling
 from dispatch.remote.messages import Address
-from dispatch.remote.workflow import Carry, RunWorkflow
+from dispatch.remote.workflow import RunWorkflow, WorkflowInput
 
 T = TypeVar("T")
 PROMPTLY = timedelta(seconds=DEADLINE)
@@ -80,7 +80,7 @@ class Engine:
         start = partial(
             self._client.start_workflow,
             RunWorkflow.run,
-            Carry(run, queue, silent_after, deadline),
+            WorkflowInput(run, queue, silent_after, deadline),
             id=f"run-{run}",
             task_queue=self._queue,
             id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,

@@ -10,27 +10,27 @@ from dispatch.core import Core
 from dispatch.remote.messages import LEAVING, Offer
 from dispatch.runner.failure import INTERRUPTED, failed
 from dispatch.runner.machine import Report
-from dispatch.runner.order import Order, Outcome, Secret
-from frontier.rules.standing import Why
+from dispatch.runner.spec import Outcome, RunSpec, Secret
+from frontier.rules.issue_status import Why
 
 LONG_POLL = 75
 """A worker with nothing to do asks Temporal again about once a minute."""
 SLACK = 3600
 """What a Run may take beyond its timeout, to move commits and to outlast an outage."""
 
-Carrier = Callable[[str, Order, asyncio.Event], Awaitable[None]]
+Carrier = Callable[[str, RunSpec, asyncio.Event], Awaitable[None]]
 
 
 @dataclass
-class Carried:
+class RemoteRun:
     """A Run that the Machine has been given."""
 
-    order: Order
+    spec: RunSpec
     report: Report
     stop: asyncio.Event
     outcome: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
     fetched: bool = False
-    """Its worker may have the Order."""
+    """Its worker may have the RunSpec."""
     heard: int = 0
     """How many of its events have come."""
 
@@ -45,18 +45,18 @@ class RemoteMachine:
         self._offer = Offer.model_validate(stored) if stored else None
         self._lost_at = 0.0
         self.last_poll = 0.0
-        self.runs: dict[str, Carried] = {}
+        self.runs: dict[str, RemoteRun] = {}
 
     @property
     def connected(self) -> bool:
         recent = self.last_poll > max(self._lost_at, time.time() - LONG_POLL)
         return recent and self._offer is not None and self._outage() is None
 
-    def hold(self, sandboxed: bool) -> Why | None:
+    def unavailable_reason(self, sandboxed: bool) -> Why | None:
         offer = self._offer or LEAVING
         return self._outage() or (offer.sandbox_hold if sandboxed else offer.hold)
 
-    def holds(self, credentials: Mapping[str, Secret]) -> frozenset[str]:
+    def credentials_present(self, credentials: Mapping[str, Secret]) -> frozenset[str]:
         return self._offer.credentials.intersection(credentials) if self._offer else frozenset()
 
     def offered(self, offer: Offer | None) -> None:
@@ -69,39 +69,39 @@ class RemoteMachine:
             else:
                 self._core.forget("offer", self._name)
 
-    async def execute(self, order: Order, report: Report, stop: asyncio.Event) -> Outcome:
-        return await self._follow(Carried(order, report, stop))
+    async def execute(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
+        return await self._follow(RemoteRun(spec, report, stop))
 
-    async def rejoin(self, order: Order, report: Report, stop: asyncio.Event) -> Outcome:
+    async def rejoin(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
         """Its workflow has gone on without the server."""
-        return await self._follow(Carried(order, report, stop, fetched=True))
+        return await self._follow(RemoteRun(spec, report, stop, fetched=True))
 
     async def discard(self, workspace: str) -> None:
         """The worker is told at its next briefing."""
         self._core.remember(f"discard {self._name}", workspace)
 
-    async def _follow(self, carried: Carried) -> Outcome:
-        order = carried.order
-        self.runs[order.run] = carried
-        carrying = asyncio.ensure_future(self._carry(self._name, order, carried.stop))
-        recalling = asyncio.ensure_future(_recalled(carried))
+    async def _follow(self, remote_run: RemoteRun) -> Outcome:
+        spec = remote_run.spec
+        self.runs[spec.run] = remote_run
+        carrying = asyncio.ensure_future(self._carry(self._name, spec, remote_run.stop))
+        recalling = asyncio.ensure_future(_recalled(remote_run))
         try:
-            waits: list[asyncio.Future[Any]] = [carrying, recalling, carried.outcome]
-            await asyncio.wait(waits, timeout=order.timeout + SLACK, return_when=asyncio.FIRST_COMPLETED)
+            waits: list[asyncio.Future[Any]] = [carrying, recalling, remote_run.outcome]
+            await asyncio.wait(waits, timeout=spec.timeout + SLACK, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            del self.runs[order.run]
+            del self.runs[spec.run]
             carrying.cancel()
             recalling.cancel()
-        if carried.outcome.done():
-            return carried.outcome.result()
-        if carried.stop.is_set() and not carried.fetched:
+        if remote_run.outcome.done():
+            return remote_run.outcome.result()
+        if remote_run.stop.is_set() and not remote_run.fetched:
             return INTERRUPTED
         self._lost_at = time.time()
         return failed("machine_lost", f"machine {self._name} went silent")
 
 
-async def _recalled(carried: Carried) -> None:
+async def _recalled(remote_run: RemoteRun) -> None:
     """Ends when the Run is stopped before any worker has it, which needs no word from Temporal."""
-    await carried.stop.wait()
-    if carried.fetched:
+    await remote_run.stop.wait()
+    if remote_run.fetched:
         await asyncio.Future()

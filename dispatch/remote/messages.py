@@ -1,7 +1,7 @@
-"""What a worker and the server tell each other besides Orders and Outcomes."""
+"""What a worker and the server tell each other besides RunSpecs and Outcomes."""
 
-from dispatch.runner.order import HarnessName, Message, Secret
-from frontier.rules.standing import Why
+from dispatch.runner.spec import HarnessName, Message, Secret
+from frontier.rules.issue_status import Why
 
 PACK = "application/x-git-packed-objects"
 

@@ -12,11 +12,11 @@ from dispatch.core import Core
 from dispatch.refusal import Refusal
 from dispatch.remote.machine import SLACK, RemoteMachine
 from dispatch.remote.messages import Address, Briefing, Offer
-from dispatch.runner.order import Order, Secret
+from dispatch.runner.spec import RunSpec, Secret
 from dispatch.settings import LOCAL, EngineSettings
 from dispatch.wording import headline
 from frontier.background import Coalescer
-from frontier.rules.standing import Why
+from frontier.rules.issue_status import Why
 
 if TYPE_CHECKING:
     from dispatch.remote.engine import Engine
@@ -102,12 +102,12 @@ class Remotes:
         """With the App's id, so that two Hostlers can share a namespace."""
         return f"hostler-{self._core.settings.github.app_id}-{machine}"
 
-    async def _carry(self, machine: str, order: Order, stop: asyncio.Event) -> None:
+    async def _carry(self, machine: str, spec: RunSpec, stop: asyncio.Event) -> None:
         while (settings := self._core.settings.engine) and self._engine is None:
             await self._opened.wait()
         if settings and self._engine:
             await self._engine.carry(
-                order.run, self._queue(machine), settings.silent_after, order.timeout + SLACK, stop
+                spec.run, self._queue(machine), settings.silent_after, spec.timeout + SLACK, stop
             )
 
     async def _probe(self, _: None) -> None:

@@ -12,13 +12,13 @@ from temporalio.worker import Worker as Poller
 
 from dispatch.refusal import Refusal
 from dispatch.remote.connection import connect, keep_polling, stop_polling
-from dispatch.remote.errand import Errand
 from dispatch.remote.messages import LEAVING, Briefing, Offer
-from dispatch.remote.server import Server
+from dispatch.remote.server_client import ServerClient
+from dispatch.remote.worker_run import WorkerRun
 from dispatch.remote.workflow import ACTIVITY
 from dispatch.runner import harness
+from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import Mirrors
 from dispatch.runner.secrets import Secrets
 from frontier.clock import Clock
 
@@ -34,14 +34,14 @@ class Worker:
     def __init__(self, url: str, token: str, data_dir: Path, clock: Clock) -> None:
         self.secrets = Secrets()
         self.secrets.learn(token)
-        self._server = Server(url, token)
+        self._server = ServerClient(url, token)
         self._folder = data_dir / "errands"
-        self._mirrors = Mirrors(data_dir / "mirrors")
+        self._mirrors = GitMirrors(data_dir / "mirrors")
         self._runner = Runner(
             data_dir, self._mirrors, clock, self.secrets, self._key_files, self._min_free_mb
         )
         self._briefing: Briefing | None = None
-        self._errands: dict[str, tuple[Errand, asyncio.Task[None]]] = {}
+        self._runs: dict[str, tuple[WorkerRun, asyncio.Task[None]]] = {}
         self._polling: tuple[Poller, asyncio.Task[None]] | None = None
         self._trouble = ""
 
@@ -67,10 +67,10 @@ class Worker:
             await harness.warm(briefing.harnesses)
             for note in self._folder.glob("*.json"):
                 self._take_up(note.stem)
-            if not self._errands:  # work that is still to be handed back may be in any of them
+            if not self._runs:  # work that is still to be handed back may be in any of them
                 for workspace in briefing.discard:
                     await self._runner.discard(workspace)
-            discarded = () if self._errands else briefing.discard
+            discarded = () if self._runs else briefing.discard
             settled = await self._poll(briefing, earlier)
             await self._server.offer(self._offer(briefing, discarded))
         except (ConnectionError, RuntimeError, TimeoutError) as error:
@@ -102,29 +102,29 @@ class Worker:
     async def _execute(self, run: str) -> None:
         if not re.fullmatch("[0-9a-f]{1,32}", run):
             return
-        errand, task = self._take_up(run)
+        worker_run, task = self._take_up(run)
         while not task.done():
             try:
                 activity.heartbeat()
                 await asyncio.wait([task], timeout=HEARTBEAT)
             except asyncio.CancelledError:
-                errand.stop.set()
+                worker_run.stop.set()
                 if activity.is_worker_shutdown():
                     raise
 
-    def _take_up(self, run: str) -> tuple[Errand, asyncio.Task[None]]:
-        if run not in self._errands:
-            errand = Errand(self._server, self._runner, self._mirrors, self._folder, run)
-            task = asyncio.create_task(errand.see_through())
-            task.add_done_callback(lambda _: self._errands.pop(run))
-            self._errands[run] = errand, task
-        return self._errands[run]
+    def _take_up(self, run: str) -> tuple[WorkerRun, asyncio.Task[None]]:
+        if run not in self._runs:
+            worker_run = WorkerRun(self._server, self._runner, self._mirrors, self._folder, run)
+            task = asyncio.create_task(worker_run.see_through())
+            task.add_done_callback(lambda _: self._runs.pop(run))
+            self._runs[run] = worker_run, task
+        return self._runs[run]
 
     def _offer(self, briefing: Briefing, discarded: tuple[str, ...]) -> Offer:
         return Offer(
-            credentials=self._runner.holds(briefing.credentials),
-            hold=self._runner.hold(sandboxed=False),
-            sandbox_hold=self._runner.hold(sandboxed=True),
+            credentials=self._runner.credentials_present(briefing.credentials),
+            hold=self._runner.unavailable_reason(sandboxed=False),
+            sandbox_hold=self._runner.unavailable_reason(sandboxed=True),
             discarded=discarded,
         )
 
@@ -132,9 +132,9 @@ class Worker:
         """Its Runs are interrupted and handed back, and go on elsewhere from their commits."""
         with suppress(ConnectionError, Refusal):
             await self._server.offer(LEAVING)
-        for errand, _ in self._errands.values():
-            errand.stop.set()
-        if tasks := [task for _, task in self._errands.values()]:
+        for worker_run, _ in self._runs.values():
+            worker_run.stop.set()
+        if tasks := [task for _, task in self._runs.values()]:
             for unfinished in (await asyncio.wait(tasks, timeout=LEAVING_DEADLINE))[1]:
                 unfinished.cancel()
         await self._stop_polling()

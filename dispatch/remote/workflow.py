@@ -10,7 +10,7 @@ ACTIVITY = "execute"
 
 
 @dataclass
-class Carry:
+class WorkflowInput:
     run: str
     queue: str
     """The Machine's task queue."""
@@ -21,7 +21,7 @@ class Carry:
 @workflow.defn(name="run")
 class RunWorkflow:
     @workflow.run
-    async def run(self, carry: Carry) -> None:
+    async def run(self, carry: WorkflowInput) -> None:
         await workflow.execute_activity(
             ACTIVITY,
             carry.run,

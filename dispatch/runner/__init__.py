@@ -1,1 +1,1 @@
-"""Executes one Order on this Machine. Knows neither the store nor GitHub."""
+"""Executes one RunSpec on this Machine. Knows neither the store nor GitHub."""

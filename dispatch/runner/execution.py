@@ -1,4 +1,4 @@
-"""One Order from start to Outcome: checkout, setup, services, then the agent and `verify` in rounds."""
+"""One RunSpec from start to Outcome: checkout, setup, services, then the agent and `verify` in rounds."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -6,16 +6,16 @@ from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeVar
 
 from dispatch.runner import harness, notes
-from dispatch.runner.commands import CommandFailed
+from dispatch.runner.environment.commands import CommandFailed
+from dispatch.runner.environment.run_environment import RunEnvironment, RunnerContext
 from dispatch.runner.failure import INTERRUPTED, Halted, RunFailed, failed, outcome_of
+from dispatch.runner.gateway.proxy import EgressProxy, allowing_line
 from dispatch.runner.git import GitError
 from dispatch.runner.harness import locate, message
-from dispatch.runner.harness.base import Assignment, Needs, Result
+from dispatch.runner.harness.base import AgentResult, Assignment, ProgramNeeds
 from dispatch.runner.machine import Report
-from dispatch.runner.network import Gate, allowing_line
-from dispatch.runner.order import Agent, Event, FailureCode, Order, Outcome
-from dispatch.runner.sandbox import Sandbox
-from dispatch.runner.site import Grounds, Site
+from dispatch.runner.sandbox.running import Sandbox
+from dispatch.runner.spec import AgentSpec, FailureCode, Outcome, RunEvent, RunSpec
 from dispatch.runner.transcript import Transcript
 from dispatch.runner.workspace import Workspace
 from frontier.settings import read_secret
@@ -25,25 +25,25 @@ VERIFY_ROUNDS = 3
 
 
 class Execution:
-    def __init__(self, grounds: Grounds, order: Order, workspace: Workspace, report: Report) -> None:
-        self._grounds = grounds
-        self._order = order
+    def __init__(self, context: RunnerContext, spec: RunSpec, workspace: Workspace, report: Report) -> None:
+        self._context = context
+        self._spec = spec
         self._workspace = workspace
-        self._transcript = Transcript(report, grounds.secrets)
-        self._site = Site(grounds, order, workspace, self._transcript)
-        self._work = self._site.work
+        self._transcript = Transcript(report, context.secrets)
+        self._environment = RunEnvironment(context, spec, workspace, self._transcript)
+        self._work = self._environment.work
         self._halt = asyncio.Event()
         self._refused: list[str] = []
         self._said = message.FinalMessage("")
         self._verified: bool | None = None
-        self._key = read_secret(order.agent.key_env, order.agent.key_file) if order.agent else None
-        grounds.secrets.learn(self._key)
+        self._key = read_secret(spec.agent.key_env, spec.agent.key_file) if spec.agent else None
+        context.secrets.learn(self._key)
 
     async def run(self, stop: asyncio.Event, meanwhile: Callable[[bool], None]) -> Outcome:
         """`meanwhile` is told, once the checkout stands, whether a spare one is worth making."""
-        order = self._order
-        self._workspace.note(run=order.run, thread=order.thread, cost_usd=0, outcome=None)
-        timer = self._grounds.clock.call_later(order.timeout, self._halt.set)
+        spec = self._spec
+        self._workspace.note(run=spec.run, thread=spec.thread, cost_usd=0, outcome=None)
+        timer = self._context.clock.call_later(spec.timeout, self._halt.set)
         stopping = asyncio.create_task(stop.wait())
         stopping.add_done_callback(lambda _: self._halt.set())
         try:
@@ -55,27 +55,27 @@ class Execution:
             stopping.cancel()
         if outcome.kind == "interrupted" and not stop.is_set():
             outcome = failed(
-                "timeout", f"The Run took longer than its `timeout` of {notes.span(order.timeout)}."
+                "timeout", f"The Run took longer than its `timeout` of {notes.span(spec.timeout)}."
             )
         return await self._conclude(outcome)
 
     async def rejoin(self) -> Outcome:
         record = self._workspace.record
-        if record.run != self._order.run:
-            self._workspace.note(run=self._order.run, thread=self._order.thread, cost_usd=0, outcome=None)
+        if record.run != self._spec.run:
+            self._workspace.note(run=self._spec.run, thread=self._spec.thread, cost_usd=0, outcome=None)
         return self._workspace.record.outcome or await self._conclude(INTERRUPTED)
 
     async def _conclude(self, outcome: Outcome) -> Outcome:
         """Save the work, however the Run ended."""
-        head, scrub = None, self._grounds.secrets.scrub
+        head, scrub = None, self._context.secrets.scrub
         if not _leaked(outcome):
             try:
                 if self._workspace.record.pending:
-                    async with self._site.sandbox(Gate((), self._on_refusal)) as sandbox:
+                    async with self._environment.sandbox(EgressProxy((), self._on_refusal)) as sandbox:
                         await self._work.settle(sandbox)
             except Exception as error:
                 outcome = outcome_of(error)
-        if self._order.kind == "work" and not _leaked(outcome):
+        if self._spec.kind == "work" and not _leaked(outcome):
             with suppress(GitError):
                 head = await self._work.head()
         failure, record = outcome.failure, self._workspace.record
@@ -107,25 +107,25 @@ class Execution:
         return task.result()
 
     async def _attempt(self, meanwhile: Callable[[bool], None]) -> Outcome:
-        order = self._order
-        agent = order.agent if order.kind != "trial" else None
+        spec = self._spec
+        agent = spec.agent if spec.kind != "trial" else None
         if agent and (reason := locate.missing(agent)):
             return failed("harness_missing", reason)
         if agent and (source := agent.key_file or agent.key_env) and not self._key:
             return failed(
                 "key_refused", f"The Credential {agent.credential} has no key: {source} is missing or empty."
             )
-        needs = locate.needs(agent) if agent else Needs((), ())
+        needs = locate.needs(agent) if agent else ProgramNeeds((), ())
         try:
-            gate = Gate((*order.environment.hosts, *needs.endpoints), self._on_refusal)
+            proxy = EgressProxy((*spec.environment.hosts, *needs.endpoints), self._on_refusal)
         except ValueError as error:
             return failed("setup_failed", f"In the Project's `hosts`, {error}.")
-        self._site.check_mounts()
-        await self._unless_halted(self._site.prepare())
-        shown = (*needs.paths, *self._site.outside_the_data(needs.named))
-        async with self._site.sandbox(gate, shown) as sandbox, AsyncExitStack() as services:
-            note = await self._unless_halted(self._arrange(sandbox, services)) if order.kind != "turn" else ""
-            meanwhile(self._site.wants_spare)
+        self._environment.check_mounts()
+        await self._unless_halted(self._environment.prepare())
+        shown = (*needs.paths, *self._environment.outside_the_data(needs.named))
+        async with self._environment.sandbox(proxy, shown) as sandbox, AsyncExitStack() as services:
+            note = await self._unless_halted(self._arrange(sandbox, services)) if spec.kind != "turn" else ""
+            meanwhile(self._environment.wants_spare)
             if agent:
                 return await self._rounds(sandbox, agent, note)
             complaint = await self._unless_halted(self._verify(sandbox))
@@ -136,12 +136,12 @@ class Execution:
         await self._work.settle(sandbox)
         left = await self._work.advance(sandbox)
         conflicts = await self._work.merge(sandbox)
-        if commands := self._order.environment.services:
+        if commands := self._spec.environment.services:
             self._workspace.note(pending="litter")
             for command in commands:
                 self._transcript.step(f"Starting the service {command}")
                 try:
-                    await services.enter_async_context(self._site.commands.service(sandbox, command))
+                    await services.enter_async_context(self._environment.commands.service(sandbox, command))
                 except CommandFailed as error:
                     # Only a fault on the base's own code is the Project's.
                     code: FailureCode = "verify_failed" if await self._work.head() else "setup_failed"
@@ -150,10 +150,10 @@ class Execution:
             self._workspace.note(pending=None)
         return notes.on_checkout(left, conflicts)
 
-    async def _rounds(self, sandbox: Sandbox, agent: Agent, note: str) -> Outcome:
-        order = self._order
-        prompt, followup = order.prompt, order.followup
-        if order.thread or followup:
+    async def _rounds(self, sandbox: Sandbox, agent: AgentSpec, note: str) -> Outcome:
+        spec = self._spec
+        prompt, followup = spec.prompt, spec.followup
+        if spec.thread or followup:
             followup = notes.joined(followup, note)
         else:
             prompt = notes.joined(prompt, note)
@@ -163,7 +163,7 @@ class Execution:
             if result.interrupted or (result.failure and self._halt.is_set()):
                 return INTERRUPTED
             if result.failure:
-                sandboxed = order.environment.sandbox != "none"
+                sandboxed = spec.environment.sandbox != "none"
                 return Outcome(kind="failed", failure=notes.on_failure(result.failure, sandboxed))
             self._hear(result.text)
             await self._work.settle(sandbox)
@@ -171,27 +171,27 @@ class Execution:
                 return Outcome(kind="question")
             if not (complaint := await self._unless_halted(self._judge(sandbox))):
                 return Outcome(kind="done")
-            if self._workspace.record.cost_usd >= order.budget_usd:
+            if self._workspace.record.cost_usd >= spec.budget_usd:
                 break
             # Where the Thread cannot be resumed, a new one must hear all that this one did.
             prompt = task
-            followup = notes.on_verify(order.environment.verify or "", complaint)
+            followup = notes.on_verify(spec.environment.verify or "", complaint)
         return failed("verify_failed", complaint or "")
 
     def _hear(self, text: str) -> None:
-        said = message.FinalMessage(text) if self._order.kind == "turn" else message.parse(text)
+        said = message.FinalMessage(text) if self._spec.kind == "turn" else message.parse(text)
         # A reply about mending `verify` does not replace the description of the whole change.
         if said.asks or said.title or not self._said.text:
             self._said = said
         self._work.title = said.title
 
-    async def _converse(self, sandbox: Sandbox, agent: Agent, prompt: str, followup: str) -> Result:
-        order, workspace = self._order, self._workspace
+    async def _converse(self, sandbox: Sandbox, agent: AgentSpec, prompt: str, followup: str) -> AgentResult:
+        spec, workspace = self._spec, self._workspace
         spent = workspace.record.cost_usd
 
-        def report(event: Event) -> None:
+        def report(event: RunEvent) -> None:
             if event.kind == "cost":
-                event = Event(kind="cost", cost_usd=spent + event.cost_usd)
+                event = RunEvent(kind="cost", cost_usd=spent + event.cost_usd)
                 workspace.note(cost_usd=event.cost_usd)
             elif event.kind == "thread":
                 workspace.note(thread=event.text)
@@ -200,22 +200,22 @@ class Execution:
         if self._halt.is_set():
             raise Halted
         self._verified = None
-        workspace.note(pending="work" if order.kind == "work" else None)
+        workspace.note(pending="work" if spec.kind == "work" else None)
         result = await harness.run(
             Assignment(
                 agent=agent,
                 key=self._key,
                 launch=sandbox.launch,
                 checkout=workspace.checkout,
-                issue=order.issue,
+                issue=spec.issue,
                 prompt=prompt,
                 thread=workspace.record.thread,
                 followup=followup,
-                read_only=order.kind == "turn",
-                budget_usd=order.budget_usd - spent,
+                read_only=spec.kind == "turn",
+                budget_usd=spec.budget_usd - spent,
                 report=report,
                 stop=self._halt,
-                clock=self._grounds.clock,
+                clock=self._context.clock,
             )
         )
         workspace.note(thread=result.thread or workspace.record.thread, cost_usd=spent + result.cost_usd)
@@ -223,24 +223,22 @@ class Execution:
 
     async def _judge(self, sandbox: Sandbox) -> str | None:
         """What the agent should mend, if anything."""
-        if self._order.kind == "turn":
+        if self._spec.kind == "turn":
             return None
         if marked := await self._work.marked():
             raise RunFailed("conflict_left", f"Conflict markers are left in {notes.listed(marked)}.")
         return (
-            await self._verify(sandbox)
-            if self._order.environment.verify and await self._work.head()
-            else None
+            await self._verify(sandbox) if self._spec.environment.verify and await self._work.head() else None
         )
 
     async def _verify(self, sandbox: Sandbox) -> str | None:
-        if not (verify := self._order.environment.verify):
+        if not (verify := self._spec.environment.verify):
             return None
         self._transcript.step("Running verify")
         self._workspace.note(pending="litter")
         complaint = None
         try:
-            await self._site.commands.run(sandbox, verify)
+            await self._environment.commands.run(sandbox, verify)
         except CommandFailed as error:
             complaint = f"`verify` {error}"
         self._verified = complaint is None
@@ -249,9 +247,9 @@ class Execution:
 
     def _on_refusal(self, entry: str) -> None:
         # Host names arrive in lower case, which a secret in one need not be.
-        if not any(form.lower() in entry for form in self._grounds.secrets.forms):
+        if not any(form.lower() in entry for form in self._context.secrets.forms):
             self._refused.append(entry)
-            line = allowing_line(self._order.environment.hosts, self._refused)
+            line = allowing_line(self._spec.environment.hosts, self._refused)
             self._transcript.step(f"Refused a connection to {entry}. To allow it, give the Project: {line}")
 
 

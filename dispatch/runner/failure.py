@@ -5,7 +5,7 @@ import errno
 import structlog
 
 from dispatch.runner.git import GitError
-from dispatch.runner.order import Failure, FailureCode, Outcome
+from dispatch.runner.spec import Failure, FailureCode, Outcome
 
 log = structlog.get_logger()
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dispatch.runner.order import Failure
+from dispatch.runner.spec import Failure
 from frontier.wording import first_few
 
 ABSENT = re.compile(r"No such file|: (?:command )?not found|No module named|Cannot find module")

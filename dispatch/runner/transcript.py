@@ -4,8 +4,8 @@ import codecs
 from collections.abc import Callable
 
 from dispatch.runner.machine import Report
-from dispatch.runner.order import Event
 from dispatch.runner.secrets import Secrets
+from dispatch.runner.spec import RunEvent
 
 OUTPUT_LIMIT = 1 << 20
 """Bytes of one command's output that reach the transcript."""
@@ -16,11 +16,11 @@ class Transcript:
         self._report = report
         self._secrets = secrets
 
-    def add(self, event: Event) -> None:
+    def add(self, event: RunEvent) -> None:
         self._report(event.model_copy(update={"text": self._secrets.scrub(event.text)}))
 
     def step(self, text: str) -> None:
-        self.add(Event(kind="step", text=text))
+        self.add(RunEvent(kind="step", text=text))
 
     def output(self) -> Callable[[bytes], None]:
         """A sink for one command's output, in which a secret may arrive in pieces. No bytes is its end."""
@@ -34,7 +34,7 @@ class Transcript:
             room -= len(data)
             text, held = self._secrets.split(held + decode(data)) if data else (held, "")
             if text:
-                self._report(Event(kind="output", text=text))
+                self._report(RunEvent(kind="output", text=text))
             if room <= 0:
                 self.step("The rest of this output is left out")
 

@@ -12,12 +12,12 @@ from tenacity import AsyncRetrying, RetryError, retry_if_exception_type, stop_af
 
 from dispatch.files import replace_quickly
 from dispatch.runner.failure import RunFailed
-from dispatch.runner.order import Outcome
+from dispatch.runner.spec import Outcome
 
 LOCK_DEADLINE = 60
 
 
-class Record(BaseModel):
+class WorkspaceRecord(BaseModel):
     anchor: str | None = None
     """The commit that the checkout was last saved at. None until it is made and set up."""
     pending: Literal["work", "litter"] | None = None
@@ -41,9 +41,9 @@ class Workspace:
         self.checkout = self.folder / "checkout"
         self.home = self.folder / "home"
         self.notes = self.folder / "notes"
-        """The clerk's. Like the checkout and the home it is the sandbox's to write, and so not trusted."""
+        """The git helper's files. The sandbox can write here, so they are not trusted."""
         self.scratch = self.folder / "scratch"
-        self.record = Record()
+        self.record = WorkspaceRecord()
         self.lock: int | None = None
 
     @asynccontextmanager
@@ -55,7 +55,9 @@ class Workspace:
             await self._acquire(lock.fileno())
             self.lock = lock.fileno()
             file = self.folder / "record.json"
-            self.record = Record.model_validate_json(file.read_bytes()) if file.exists() else Record()
+            self.record = (
+                WorkspaceRecord.model_validate_json(file.read_bytes()) if file.exists() else WorkspaceRecord()
+            )
             yield
 
     async def _acquire(self, lock: int) -> None:

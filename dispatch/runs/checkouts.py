@@ -8,7 +8,7 @@ import structlog
 
 from dispatch.core import Core
 from dispatch.runner.git import GitError
-from dispatch.runner.mirror import PushRefused
+from dispatch.runner.git.mirror import PushRefused
 from dispatch.runs.origin import remote_of
 from dispatch.store.records import Checkout
 from frontier.background import Coalescer

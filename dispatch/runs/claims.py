@@ -5,30 +5,30 @@ from collections.abc import Callable
 from jinja2 import TemplateError
 
 from dispatch.core import Core
-from dispatch.fleet.backoffs import Backoffs
-from dispatch.fleet.breaker import Scope
-from dispatch.fleet.credentials import agent_for
-from dispatch.fleet.spend import Spend
-from dispatch.queue.model import Live, Start
+from dispatch.queue.model import OccupiedSlot, Start
 from dispatch.refusal import Refusal
-from dispatch.runner.order import Environment, Event, Order
+from dispatch.runner.spec import EnvironmentSpec, RunEvent, RunSpec
 from dispatch.runs.checkouts import Checkouts
-from dispatch.runs.endings import Endings
+from dispatch.runs.endings import RunCompletion
 from dispatch.runs.entries import budget_veto
 from dispatch.runs.lifecycle import Lifecycle
 from dispatch.runs.live import Halt, LiveRun, Runs, new_run_id, run_of
 from dispatch.runs.prompts import digest, followup_for, prompt_for
 from dispatch.runs.tasks import Tasks
+from dispatch.scheduler.backoffs import Backoffs
+from dispatch.scheduler.breaker import Scope
+from dispatch.scheduler.credentials import agent_for
+from dispatch.scheduler.spend import Spend
 from dispatch.settings import Activity, ProjectSettings
 from dispatch.store.queries import last_ended
 from dispatch.store.records import Phase, Run, Task
 from frontier.reports import Brief, branch_for
+from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
 
 
-def environment_of(project: ProjectSettings) -> Environment:
-    return Environment(**{key: getattr(project, key) for key in Environment.model_fields})
+def environment_of(project: ProjectSettings) -> EnvironmentSpec:
+    return EnvironmentSpec(**{key: getattr(project, key) for key in EnvironmentSpec.model_fields})
 
 
 class Claims:
@@ -38,7 +38,7 @@ class Claims:
         tasks: Tasks,
         runs: Runs,
         lifecycle: Lifecycle,
-        endings: Endings,
+        endings: RunCompletion,
         checkouts: Checkouts,
         backoffs: Backoffs,
         spend: Spend,
@@ -52,7 +52,7 @@ class Claims:
         self._backoffs = backoffs
         self._spend = spend
 
-    def claim(self, start: Start, brief: Brief, victim: Live | None) -> None:
+    def claim(self, start: Start, brief: Brief, victim: OccupiedSlot | None) -> None:
         task = self._tasks.ensure(Ref.parse(start.entry.key))
         activity: Activity = "repair" if task.delivered else "implement"
         if budget_veto(task, self._core.settings.project(task.project)):
@@ -88,11 +88,11 @@ class Claims:
 
     def rejoin(self, run: Run) -> None:
         """Take up a Run that was live when the server died."""
-        live = LiveRun(run, Order.model_validate(run.order), self._endings.conclude, self._watcher(None))
+        live = LiveRun(run, RunSpec.model_validate(run.order), self._endings.conclude, self._watcher(None))
         self._runs.launch(live, rejoin=True)
 
-    def _watcher(self, brief: Brief | None) -> Callable[[Run, Event], None]:
-        def watch(run: Run, event: Event) -> None:
+    def _watcher(self, brief: Brief | None) -> Callable[[Run, RunEvent], None]:
+        def watch(run: Run, event: RunEvent) -> None:
             if event.kind == "thread" and (task := self._tasks.get(run.ref)):
                 task.thread = event.text
                 if brief:
@@ -102,7 +102,7 @@ class Claims:
 
         return watch
 
-    def _order(self, task: Task, start: Start, brief: Brief, activity: Activity) -> Order:
+    def _order(self, task: Task, start: Start, brief: Brief, activity: Activity) -> RunSpec:
         """Raises a Refusal when the Project turns out to be unable to run anything."""
         project = self._core.settings.project(task.project)
         if brief.base_sha is None:
@@ -113,7 +113,7 @@ class Claims:
             raise Refusal("bad_template", f"its prompt_template cannot be used: {error}") from None
         agent, run = agent_for(self._core.settings, start.credential, activity), new_run_id()
         same_thread = task.home == start.machine and task.harness == agent.harness
-        return Order(
+        return RunSpec(
             run=run,
             workspace=task.workspace or f"issue-{task.number}-{run}",
             project=task.project,

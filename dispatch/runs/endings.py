@@ -1,29 +1,29 @@
 """Carries out what follows a Run on an Issue."""
 
 from dispatch.core import Core
-from dispatch.fleet.breaker import Trip
-from dispatch.fleet.faults import Faults
-from dispatch.fleet.notify import notify
 from dispatch.landing.model import Work
 from dispatch.queue.model import Lane
 from dispatch.queue.moves import first_among_low
-from dispatch.runner.order import Outcome
+from dispatch.runner.spec import Outcome
 from dispatch.runs import notes
 from dispatch.runs.entries import budget_veto
 from dispatch.runs.lifecycle import Lifecycle
 from dispatch.runs.live import Halt, Runs
 from dispatch.runs.tasks import Tasks
 from dispatch.runs.verdict import Next, Verdict, judge
+from dispatch.scheduler.breaker import Trip
+from dispatch.scheduler.faults import Faults
+from dispatch.scheduler.notify import notify
 from dispatch.store.queries import runs_of
 from dispatch.store.records import Phase, Run, Task
-from frontier.rules.standing import Why
+from frontier.rules.issue_status import Why
 from frontier.wording import counted
 
 FAILURE_LENGTH = 6000
 FAILED = "\n\nThe last attempt failed. Find out why, and finish the task. The failure:\n"
 
 
-class Endings:
+class RunCompletion:
     def __init__(self, core: Core, tasks: Tasks, runs: Runs, lifecycle: Lifecycle, faults: Faults) -> None:
         self._core = core
         self._tasks = tasks

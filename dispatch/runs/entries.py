@@ -3,8 +3,8 @@
 from dispatch.queue.model import Entry, Lane, Policy, ProjectPolicy
 from dispatch.settings import ProjectSettings, Settings
 from dispatch.store.records import Phase, Task
+from frontier.rules.issue_status import IssueStatus, State, Why
 from frontier.rules.levels import Level
-from frontier.rules.standing import Standing, State, Why
 from frontier.wording import dollars
 
 UNTOUCHED = Task(project="", number=0)
@@ -24,21 +24,21 @@ def policy_of(settings: Settings) -> Policy:
     )
 
 
-def waits(standing: Standing, task: Task | None) -> bool:
+def waits(issue_status: IssueStatus, task: Task | None) -> bool:
     """Whether it is an entry. A blocked Issue is one only when somebody is waiting for it to run."""
-    if not (standing.open and standing.approval):
+    if not (issue_status.open and issue_status.approval):
         return False
     if task and task.phase != Phase.WAITING:
         return False
     if task and (task.targeted or task.claimed):
         return True
-    return standing.held is None and standing.state is State.READY
+    return issue_status.held is None and issue_status.state is State.READY
 
 
-def own_level(standing: Standing, task: Task) -> Level | None:
-    if standing.level is None and task.normal:
+def own_level(issue_status: IssueStatus, task: Task) -> Level | None:
+    if issue_status.level is None and task.normal:
         return Level.NORMAL
-    return standing.level
+    return issue_status.level
 
 
 def budget_veto(task: Task, project: ProjectSettings) -> Why | None:
@@ -48,8 +48,10 @@ def budget_veto(task: Task, project: ProjectSettings) -> Why | None:
     return Why("issue_budget", f"its budget is spent ({spent}); raise issue_budget_usd")
 
 
-def entry_of(standing: Standing, task: Task | None, settings: Settings, since: float | None = None) -> Entry:
-    ref, task = standing.ref, task or UNTOUCHED
+def entry_of(
+    issue_status: IssueStatus, task: Task | None, settings: Settings, since: float | None = None
+) -> Entry:
+    ref, task = issue_status.ref, task or UNTOUCHED
     project = settings.project(ref.project)
     flock, machine = project.placement(task.flock, task.machine)
     return Entry(
@@ -57,16 +59,16 @@ def entry_of(standing: Standing, task: Task | None, settings: Settings, since: f
         project=ref.project,
         lane=Lane.TARGETED if task.targeted else Lane.FLEET,
         source=task.source,
-        since=task.since or since or standing.ready_since,
+        since=task.since or since or issue_status.ready_since,
         credential=project.credential,
-        created=standing.created,
+        created=issue_status.created,
         number=ref.number,
-        level=own_level(standing, task),
-        floor=standing.inherited_level,
+        level=own_level(issue_status, task),
+        floor=issue_status.inherited_level,
         place=task.place,
         job=task.job is not None,
         continuing=task.claimed,
-        next=standing.next,
+        next=issue_status.next,
         paced=not (task.anyway or task.resuming or task.delivered),
         flock=flock,
         machine=machine,
@@ -75,6 +77,6 @@ def entry_of(standing: Standing, task: Task | None, settings: Settings, since: f
         tags=frozenset((*project.tags, *task.tags)),
         preempt=task.preempt,
         now=task.now,
-        veto=standing.held or standing.veto or budget_veto(task, project),
+        veto=issue_status.held or issue_status.veto or budget_veto(task, project),
         not_before=task.not_before,
     )

@@ -14,44 +14,44 @@ from frontier.background import Coalescer
 from frontier.github.errors import GitHubError, Gone, Moved, NotFound
 from frontier.reports import Comment
 from frontier.rules.conclusion import UNAPPROVED
+from frontier.rules.issue_status import Approval, IssueStatus, State, Why
 from frontier.rules.markdown import visible
+from frontier.rules.readiness import FINISHED
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Approval, Standing, State, Why
-from frontier.rules.verdict import FINISHED
 
 CLAIMS = {State.IN_PROGRESS: Phase.WAITING, State.IN_REVIEW: Phase.LANDING, State.NEEDS_INFO: Phase.ASKING}
 STILL_PAUSED = Why("paused", "it was paused before Hostler's store was replaced")
 
 
-def _why_unapproved(standing: Standing) -> str:
+def _why_unapproved(issue_status: IssueStatus) -> str:
     """Whoever approves it again must know if the text is no longer the one that they read."""
-    if not standing.open:
+    if not issue_status.open:
         return "the Issue was closed"
-    cause = f" ({standing.held.text})" if standing.held and standing.held != UNAPPROVED else ""
+    cause = f" ({issue_status.held.text})" if issue_status.held and issue_status.held != UNAPPROVED else ""
     return f"its approval was withdrawn{cause}"
 
 
-class Follower:
+class IssueSync:
     def __init__(self, core: Core, tasks: Tasks, runs: Runs, lifecycle: Lifecycle) -> None:
         self._core = core
         self._tasks = tasks
         self._runs = runs
         self._lifecycle = lifecycle
-        self._changed: dict[Ref, Standing | None] = {}
+        self._changed: dict[Ref, IssueStatus | None] = {}
         self._closing = Coalescer(core.background, "close", self._close)
 
     def note(self, refs: Collection[Ref]) -> None:
         """Only notes it: the Frontier also calls this in the middle of a Task's own move."""
         for ref in refs:
-            # A closed Issue's Standing is dropped right after it is announced, so keep it.
-            self._changed[ref] = self._core.frontier.standing(ref) or self._changed.get(ref)
+            # A closed Issue's IssueStatus is dropped right after it is announced, so keep it.
+            self._changed[ref] = self._core.frontier.issue_status(ref) or self._changed.get(ref)
 
     def catch_up(self) -> None:
         while self._changed:
             changed, self._changed = self._changed, {}
             for ref, noted in changed.items():
-                if standing := self._core.frontier.standing(ref) or noted:
-                    self._follow(standing)
+                if issue_status := self._core.frontier.issue_status(ref) or noted:
+                    self._follow(issue_status)
                 self._tasks.requeue(ref)
         for ref in self._tasks.closing:
             self._closing.poke(ref)
@@ -63,15 +63,17 @@ class Follower:
             project = frontier.projects().get(task.project)
             if project is None and frontier.discovered:
                 self._withdraw(task, f"{task.project} is no longer watched")
-            elif project and not project.fault and frontier.standing(task.ref) is None and task.approved_at:
+            elif (
+                project and not project.fault and frontier.issue_status(task.ref) is None and task.approved_at
+            ):
                 try:
                     self._follow(await frontier.read(task.ref))
                 except (NotFound, Gone, Moved):
                     self._withdraw(task, "the Issue is gone")
                 except GitHubError:
                     continue
-            elif standing := frontier.standing(task.ref):
-                self._hand_over_plan(task, standing)
+            elif issue_status := frontier.issue_status(task.ref):
+                self._hand_over_plan(task, issue_status)
 
     async def replied(self, comment: Comment) -> None:
         """A writer's comment answers the agent's question."""
@@ -86,45 +88,53 @@ class Follower:
             task.followup = f"Your question has been answered. Go on with the task.{reply}"
             self._lifecycle.resume(task, Why("answered", f"{comment.author} answered"))
 
-    def _follow(self, standing: Standing) -> None:
-        if standing.ref in self._tasks.doubted:
-            self._compare(standing)
-        task, approval = self._tasks.get(standing.ref), standing.approval if standing.open else None
+    def _follow(self, issue_status: IssueStatus) -> None:
+        if issue_status.ref in self._tasks.doubted:
+            self._compare(issue_status)
+        task, approval = (
+            self._tasks.get(issue_status.ref),
+            issue_status.approval if issue_status.open else None,
+        )
         if task is None:
-            if approval and standing.state in CLAIMS:
-                self._adopt(standing.ref, CLAIMS[standing.state])
+            if approval and issue_status.state in CLAIMS:
+                self._adopt(issue_status.ref, CLAIMS[issue_status.state])
             return
         if approval is None:
-            if task.approved_at is not None or not standing.open:
-                self._withdraw(task, _why_unapproved(standing))
+            if task.approved_at is not None or not issue_status.open:
+                self._withdraw(task, _why_unapproved(issue_status))
         elif approval.at != task.approved_at:
             self._approved(task, approval)
-        if task.normal and standing.level is not None:
+        if task.normal and issue_status.level is not None:
             task.normal = False  # the latest change wins
             self._tasks.save(task)
-        self._hand_over_plan(task, standing)
+        self._hand_over_plan(task, issue_status)
         if task.claimed and task.phase == Phase.WAITING:
             self._lifecycle.describe(task)  # its veto may have changed
-        self._lifecycle.landings.issue_changed(standing.ref)
+        self._lifecycle.landings.issue_changed(issue_status.ref)
 
-    def _hand_over_plan(self, task: Task, standing: Standing) -> None:
+    def _hand_over_plan(self, task: Task, issue_status: IssueStatus) -> None:
         """It became a plan after its claim, so no agent may take it up again."""
         at_rest = task.claimed and task.phase in (Phase.WAITING, Phase.PAUSED, Phase.ASKING)
-        if at_rest and standing.held == FINISHED:
+        if at_rest and issue_status.held == FINISHED:
             self._lifecycle.stop(task, PLAN_FINISHED)
 
-    def _compare(self, standing: Standing) -> None:
+    def _compare(self, issue_status: IssueStatus) -> None:
         """A Task from a backup gives way if its Issue has moved on."""
-        task, claim = self._tasks.get(standing.ref), standing.state if standing.state in CLAIMS else None
+        task, claim = (
+            self._tasks.get(issue_status.ref),
+            issue_status.state if issue_status.state in CLAIMS else None,
+        )
         was = claim_of(task) if task else None
         # Asking a question or getting its answer leaves the work where the backup has it.
         only_talked = {was, claim} == {State.IN_PROGRESS, State.NEEDS_INFO}
-        is_current = bool(task and standing.open and standing.approval and (was is claim or only_talked))
+        is_current = bool(
+            task and issue_status.open and issue_status.approval and (was is claim or only_talked)
+        )
         if task and is_current:
             self._bring_up_to_date(task, claim)
         elif task:
             self._lifecycle.set_aside(task)
-        self._tasks.end_doubt(standing.ref, is_current=is_current)
+        self._tasks.end_doubt(issue_status.ref, is_current=is_current)
 
     def _bring_up_to_date(self, task: Task, claim: State | None) -> None:
         if claim and claim is not claim_of(task):
@@ -169,8 +179,8 @@ class Follower:
             self._tasks.save(task)
 
     def _withdraw(self, task: Task, reason: str) -> None:
-        standing = self._core.frontier.standing(task.ref)
-        is_open = bool(standing and standing.open)
+        issue_status = self._core.frontier.issue_status(task.ref)
+        is_open = bool(issue_status and issue_status.open)
         if task.concluded:
             task.approved_at = None
             self._tasks.save(task)

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 from dispatch.core import Core
-from dispatch.fleet.notify import notify
 from dispatch.landing.landings import Landings
-from dispatch.landing.model import LandingView
-from dispatch.landing.model import Phase as LandingPhase
+from dispatch.landing.model import LandingPhase, LandingView
 from dispatch.runs import notes
 from dispatch.runs.checkouts import Checkouts, rescue_ref
 from dispatch.runs.live import Halt, Runs
 from dispatch.runs.tasks import Tasks
+from dispatch.scheduler.notify import notify
 from dispatch.store.records import Phase, Task
+from frontier.rules.issue_status import State, Why
 from frontier.rules.refs import Ref
-from frontier.rules.standing import State, Why
 
 NO_NOTE = Why("", "")
 PLAN_FINISHED = Why("plan_finished", "all the children of this plan are done; check it and close it")
@@ -86,7 +85,7 @@ class Lifecycle:
     def stop(self, task: Task, why: Why, detail: str = "", refused_hosts: Sequence[str] = ()) -> None:
         """Hand the Issue to a person, with the reason and the work."""
         core, ref = self._core, task.ref
-        standing, landing = core.frontier.standing(ref), self.landings.view(ref)
+        issue_status, landing = core.frontier.issue_status(ref), self.landings.view(ref)
         if task.delivered and landing and landing.state is LandingPhase.MERGED:  # during a repair
             self.conclude(
                 task, Phase.DONE, _merged_in(landing), task.head if task.head != landing.head else None
@@ -94,12 +93,12 @@ class Lifecycle:
             return
         unpushed = task.head if not (landing and landing.pull and landing.head == task.head) else None
         with core.db.transaction():
-            if standing and standing.open and ref.project in core.frontier.projects():
+            if issue_status and issue_status.open and ref.project in core.frontier.projects():
                 self.landings.end(ref)
             # The checkout is the only copy of work that could not be taken from it.
             keep_for = None if why.code == "secret_in_diff" else KEEP_STOPPED_CHECKOUT
             self.conclude(task, Phase.STOPPED, why, unpushed, keep_for)
-            if unpushed or (standing and standing.open and why.code != "withdrawn"):
+            if unpushed or (issue_status and issue_status.open and why.code != "withdrawn"):
                 # GitHub refuses changed workflows on a rescue ref as it does on a branch.
                 pushable = unpushed and why.code != "workflows_refused"
                 rescue = rescue_ref(task.workspace) if pushable and task.workspace else None
@@ -112,17 +111,19 @@ class Lifecycle:
     def conclude(
         self, task: Task, phase: Phase, why: Why, unpushed: str | None = None, keep_for: float | None = 0
     ) -> None:
-        frontier, standing = self._core.frontier, self._core.frontier.standing(task.ref)
+        frontier, issue_status = self._core.frontier, self._core.frontier.issue_status(task.ref)
         approved_anew = (
-            standing and standing.approval and task.approved_at not in (None, standing.approval.at)
+            issue_status
+            and issue_status.approval
+            and task.approved_at not in (None, issue_status.approval.at)
         )
         task.phase, (task.note_code, task.note) = phase, why
         with self._core.db.transaction():
             if approved_anew:
                 frontier.set_state(task.ref, None)
-            elif standing and standing.open and phase == Phase.STOPPED and why.code != "withdrawn":
+            elif issue_status and issue_status.open and phase == Phase.STOPPED and why.code != "withdrawn":
                 frontier.set_state(task.ref, State.READY_FOR_HUMAN)
-            if approved_anew or phase == Phase.STOPPED or not (standing and standing.open):
+            if approved_anew or phase == Phase.STOPPED or not (issue_status and issue_status.open):
                 task.approved_at = None
             if task.workspace:
                 self._checkouts.release(task.workspace, unpushed, keep_for)
@@ -181,7 +182,9 @@ class Lifecycle:
 
     def describe(self, task: Task) -> None:
         attempts = self._core.settings.project(task.project).max_attempts
-        standing = self._core.frontier.standing(task.ref)
-        veto = standing.veto if standing and not standing.on_hold else None  # the Frontier tells of a hold
+        issue_status = self._core.frontier.issue_status(task.ref)
+        veto = (
+            issue_status.veto if issue_status and not issue_status.on_hold else None
+        )  # the Frontier tells of a hold
         text = self._core.secrets.scrub(notes.status(task, attempts, self.landings.view(task.ref), veto))
         self._core.frontier.set_status(task.ref, text, create=task.workspace is not None or task.delivered)

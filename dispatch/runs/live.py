@@ -10,15 +10,15 @@ from functools import partial
 import structlog
 
 from dispatch.core import Core
-from dispatch.fleet.credentials import PARKING, Credentials
-from dispatch.fleet.spend import Spend
-from dispatch.queue.model import Lane, Live, Slot, Start
+from dispatch.queue.model import Lane, OccupiedSlot, Slot, Start
 from dispatch.runner.failure import INTERRUPTED, failed
 from dispatch.runner.git import GitError
-from dispatch.runner.mirror import run_ref
-from dispatch.runner.order import Event, Order, Outcome
+from dispatch.runner.git.mirror import run_ref
+from dispatch.runner.spec import Outcome, RunEvent, RunSpec
 from dispatch.runs.origin import remote_of
 from dispatch.runs.transcripts import Transcripts
+from dispatch.scheduler.credentials import PARKING, Credentials
+from dispatch.scheduler.spend import Spend
 from dispatch.store.records import Run
 from frontier.background import first_of
 from frontier.github.errors import GitHubError
@@ -41,14 +41,14 @@ class Halt(StrEnum):
 @dataclass
 class LiveRun:
     run: Run
-    order: Order
+    order: RunSpec
     conclude: Callable[[Run, Outcome], None]
     """Called in the transaction that ends the Run."""
-    watch: Callable[[Run, Event], None]
+    watch: Callable[[Run, RunEvent], None]
     fingerprint: str = ""
     thread: str | None = None
     handed_over: bool = False
-    """Its Machine has the Order."""
+    """Its Machine has the RunSpec."""
     stop: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[None] = field(init=False)
 
@@ -61,7 +61,7 @@ def new_run_id() -> str:
     return uuid.uuid4().hex[:12]
 
 
-def run_of(start: Start, order: Order, activity: str, now: float) -> Run:
+def run_of(start: Start, order: RunSpec, activity: str, now: float) -> Run:
     entry = start.entry
     return Run(
         id=order.run,
@@ -133,10 +133,10 @@ class Runs:
         halted = f"; told to stop: {run.message or run.halt}" if run.halt else ""
         return f"{'now: ' if run.slot == Slot.NOW else ''}{run.activity} on {run.machine}{away}{halted}"
 
-    def in_slots(self) -> list[Live]:
+    def in_slots(self) -> list[OccupiedSlot]:
         """A preempted Run has handed its slot on, so it is not among these while it winds down."""
         return [
-            Live(
+            OccupiedSlot(
                 key=key,
                 project=run.project,
                 machine=run.machine,
@@ -202,7 +202,7 @@ class Runs:
         )
         live.order = order.model_copy(update={"author": (await frontier.github.app()).author})
 
-    def _report(self, live: LiveRun, event: Event) -> None:
+    def _report(self, live: LiveRun, event: RunEvent) -> None:
         run = live.run
         if event.kind == "tool" or event.cost_usd > run.cost_usd:
             self._credentials.served(run.credential, run.started)
@@ -240,7 +240,7 @@ class Runs:
                 self._credentials.served(run.credential, run.started)
             live.conclude(run, outcome.model_copy(update={"thread": outcome.thread or live.thread}))
         ending = f"{outcome.kind}: {run.message or run.halt}" if run.message or run.halt else outcome.kind
-        self.transcripts.append(run.id, Event(kind="step", text=f"Run ended, {ending}"))
+        self.transcripts.append(run.id, RunEvent(kind="step", text=f"Run ended, {ending}"))
         log.info(
             "run ended", task=run.key, run=run.id, outcome=outcome.kind, code=run.code, cost_usd=run.cost_usd
         )

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from dispatch.landing.model import LandingView, is_person
-from dispatch.runner.network import allowing_line
+from dispatch.runner.gateway.proxy import allowing_line
 from dispatch.store.records import Phase, Task
 from dispatch.wording import abridged, moment
+from frontier.rules.issue_status import Why
 from frontier.rules.markdown import defused, fenced, literal, sentence
-from frontier.rules.standing import Why
 
 DETAIL_LENGTH = 4000
 PAUSED, OWES_A_FIX = "\n<!-- hostler:paused -->", "\n<!-- hostler:fix -->"

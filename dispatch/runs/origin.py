@@ -1,6 +1,6 @@
 """Where a Project's code comes from."""
 
-from dispatch.runner.mirror import Remote
+from dispatch.runner.git.mirror import Remote
 from frontier.github.errors import NotFound
 from frontier.service import Frontier
 

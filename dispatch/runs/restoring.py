@@ -5,8 +5,8 @@ import structlog
 from dispatch.core import Core
 from dispatch.runs.lifecycle import Lifecycle
 from dispatch.runs.tasks import Tasks
+from dispatch.store.issue_cache import IssueCacheStore
 from dispatch.store.landings import LandingRow
-from dispatch.store.mirror import MirrorStore
 from dispatch.store.records import Checkout, Phase, Run
 
 log = structlog.get_logger()
@@ -20,7 +20,7 @@ async def take_up_backup(core: Core, tasks: Tasks, lifecycle: Lifecycle) -> None
     log.info("the store is a restored backup, so every Project is read afresh")
     lost = await _lost_commits(core, tasks)
     with db.transaction():
-        MirrorStore(db).start_over(core.now())
+        IssueCacheStore(db).start_over(core.now())
         db.delete(LandingRow, retired=False)
         for run in db.find(Run, ended=None):
             if run.turn is None:

@@ -9,8 +9,8 @@ from dispatch.runs.entries import entry_of, policy_of, waits
 from dispatch.settings import Settings
 from dispatch.store.queries import open_tasks, spent_on
 from dispatch.store.records import Phase, Task
+from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
 
 
 class Tasks:
@@ -40,13 +40,13 @@ class Tasks:
         if task := self.get(ref):
             return task
         task = Task(project=ref.project, number=ref.number, spent_usd=spent_on(self._core.db, ref))
-        if (standing := self._core.frontier.standing(ref)) and standing.approval:
-            task.approved_at, task.approver = standing.approval.at, standing.approval.by
+        if (issue_status := self._core.frontier.issue_status(ref)) and issue_status.approval:
+            task.approved_at, task.approver = issue_status.approval.at, issue_status.approval.by
         return task
 
     def save(self, task: Task) -> None:
-        if standing := self._core.frontier.standing(task.ref):
-            task.title = standing.title or task.title
+        if issue_status := self._core.frontier.issue_status(task.ref):
+            task.title = issue_status.title or task.title
         task.updated = self._core.now()
         self._core.db.save(task)
         if task.concluded and task.approved_at is None:
@@ -75,9 +75,9 @@ class Tasks:
                 self.drop(ref)
 
     def requeue(self, ref: Ref) -> None:
-        standing, task = self._core.frontier.standing(ref), self.get(ref)
-        if standing and waits(standing, task):
-            entry = entry_of(standing, task, self._core.settings)
+        issue_status, task = self._core.frontier.issue_status(ref), self.get(ref)
+        if issue_status and waits(issue_status, task):
+            entry = entry_of(issue_status, task, self._core.settings)
             self.queue.put(replace(entry, veto=self._deferred[ref]) if ref in self._deferred else entry)
         else:
             self.queue.discard(str(ref))
@@ -110,13 +110,15 @@ class Tasks:
         projects |= {name for name in frontier.projects() if before.project(name) != settings.project(name)}
         if replace(policy, projects={}) == replace(self.queue.policy, projects={}):
             self.queue.policy = policy
-            standings = [standing for name in projects for standing in frontier.standings(name)]
+            issue_statuses = [
+                issue_status for name in projects for issue_status in frontier.issue_statuses(name)
+            ]
         else:
-            self.queue, standings = Queue(policy), list(frontier.standings())
+            self.queue, issue_statuses = Queue(policy), list(frontier.issue_statuses())
         for entry in self.turns.values():
             self.queue.put(entry)
-        for standing in standings:
-            self.requeue(standing.ref)
+        for issue_status in issue_statuses:
+            self.requeue(issue_status.ref)
 
     def rename(self, old: str, new: str) -> None:
         self._renamed.add(new)

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from dispatch.core import Changes
-from dispatch.runner.order import Event
+from dispatch.runner.spec import RunEvent
 
 CAP = 8 * 2**20
-CAPPED = Event(kind="step", text=f"The transcript reached its cap of {CAP // 2**20} MB; the Run goes on.")
+CAPPED = RunEvent(kind="step", text=f"The transcript reached its cap of {CAP // 2**20} MB; the Run goes on.")
 CHUNK = 2**20
 
 
@@ -18,7 +18,7 @@ class Transcripts:
         self._folder.mkdir(exist_ok=True)
         self.changes = Changes()
 
-    def append(self, run: str, event: Event) -> None:
+    def append(self, run: str, event: RunEvent) -> None:
         # A full disk costs lines of the transcript, not the Run.
         with suppress(OSError), self._path(run).open("ab") as file:
             if (size := file.tell()) < CAP:
@@ -27,7 +27,7 @@ class Transcripts:
                     file.write(_line(CAPPED))
         self.changes.touch()
 
-    async def read(self, run: str, offset: int = 0) -> tuple[list[Event], int]:
+    async def read(self, run: str, offset: int = 0) -> tuple[list[RunEvent], int]:
         """Some of the events from a byte offset on, and the offset that follows them."""
         return await asyncio.to_thread(self._read, run, offset)
 
@@ -40,7 +40,7 @@ class Transcripts:
     def delete(self, run: str) -> None:
         self._path(run).unlink(missing_ok=True)
 
-    def _read(self, run: str, offset: int) -> tuple[list[Event], int]:
+    def _read(self, run: str, offset: int) -> tuple[list[RunEvent], int]:
         events = []
         with suppress(FileNotFoundError), self._path(run).open("rb") as file:
             file.seek(offset)
@@ -48,12 +48,12 @@ class Transcripts:
                 if line.endswith(b"\n"):
                     offset += len(line)
                     with suppress(ValueError):  # cut short by a crash
-                        events.append(Event.model_validate_json(line))
+                        events.append(RunEvent.model_validate_json(line))
         return events, offset
 
     def _path(self, run: str) -> Path:
         return self._folder / f"{run}.jsonl"
 
 
-def _line(event: Event) -> bytes:
+def _line(event: RunEvent) -> bytes:
     return event.model_dump_json(exclude_defaults=True).encode() + b"\n"

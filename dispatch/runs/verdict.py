@@ -3,11 +3,11 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from dispatch.fleet.credentials import PARKING
-from dispatch.runner.order import Outcome
+from dispatch.runner.spec import Outcome
 from dispatch.runs.live import Halt
+from dispatch.scheduler.credentials import PARKING
 from dispatch.wording import headline
-from frontier.rules.standing import Why
+from frontier.rules.issue_status import Why
 
 RETRY_DELAY = 60
 NOT_THE_ISSUES_FAULT = {

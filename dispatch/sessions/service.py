@@ -16,7 +16,7 @@ from dispatch.store.sessions import Session, Stage, latest_sessions
 from dispatch.views.queue import row_of
 from dispatch.wording import headline
 from frontier.github import branches
-from frontier.github.repository import Answers, Repository
+from frontier.github.repository import ETagCache, Repository
 from frontier.rules.markdown import legible, visible
 from frontier.rules.refs import Ref
 from frontier.wording import dollars
@@ -71,7 +71,7 @@ class Sessions(Control):
             if issue is None:
                 raise Refusal("needs_issue", "Ticketing splits an Issue; say which")
             ref = Ref(project, issue)
-            await self._open_standing(ref)
+            await self._open_issue_status(ref)
             with asking_github(ref):
                 brief = await self._core.frontier.check(ref, lambda _: False)
             session.parent, session.title = issue, brief.title
@@ -132,7 +132,7 @@ class Sessions(Control):
         frontier, branch = self._core.frontier, self._project(name).default_branch
         with asking_github(name):
             tip = await frontier.guarded(
-                name, branches.tip(Repository(frontier.github, Answers(), name), branch)
+                name, branches.tip(Repository(frontier.github, ETagCache(), name), branch)
             )
         if tip is None:
             raise Refusal("empty_repository", f"{name} has no commit for the agent to read; push one")

@@ -3,14 +3,14 @@
 from typing import NamedTuple, cast
 
 from dispatch.core import Changes
-from dispatch.fleet.credentials import PARKING, agent_for
 from dispatch.parts import Parts
 from dispatch.queue.model import Entry, Lane, Start
 from dispatch.refusal import Refusal
-from dispatch.runner.order import Event, Order, Outcome
+from dispatch.runner.spec import Outcome, RunEvent, RunSpec
 from dispatch.runs.claims import environment_of
 from dispatch.runs.lifecycle import KEEP_STOPPED_CHECKOUT
 from dispatch.runs.live import Halt, LiveRun, new_run_id, run_of
+from dispatch.scheduler.credentials import PARKING, agent_for
 from dispatch.sessions.draft import read_draft, split_reply
 from dispatch.sessions.prompts import Kind, followup_for, prompt_for
 from dispatch.store.records import Run
@@ -63,7 +63,7 @@ class Turns:
         )
 
     def rejoin(self, run: Run) -> None:
-        live = LiveRun(run, Order.model_validate(run.order), self._conclude, self._watch)
+        live = LiveRun(run, RunSpec.model_validate(run.order), self._conclude, self._watch)
         self._parts.runs.launch(live, rejoin=True)
 
     def _of(self, key: str) -> Session:
@@ -79,7 +79,7 @@ class Turns:
             return
         project = core.settings.project(session.project)
         agent = agent_for(core.settings, start.credential, cast(Kind, session.kind))
-        order = Order(
+        order = RunSpec(
             run=new_run_id(),
             kind="turn",
             workspace=f"session-{session.id}",
@@ -108,7 +108,7 @@ class Turns:
             self.save(session)
         self._parts.runs.launch(LiveRun(run, order, self._conclude, self._watch))
 
-    def _watch(self, run: Run, event: Event) -> None:
+    def _watch(self, run: Run, event: RunEvent) -> None:
         was = self.streamed.get(run.key, Streamed())
         if event.kind == "delta":
             self.streamed[run.key] = was._replace(

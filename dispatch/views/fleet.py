@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from dispatch.core import Core
-from dispatch.fleet.breaker import Scope
-from dispatch.fleet.mode import FleetState, fleet_state
-from dispatch.fleet.room import fleet_is_selectable
 from dispatch.parts import Parts
 from dispatch.queue.model import Lane, Room, Slot
 from dispatch.queue.plan import paced_projects
+from dispatch.scheduler.breaker import Scope
+from dispatch.scheduler.mode import FleetState, fleet_state
+from dispatch.scheduler.room import fleet_is_selectable
 from dispatch.settings import DEFAULT_FLOCK
 from dispatch.views.tasks import RunView, TaskView, needing_a_person, run_view
 from dispatch.wording import moment

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from dispatch.parts import Parts
 from dispatch.views.tasks import STATES
+from frontier.rules.issue_status import State
 from frontier.rules.refs import Ref
-from frontier.rules.standing import State
 
 MOST_NODES = 60
 BY_INTEREST = ("running", "needs_info", "paused", "stopped", "in_review", "queued", "blocked", "open", "done")
@@ -23,7 +23,7 @@ class Edge(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Graph:
+class GraphView:
     groups: list[list[Ref]]
     """Issues that are linked to each other, the busiest group first."""
     edges: list[Edge]
@@ -33,23 +33,23 @@ class Graph:
 def state_of(parts: Parts, ref: Ref) -> str:
     """A task's state, or `open` for an Issue that is not approved."""
     frontier = parts.core.frontier
-    standing, task, known = frontier.standing(ref), parts.tasks.get(ref), frontier.describe(ref)
+    issue_status, task, known = frontier.issue_status(ref), parts.tasks.get(ref), frontier.describe(ref)
     if known and not known[1]:
         return "done"
     if str(ref) in parts.tasks.queue:
         return "queued"
     if task and task.phase in STATES:
         return STATES[task.phase]
-    if standing and standing.state is State.READY_FOR_HUMAN:
+    if issue_status and issue_status.state is State.READY_FOR_HUMAN:
         return "stopped"
-    return "blocked" if standing and standing.approval else "open"
+    return "blocked" if issue_status and issue_status.approval else "open"
 
 
-def graph(parts: Parts, project: str, around: Ref | None = None) -> Graph:
+def graph(parts: Parts, project: str, around: Ref | None = None) -> GraphView:
     """The Issues nearest to `around`, and then those nearest to the work in hand."""
-    standings = [each for each in parts.core.frontier.standings(project) if each.open]
-    edges = [Edge(blocker, each.ref, False) for each in standings for blocker in each.blockers]
-    edges += [Edge(each.ref, each.parent, True) for each in standings if each.parent]
+    issue_statuses = [each for each in parts.core.frontier.issue_statuses(project) if each.open]
+    edges = [Edge(blocker, each.ref, False) for each in issue_statuses for blocker in each.blockers]
+    edges += [Edge(each.ref, each.parent, True) for each in issue_statuses if each.parent]
     near: dict[Ref, list[Ref]] = defaultdict(list)
     for first, then, _ in edges:
         near[first].append(then)
@@ -60,7 +60,7 @@ def graph(parts: Parts, project: str, around: Ref | None = None) -> Graph:
     )
     groups = _groups(starts, near)
     kept = {ref for group in groups for ref in group}
-    return Graph(groups, [edge for edge in edges if kept.issuperset(edge[:2])], len(near) - len(kept))
+    return GraphView(groups, [edge for edge in edges if kept.issuperset(edge[:2])], len(near) - len(kept))
 
 
 def _groups(starts: Iterable[Ref], near: Mapping[Ref, list[Ref]]) -> list[list[Ref]]:

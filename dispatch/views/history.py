@@ -9,7 +9,7 @@ from dispatch.store.history import DAY, Projects, RunsOfADay, merges_by_day, run
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class HistoryView:
     days: list[date]
     merged: list[float]
     waited_s: list[float]
@@ -19,14 +19,14 @@ class History:
     runs: int
 
 
-def history(core: Core, projects: Projects, length: int) -> History:
+def history(core: Core, projects: Projects, length: int) -> HistoryView:
     today = int(core.now() // DAY)
     days = range(today - length + 1, today + 1)
     asked = core.db, projects, days[0] * DAY
     merged, by_day = merges_by_day(*asked), runs_by_day(*asked)
     runs = [by_day.get(day, RunsOfADay(0, [])) for day in days]
     waits = [seconds for each in runs for seconds in each.waits]
-    return History(
+    return HistoryView(
         days=[datetime.fromtimestamp(day * DAY, UTC).date() for day in days],
         merged=[merged.get(day, 0) for day in days],
         waited_s=[median(each.waits or [0]) for each in runs],

@@ -11,9 +11,9 @@ from dispatch.store.records import Phase, Run, Task
 from dispatch.views.queue import Row, planned, row_of, row_view
 from dispatch.views.slices import in_slices
 from frontier.rules.conclusion import UNAPPROVED
+from frontier.rules.issue_status import IssueStatus, State
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Standing, State
 
 TaskState = Literal["running", "paused", "needs_info", "in_review", "queued", "blocked", "stopped", "done"]
 STATES: dict[str, TaskState] = {
@@ -76,7 +76,7 @@ def run_views(parts: Parts, ref: Ref) -> list[RunView]:
 
 def task_view(parts: Parts, ref: Ref, task: Task | None, row: Row | None) -> TaskView:
     frontier = parts.core.frontier
-    standing, project = frontier.standing(ref), frontier.projects().get(ref.project)
+    issue_status, project = frontier.issue_status(ref), frontier.projects().get(ref.project)
     live = parts.runs.live.get(str(ref))
     landing = parts.landings.view(ref) if task and (task.head or task.delivered) else None
     state: TaskState = "queued" if row else STATES.get(task.phase if task else "", "blocked")
@@ -87,11 +87,11 @@ def task_view(parts: Parts, ref: Ref, task: Task | None, row: Row | None) -> Tas
         note = parts.runs.describe(live)
     elif state == "in_review" and landing and landing.why:
         note = landing.why.text
-    elif state == "blocked" and standing and standing.held:
-        note = standing.held.text
+    elif state == "blocked" and issue_status and issue_status.held:
+        note = issue_status.held.text
     return TaskView(
         task=str(ref),
-        title=standing.title if standing else task.title if task else "",
+        title=issue_status.title if issue_status else task.title if task else "",
         url=f"{project.url}/issues/{ref.number}" if project else "",
         state=state,
         level=row["level"] if row else str(Level(live.run.level)) if live else None,
@@ -113,7 +113,7 @@ async def task_views(parts: Parts, project: str | None = None) -> list[TaskView]
     }
     in_hand = [task.ref for task in tasks.open.values() if not task.concluded and task.phase != Phase.WAITING]
     approved = sorted(
-        each.ref for each in parts.core.frontier.standings(project) if each.open and each.approval
+        each.ref for each in parts.core.frontier.issue_statuses(project) if each.open and each.approval
     )
     shown = {
         ref: tasks.get(ref) for ref in (*sorted(in_hand), *rows, *approved) if project in (None, ref.project)
@@ -134,24 +134,24 @@ def needing_a_person(parts: Parts, projects: Collection[str] | None = None) -> l
     stopped = [
         task
         for task in concluded_tasks(parts.core.db, projects, RECENT, Phase.STOPPED)
-        if (standing := frontier.standing(task.ref)) and standing.state is State.READY_FOR_HUMAN
+        if (issue_status := frontier.issue_status(task.ref)) and issue_status.state is State.READY_FOR_HUMAN
     ]
     tasks = (task for task in (*waiting, *stopped) if projects is None or task.project in projects)
     return [task_view(parts, task.ref, task, None) for task in tasks]
 
 
-def explain(parts: Parts, standing: Standing) -> str:
+def explain(parts: Parts, issue_status: IssueStatus) -> str:
     """One line on where an Issue stands."""
-    ref, row = standing.ref, row_of(parts, standing.ref)
-    task = parts.tasks.get(ref) if standing.approval else parts.tasks.latest(ref)
+    ref, row = issue_status.ref, row_of(parts, issue_status.ref)
+    task = parts.tasks.get(ref) if issue_status.approval else parts.tasks.latest(ref)
     view = task_view(parts, ref, task, row)
     if row:
         return f"queued at position {row['pos']}, level {row['level']}: {view.note}"
-    if task is None and not standing.approval:
-        if standing.state is State.READY_FOR_HUMAN and standing.held == UNAPPROVED:
+    if task is None and not issue_status.approval:
+        if issue_status.state is State.READY_FOR_HUMAN and issue_status.held == UNAPPROVED:
             return "it is left to a person; a retry starts it afresh"
-        return standing.held.text if standing.open and standing.held else "it is closed"
+        return issue_status.held.text if issue_status.open and issue_status.held else "it is closed"
     pull = f" in #{view.pull}" if view.pull and view.state == "in_review" else ""
     if view.state == "blocked":
-        return view.note or (standing.held.text if standing.held else "waiting")
+        return view.note or (issue_status.held.text if issue_status.held else "waiting")
     return f"{view.state.replace('_', ' ')}{pull}{f': {view.note}' if view.note else ''}"

@@ -36,7 +36,7 @@ def endpoint_of(method: str, path: str) -> str:
     return f"{method} {area[1] if area else '/'}"
 
 
-class Call(NamedTuple):
+class CallCost(NamedTuple):
     resource: Resource
     urgency: Urgency
     writes: bool = False
@@ -80,7 +80,7 @@ class Budget:
         self._paused_until = 0.0
         self._strikes = 0
 
-    def free_at(self, call: Call) -> float:
+    def free_at(self, call: CallCost) -> float:
         """When the call can be afforded. A time in the past means now."""
         share = SHARE[call.urgency]
         windows = [self._window(call)] if call.endpoint else self._points[call.resource].values()
@@ -93,13 +93,13 @@ class Budget:
             times.append(quota.reset)
         return max(times)
 
-    def spend(self, call: Call, now: float) -> None:
+    def spend(self, call: CallCost, now: float) -> None:
         self._window(call).spend(call.points, now)
         if call.creates:
             for window in self._content:
                 window.spend(1, now)
 
-    def _window(self, call: Call) -> Window:
+    def _window(self, call: CallCost) -> Window:
         windows = self._points[call.resource]
         return windows.setdefault(call.endpoint, Window(POINTS_A_MINUTE[call.resource], MINUTE))
 
@@ -109,7 +109,7 @@ class Budget:
         if not known or (quota.reset, -quota.remaining) >= (known.reset, -known.remaining):
             self.quotas[resource] = quota
 
-    def refused(self, call: Call, retry_after: float | None, now: float) -> float:
+    def refused(self, call: CallCost, retry_after: float | None, now: float) -> float:
         """GitHub says that a limit was passed. Returns when to try again."""
         quota = self.quotas.get(call.resource)
         if retry_after is not None:

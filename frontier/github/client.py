@@ -13,8 +13,8 @@ from frontier.clock import Clock
 from frontier.github.app_key import rsa_key_in
 from frontier.github.budget import HOUR, MINUTE
 from frontier.github.errors import Forbidden, NotFound, Unauthorized
-from frontier.github.installation import Client, Token
-from frontier.github.wire import Reply, Wire, reply_of, retried
+from frontier.github.installation import InstallationClient, InstallationToken
+from frontier.github.transport import Reply, Transport, reply_of, retried
 from frontier.settings import GitHubSettings
 
 
@@ -42,29 +42,29 @@ class Installation(NamedTuple):
 
 class GitHub:
     def __init__(self, settings: Callable[[], GitHubSettings], clock: Clock) -> None:
-        self.clients: dict[str, Client] = {}
+        self.clients: dict[str, InstallationClient] = {}
         """By owner."""
         self._settings = settings
         self._clock = clock
-        self._wire = Wire(lambda: settings().api_url)
+        self._transport = Transport(lambda: settings().api_url)
         self._app: AppInfo | None = None
         self._installed: dict[str, int] = {}
 
     async def open(self) -> None:
-        await self._wire.http.__aenter__()
+        await self._transport.http.__aenter__()
 
     async def close(self) -> None:
-        await self._wire.http.aclose()
+        await self._transport.http.aclose()
 
     @property
     def requests(self) -> Counter[int]:
         """Requests so far by the answer's status, with 0 for no answer."""
-        return self._wire.requests
+        return self._transport.requests
 
-    def of(self, project_or_owner: str) -> Client:
+    def of(self, project_or_owner: str) -> InstallationClient:
         owner = project_or_owner.partition("/")[0].lower()
         if owner not in self.clients:
-            self.clients[owner] = Client(self._wire, self._clock, partial(self._mint, owner))
+            self.clients[owner] = InstallationClient(self._transport, self._clock, partial(self._mint, owner))
         return self.clients[owner]
 
     async def app(self) -> AppInfo:
@@ -101,11 +101,11 @@ class GitHub:
 
     async def as_app(self, method: str, path: str, json: object = None) -> Reply:
         async def attempt() -> Reply:
-            return reply_of(await self._wire.send(method, path, self._signed(), json=json))
+            return reply_of(await self._transport.send(method, path, self._signed(), json=json))
 
         return await retried(attempt, self._clock)
 
-    async def _mint(self, owner: str) -> Token:
+    async def _mint(self, owner: str) -> InstallationToken:
         if owner not in self._installed:
             await self.installations()
         absent = Forbidden(None, f"the App is not installed on {owner}; install it there")
@@ -120,7 +120,7 @@ class GitHub:
         now = self._clock.now()
         life = min(datetime.fromisoformat(reply.data["expires_at"]).timestamp() - now, HOUR)
         # Early enough that a token just handed to git outlasts a slow push.
-        return Token(reply.data["token"], now, now + max(life - 5 * MINUTE, MINUTE))
+        return InstallationToken(reply.data["token"], now, now + max(life - 5 * MINUTE, MINUTE))
 
     def _signed(self) -> str:
         """Signed afresh each time, so that a rotated key takes effect."""

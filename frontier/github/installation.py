@@ -12,9 +12,9 @@ import httpx
 
 from frontier.clock import Clock
 from frontier.github import errors, lag
-from frontier.github.budget import MINUTE, Budget, Call, Quota, Urgency, endpoint_of
-from frontier.github.slots import Slots
-from frontier.github.wire import Reply, Wire, complaint, is_passing, reply_of, retried
+from frontier.github.budget import MINUTE, Budget, CallCost, Quota, Urgency, endpoint_of
+from frontier.github.limiter import RequestLimiter
+from frontier.github.transport import Reply, Transport, complaint, is_passing, reply_of, retried
 
 REPOSITORY = re.compile(r"/repos/([^/]+/[^/?]+)|/repositories/(\d+)")
 GRAPH_ERRORS: dict[str, type[errors.GitHubError]] = {
@@ -28,7 +28,7 @@ HEAVY = re.compile("resource limits for this query|time ?out|in time", re.IGNORE
 GIVES_UP_AFTER = 9.5
 
 
-class Token(NamedTuple):
+class InstallationToken(NamedTuple):
     value: str
     made_at: float
     renew_at: float
@@ -39,16 +39,18 @@ class GraphReply(NamedTuple):
     errors: list[dict[str, Any]]
 
 
-class Client:
-    def __init__(self, wire: Wire, clock: Clock, mint: Callable[[], Awaitable[Token]]) -> None:
+class InstallationClient:
+    def __init__(
+        self, transport: Transport, clock: Clock, mint: Callable[[], Awaitable[InstallationToken]]
+    ) -> None:
         self.budget = Budget()
-        self._wire = wire
+        self._transport = transport
         self._clock = clock
         self._mint = mint
-        self._token: Token | None = None
+        self._token: InstallationToken | None = None
         self._minting = asyncio.Lock()
-        self._slots = Slots()
-        self._lines: defaultdict[Call, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._slots = RequestLimiter()
+        self._lines: defaultdict[CallCost, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def token(self) -> str:
         async with self._minting:
@@ -58,14 +60,17 @@ class Client:
 
     def spare(self, urgency: Urgency) -> bool:
         """Whether the budget allows reads that could be done without."""
-        calls = (Call("core", urgency), Call("graphql", urgency))
+        calls = (CallCost("core", urgency), CallCost("graphql", urgency))
         return max(map(self.budget.free_at, calls)) <= self._clock.now()
 
     def short_until(self) -> float:
         """When sweeps, labels and comments can all be afforded again. A time in the past means now."""
-        comment = Call("core", Urgency.WRITE, writes=True, creates=True)
+        comment = CallCost("core", Urgency.WRITE, writes=True, creates=True)
         return max(
-            map(self.budget.free_at, (comment, *(Call(each, Urgency.SWEEP) for each in ("core", "graphql"))))
+            map(
+                self.budget.free_at,
+                (comment, *(CallCost(each, Urgency.SWEEP) for each in ("core", "graphql"))),
+            )
         )
 
     async def request(
@@ -81,7 +86,7 @@ class Client:
         patience: float | None = None,
     ) -> Reply:
         """Raises RateLimited past `patience` seconds: by default a write waits its turn, a read does not."""
-        call = Call(
+        call = CallCost(
             "core", urgency, writes=method != "GET", creates=creates, endpoint=endpoint_of(method, path)
         )
         found = REPOSITORY.search(path)
@@ -112,7 +117,7 @@ class Client:
     ) -> GraphReply:
         """The variables `owner` and `name` say whose slots it takes. A mutation is sent once."""
         mutates = query.lstrip().startswith("mutation")
-        call = Call("graphql", urgency, writes=mutates, creates=mutates)
+        call = CallCost("graphql", urgency, writes=mutates, creates=mutates)
         project = f"{variables.get('owner')}/{variables['name']}".lower() if "name" in variables else None
         body = {"query": query, "variables": variables}
         answer = (await self._call(call, project, patience, "POST", "/graphql", json=body)).data
@@ -128,17 +133,23 @@ class Client:
         try:
             await self.request("GET", path, urgency=urgency)
         except errors.Moved as moved:
-            return await self._wire.tail(moved.location, limit)
+            return await self._transport.tail(moved.location, limit)
         raise errors.NotFound(None, f"GitHub offered no file at {path}")
 
     async def _call(
-        self, call: Call, project: str | None, patience: float | None, method: str, path: str, **parts: Any
+        self,
+        call: CallCost,
+        project: str | None,
+        patience: float | None,
+        method: str,
+        path: str,
+        **parts: Any,
     ) -> Reply:
         async def send() -> httpx.Response:
             await self._afford(call, patience)
             token = await self.token()
             async with self._slots.take(project, call.urgency):
-                return await self._wire.send(method, path, token, **parts)
+                return await self._transport.send(method, path, token, **parts)
 
         async def attempt() -> Reply:
             response = await lag.caught_up(send, self._is_premature, self._clock)
@@ -154,7 +165,7 @@ class Client:
 
         return await retried(attempt, self._clock, worth_repeating)
 
-    def _refused_token(self, response: httpx.Response) -> Token | None:
+    def _refused_token(self, response: httpx.Response) -> InstallationToken | None:
         """The current token, if GitHub has just refused it."""
         token = self._token if response.status_code == 401 else None
         return token if token and response.request.headers["authorization"].endswith(token.value) else None
@@ -164,7 +175,7 @@ class Client:
             return self._clock.now() < token.made_at + lag.NEW_TOKEN
         return response.status_code == 422 and any(sign in complaint(response).lower() for sign in lag.UNSEEN)
 
-    async def _afford(self, call: Call, patience: float | None) -> None:
+    async def _afford(self, call: CallCost, patience: float | None) -> None:
         in_line = call.writes and patience is None
         async with self._lines[call] if in_line else nullcontext():
             while (wait := (free_at := self.budget.free_at(call)) - self._clock.now()) > 0:
@@ -173,7 +184,7 @@ class Client:
                 await self._clock.sleep(wait)
             self.budget.spend(call, self._clock.now())
 
-    def _account(self, call: Call, response: httpx.Response) -> Reply:
+    def _account(self, call: CallCost, response: httpx.Response) -> Reply:
         headers, status = response.headers, response.status_code
         counts = [headers.get(f"x-ratelimit-{name}", "") for name in ("limit", "remaining", "reset")]
         # A 401 reports the quota of anonymous callers.

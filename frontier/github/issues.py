@@ -11,8 +11,8 @@ from frontier.github import issues_query as query
 from frontier.github import issues_shapes as shapes
 from frontier.github.budget import MINUTE, Urgency
 from frontier.github.errors import Gone, Moved, NotFound, Unavailable
-from frontier.github.installation import Client
-from frontier.github.issues_shapes import Json, Remark, Revisions, Snapshot
+from frontier.github.installation import InstallationClient
+from frontier.github.issues_shapes import IssueComment, Json, Revisions, Snapshot
 from frontier.github.lag import caught_up
 from frontier.reports import branch_for
 from frontier.rules.issue import Fate, Issue
@@ -20,36 +20,36 @@ from frontier.rules.labels import Vocabulary
 from frontier.rules.refs import Ref
 
 
-class Groundwork(NamedTuple):
+class RunInputs(NamedTuple):
     """What a Run needs besides the Issue's own text."""
 
-    remarks: list[Remark]
+    remarks: list[IssueComment]
     base_branch: str | None
     base_sha: str | None
     branch_sha: str | None
 
 
 @dataclass(slots=True)
-class Surroundings:
+class RelatedIssues:
     """What is learnt of the Issues that are read for a Run."""
 
     deliveries: dict[Ref, str | None] = field(default_factory=dict)
     mentions: dict[Ref, dict[Ref, str]] = field(default_factory=dict)
     """For each that was read in full, the open Issues that refer to it, with their bodies."""
 
-    def add(self, more: "Surroundings") -> None:
+    def add(self, more: "RelatedIssues") -> None:
         self.deliveries |= more.deliveries
         self.mentions |= more.mentions
 
 
 @dataclass(slots=True)
-class Reading:
+class IssueBatch:
     project: str
     """The repository's name today."""
     snapshots: list[Snapshot] = field(default_factory=list)
     glances: list[Issue] = field(default_factory=list)
-    surroundings: Surroundings = field(default_factory=Surroundings)
-    groundwork: Groundwork | None = None
+    surroundings: RelatedIssues = field(default_factory=RelatedIssues)
+    groundwork: RunInputs | None = None
     late: list[Ref] = field(default_factory=list)
     """Issues that REST has and GraphQL does not show yet."""
 
@@ -59,8 +59,8 @@ def patience_at(urgency: Urgency) -> float:
     return MINUTE if urgency >= Urgency.SWEEP else 0
 
 
-class Issues:
-    def __init__(self, client: Client, project: str, urgency: Urgency) -> None:
+class IssueQueries:
+    def __init__(self, client: InstallationClient, project: str, urgency: Urgency) -> None:
         self._client = client
         self._project = project
         self._urgency = urgency
@@ -74,7 +74,7 @@ class Issues:
         run: Ref | None = None,
         *,
         every_mention: bool = False,
-    ) -> Reading:
+    ) -> IssueBatch:
         """`in_full` says how far back each history is needed. A `run` that is in it comes first."""
         aliases = {f"full{n}": number for n, number in enumerate(in_full)}
         aliases |= {f"glance{n}": number for n, number in enumerate(at_a_glance)}
@@ -82,7 +82,7 @@ class Issues:
         text = query.issues(len(in_full), len(at_a_glance), surroundings=bool(run), for_a_run=bool(own_run))
         branch = {"branch": f"refs/heads/{branch_for(own_run)}"} if own_run else {}
         found = (await self._ask(text, aliases | branch))["repository"]
-        reading = Reading(found["nameWithOwner"].lower())
+        reading = IssueBatch(found["nameWithOwner"].lower())
         missing = {*in_full, *at_a_glance}
         for alias, number in aliases.items():
             if not (node := found[alias]):
@@ -154,10 +154,10 @@ class Issues:
         sources = [node["source"] for node in shapes.nodes(latest)]
         return {shapes.ref_of(each): each["body"] for each in sources if each and not each["closed"]}
 
-    async def _groundwork(self, number: int, found: Json) -> Groundwork:
+    async def _groundwork(self, number: int, found: Json) -> RunInputs:
         comments, base, branch = found["talk"]["comments"], found["defaultBranchRef"], found["branch"]
         await self._page_back(query.EARLIER_COMMENTS, number, comments, 0)
-        return Groundwork(
+        return RunInputs(
             remarks=[shapes.remark(node) for node in shapes.nodes(comments)],
             base_branch=base["name"] if base else None,
             base_sha=base["target"]["oid"] if base else None,

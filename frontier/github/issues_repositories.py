@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from frontier.github.budget import Urgency
-from frontier.github.installation import Client
+from frontier.github.installation import InstallationClient
 
 
 class Found(NamedTuple):
@@ -17,16 +17,16 @@ class Found(NamedTuple):
     has_issues: bool
 
 
-class Page(NamedTuple):
+class RepositoryPage(NamedTuple):
     etag: str | None
     repositories: list[Found]
     next_url: str | None
 
 
 class Installed:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: InstallationClient) -> None:
         self._client = client
-        self._pages: dict[str, Page] = {}
+        self._pages: dict[str, RepositoryPage] = {}
 
     async def repositories(self, urgency: Urgency) -> tuple[list[Found], float | None]:
         """With GitHub's time of the answer."""
@@ -52,7 +52,7 @@ class Installed:
                     )
                     for each in reply.data["repositories"]
                 ]
-                self._pages[url] = Page(reply.etag, repositories, reply.next_url)
+                self._pages[url] = RepositoryPage(reply.etag, repositories, reply.next_url)
             found += self._pages[url].repositories
             url, date = self._pages[url].next_url, reply.date
         return found, date

@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 from frontier.github.budget import Urgency
 from frontier.github.errors import NotFound, Rejected
-from frontier.github.installation import Client
+from frontier.github.installation import InstallationClient
 from frontier.github.issues import patience_at
 from frontier.github.issues_shapes import GHOST, Json, seconds
-from frontier.github.wire import Reply
+from frontier.github.transport import Reply
 
 TELLING = (
     "updated_at",
@@ -40,13 +40,13 @@ class Listed(NamedTuple):
     checksum: int
 
 
-class Page(NamedTuple):
+class IssuePage(NamedTuple):
     items: list[Listed] | None
     """None if nothing changed."""
     reply: Reply
 
 
-class Posted(NamedTuple):
+class ListedComment(NamedTuple):
     id: int
     node_id: str
     number: int
@@ -57,22 +57,22 @@ class Posted(NamedTuple):
 
 
 class Repository:
-    def __init__(self, client: Client, project: str, urgency: Urgency) -> None:
+    def __init__(self, client: InstallationClient, project: str, urgency: Urgency) -> None:
         self._client = client
         self._root = f"/repos/{project}"
         self._urgency = urgency
 
-    async def recently_updated(self, etag: str | None) -> Page:
+    async def recently_updated(self, etag: str | None) -> IssuePage:
         """Its address never varies, so that its ETag holds for as long as nothing happens."""
         params = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 100}
         path = f"{self._root}/issues"
         return _page(await self._client.request("GET", path, params=params, urgency=self._urgency, etag=etag))
 
-    async def open_issues(self, label: str | None = None) -> Page:
+    async def open_issues(self, label: str | None = None) -> IssuePage:
         params = {"state": "open", "sort": "created", "direction": "desc", "per_page": 100}
         return _page(await self._get(f"{self._root}/issues", params | ({"labels": label} if label else {})))
 
-    async def after(self, page: Page) -> Page | None:
+    async def after(self, page: IssuePage) -> IssuePage | None:
         return _page(await self._get(page.reply.next_url)) if page.reply.next_url else None
 
     async def issue(self, number: int, etag: str | None = None) -> Reply:
@@ -85,7 +85,7 @@ class Repository:
             return False
         return reply.data["permission"] in ("admin", "write")
 
-    async def comments_since(self, since: float) -> list[Posted]:
+    async def comments_since(self, since: float) -> list[ListedComment]:
         stamp = f"{datetime.fromtimestamp(since, UTC):%Y-%m-%dT%H:%M:%SZ}"
         params = {"since": stamp, "sort": "created", "direction": "asc"}
         found = await self._client.pages(
@@ -93,7 +93,7 @@ class Repository:
         )
         return sorted(map(_posted, found))
 
-    async def comments_by(self, login: str, number: int) -> list[Posted]:
+    async def comments_by(self, login: str, number: int) -> list[ListedComment]:
         found = await self._client.pages(f"{self._path(number)}/comments", urgency=self._urgency)
         return [comment for comment in map(_posted, found) if comment.author == login]
 
@@ -173,8 +173,10 @@ class Repository:
         return reply.data
 
 
-def _page(reply: Reply) -> Page:
-    return Page(None if reply.status == 304 else list(map(_listed, reply.data)), reply._replace(data=None))
+def _page(reply: Reply) -> IssuePage:
+    return IssuePage(
+        None if reply.status == 304 else list(map(_listed, reply.data)), reply._replace(data=None)
+    )
 
 
 def _listed(item: Json) -> Listed:
@@ -197,8 +199,8 @@ def _author(item: Json) -> str:
     return str(item["user"]["login"]) if item["user"] else GHOST
 
 
-def _posted(item: Json) -> Posted:
-    return Posted(
+def _posted(item: Json) -> ListedComment:
+    return ListedComment(
         id=item["id"],
         node_id=item["node_id"],
         number=int(item["issue_url"].rpartition("/")[2]),

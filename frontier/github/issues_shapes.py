@@ -4,7 +4,7 @@ import sys
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from frontier.rules.history import Act, Event, History
+from frontier.rules.history import EventKind, IssueHistory, TimelineEvent
 from frontier.rules.issue import Fate, Issue
 from frontier.rules.labels import Vocabulary
 from frontier.rules.refs import Ref
@@ -13,11 +13,11 @@ Json = dict[str, Any]
 GHOST = "ghost"
 REASONS = {"NOT_PLANNED": Fate.NOT_PLANNED, "DUPLICATE": Fate.DUPLICATE}
 ACTS = {
-    "LabeledEvent": Act.LABELED,
-    "UnlabeledEvent": Act.UNLABELED,
-    "RenamedTitleEvent": Act.RENAMED,
-    "ClosedEvent": Act.CLOSED,
-    "ReopenedEvent": Act.REOPENED,
+    "LabeledEvent": EventKind.LABELED,
+    "UnlabeledEvent": EventKind.UNLABELED,
+    "RenamedTitleEvent": EventKind.RENAMED,
+    "ClosedEvent": EventKind.CLOSED,
+    "ReopenedEvent": EventKind.REOPENED,
 }
 
 
@@ -27,7 +27,7 @@ class Snapshot(NamedTuple):
     issue: Issue
     body: str
     created: float
-    history: History
+    history: IssueHistory
     blockers: list[Issue]
     hidden_blockers: int
     children: list[Issue]
@@ -39,7 +39,7 @@ class Snapshot(NamedTuple):
     hostler_spoke: bool
 
 
-class Remark(NamedTuple):
+class IssueComment(NamedTuple):
     id: int
     author: str
     editor: str
@@ -110,7 +110,7 @@ def snapshot(node: Json, vocabulary: Vocabulary, hostler: str) -> Snapshot:
         issue=glance(node),
         body=node["body"],
         created=seconds(node["createdAt"]),
-        history=History(
+        history=IssueHistory(
             author=login(node["author"]),
             labels=vocabulary.read(label["name"] for label in nodes(node["labels"])),
             events=[_event(event, vocabulary) for event in nodes(node["timelineItems"])],
@@ -127,9 +127,9 @@ def snapshot(node: Json, vocabulary: Vocabulary, hostler: str) -> Snapshot:
     )
 
 
-def remark(node: Json) -> Remark:
+def remark(node: Json) -> IssueComment:
     author, editor = login(node["author"]), login(node["editor"] or node["author"])
-    return Remark(int(node["fullDatabaseId"]), author, editor, node["body"], seconds(node["createdAt"]))
+    return IssueComment(int(node["fullDatabaseId"]), author, editor, node["body"], seconds(node["createdAt"]))
 
 
 def revisions(node: Json) -> Revisions:
@@ -140,16 +140,21 @@ def revisions(node: Json) -> Revisions:
     )
 
 
-def _event(node: Json, vocabulary: Vocabulary) -> Event:
+def _event(node: Json, vocabulary: Vocabulary) -> TimelineEvent:
     label = vocabulary.read([node["label"]["name"]] if node.get("label") else [])
-    return Event(seconds(node["createdAt"]), ACTS[node["__typename"]], login(node.get("actor")), label)
+    return TimelineEvent(
+        seconds(node["createdAt"]), ACTS[node["__typename"]], login(node.get("actor")), label
+    )
 
 
-def _edits(node: Json) -> list[Event]:
+def _edits(node: Json) -> list[TimelineEvent]:
     """GitHub lists them newest first, and from the first edit on it lists the original text as well."""
     revisions = reversed(nodes(node["userContentEdits"]))
-    edits = [Event(seconds(each["editedAt"]), Act.EDITED, login(each["editor"])) for each in revisions]
-    original = Event(seconds(node["createdAt"]), Act.EDITED, login(node["author"]))
+    edits = [
+        TimelineEvent(seconds(each["editedAt"]), EventKind.EDITED, login(each["editor"]))
+        for each in revisions
+    ]
+    original = TimelineEvent(seconds(node["createdAt"]), EventKind.EDITED, login(node["author"]))
     if len(edits) > 1 and original in edits:
         edits.remove(original)
     return sorted(edits, key=lambda edit: edit.at)

@@ -51,7 +51,7 @@ class Review(NamedTuple):
     commit: str | None
 
 
-class Remark(NamedTuple):
+class ReviewComment(NamedTuple):
     """A review's comment on a line."""
 
     review: int | None
@@ -94,9 +94,9 @@ def _review(data: Any) -> Review:
     return Review(data["id"], author, data["state"], data["body"] or "", data["commit_id"])
 
 
-def _remark(data: Any) -> Remark:
+def _remark(data: Any) -> ReviewComment:
     line = data.get("line") or data.get("original_line")
-    return Remark(data["pull_request_review_id"], data["path"], line, data["body"])
+    return ReviewComment(data["pull_request_review_id"], data["path"], line, data["body"])
 
 
 async def read(repo: Repository, number: int) -> Pull:
@@ -125,7 +125,7 @@ async def reviews(repo: Repository, number: int) -> tuple[Review, ...]:
     return await repo.all(f"/pulls/{number}/reviews", _review)
 
 
-async def remarks(repo: Repository, number: int) -> tuple[Remark, ...]:
+async def remarks(repo: Repository, number: int) -> tuple[ReviewComment, ...]:
     return await repo.all(f"/pulls/{number}/comments", _remark)
 
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from frontier.github.client import GitHub
 from frontier.github.errors import NotFound
-from frontier.github.wire import Wire, reply_of
+from frontier.github.transport import Transport, reply_of
 
 
 class Registration(NamedTuple):
@@ -20,7 +20,7 @@ class Registration(NamedTuple):
     webhook_secret: str | None
 
 
-class Delivery(NamedTuple):
+class WebhookDelivery(NamedTuple):
     status: int
     """0 if there was no answer."""
     summary: str
@@ -28,10 +28,10 @@ class Delivery(NamedTuple):
 
 async def convert(api_url: str, code: str) -> Registration:
     """Exchange the code that GitHub gave for a manifest. It works once, within an hour."""
-    wire = Wire(lambda: api_url)
-    async with wire.http:
+    transport = Transport(lambda: api_url)
+    async with transport.http:
         app = reply_of(
-            await wire.send("POST", f"/app-manifests/{quote(code, safe='')}/conversions", None)
+            await transport.send("POST", f"/app-manifests/{quote(code, safe='')}/conversions", None)
         ).data
     return Registration(
         id=app["id"],
@@ -53,7 +53,7 @@ async def hook_url(github: GitHub) -> str | None:
         return None
 
 
-async def recent_deliveries(github: GitHub) -> list[Delivery]:
+async def recent_deliveries(github: GitHub) -> list[WebhookDelivery]:
     """The newest first."""
     reply = await github.as_app("GET", "/app/hook/deliveries?per_page=30")
-    return [Delivery(each["status_code"], each["status"]) for each in reply.data]
+    return [WebhookDelivery(each["status_code"], each["status"]) for each in reply.data]

@@ -6,14 +6,14 @@ from typing import Any, TypeVar, cast
 
 from frontier.github.budget import Urgency
 from frontier.github.client import GitHub
-from frontier.github.wire import Reply
+from frontier.github.transport import Reply
 
 T = TypeVar("T")
 PAGE = 100
 REMEMBERED = 5000
 
 
-class Answers(OrderedDict[str, tuple[str, object]]):
+class ETagCache(OrderedDict[str, tuple[str, object]]):
     """The ETag and the parsed answer of each recent read, by path."""
 
     def remember(self, path: str, etag: str, value: object) -> None:
@@ -24,7 +24,7 @@ class Answers(OrderedDict[str, tuple[str, object]]):
 
 
 class Repository:
-    def __init__(self, github: GitHub, answers: Answers, project: str) -> None:
+    def __init__(self, github: GitHub, answers: ETagCache, project: str) -> None:
         self.project = project
         self.owner, _, self.name = project.partition("/")
         self.path = f"/repos/{project}"

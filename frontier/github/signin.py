@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import httpx
 
 from frontier.github.errors import Forbidden, NotFound, Unauthorized, Unavailable
-from frontier.github.wire import DEADLINE, Wire, reply_of
+from frontier.github.transport import DEADLINE, Transport, reply_of
 from frontier.settings import GitHubSettings
 
 
@@ -25,9 +25,9 @@ class SignIn:
         self._settings = settings
 
     @cached_property
-    def _wire(self) -> Wire:
+    def _transport(self) -> Transport:
         """Its own, since these calls are charged to the person and not to the App."""
-        return Wire(lambda: self._settings().api_url)
+        return Transport(lambda: self._settings().api_url)
 
     @property
     def offered(self) -> bool:
@@ -35,7 +35,7 @@ class SignIn:
 
     async def close(self) -> None:
         if "_wire" in vars(self):
-            await self._wire.http.aclose()
+            await self._transport.http.aclose()
 
     def address(self, callback: str, state: str, verifier: str) -> str:
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode().rstrip("=")
@@ -60,7 +60,9 @@ class SignIn:
         url = f"{web_url(settings.api_url)}/login/oauth/access_token"
         try:
             async with asyncio.timeout(DEADLINE):
-                response = await self._wire.http.post(url, data=form, headers={"Accept": "application/json"})
+                response = await self._transport.http.post(
+                    url, data=form, headers={"Accept": "application/json"}
+                )
         except (TimeoutError, httpx.HTTPError) as error:
             raise Unavailable(None, f"cannot reach {url}: {type(error).__name__}") from None
         answer = reply_of(response).data or {}
@@ -69,7 +71,7 @@ class SignIn:
         return str(answer["access_token"])
 
     async def login(self, token: str) -> str:
-        return str(reply_of(await self._wire.send("GET", "/user", token)).data["login"])
+        return str(reply_of(await self._transport.send("GET", "/user", token)).data["login"])
 
     async def writable(self, token: str) -> set[int]:
         """The ids of the repositories that the App is installed on and the person can push to."""
@@ -89,7 +91,7 @@ class SignIn:
         found: list[Any] = []
         page: str | None = f"{path}?per_page=100"
         while page:
-            reply = reply_of(await self._wire.send("GET", page, token))
+            reply = reply_of(await self._transport.send("GET", page, token))
             found += reply.data[key]
             page = reply.next_url
         return found

@@ -1,17 +1,17 @@
-"""Makes the labels on GitHub match the Standings, and creates the labels that a Project lacks."""
+"""Makes the labels on GitHub match the Issue statuses, and creates the labels that a Project lacks."""
 
 from frontier.background import Background
+from frontier.cache import IssueCache
 from frontier.github.budget import Urgency
-from frontier.intake import Intake
-from frontier.mirror import Mirror
+from frontier.ingest import IssueIngest
 from frontier.projects import Projects
-from frontier.publish.lane import Lane, clear_to_write
-from frontier.publish.voices import Voices
+from frontier.publish.comments import CommentPublisher
+from frontier.publish.queue import PublishQueue, clear_to_write
 from frontier.rules.conclusion import Difference, difference, difference_on_release
 from frontier.rules.issue import VANISHED, Details
+from frontier.rules.issue_status import State
 from frontier.rules.labels import AGENTS, NONE, Label
 from frontier.rules.refs import Ref
-from frontier.rules.standing import State
 
 NOTHING = Difference(NONE, NONE)
 LOOKS = {
@@ -29,16 +29,21 @@ LOOKS = {
 }
 
 
-class Labels:
+class LabelPublisher:
     def __init__(
-        self, projects: Projects, mirror: Mirror, intake: Intake, voices: Voices, background: Background
+        self,
+        projects: Projects,
+        cache: IssueCache,
+        ingest: IssueIngest,
+        publisher: CommentPublisher,
+        background: Background,
     ) -> None:
-        self.lane = Lane(background, "labels", self._publish)
-        self._creating = Lane(background, "new labels", self._create)
+        self.lane = PublishQueue(background, "labels", self._publish)
+        self._creating = PublishQueue(background, "new labels", self._create)
         self._projects = projects
-        self._mirror = mirror
-        self._intake = intake
-        self._voices = voices
+        self._cache = cache
+        self._ingest = ingest
+        self._publisher = publisher
         self._clock = background.clock
         self._missing: dict[str, tuple[str, list[Label]]] = {}
 
@@ -47,7 +52,7 @@ class Labels:
             self.lane.add(ref, urgent)
 
     def is_due(self, ref: Ref) -> bool:
-        details = self._mirror.details(ref)
+        details = self._cache.details(ref)
         return bool(details and (_has_loose_ends(details) or self._difference(ref) != NOTHING))
 
     def retry(self, project: str) -> None:
@@ -64,7 +69,7 @@ class Labels:
             self._creating.add(Ref(project, 0), urgent=False)
 
     def _difference(self, ref: Ref) -> Difference:
-        issue, watch = self._mirror.issues.get(ref), self._projects.watches.get(ref.project)
+        issue, watch = self._cache.issues.get(ref), self._projects.watches.get(ref.project)
         if not (issue and issue.details and watch) or issue.fate in VANISHED:
             return NOTHING
         ledger = issue.details.ledger
@@ -72,10 +77,10 @@ class Labels:
             return (
                 difference_on_release(issue.details, issue.open) if ledger.handled or ledger.lent else NOTHING
             )
-        standing = self._mirror.conclusion(ref)
+        issue_status = self._cache.conclusion(ref)
         return (
-            difference(issue.details, standing, self._mirror.graph.known.is_dormant(issue))
-            if standing
+            difference(issue.details, issue_status, self._cache.graph.known.is_dormant(issue))
+            if issue_status
             else NOTHING
         )
 
@@ -88,23 +93,23 @@ class Labels:
             self._explain_removal(ref, change.remove, urgency)
             if change.add:
                 await repository.add_labels(ref.number, [names[label] for label in change.add])
-                self._intake.wrote(ref, change.add, NONE)
+                self._ingest.wrote(ref, change.add, NONE)
             else:
                 label = next(iter(change.remove))
                 await repository.remove_label(ref.number, names[label])
-                self._intake.wrote(ref, NONE, label)
-            self._mirror.commit([ref], urgent=False)
-        if (details := self._mirror.details(ref)) and _has_loose_ends(details):
+                self._ingest.wrote(ref, NONE, label)
+            self._cache.commit([ref], urgent=False)
+        if (details := self._cache.details(ref)) and _has_loose_ends(details):
             ledger = details.ledger
             ledger.asked = NONE
             ledger.claim = None if ledger.claim is State.READY_FOR_HUMAN else ledger.claim
-            self._mirror.commit([ref], urgent=False)
+            self._cache.commit([ref], urgent=False)
 
     def _explain_removal(self, ref: Ref, remove: Label, urgency: Urgency) -> None:
-        issue = self._mirror.issues[ref]
+        issue = self._cache.issues[ref]
         ledger = issue.details.ledger if issue.details and issue.open and remove & AGENTS else None
         if ledger and not ledger.approval and (ledger.refusal or not ledger.approved_at):
-            self._voices.want(ref, urgent=urgency < Urgency.SWEEP)
+            self._publisher.want(ref, urgent=urgency < Urgency.SWEEP)
 
     async def _create(self, ref: Ref, urgency: Urgency) -> None:
         project, vocabulary = ref.project, self._projects.vocabulary

@@ -1,9 +1,10 @@
-"""From a verdict to a Standing, and from a Standing to the labels that must change."""
+"""From a verdict to an IssueStatus, and from an IssueStatus to the labels that must change."""
 
 from typing import NamedTuple
 
-from frontier.rules.graph import Graph
+from frontier.rules.graph import DependencyGraph
 from frontier.rules.issue import Details, Issue
+from frontier.rules.issue_status import Approval, IssueStatus, State, Why
 from frontier.rules.labels import (
     AGENTS,
     APPROVED,
@@ -15,8 +16,7 @@ from frontier.rules.labels import (
     level_of,
     state_of,
 )
-from frontier.rules.standing import Approval, Standing, State, Why
-from frontier.rules.verdict import READING, Verdict, listed
+from frontier.rules.readiness import READING, Readiness, listed
 
 CLOSED = Why("closed", "the Issue is closed")
 UNADOPTED = Why("unadopted", "its label is older than Hostler's watch, and waits for `hostler project adopt`")
@@ -29,13 +29,13 @@ class Difference(NamedTuple):
     remove: Label
 
 
-def standing_of(issue: Issue, details: Details, graph: Graph, project_url: str) -> Standing:
+def standing_of(issue: Issue, details: Details, graph: DependencyGraph, project_url: str) -> IssueStatus:
     ref, ledger = issue.ref, details.ledger
     approval, verdict = graph.known.approval(issue), graph.verdicts.get(ref)
     dormant = graph.known.is_dormant(issue)
     held = graph.held(ref) if approval else _unapproved(issue, details, dormant)
     inherited = graph.inherited(ref) if approval else NONE
-    return Standing(
+    return IssueStatus(
         ref=ref,
         title=issue.title,
         url=f"{project_url}/issues/{ref.number}",
@@ -88,7 +88,7 @@ def _left_over(details: Details) -> Label:
     return AGENTS | details.ledger.showing
 
 
-def _veto(issue: Issue, details: Details, verdict: Verdict, approval: Approval | None) -> Why | None:
+def _veto(issue: Issue, details: Details, verdict: Readiness, approval: Approval | None) -> Why | None:
     if verdict.hold_from == issue.ref:
         return Why("hold", "it is on hold")
     if verdict.hold_from:
@@ -101,29 +101,29 @@ def _veto(issue: Issue, details: Details, verdict: Verdict, approval: Approval |
     return None
 
 
-def difference(details: Details, standing: Standing, dormant: bool) -> Difference:
+def difference(details: Details, issue_status: IssueStatus, dormant: bool) -> Difference:
     """Nothing outside Hostler's own labels can appear in it."""
     ledger, labels = details.ledger, details.labels
     managed, wanted = ledger.asked, ledger.modifiers & ledger.asked
-    if not dormant and standing.held is not READING:
-        states, state = _state_labels(details, standing)
+    if not dormant and issue_status.held is not READING:
+        states, state = _state_labels(details, issue_status)
         managed, wanted = managed | states, wanted | state
-        if standing.open:
-            wanted |= ledger.modifiers & (MODIFIERS if standing.approval else Label.HOLD)
-        if standing.next and standing.approval:
+        if issue_status.open:
+            wanted |= ledger.modifiers & (MODIFIERS if issue_status.approval else Label.HOLD)
+        if issue_status.next and issue_status.approval:
             wanted |= Label.NEXT
         elif ledger.lent:
             managed |= Label.NEXT
     return Difference(wanted & ~labels, labels & managed & ~wanted)
 
 
-def _state_labels(details: Details, standing: Standing) -> tuple[Label, Label]:
+def _state_labels(details: Details, issue_status: IssueStatus) -> tuple[Label, Label]:
     """The state labels that are Hostler's to decide, and the one that it wants."""
     ledger = details.ledger
-    if not standing.open:
+    if not issue_status.open:
         return STATES if ledger.approved_at or ledger.handled else AGENTS, NONE
-    if standing.state and (standing.approval or ledger.claim):
-        return STATES, OF_STATE[standing.state]
+    if issue_status.state and (issue_status.approval or ledger.claim):
+        return STATES, OF_STATE[issue_status.state]
     return NONE if _is_unproven(details) else _left_over(details), NONE
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from frontier.rules import phrases, prose
 from frontier.rules.markdown import legible
-from frontier.rules.phrases import Tie
+from frontier.rules.phrases import Relation
 from frontier.rules.prose import BOLD, LINK, TARGET, UNBOLD
 from frontier.rules.references import MAY_REFER, References
 from frontier.rules.refs import Ref
@@ -60,13 +60,13 @@ def read_links(body: str, issue: Ref, host: str = "github.com") -> Links:
     for block in prose.read(body):
         reader.read(block)
 
-    def tied(wanted: Tie) -> list[Ref]:
+    def tied(wanted: Relation) -> list[Ref]:
         return [ref for tie, ref in reader.found if tie is wanted and ref != issue]
 
     return Links(
-        tuple(sorted(set(tied(Tie.BLOCKED_BY)))),
-        tuple(sorted(set(tied(Tie.BLOCKS)))),
-        next(iter(tied(Tie.PARENT)), None),
+        tuple(sorted(set(tied(Relation.BLOCKED_BY)))),
+        tuple(sorted(set(tied(Relation.BLOCKS)))),
+        next(iter(tied(Relation.PARENT)), None),
     )
 
 
@@ -74,14 +74,14 @@ class _Scope(NamedTuple):
     """A heading's hold on its section, or a list item's on the items under it."""
 
     depth: int
-    tie: Tie | None
+    tie: Relation | None
     foreign: bool = False
 
 
 class _Lead(NamedTuple):
     """A line such as "Blocked by:", whose references are on the lines after it."""
 
-    tie: Tie
+    tie: Relation
     depth: int
     quoted: bool
     fresh: bool = True
@@ -93,8 +93,8 @@ class _Reader:
         self._headings = [_Scope(0, None)]
         self._items: list[_Scope] = []
         self._lead: _Lead | None = None
-        self._columns: list[Tie | None] = []
-        self.found: list[tuple[Tie, Ref]] = []
+        self._columns: list[Relation | None] = []
+        self.found: list[tuple[Relation, Ref]] = []
 
     def read(self, block: Block) -> None:
         texts = [_LINK.sub(_link_text, text) for text in block.texts]
@@ -133,10 +133,10 @@ class _Reader:
         inherited = self._inherited(rest, block, labelled=own is not None)
         foreign = bool(self._items and self._items[-1].foreign)
         if foreign and own:
-            own = Tie.OTHER
+            own = Relation.OTHER
         tie = own or inherited
         if phrases.NONE.match(rest):
-            tie = Tie.OTHER
+            tie = Relation.OTHER
             if not own and not block.depth and not labelled:
                 self._headings[-1] = self._headings[-1]._replace(tie=None)
         sentences = self._sentences(rest, tie, once=own is not None, foreign=foreign)
@@ -147,7 +147,7 @@ class _Reader:
             about_another = not own and not tie and sentences[0].opens_with_reference
             self._items.append(_Scope(block.depth, leads_to or tie, foreign or about_another))
 
-    def _inherited(self, line: str, block: Block, *, labelled: bool) -> Tie | None:
+    def _inherited(self, line: str, block: Block, *, labelled: bool) -> Relation | None:
         """The tie that a line has from the lines above it."""
         lead, self._lead = self._lead, None
         if lead and block.depth >= lead.depth:
@@ -176,14 +176,14 @@ class _Reader:
                 tie = labels[column] or tie
                 continue
             heading = self._columns[column] if column < len(self._columns) and not labels[0] else None
-            own = Tie.OTHER if phrases.NONE.match(cell) or (foreign and heading) else heading
+            own = Relation.OTHER if phrases.NONE.match(cell) or (foreign and heading) else heading
             first = self._sentences(cell, own or tie, once=True, foreign=foreign)[0]
             if not heading:
                 # The row is about this Issue; its other cells are remarks on that.
                 foreign |= first.opens_with_reference and not first.names_the_issue and not labels[0]
                 tie = None
 
-    def _sentences(self, text: str, tie: Tie | None, *, once: bool, foreign: bool) -> list[Sentence]:
+    def _sentences(self, text: str, tie: Relation | None, *, once: bool, foreign: bool) -> list[Sentence]:
         """With `once`, the tie holds only until a sentence has used it."""
         sentences = []
         for part in _SENTENCE_END.split(text):
@@ -195,11 +195,11 @@ class _Reader:
                 tie = None
         return sentences
 
-    def _sentence(self, text: str, tie: Tie | None, *, foreign: bool = False) -> Sentence:
+    def _sentence(self, text: str, tie: Relation | None, *, foreign: bool = False) -> Sentence:
         return Sentence(text, self._references, tie, foreign=foreign)
 
 
-def _split_label(line: str, labelled: re.Match[str] | None) -> tuple[Tie | None, str]:
+def _split_label(line: str, labelled: re.Match[str] | None) -> tuple[Relation | None, str]:
     """A line's own label, if it names a tie, and the text that is left to read."""
     plain = line.translate(_UNMARK)
     if labelled:
@@ -209,7 +209,7 @@ def _split_label(line: str, labelled: re.Match[str] | None) -> tuple[Tie | None,
         stress = ":" not in labelled[0] and re.match(r" ?[a-z]+ ", rest)
         if not stress and (tie := phrases.line_label(words)):
             return tie, rest
-    elif not MAY_REFER.search(plain) and (tie := phrases.label(plain)) not in (None, Tie.OTHER):
+    elif not MAY_REFER.search(plain) and (tie := phrases.label(plain)) not in (None, Relation.OTHER):
         return tie, ""
     return None, plain
 

@@ -3,18 +3,18 @@
 from collections.abc import Collection, Iterable
 
 from frontier.rules.cycles import knots
+from frontier.rules.issue_status import Why
 from frontier.rules.labels import BOOSTS, NONE, Label
+from frontier.rules.readiness import MOST_BLOCKERS, READING, Known, Readiness, judge, listed
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Why
-from frontier.rules.verdict import MOST_BLOCKERS, READING, Known, Verdict, judge, listed
 
 Index = dict[Ref, set[Ref]]
 
 
-class Graph:
+class DependencyGraph:
     def __init__(self) -> None:
         self.known = Known()
-        self.verdicts: dict[Ref, Verdict] = {}
+        self.verdicts: dict[Ref, Readiness] = {}
         """Of each open Issue that was read in full."""
         self.undecided: set[Ref] = set()
         self._resting_on: Index = {}
@@ -62,7 +62,7 @@ class Graph:
             self.known.named_children, ref, parents_before, parents
         )
 
-    def _rejudge(self, ref: Ref) -> Verdict | None:
+    def _rejudge(self, ref: Ref) -> Readiness | None:
         issue, before, after = self.known.issues.get(ref), self.verdicts.pop(ref, None), None
         self.undecided.discard(ref)
         if issue and issue.details and issue.open and ref.project in self.known.watched:
@@ -123,7 +123,7 @@ class Graph:
         return self.verdicts[ref].urges if ref in self.verdicts else ()
 
 
-def _waits(verdict: Verdict | None) -> tuple[Ref, ...]:
+def _waits(verdict: Readiness | None) -> tuple[Ref, ...]:
     return verdict.waits_for if verdict else ()
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from frontier.rules.issue_status import Approval, State, Why
 from frontier.rules.labels import (
     APPROVED,
     BOOSTS,
@@ -16,13 +17,12 @@ from frontier.rules.labels import (
     Label,
     state_of,
 )
-from frontier.rules.standing import Approval, State, Why
 
 CLAIMS = Label.IN_PROGRESS | Label.IN_REVIEW | Label.NEEDS_INFO
 REOPENED = Why("reopened", "closing the Issue withdrew its approval")
 
 
-class Act(Enum):
+class EventKind(Enum):
     LABELED = auto()
     UNLABELED = auto()
     CLOSED = auto()
@@ -32,15 +32,18 @@ class Act(Enum):
     EDITED = auto()
 
 
-class Event(NamedTuple):
+class TimelineEvent(NamedTuple):
     at: float
-    act: Act
+    act: EventKind
     actor: str
     label: Label = NONE
 
     @property
     def needs_write_access(self) -> bool:
-        return bool(self.label & (Label.READY | MODIFIERS)) or self.act in (Act.RENAMED, Act.EDITED)
+        return bool(self.label & (Label.READY | MODIFIERS)) or self.act in (
+            EventKind.RENAMED,
+            EventKind.EDITED,
+        )
 
 
 class Cursor(NamedTuple):
@@ -49,11 +52,11 @@ class Cursor(NamedTuple):
     at: float = 0
     ties: int = 0
 
-    def beyond(self, events: Sequence[Event]) -> list[Event]:
+    def beyond(self, events: Sequence[TimelineEvent]) -> list[TimelineEvent]:
         tied = [event for event in events if event.at == self.at]
         return tied[self.ties :] + [event for event in events if event.at > self.at]
 
-    def past(self, events: Sequence[Event]) -> "Cursor":
+    def past(self, events: Sequence[TimelineEvent]) -> "Cursor":
         newest = max((event.at for event in events), default=0)
         return max(self, Cursor(newest, sum(event.at == newest for event in events)))
 
@@ -61,19 +64,19 @@ class Cursor(NamedTuple):
 START = Cursor()
 
 
-class History(NamedTuple):
+class IssueHistory(NamedTuple):
     """Each list is oldest first."""
 
     author: str
     labels: Label
-    events: Sequence[Event]
-    edits: Sequence[Event]
+    events: Sequence[TimelineEvent]
+    edits: Sequence[TimelineEvent]
 
     def unexplained(self) -> Label:
         """The labels that are there, or not there, against what the events say."""
         told = NONE
         for event in self.events:
-            told = told | event.label if event.act is Act.LABELED else told & ~event.label
+            told = told | event.label if event.act is EventKind.LABELED else told & ~event.label
         return told ^ self.labels
 
 
@@ -133,7 +136,7 @@ class Ledger:
         self.modifiers = self.modifiers & ~among | wanted
         self.asked |= among
 
-    def unread(self, history: History) -> list[Event]:
+    def unread(self, history: IssueHistory) -> list[TimelineEvent]:
         return self.events.beyond(history.events) + self.edits.beyond(history.edits)
 
     def _approve(self, by: str, at: float) -> None:
@@ -144,28 +147,28 @@ class Ledger:
         if self.claim in (State.NEEDS_INFO, State.READY_FOR_HUMAN):
             self.claim = None
 
-    def _follow(self, event: Event, by_writer: bool) -> None:
-        if event.act is Act.GRANTED:
+    def _follow(self, event: TimelineEvent, by_writer: bool) -> None:
+        if event.act is EventKind.GRANTED:
             self.approval, self.approved_at = Approval(event.actor, event.at), event.at
             self.granted = self.handled = self.vouched = True
             self.refusal = None
-        elif event.act in (Act.CLOSED, Act.REOPENED):
-            self.closed, self.claim = event.act is Act.CLOSED, None
+        elif event.act in (EventKind.CLOSED, EventKind.REOPENED):
+            self.closed, self.claim = event.act is EventKind.CLOSED, None
             self.withdraw(REOPENED if self.approval else self.refusal)
             self.ask(Label.NEXT if self.approved_at else NONE, NONE)
-        elif event.act in (Act.RENAMED, Act.EDITED):
+        elif event.act in (EventKind.RENAMED, EventKind.EDITED):
             if not by_writer:
                 self.tampered_at, self.vouched = event.at, False
                 if self.approval:
                     self.withdraw(_edited(event.actor))
         elif event.label & MODIFIERS:
             self._modified(event, by_writer)
-        elif event.label and event.act is Act.LABELED:
+        elif event.label and event.act is EventKind.LABELED:
             self._state_added(event, by_writer)
         elif event.label:
             self._state_removed(event.label)
 
-    def _state_added(self, event: Event, by_writer: bool) -> None:
+    def _state_added(self, event: TimelineEvent, by_writer: bool) -> None:
         if not self.approval or (by_writer and event.label is Label.READY):
             self.labelled_at = event.at
         if event.label & HUMANS:
@@ -191,8 +194,8 @@ class Ledger:
         if label & APPROVED and not self.showing and (self.approval or self.claim):
             self.withdraw()
 
-    def _modified(self, event: Event, by_writer: bool) -> None:
-        added, label = event.act is Act.LABELED, event.label
+    def _modified(self, event: TimelineEvent, by_writer: bool) -> None:
+        added, label = event.act is EventKind.LABELED, event.label
         # Before an Issue is approved its low level is ordinary triage, and none of Hostler's business.
         guarded = BOOSTS if added else RESTRAINTS if self.approval else Label.HOLD
         if label is Label.NEXT:
@@ -201,9 +204,9 @@ class Ledger:
             self.modifiers = self.modifiers | label if added else self.modifiers & ~label
             self.asked &= ~label
 
-    def _own(self, event: Event, rebuilding: bool) -> None:
+    def _own(self, event: TimelineEvent, rebuilding: bool) -> None:
         """Hostler's labelling never approves, and is news only to a store that does not remember it."""
-        added, label = event.act is Act.LABELED, event.label
+        added, label = event.act is EventKind.LABELED, event.label
         self.showing = self.showing | label & APPROVED if added else self.showing & ~label
         self.handled |= added and bool(label & STATES)
         if label is Label.NEXT:
@@ -219,17 +222,19 @@ class Ledger:
 
 
 def brought_up_to_date(
-    known: Ledger | None, history: History, writers: Container[str], hostler: str, grant: Approval | None
+    known: Ledger | None, history: IssueHistory, writers: Container[str], hostler: str, grant: Approval | None
 ) -> Ledger:
     """`grant` is an Approval by command, as Hostler's status comment recorded it for an earlier store."""
     ledger = replace(known) if known else Ledger()
     events = ledger.unread(history)
     if grant and not known and history.labels & APPROVED:
-        events.append(Event(grant.at, Act.GRANTED, grant.by))
+        events.append(TimelineEvent(grant.at, EventKind.GRANTED, grant.by))
     # Edits are in a list of their own. One in the very second of an Approval is taken to follow it.
-    events.sort(key=lambda event: (int(event.at), event.act is Act.EDITED, event.act is Act.GRANTED))
+    events.sort(
+        key=lambda event: (int(event.at), event.act is EventKind.EDITED, event.act is EventKind.GRANTED)
+    )
     for event in events:
-        if event.actor == hostler and event.act in (Act.LABELED, Act.UNLABELED):
+        if event.actor == hostler and event.act in (EventKind.LABELED, EventKind.UNLABELED):
             ledger._own(event, rebuilding=not known)
         else:
             ledger._follow(event, event.actor in writers or event.actor == hostler)

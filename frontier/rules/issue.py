@@ -1,4 +1,4 @@
-"""What the mirror keeps of an Issue or a pull request. It never keeps a body."""
+"""What the cache keeps of an Issue or a pull request. It never keeps a body."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from enum import IntFlag, auto
 
+from frontier.rules.issue_status import State
 from frontier.rules.levels import Level
-from frontier.rules.standing import State
 
 
 class Label(IntFlag):

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 
 
-class Tie(Enum):
+class Relation(Enum):
     BLOCKED_BY = auto()
     BLOCKS = auto()
     PARENT = auto()
@@ -75,12 +75,12 @@ _WHICH = (
     rf"(?: (?:(?:any )?other |another |any |these |the following |which )?{NOUN}| the following| anything)?"
 )
 _LABELS = {
-    Tie.BLOCKED_BY: rf"{_KIND}(?:(?:{_WAITS}|{_OWN_NEED}|deps?|depends|requires|needs){_WHICH}|blocked"
+    Relation.BLOCKED_BY: rf"{_KIND}(?:(?:{_WAITS}|{_OWN_NEED}|deps?|depends|requires|needs){_WHICH}|blocked"
     rf"|(?:blocking|required) {NOUN}|(?:do|start) after)",
-    Tie.BLOCKS: rf"{_KIND}(?:(?:un)?blocks|blocking|dependents|{_BLOCKS_FOR}){_WHICH}"
+    Relation.BLOCKS: rf"{_KIND}(?:(?:un)?blocks|blocking|dependents|{_BLOCKS_FOR}){_WHICH}"
     rf"|(?:dependent|blocked) {NOUN}|what this (?:un)?blocks|(?:{NOUN} )?blocked by {THIS}",
-    Tie.PARENT: rf"parent(?:[ _-](?:{NOUN}|epic|prd|plan|spec|feature))?|{_CHILD}",
-    Tie.OTHER: rf"(?:{_OTHER}|related|soft|optional|nice.to.have|downstream|not|previously|formerly)\b.*"
+    Relation.PARENT: rf"parent(?:[ _-](?:{NOUN}|epic|prd|plan|spec|feature))?|{_CHILD}",
+    Relation.OTHER: rf"(?:{_OTHER}|related|soft|optional|nice.to.have|downstream|not|previously|formerly)\b.*"
     rf"|(?:was|no longer) (?:{_WAITS})"
     rf"|(?:other |additional )?(?:{_OTHER_IF_ALONE}|notes?|tracking|tracked|source|origin|siblings?|children"
     r"|sub-?issues|out of scope|links?|history|later|affects|impacts|touches|feeds|extends|implements"
@@ -131,21 +131,21 @@ COMES_FIRST = re.compile(
 """Follows a reference, and makes it a blocker."""
 
 
-def label(text: str) -> Tie | None:
+def label(text: str) -> Relation | None:
     """What a heading, a table cell or the words before a colon announce; None for a mere topic."""
     if len(text) > 80:
         return None
     words = " ".join(_DECORATION.sub("", text).split()).strip("-_ ")
     found = [_LABEL.fullmatch(part) for part in re.split(r" ?[&/,] ?| and | or | - ", words)]
-    ties = [Tie[part.lastgroup] for part in found if part and part.lastgroup]
-    if Tie.BLOCKED_BY in ties:
-        doubtful = Tie.BLOCKS in ties or ties[0] is Tie.OTHER or _WEAKENED.search(text)
-        return Tie.OTHER if doubtful else Tie.BLOCKED_BY
+    ties = [Relation[part.lastgroup] for part in found if part and part.lastgroup]
+    if Relation.BLOCKED_BY in ties:
+        doubtful = Relation.BLOCKS in ties or ties[0] is Relation.OTHER or _WEAKENED.search(text)
+        return Relation.OTHER if doubtful else Relation.BLOCKED_BY
     return ties[0] if ties else None
 
 
-def line_label(text: str) -> Tie | None:
+def line_label(text: str) -> Relation | None:
     """As `label`, and words such as "Goes with" are a tie too, if not one that is known."""
     words = text.strip(" :")
     unknown = _RELATIONAL.fullmatch(words) and not CUE.search(words)
-    return label(words) or (Tie.OTHER if unknown else None)
+    return label(words) or (Relation.OTHER if unknown else None)

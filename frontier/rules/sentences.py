@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from frontier.rules import phrases
-from frontier.rules.phrases import NOUN, THIS, Tie
+from frontier.rules.phrases import NOUN, THIS, Relation
 from frontier.rules.prose import STRUCK
 from frontier.rules.references import REFERENCE, References
 from frontier.rules.refs import Ref
@@ -34,15 +34,20 @@ _COUNTED = re.compile(
 _COLOUR = re.compile(r"colou?r|background|theme|\bhex\b|palette|\bgr[ae]y\b")
 _TO_THIS = re.compile(rf" {THIS}\b(?!:| ?#)")
 _LEADS_ON = re.compile(rf"{_FILLER}*+|(?: [^\s:]++){{1,8}} ?:")
-_CUE_TIES = {"blocks_for": Tie.BLOCKS, "blocks": Tie.BLOCKS, "parent": Tie.PARENT, "other": Tie.OTHER}
-_REVERSE = {Tie.BLOCKED_BY: Tie.BLOCKS, Tie.BLOCKS: Tie.BLOCKED_BY}
+_CUE_TIES = {
+    "blocks_for": Relation.BLOCKS,
+    "blocks": Relation.BLOCKS,
+    "parent": Relation.PARENT,
+    "other": Relation.OTHER,
+}
+_REVERSE = {Relation.BLOCKED_BY: Relation.BLOCKS, Relation.BLOCKS: Relation.BLOCKED_BY}
 
 
 @dataclass(slots=True)
 class _Run:
     """A phrase or a label, and the list of references that it introduces."""
 
-    tie: Tie | None
+    tie: Relation | None
     end: int
     reach: re.Pattern[str] | None = None
     """What may stand before its first reference; None for anything."""
@@ -50,15 +55,17 @@ class _Run:
 
 
 class Sentence:
-    def __init__(self, text: str, references: References, tie: Tie | None, *, foreign: bool = False) -> None:
+    def __init__(
+        self, text: str, references: References, tie: Relation | None, *, foreign: bool = False
+    ) -> None:
         """`tie` is what its heading or label says. `foreign` is for a note under another Issue's name."""
         self._text, self._references, self._issue = text, references, references.issue
         self._runs = [_Run(tie, 0)]
         self._foreign = foreign
         self._subjects: list[Ref] = []
         self._cued = False
-        self._ties: dict[Ref, Tie | None] = {}
-        self.found: list[tuple[Tie, Ref]] = []
+        self._ties: dict[Ref, Relation | None] = {}
+        self.found: list[tuple[Relation, Ref]] = []
         self.opens_with_reference = False
         self.names_the_issue = False
         for token in _TOKEN.finditer(text):
@@ -66,7 +73,7 @@ class Sentence:
         self._settle()
 
     @property
-    def leads_to(self) -> Tie | None:
+    def leads_to(self) -> Relation | None:
         """The tie of a phrase that the sentence ends with, leaving its references to the next lines."""
         run = self._runs[-1]
         waiting = self._cued and not run.begun and _LEADS_ON.fullmatch(self._text, run.end)
@@ -103,21 +110,21 @@ class Sentence:
 
     def _cue(self, token: re.Match[str]) -> None:
         kind, before, run = token.lastgroup or "", self._before(token), self._runs[-1]
-        tie = _CUE_TIES.get(kind, Tie.BLOCKED_BY)
+        tie = _CUE_TIES.get(kind, Relation.BLOCKED_BY)
         own = phrases.OWN_SUBJECT.search(before)
         labelled = self._text.startswith((":", " :"), token.end())
         if phrases.NEGATED.search(before) and not (labelled and before.endswith("no ")):
-            tie = Tie.OTHER
+            tie = Relation.OTHER
         elif self._subjects and tie in _REVERSE and _TO_THIS.match(self._text, token.end()):
             self._ties.update(dict.fromkeys(self._subjects, _REVERSE[tie]))
-            self._subjects, tie = [], Tie.OTHER
+            self._subjects, tie = [], Relation.OTHER
         elif self._is_about_another(before) and not (labelled and run.tie):
-            tie = Tie.OTHER
+            tie = Relation.OTHER
         elif kind in ("need", "requires", "parent", "blocks") and not labelled:
             if run.tie and not run.begun and not _TOKEN.match(self._text, token.end() + 1):
                 return  # An ordinary word in the description of a reference to come.
             if not own and (kind == "parent" or (kind == "need" and not phrases.DETERMINED.search(before))):
-                tie = Tie.OTHER
+                tie = Relation.OTHER
         described = labelled or (own and kind == "waits") or (run.tie is tie and run.reach is None)
         reach = None if labelled and own else _DESCRIBED if described else _DIRECT
         self._runs[-1] = _Run(tie, token.end(), reach)
@@ -152,7 +159,7 @@ class Sentence:
         if tie and run.reach is None and phrases.DISCLAIMED.match(self._after(token)):
             tie = None
         elif self._is_loose(tie) and phrases.COMES_FIRST.match(self._after(token)):
-            self._ties.update(dict.fromkeys(self._subjects or refs, Tie.BLOCKED_BY))
+            self._ties.update(dict.fromkeys(self._subjects or refs, Relation.BLOCKED_BY))
             self._subjects, tie = [], None
         if tie and self._cued:
             self.found += [(tie, ref) for ref in refs]
@@ -160,9 +167,9 @@ class Sentence:
             self._ties.update(dict.fromkeys(refs, tie))
         run.begun, run.end = True, token.end()
 
-    def _is_loose(self, tie: Tie | None) -> bool:
+    def _is_loose(self, tie: Relation | None) -> bool:
         """A heading such as "Related" gives way to what the line itself says."""
-        return tie is None or (tie is Tie.OTHER and not self._cued)
+        return tie is None or (tie is Relation.OTHER and not self._cued)
 
     def _after(self, token: re.Match[str]) -> str:
         return self._text[token.end() : token.end() + NEAR]

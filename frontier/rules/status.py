@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from frontier.rules.conclusion import UNAPPROVED
 from frontier.rules.issue import Fate
-from frontier.rules.standing import Approval, Standing, State
-from frontier.rules.verdict import DEAD_ENDS, Blocker, Verdict
+from frontier.rules.issue_status import Approval, IssueStatus, State
+from frontier.rules.readiness import DEAD_ENDS, Blocker, Readiness
 
 LONGEST_BODY = 65_536
 SEAM = "\n\n<!-- hostler:frontier -->\n"
@@ -53,30 +53,30 @@ def status_body(memory: Recalled, situation: str) -> str:
     return marker + _cut(memory.part, LONGEST_BODY - len(marker) - len(ending)) + ending
 
 
-def is_unusual(standing: Standing) -> bool:
+def is_unusual(issue_status: IssueStatus) -> bool:
     """Whether there is more to say of an approved Issue than its labels do."""
-    if not standing.approval:
+    if not issue_status.approval:
         return False
-    if standing.held:
-        return standing.held.code not in PLAIN_HOLDS
-    return bool(standing.veto and standing.veto.code != "hold" and standing.state is State.READY)
+    if issue_status.held:
+        return issue_status.held.code not in PLAIN_HOLDS
+    return bool(issue_status.veto and issue_status.veto.code != "hold" and issue_status.state is State.READY)
 
 
-def situation(standing: Standing, verdict: Verdict | None, ready_label: str, alone: bool) -> str:
+def situation(issue_status: IssueStatus, verdict: Readiness | None, ready_label: str, alone: bool) -> str:
     """The Frontier's part of the status comment. It names Issues by number, never by title."""
-    held, lines = standing.held, []
-    if not standing.open or not verdict:
+    held, lines = issue_status.held, []
+    if not issue_status.open or not verdict:
         return "Closed." if alone else ""
-    if held and not standing.approval:
-        if alone and held == UNAPPROVED and standing.state is State.READY_FOR_HUMAN:
+    if held and not issue_status.approval:
+        if alone and held == UNAPPROVED and issue_status.state is State.READY_FOR_HUMAN:
             lines.append(f"**Left to a person.** A writer can add `{ready_label}` to start afresh.")
         elif alone or held != UNAPPROVED:
             lines.append(f"**Not approved:** {held.text}. A writer can add `{ready_label}` to approve it.")
         return "".join(lines)
     if held:
         lines.append(f"**Waiting:** {held.text}.")
-    if standing.veto and (standing.on_hold or standing.state in (State.READY, State.BLOCKED)):
-        lines.append(f"**Held back:** {standing.veto.text}.")
+    if issue_status.veto and (issue_status.on_hold or issue_status.state in (State.READY, State.BLOCKED)):
+        lines.append(f"**Held back:** {issue_status.veto.text}.")
     if alone and not lines:
         lines.append("On the Frontier: approved, with nothing left to wait for.")
     if verdict.blockers:

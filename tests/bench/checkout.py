@@ -8,15 +8,15 @@ from pathlib import Path
 from statistics import median
 
 from dispatch.runner.folders import remove
-from dispatch.runner.mirror import Remote
-from dispatch.runner.order import Agent
+from dispatch.runner.git.mirror import Remote
+from dispatch.runner.spec import AgentSpec
 from frontier.clock import Clock
 from tests.bench.figures import Figure, percentile
 from tests.runner.yard import GIT_ENV, Yard
 from tests.standin import StandIn
 
 FILES = 20_000
-AGENT = Agent(credential="main", harness="command", command=("sh", "-c", "echo started; exec sleep 600"))
+AGENT = AgentSpec(credential="main", harness="command", command=("sh", "-c", "echo started; exec sleep 600"))
 
 
 async def to_first_output(yard: Yard, workspace: str, **fields: object) -> float:

@@ -2,7 +2,7 @@
 
 import random
 
-from dispatch.landing.model import Landing, Phase, Work
+from dispatch.landing.model import Landing, LandingPhase, Work
 from dispatch.store.landings import LandingStore
 from dispatch.store.records import Run
 from frontier.rules.refs import Ref
@@ -48,5 +48,13 @@ def invent_past(db, projects, now, count):
             db.save(run)
             if run.outcome == "done":
                 landings.save(
-                    Landing(ref, "writer", Phase.MERGED, work=work, pull=place, merged_at=ended, retired=True)
+                    Landing(
+                        ref,
+                        "writer",
+                        LandingPhase.MERGED,
+                        work=work,
+                        pull=place,
+                        merged_at=ended,
+                        retired=True,
+                    )
                 )

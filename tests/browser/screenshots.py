@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dispatch.controls.base import Actor
-from dispatch.runner.order import Event
+from dispatch.runner.spec import RunEvent
 from tests.bench.past import invent_past
 from tests.browser.chromium import chromium, sign_in
 from tests.model import Hold, Say, Shell, Spend, Write
@@ -99,7 +99,7 @@ async def fill(world):
     await task("Fix the crash on an empty basket", repo="acme/mobile")
     for kind, text in TRANSCRIPT:
         run = world.dispatcher.runs.live[export.ref].run
-        world.dispatcher.runs.transcripts.append(run.id, Event(kind=kind, text=text))
+        world.dispatcher.runs.transcripts.append(run.id, RunEvent(kind=kind, text=text))
     invent_past(world.app.db, list(REPOS), world.clock.now(), 300)
     await world.advance(14 * 60, step=False)
     return {

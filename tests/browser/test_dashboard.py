@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.async_api import expect
 
-from dispatch.runner.order import Event
+from dispatch.runner.spec import RunEvent
 from tests.browser.chromium import sign_in
 from tests.model import Hold, Say, Shell, Work
 from tests.world import READY
@@ -120,7 +120,7 @@ async def test_a_writer_signs_in_with_github_and_follows_a_run(world, page):
     async def write(*lines):
         for line in lines:
             run = world.dispatcher.runs.live[issue.ref].run
-            world.dispatcher.runs.transcripts.append(run.id, Event(kind="text", text=line))
+            world.dispatcher.runs.transcripts.append(run.id, RunEvent(kind="text", text=line))
         await expect(transcript).to_contain_text(lines[-1])
 
     await write(*(f"Line {number}" for number in range(60)))

@@ -9,10 +9,10 @@ import subprocess
 import psutil
 
 from dispatch.runner.git import run as run_git
+from dispatch.runner.git.mirror import GitMirrors, Remote
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import Mirrors, Remote
-from dispatch.runner.order import Agent, Order
 from dispatch.runner.secrets import Secrets
+from dispatch.runner.spec import AgentSpec, RunSpec
 from frontier.clock import Clock
 from tests.conformance.install import opencode
 from tests.model import PRICES, PUPPET, Model
@@ -103,7 +103,7 @@ class Stable:
             "key_file": folder / "key",
             "base_url": model.url,
         }
-        mirrors = Mirrors(folder / "data" / "mirrors")
+        mirrors = GitMirrors(folder / "data" / "mirrors")
         self.mirror = mirrors.of(1)
         self.runner = Runner(
             folder / "data", mirrors, self.clock, Secrets(), lambda: [folder / "key"], lambda: 0
@@ -136,11 +136,11 @@ class Stable:
             "base_branch": "main",
             "base": self.base,
             "prompt": PROMPT,
-            "agent": Agent(**self.agent | (agent or {})),
+            "agent": AgentSpec(**self.agent | (agent or {})),
             "timeout": 3600,
             "budget_usd": 20,
         }
-        self.runs.append(Run(self.runner, Order(**order | changes)))
+        self.runs.append(Run(self.runner, RunSpec(**order | changes)))
         return self.runs[-1]
 
     async def read(self, outcome, path):

@@ -9,7 +9,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from dispatch.runner import network
+from dispatch.runner.gateway import proxy
 
 HOST = "model.test"
 PEM = serialization.Encoding.PEM
@@ -42,7 +42,7 @@ async def test_the_model_is_reached_by_https_through_the_proxy_and_no_other_host
     stable, tmp_path_factory, monkeypatch
 ):
     async def forward(reader, writer):
-        await network._splice((reader, writer), await asyncio.open_connection("127.0.0.1", model_port))
+        await proxy._splice((reader, writer), await asyncio.open_connection("127.0.0.1", model_port))
 
     async def connect(_, host):
         asked.add(host)
@@ -50,7 +50,7 @@ async def test_the_model_is_reached_by_https_through_the_proxy_and_no_other_host
 
     folder, asked, model_port = tmp_path_factory.mktemp("tls"), set(), urlsplit(stable.model.url).port
     front = await asyncio.start_server(forward, "127.0.0.1", ssl=server_context(folder))
-    monkeypatch.setattr(network.Gate, "_connect", connect)
+    monkeypatch.setattr(proxy.EgressProxy, "_connect", connect)
     trust = dict.fromkeys(("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"), str(folder / "root.pem"))
     agent = {"base_url": f"https://{HOST}", "env": stable.agent.get("env", {}) | trust}
     try:

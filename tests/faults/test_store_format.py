@@ -11,8 +11,8 @@ from sqlmodel import SQLModel
 
 import bot.app  # noqa: F401 (loads every table's model)
 from dispatch.store.database import Database
+from dispatch.store.issue_cache import ISSUE, VOICE, WATCH
 from dispatch.store.landings import LANDING, MERGE
-from dispatch.store.mirror import ISSUE, VOICE, WATCH
 from tests.faults import sample
 from tests.scenarios.cli.reading import get, order
 

@@ -4,17 +4,17 @@ import asyncio
 import sys
 from pathlib import Path
 
+from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import Mirrors
-from dispatch.runner.order import Order
 from dispatch.runner.secrets import Secrets
+from dispatch.runner.spec import RunSpec
 from frontier.clock import Clock
 
 
 async def main(data, order):
-    runner = Runner(data, Mirrors(data / "mirrors"), Clock(), Secrets(), list, lambda: 0)
+    runner = Runner(data, GitMirrors(data / "mirrors"), Clock(), Secrets(), list, lambda: 0)
     print(await runner.execute(order, print, asyncio.Event()))
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1]), Order.model_validate_json(sys.argv[2])))
+    asyncio.run(main(Path(sys.argv[1]), RunSpec.model_validate_json(sys.argv[2])))

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from dispatch.runner.git import GitError
-from dispatch.runner.mirror import Mirrors, PushRefused, Remote
+from dispatch.runner.git.mirror import GitMirrors, PushRefused, Remote
 from dispatch.runner.secrets import Secrets
 from tests.runner.yard import KEY, commit, git
 
@@ -108,7 +108,7 @@ async def test_changes_and_diffs_count_from_the_merge_base(yard):
 
 async def test_a_bundle_carries_commits_to_another_mirror_unless_it_is_incomplete(yard):
     outcome = await yard.done("touch work")
-    other, file = Mirrors(yard.folder / "other").of(1), yard.folder / "bundle"
+    other, file = GitMirrors(yard.folder / "other").of(1), yard.folder / "bundle"
     await yard.mirror.bundle(file, [outcome.head], not_=[yard.base, "1" * 40])
     with pytest.raises(GitError):
         await other.unbundle(file)
@@ -128,7 +128,7 @@ async def test_a_malformed_commit_is_not_taken_in(yard):
     await yard.mirror.bundle(yard.folder / "bundle", [broken])
 
     with pytest.raises(GitError, match="fsck"):
-        await Mirrors(yard.folder / "other").of(1).unbundle(yard.folder / "bundle")
+        await GitMirrors(yard.folder / "other").of(1).unbundle(yard.folder / "bundle")
 
 
 async def test_tidying_keeps_what_checkouts_borrow(yard, monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from dispatch.runner.network import Host, is_internal
+from dispatch.runner.gateway.proxy import Host, is_internal
 
 FETCH = """import http.client, os, sys, urllib.request
 way, address = sys.argv[1:]

@@ -189,11 +189,11 @@ async def test_runs_side_by_side_each_keep_their_own_work(yard):
 
 
 async def test_a_nearly_full_disk_holds_new_runs(yard):
-    assert yard.runner.hold(sandboxed=True) is None
+    assert yard.runner.unavailable_reason(sandboxed=True) is None
 
     yard.min_free_mb = (shutil.disk_usage(yard.data).free >> 20) * 2
 
-    assert yard.runner.hold(sandboxed=False).code == "disk_full"
+    assert yard.runner.unavailable_reason(sandboxed=False).code == "disk_full"
 
 
 async def test_discard_deletes_the_checkout_and_follows_no_link(yard):

@@ -7,7 +7,7 @@ import sys
 import psutil
 import pytest
 
-from dispatch.runner import confine, view
+from dispatch.runner.sandbox import confine, view
 from tests.runner.yard import KEY, marked_processes
 from tests.world.waiting import until
 
@@ -175,7 +175,7 @@ async def test_rejoin_repeats_an_outcome_that_was_reached_and_invents_none(yard)
 async def test_the_probe_passes_here(yard):
     await yard.runner.probe()
 
-    assert yard.runner.hold(sandboxed=True) is None
+    assert yard.runner.unavailable_reason(sandboxed=True) is None
 
 
 @pytest.mark.parametrize(
@@ -195,9 +195,9 @@ async def test_where_no_sandbox_works_runs_are_held_with_the_remedy(yard, monkey
 
     await yard.runner.probe()
 
-    assert 'sandbox = "none"' in yard.runner.hold(sandboxed=True).text
+    assert 'sandbox = "none"' in yard.runner.unavailable_reason(sandboxed=True).text
     assert (await yard.run("true")).failure.code == "sandbox_unavailable"
-    assert yard.runner.hold(sandboxed=False) is None
+    assert yard.runner.unavailable_reason(sandboxed=False) is None
     await yard.done("true", sandbox="none")
 
 
@@ -206,7 +206,7 @@ async def test_seatbelt_fails_closed_where_it_does_not_run(yard, monkeypatch):
 
     await yard.runner.probe()
 
-    assert "sandbox-exec" in yard.runner.hold(sandboxed=True).text
+    assert "sandbox-exec" in yard.runner.unavailable_reason(sandboxed=True).text
 
 
 def test_a_seatbelt_profile_denies_by_default_and_names_nothing_hidden(yard, decoys):

@@ -9,10 +9,10 @@ import uuid
 import psutil
 
 from dispatch.runner.git import run as run_git
+from dispatch.runner.git.mirror import GitMirrors, Remote
 from dispatch.runner.local import Runner
-from dispatch.runner.mirror import Mirrors, Remote
-from dispatch.runner.order import Agent, Environment, Order
 from dispatch.runner.secrets import Secrets
+from dispatch.runner.spec import AgentSpec, EnvironmentSpec, RunSpec
 from tests.world.clock import MovableClock
 from tests.world.waiting import until
 
@@ -64,7 +64,7 @@ class Yard:
         self.mark = f"9{uuid.uuid4().int % 10**9}"
         """A number of seconds to sleep for, by which this test's processes are told from all others."""
         self._runs = itertools.count(1)
-        mirrors = Mirrors(self.data / "mirrors")
+        mirrors = GitMirrors(self.data / "mirrors")
         self.mirror = mirrors.of(1)
         self.runner = Runner(
             self.data, mirrors, self.clock, self.secrets, lambda: self.hidden, lambda: self.min_free_mb
@@ -90,9 +90,11 @@ class Yard:
         return Remote(str(self.origin), "unused")
 
     async def order(self, script, *, base_url=None, **fields):
-        environment = {name: fields.pop(name) for name in Environment.model_fields if name in fields}
+        environment = {name: fields.pop(name) for name in EnvironmentSpec.model_fields if name in fields}
         command = ("sh", "-ec", script)
-        agent = Agent(credential="main", harness="command", command=command, key_env="KEY", base_url=base_url)
+        agent = AgentSpec(
+            credential="main", harness="command", command=command, key_env="KEY", base_url=base_url
+        )
         defaults = {
             "run": f"run-{next(self._runs)}",
             "workspace": "one",
@@ -105,11 +107,11 @@ class Yard:
             "prompt": "Do the work.",
             "commit_message": "Do the work",
             "agent": agent,
-            "environment": Environment(**environment),
+            "environment": EnvironmentSpec(**environment),
             "timeout": 3600,
             "budget_usd": 5,
         }
-        order = Order(**defaults | fields)
+        order = RunSpec(**defaults | fields)
         await self.mirror.ensure(self.remote, order.base, *order.merge, *filter(None, [order.start]))
         return order
 

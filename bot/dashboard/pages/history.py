@@ -1,7 +1,7 @@
 """What the fleet has done, by day."""
 
 from bot.dashboard.formats import duration
-from bot.dashboard.pages.page import Look, Shown
+from bot.dashboard.pages.page import PageRequest, RenderedPage
 from bot.dashboard.plots import plot
 from dispatch.controls.names import named
 from dispatch.store.history import latest_runs
@@ -12,14 +12,14 @@ LENGTHS = (7, 30, 90)
 LISTED = 25
 
 
-async def history(look: Look) -> Shown:
-    core, asked = look.parts.core, look.asked.get("project")
-    project = named("project", asked, look.projects) if asked else None
-    projects = [project] if project else look.sight.projects
-    length = next((each for each in LENGTHS if each == look.number("days")), 30)
+async def history(page_request: PageRequest) -> RenderedPage:
+    core, asked = page_request.parts.core, page_request.asked.get("project")
+    project = named("project", asked, page_request.projects) if asked else None
+    projects = [project] if project else page_request.visibility.projects
+    length = next((each for each in LENGTHS if each == page_request.number("days")), 30)
     past = views.history(core, projects, length)
     unit = next((size for _, size in UNITS if max(past.waited_s) >= size), 1)
-    return look.show(
+    return page_request.show(
         "History",
         "history.html",
         past=past,

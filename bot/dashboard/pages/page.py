@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from bot.dashboard.formats import render
-from bot.dashboard.sight import Sight
+from bot.dashboard.visibility import Visibility
 from dispatch.core import Changes
 from dispatch.dispatcher import Dispatcher
 from dispatch.parts import Parts
@@ -25,7 +25,7 @@ T = TypeVar("T")
 PAGE_LENGTH = 50
 
 
-class Scene:
+class FleetSnapshot:
     """The fleet at one moment. What is costly is worked out when a page first asks, and then shared."""
 
     def __init__(self, dispatcher: Dispatcher) -> None:
@@ -70,7 +70,7 @@ class Scene:
         return task.title if (task := self.parts.tasks.latest(ref)) else ""
 
 
-class Shown(NamedTuple):
+class RenderedPage(NamedTuple):
     title: str
     html: str
 
@@ -84,19 +84,19 @@ class Paged(NamedTuple, Generic[T]):
 
 
 @dataclass(frozen=True)
-class Look:
-    scene: Scene
-    sight: Sight
+class PageRequest:
+    snapshot: FleetSnapshot
+    visibility: Visibility
     asked: Mapping[str, str]
     """The path's parameters and the query's."""
 
     @property
     def parts(self) -> Parts:
-        return self.scene.parts
+        return self.snapshot.parts
 
     @property
     def projects(self) -> list[str]:
-        return self.sight.among(self.parts.core.frontier.projects())
+        return self.visibility.among(self.parts.core.frontier.projects())
 
     def number(self, name: str) -> int | None:
         digits = re.fullmatch(r"\s*#?([0-9]{1,10})\s*", self.asked.get(name, ""))
@@ -113,15 +113,20 @@ class Look:
         following = self.query(*kept, page=page + 1) if page < last else None
         return Paged(items[start : start + PAGE_LENGTH], start + 1, len(items), previous, following)
 
-    def show(self, title: str, template: str, **context: object) -> Shown:
-        shared = {"look": self, "sight": self.sight, "told": self.sight.told, "now": self.scene.now}
-        return Shown(title, render(template, **shared, **context))
+    def show(self, title: str, template: str, **context: object) -> RenderedPage:
+        shared = {
+            "page_request": self,
+            "visibility": self.visibility,
+            "told": self.visibility.told,
+            "now": self.snapshot.now,
+        }
+        return RenderedPage(title, render(template, **shared, **context))
 
 
 class Page(NamedTuple):
     path: str
     section: str
-    make: Callable[[Look], Awaitable[Shown]]
+    make: Callable[[PageRequest], Awaitable[RenderedPage]]
     also_follows: Callable[[Dispatcher], Changes] | None = None
 
     def sources(self, dispatcher: Dispatcher) -> list[Changes]:

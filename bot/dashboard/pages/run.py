@@ -6,7 +6,7 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from bot.dashboard.formats import render
-from bot.dashboard.pages.page import Look, Shown
+from bot.dashboard.pages.page import PageRequest, RenderedPage
 from bot.dashboard.patches import files_of
 from dispatch.refusal import Refusal
 from dispatch.runner.git import GitError
@@ -35,20 +35,26 @@ CONTROLS = {
 _made: dict[Hashable, Markup] = {}
 
 
-async def run(look: Look) -> Shown:
-    parts, asked = look.parts, look.asked
-    ref = Ref(f"{asked['owner']}/{asked['repo']}".lower(), look.number("number") or 0)
-    task, runs, title = parts.tasks.latest(ref), runs_of(parts.core.db, ref), look.scene.title(str(ref))
+async def run(page_request: PageRequest) -> RenderedPage:
+    parts, asked = page_request.parts, page_request.asked
+    ref = Ref(f"{asked['owner']}/{asked['repo']}".lower(), page_request.number("number") or 0)
+    task, runs, title = (
+        parts.tasks.latest(ref),
+        runs_of(parts.core.db, ref),
+        page_request.snapshot.title(str(ref)),
+    )
     # Turns are kept as the Runs of number 0.
-    if not (ref.number and look.sight.sees(ref.project) and (title or runs)):
+    if not (ref.number and page_request.visibility.sees(ref.project) and (title or runs)):
         raise Refusal("unknown_task", "Hostler knows no such Issue; find yours on its Project's page")
     state = state_of(parts, ref)
-    view = look.scene.task(ref, task if state in ("stopped", "done", "open") else parts.tasks.get(ref))
+    view = page_request.snapshot.task(
+        ref, task if state in ("stopped", "done", "open") else parts.tasks.get(ref)
+    )
     state = view.state if state == "open" and task and task.concluded else state
     chosen = next((each for each in runs if each.id == asked.get("run")), runs[-1] if runs else None)
     tab = "diff" if asked.get("tab") == "diff" else "transcript"
     kept = any(not each.deleted for each in runs)
-    return look.show(
+    return page_request.show(
         f"{ref} {title}",
         "run.html",
         ref=ref,
@@ -61,14 +67,14 @@ async def run(look: Look) -> Shown:
         cost=sum(each.cost_usd for each in runs),
         chosen=chosen,
         tab=tab,
-        body=await (_diff if tab == "diff" else _transcript)(look, chosen)
+        body=await (_diff if tab == "diff" else _transcript)(page_request, chosen)
         if chosen and not chosen.deleted
         else "",
     )
 
 
-async def _transcript(look: Look, run: Run) -> Markup:
-    transcripts, asked = look.parts.runs.transcripts, look.number("from")
+async def _transcript(page_request: PageRequest, run: Run) -> Markup:
+    transcripts, asked = page_request.parts.runs.transcripts, page_request.number("from")
     size = transcripts.size(run.id)
     start = max(size // STRIDE - 1, 0) * STRIDE if asked is None else asked
 
@@ -82,14 +88,14 @@ async def _transcript(look: Look, run: Run) -> Markup:
             start=start,
             more=more,
             pinned=asked is not None,
-            told=look.sight.told,
+            told=page_request.visibility.told,
         )
 
-    return await _once((run.id, asked, size, look.sight), make)
+    return await _once((run.id, asked, size, page_request.visibility), make)
 
 
-async def _diff(look: Look, run: Run) -> Markup:
-    core = look.parts.core
+async def _diff(page_request: PageRequest, run: Run) -> Markup:
+    core = page_request.parts.core
     project = core.frontier.projects().get(run.project)
     if not (project and (head := run.head)):
         return Markup()

@@ -4,8 +4,8 @@ import hashlib
 import json
 import re
 
-from bot.dashboard.pages.page import Look, Shown
-from bot.dashboard.sight import Sight
+from bot.dashboard.pages.page import PageRequest, RenderedPage
+from bot.dashboard.visibility import Visibility
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
 from dispatch.sessions.draft import MOST_ISSUES
@@ -14,25 +14,25 @@ from dispatch.store.sessions import Session, Stage
 DRAFT_BEGINS = re.compile(r"^`{3,}draft", re.MULTILINE | re.IGNORECASE)
 
 
-def seen_session(dispatcher: Dispatcher, sight: Sight, name: str) -> Session:
+def seen_session(dispatcher: Dispatcher, visibility: Visibility, name: str) -> Session:
     """One that is hidden is refused in the same words as one that does not exist."""
     found = dispatcher.core.db.first(Session, id=name)
-    if found is None or not sight.sees(found.project):
+    if found is None or not visibility.sees(found.project):
         raise Refusal("unknown_session", "there is no such session; it may have been deleted")
     return found
 
 
-async def sessions(look: Look) -> Shown:
-    latest = look.scene.dispatcher.sessions.latest(look.sight.projects)
-    return look.show("Sessions", "sessions.html", paged=look.paged(latest))
+async def sessions(page_request: PageRequest) -> RenderedPage:
+    latest = page_request.snapshot.dispatcher.sessions.latest(page_request.visibility.projects)
+    return page_request.show("Sessions", "sessions.html", paged=page_request.paged(latest))
 
 
-async def session(look: Look) -> Shown:
-    dispatcher = look.scene.dispatcher
-    found = seen_session(dispatcher, look.sight, look.asked["session"])
+async def session(page_request: PageRequest) -> RenderedPage:
+    dispatcher = page_request.snapshot.dispatcher
+    found = seen_session(dispatcher, page_request.visibility, page_request.asked["session"])
     streamed, project = dispatcher.sessions.streamed(found), dispatcher.frontier.projects().get(found.project)
     reply, *drafting = DRAFT_BEGINS.split(streamed.said + streamed.saying)
-    return look.show(
+    return page_request.show(
         found.title,
         "session.html",
         session=found,

@@ -8,9 +8,9 @@ from typing import cast
 
 import structlog
 
-from dispatch.runner.harness.base import Assignment, HarnessError, Result
+from dispatch.runner.harness.base import AgentResult, Assignment, HarnessError
 from dispatch.runner.harness.progress import Driver, Progress
-from dispatch.runner.order import HarnessName
+from dispatch.runner.spec import HarnessName
 
 log = structlog.get_logger()
 GRACE = 10
@@ -26,7 +26,7 @@ async def warm(names: Iterable[HarnessName]) -> None:
             await _driver(name)
 
 
-async def run(assignment: Assignment) -> Result:
+async def run(assignment: Assignment) -> AgentResult:
     """Follow one prompt to its end. No process of the agent's is left, whatever happens."""
     progress = Progress(assignment)
     work = asyncio.create_task(_drive(assignment, progress))
@@ -62,14 +62,16 @@ async def _drive(assignment: Assignment, progress: Progress) -> str:
     return await drive(assignment, progress)
 
 
-def _result(work: asyncio.Task[str], assignment: Assignment, progress: Progress) -> Result:
+def _result(work: asyncio.Task[str], assignment: Assignment, progress: Progress) -> AgentResult:
     thread, cost = progress.thread, progress.cost_usd
     error = None if work.cancelled() else work.exception()
     if not work.cancelled() and error is None:
-        return Result(text=work.result(), thread=thread, cost_usd=cost)
+        return AgentResult(text=work.result(), thread=thread, cost_usd=cost)
     if assignment.stop.is_set() and not progress.failure:
-        return Result(interrupted=True, thread=thread, cost_usd=cost)
+        return AgentResult(interrupted=True, thread=thread, cost_usd=cost)
     if not progress.failure and not isinstance(error, HarnessError):
         log.error("harness crashed", harness=assignment.agent.harness, exc_info=error)
         error = HarnessError("internal_error", f"The {assignment.agent.harness} Harness crashed: {error!r}")
-    return Result(failure=progress.failure or cast(HarnessError, error).failure, thread=thread, cost_usd=cost)
+    return AgentResult(
+        failure=progress.failure or cast(HarnessError, error).failure, thread=thread, cost_usd=cost
+    )

@@ -17,14 +17,14 @@ from dispatch.runner.harness.meter import Meter
 from dispatch.runner.harness.opencode import DISTRUST, refuse_plugins
 from dispatch.runner.harness.program import started
 from dispatch.runner.harness.progress import MAX_TEXT, Progress
-from dispatch.runner.order import FailureCode
+from dispatch.runner.spec import FailureCode
 
 ERRORS: dict[int, FailureCode] = {-32000: "key_refused", -32003: "usage_limit", -32004: "model_error"}
 WRITING = ("edit", "delete", "move")
 Options = Sequence[schema.SessionConfigOptionSelect | schema.SessionConfigOptionBoolean] | None
 
 
-class Client:
+class AcpClient:
     """Hostler's side of the protocol."""
 
     def __init__(self, assignment: Assignment, progress: Progress, meter: Meter) -> None:
@@ -92,7 +92,7 @@ class Client:
 async def drive(assignment: Assignment, progress: Progress) -> str:
     agent, meter = assignment.agent, Meter(progress, assignment.thread)
     refuse_plugins(agent, assignment.checkout)
-    client = Client(assignment, progress, meter)
+    client = AcpClient(assignment, progress, meter)
     async with started(
         assignment, agent.command[0], command_line(agent), variables(assignment) | DISTRUST
     ) as program:
@@ -115,7 +115,11 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
 
 
 async def _converse(
-    connection: ClientSideConnection, client: Client, meter: Meter, assignment: Assignment, progress: Progress
+    connection: ClientSideConnection,
+    client: AcpClient,
+    meter: Meter,
+    assignment: Assignment,
+    progress: Progress,
 ) -> schema.PromptResponse:
     hello = await connection.initialize(acp.PROTOCOL_VERSION)
     abilities = hello.agent_capabilities or schema.AgentCapabilities()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from dispatch.runner.machine import Report
-from dispatch.runner.order import Agent, Failure, FailureCode
+from dispatch.runner.spec import AgentSpec, Failure, FailureCode
 from frontier.clock import Clock
 
 
@@ -28,7 +28,7 @@ class Launcher(Protocol):
 class Assignment:
     """One prompt for an agent, to be followed until its final message."""
 
-    agent: Agent
+    agent: AgentSpec
     key: str | None
     launch: Launcher
     checkout: Path
@@ -50,7 +50,7 @@ class Assignment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class AgentResult:
     """The agent finished, unless it was interrupted or there is a failure."""
 
     text: str = ""
@@ -63,7 +63,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Needs:
+class ProgramNeeds:
     """What the sandbox must let an agent program reach."""
 
     paths: tuple[Path, ...]

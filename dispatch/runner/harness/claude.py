@@ -14,7 +14,7 @@ from dispatch.runner.harness.failures import classify
 from dispatch.runner.harness.instructions import instructions
 from dispatch.runner.harness.program import Json, Program, started
 from dispatch.runner.harness.progress import Progress
-from dispatch.runner.order import FailureCode
+from dispatch.runner.spec import FailureCode
 
 ERRORS: dict[str | None, FailureCode] = {
     "authentication_failed": "key_refused",
@@ -84,7 +84,7 @@ class Pipe(sdk.Transport):
         return not self.ended
 
 
-class Conversation:
+class ClaudeConversation:
     def __init__(self, assignment: Assignment, progress: Progress, pipe: Pipe) -> None:
         self._assignment = assignment
         self._progress = progress
@@ -181,7 +181,7 @@ async def _converse(assignment: Assignment, progress: Progress, thread: str | No
                 raise ThreadLostError from error
             raise
         try:
-            conversation = Conversation(assignment, progress, pipe)
+            conversation = ClaudeConversation(assignment, progress, pipe)
             await client.query(progress.prompt(resumed=bool(thread)))
             progress.interrupt = client.interrupt
             result = await conversation.follow(client)

@@ -19,7 +19,7 @@ from dispatch.runner.harness.failures import classify
 from dispatch.runner.harness.instructions import instructions
 from dispatch.runner.harness.program import Json, Program, started
 from dispatch.runner.harness.progress import Progress
-from dispatch.runner.order import FailureCode
+from dispatch.runner.spec import FailureCode
 
 KEY = "HOSTLER_MODEL_KEY"
 ERRORS: dict[str, FailureCode] = {
@@ -73,7 +73,7 @@ class Connection:
         raise await self._program.death()
 
 
-class Conversation:
+class CodexConversation:
     def __init__(self, assignment: Assignment, progress: Progress, thread: str, turn: str) -> None:
         self._assignment = assignment
         self._progress = progress
@@ -183,7 +183,7 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
         ]
         interruption = wire.TurnInterruptParams(thread_id=thread, turn_id=turn)
         progress.interrupt = lambda: connection.send("turn/interrupt", interruption)
-        conversation = Conversation(assignment, progress, thread, turn)
+        conversation = CodexConversation(assignment, progress, thread, turn)
         ended = await conversation.follow(connection)
         await program.finish()
         return conversation.conclude(ended)

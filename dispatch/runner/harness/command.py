@@ -24,7 +24,7 @@ class Report(BaseModel):
     resets_at: float | None = None
 
 
-class Listener:
+class OutputReader:
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
         self.verdict = Report()
@@ -68,7 +68,7 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
     # again there is resuming it.
     thread = assignment.thread or str(uuid.uuid4())
     env = variables(assignment) | {"HOSTLER_THREAD": thread}
-    argv, listener = command_line(assignment.agent), Listener(progress)
+    argv, listener = command_line(assignment.agent), OutputReader(progress)
     async with started(assignment, assignment.agent.command[0], argv, env, listener.on_stderr) as program:
         progress.resumable(thread)
         _, text = await asyncio.gather(

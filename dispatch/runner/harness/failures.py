@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from dispatch.runner.harness.base import HarnessError
 from dispatch.runner.harness.progress import clipped
-from dispatch.runner.order import FailureCode
+from dispatch.runner.spec import FailureCode
 
 STATUSES: dict[int | None, FailureCode] = {401: "key_refused", 402: "usage_limit", 429: "usage_limit"}
 WORDS: dict[FailureCode, str] = {

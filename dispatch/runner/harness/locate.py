@@ -8,9 +8,9 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from dispatch.runner.harness.base import Assignment, Needs
-from dispatch.runner.order import Agent
+from dispatch.runner.harness.base import Assignment, ProgramNeeds
 from dispatch.runner.scripts import is_file, is_script
+from dispatch.runner.spec import AgentSpec
 
 ENDPOINTS = {"claude": "https://api.anthropic.com", "codex": "https://api.openai.com/v1"}
 BUNDLED = {"claude": ("claude_agent_sdk", "_bundled/claude"), "codex": ("codex_cli_bin", "bin/codex")}
@@ -22,16 +22,16 @@ REMEDIES = {
 }
 
 
-def endpoint(agent: Agent) -> str | None:
+def endpoint(agent: AgentSpec) -> str | None:
     return agent.base_url or ENDPOINTS.get(agent.harness)
 
 
-def bearer(agent: Agent, key: str | None) -> str | None:
+def bearer(agent: AgentSpec, key: str | None) -> str | None:
     """Many gateways for Claude Code read their own key from `Authorization`, and not from `x-api-key`."""
     return key if agent.base_url and key and not key.startswith("sk-ant-") else None
 
 
-def missing(agent: Agent) -> str | None:
+def missing(agent: AgentSpec) -> str | None:
     """Why the program cannot start on this Machine."""
     path = program(agent)
     if agent.harness in BUNDLED:
@@ -49,12 +49,14 @@ def missing(agent: Agent) -> str | None:
     return f"{subject} was not found. Install it, or write its full path in `command`."
 
 
-def needs(agent: Agent) -> Needs:
+def needs(agent: AgentSpec) -> ProgramNeeds:
     url = endpoint(agent)
-    return Needs(_beyond_the_system(_own(agent)), (url,) if url else (), _beyond_the_system(_named(agent)))
+    return ProgramNeeds(
+        _beyond_the_system(_own(agent)), (url,) if url else (), _beyond_the_system(_named(agent))
+    )
 
 
-def program(agent: Agent) -> Path | None:
+def program(agent: AgentSpec) -> Path | None:
     """A relative path is a program in the checkout."""
     if agent.harness in BUNDLED:
         package, path = BUNDLED[agent.harness]
@@ -71,7 +73,7 @@ def program(agent: Agent) -> Path | None:
     return real if "node_modules" in real.parts else Path(found).absolute()
 
 
-def command_line(agent: Agent) -> list[str]:
+def command_line(agent: AgentSpec) -> list[str]:
     path = program(agent)
     return [str(path) if path and path.is_absolute() else agent.command[0], *agent.command[1:]]
 
@@ -99,14 +101,14 @@ def _beyond_the_system(paths: Iterable[Path]) -> tuple[Path, ...]:
     return tuple(path for path in dict.fromkeys(paths) if not any(map(path.is_relative_to, ALWAYS_SHOWN)))
 
 
-def _own(agent: Agent) -> list[Path]:
+def _own(agent: AgentSpec) -> list[Path]:
     path = program(agent)
     if agent.harness in BUNDLED:
         return [path.parents[1]] if path else []
     return _to_run(path) if path and path.is_absolute() else []
 
 
-def _named(agent: Agent) -> Iterator[Path]:
+def _named(agent: AgentSpec) -> Iterator[Path]:
     """Scripts, also those inside a shell's command line, and arguments that are files outside the home."""
     for word in agent.command[1:]:
         whole = [Path(word)] if word.startswith("/") else []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dispatch.runner.harness.base import HarnessError
 from dispatch.runner.harness.instructions import MAX_BYTES, read_inside
-from dispatch.runner.order import Agent
+from dispatch.runner.spec import AgentSpec
 
 SWITCH = "OPENCODE_DISABLE_PROJECT_CONFIG"
 DISTRUST = {SWITCH: "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
@@ -14,7 +14,7 @@ PLUGIN_FOLDERS = (".opencode/plugin", ".opencode/plugins")
 SETTINGS = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
 
 
-def refuse_plugins(agent: Agent, checkout: Path) -> None:
+def refuse_plugins(agent: AgentSpec, checkout: Path) -> None:
     """OpenCode runs a checkout's plugins in spite of the switch, and of `--pure`."""
     trusted = agent.env.get(SWITCH) == "0"
     if trusted or not any(Path(word).name.startswith("opencode") for word in agent.command):

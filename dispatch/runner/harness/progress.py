@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Literal
 
 from dispatch.runner.harness.base import Assignment, HarnessError
-from dispatch.runner.order import Event, Failure, Prices
+from dispatch.runner.spec import Failure, Prices, RunEvent
 from frontier.clock import Timer
 from frontier.wording import dollars
 
@@ -53,17 +53,17 @@ class Progress:
         if text.strip():
             limit = MAX_TEXT if kind in ("prompt", "text") else MAX_OUTPUT
             end = "\n" if kind == "output" and not text.endswith("\n") else ""
-            self._assignment.report(Event(kind=kind, text=clipped(text + end, limit)))
+            self._assignment.report(RunEvent(kind=kind, text=clipped(text + end, limit)))
 
     def stream(self, kind: Literal["delta", "output"], text: str) -> None:
         """A piece of a longer text. Only a Turn has a person waiting for each word."""
         if text and (kind == "output" or self._assignment.read_only):
-            self._assignment.report(Event(kind=kind, text=text))
+            self._assignment.report(RunEvent(kind=kind, text=text))
 
     def resumable(self, thread: str) -> None:
         if thread != self.thread:
             self.thread = thread
-            self._assignment.report(Event(kind="thread", text=thread))
+            self._assignment.report(RunEvent(kind="thread", text=thread))
 
     def thread_lost(self) -> None:
         self.note("step", "The Thread could not be resumed, so a new one starts on the same checkout.")
@@ -78,7 +78,7 @@ class Progress:
         usd = round(max(usd, 0), 6)
         if usd != self.cost_usd:
             self.cost_usd = usd
-            self._assignment.report(Event(kind="cost", cost_usd=usd))
+            self._assignment.report(RunEvent(kind="cost", cost_usd=usd))
 
     def check_budget(self, caveat: str = "") -> None:
         """For when the agent means to go on. A final message is kept even if it cost too much."""

@@ -9,7 +9,7 @@ import jsonschema_rs
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from bot.api.operation import Who
+from bot.api.operation import Audience
 from bot.api.routes import operations
 from tests.cli_reference import DOCS
 from tests.model import Spend, Work
@@ -38,7 +38,7 @@ async def test_each_kind_of_token_keeps_to_its_own_operations(world):
     automation = bearing(await token(world, "ci", automation=True))
     for_users = [each for each in operations() if not each.path.startswith("/api/worker/")]
     assert await statuses(world, for_users, machine) == {403}
-    assert {each.who for each in operations() if each not in for_users} <= {Who.MACHINES}
+    assert {each.who for each in operations() if each not in for_users} <= {Audience.MACHINES}
 
     guarded = [each for each in operations() if each.path.startswith(("/api/token", "/api/backup"))]
     assert await statuses(world, guarded, automation) == {403}
@@ -111,7 +111,7 @@ async def test_no_value_in_any_field_is_a_fault_of_the_server(busy):
     await busy.settle()
     sound = {"task": "app#2", "project": "lib", "repo": "lib", "text": "", "level": "low", "name": "!"}
     odd = (None, -1, 10**30, 1.5, [], {"a": 1}, "", "\0\n", "x" * 5000, "9" * 5000, "app#٣", "../..")
-    asking = [each for each in operations() if each.ask and each.who is not Who.MACHINES]
+    asking = [each for each in operations() if each.ask and each.who is not Audience.MACHINES]
     for each in asking:
         base = {name: value for name, value in sound.items() if name in each.ask.model_fields}
         for body in (base | {name: value} for name in each.ask.model_fields for value in odd):

@@ -10,7 +10,7 @@ from bot.dashboard.drafts import draft_from
 from bot.dashboard.live import splice
 from bot.dashboard.pages import run
 from dispatch.refusal import Refusal
-from dispatch.runner.order import Event
+from dispatch.runner.spec import RunEvent
 from dispatch.views.graph import MOST_NODES
 from tests.model import Hold, Say, Shell, Spend, Work, Write
 from tests.scenarios.dashboard.visitor import words
@@ -100,7 +100,7 @@ async def test_a_reply_shows_as_it_is_written_but_its_draft_does_not(world, oper
             ("format?", "Which format?"),
             ("\n```draft\n[{", "Writing the draft"),
         ):
-            live.watch(live.run, Event(kind="delta", text=piece))
+            live.watch(live.run, RunEvent(kind="delta", text=piece))
             await stream.until(shown)
     assert "[{" not in "".join(stream.sent)
 
@@ -168,7 +168,7 @@ async def test_a_long_transcript_shows_its_end_and_a_new_line_is_sent_alone(worl
     name, path = world.dispatcher.runs.live[issue.ref].run.id, f"/tasks/acme/app/{issue.number}"
 
     def write(text):
-        world.dispatcher.runs.transcripts.append(name, Event(kind="output", text=text))
+        world.dispatcher.runs.transcripts.append(name, RunEvent(kind="output", text=text))
 
     write("The beginning")
     for _ in range(3):
@@ -183,8 +183,10 @@ async def test_a_long_transcript_shows_its_end_and_a_new_line_is_sent_alone(worl
 
 
 async def test_equal_pages_are_made_once_and_a_stop_ends_their_streams_cleanly(world, operator, monkeypatch):
-    made, show = [], site.Look.show
-    monkeypatch.setattr(site.Look, "show", lambda *given, **more: made.append(1) or show(*given, **more))
+    made, show = [], site.PageRequest.show
+    monkeypatch.setattr(
+        site.PageRequest, "show", lambda *given, **more: made.append(1) or show(*given, **more)
+    )
     async with operator.watching("/") as one, operator.watching("/") as other:
         await one.until("Watching")
         await other.until("Watching")

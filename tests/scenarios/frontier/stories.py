@@ -13,12 +13,12 @@ def ref(issue):
     return Ref.parse(issue.ref)
 
 
-def standing(world, issue):
-    return world.dispatcher.frontier.standing(ref(issue))
+def issue_status(world, issue):
+    return world.dispatcher.frontier.issue_status(ref(issue))
 
 
 def approval(world, issue):
-    found = standing(world, issue)
+    found = issue_status(world, issue)
     return found and found.approval
 
 

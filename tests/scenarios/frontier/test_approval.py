@@ -1,15 +1,15 @@
 import pytest
 
-from frontier.rules.standing import State
+from frontier.rules.issue_status import State
 from tests.scenarios.frontier.stories import (
     BLOCKED,
     HUMAN,
     approval,
+    issue_status,
     labels_only,
     ref,
     restart_with_a_new_store,
     said,
-    standing,
     status,
 )
 from tests.world import READY
@@ -23,7 +23,7 @@ async def test_a_writers_label_approves_and_needs_no_comment(world):
     await issue.label("Ready-For-Agent", "bug")
     await world.settle()
     assert approval(world, issue).by == "writer"
-    assert standing(world, issue).held is None
+    assert issue_status(world, issue).held is None
     assert (issue.labels, said(issue)) == ({READY, "bug"}, [])
 
 
@@ -109,7 +109,7 @@ async def test_a_closed_issue_loses_its_state_and_priority_next_and_is_let_go(wo
     await issue.close()
     await world.settle()
     assert issue.labels == {"priority:high", "bug"}
-    assert not standing(world, issue).open
+    assert not issue_status(world, issue).open
     await world.advance(400, step=False)
     assert world.dispatcher.frontier.describe(ref(issue)) is None
 
@@ -162,7 +162,7 @@ async def test_adding_the_label_beside_a_stop_or_a_question_starts_afresh(world,
     await world.settle()
     assert approval(world, issue).at > first.at
     assert len(issue.labels) == 1
-    assert standing(world, issue).state is not state
+    assert issue_status(world, issue).state is not state
 
 
 async def test_a_person_takes_an_issue_over_by_labelling_it_ready_for_human(world):
@@ -257,7 +257,7 @@ async def test_old_labels_wait_untouched_for_adoption(stopped_world):
     assert await frontier.adopt("acme/app") == 2
     await world.restart()
     assert world.dispatcher.frontier.projects()["acme/app"].unadopted == 0
-    assert (standing(world, first).held, second.labels) == (None, {BLOCKED})
+    assert (issue_status(world, first).held, second.labels) == (None, {BLOCKED})
 
 
 @pytest.mark.config("[fleet]\nauto_dispatch = true")

@@ -4,11 +4,11 @@ from tests.scenarios.frontier.stories import (
     BLOCKED,
     HOLD,
     HUMAN,
+    issue_status,
     labels_only,
     ref,
     restart_with_a_new_store,
     said,
-    standing,
     status,
 )
 from tests.world import READY
@@ -81,11 +81,11 @@ async def test_duplicates_and_transfers_hand_over(world):
     issue = await world.approve(body=f"Blocked by #{duplicate.number}")
     await duplicate.close("duplicate", duplicate_of=original)
     await world.settle()
-    assert standing(world, issue).blockers == (ref(original),)
+    assert issue_status(world, issue).blockers == (ref(original),)
 
     moved = await original.transfer(world.repos["acme/lib"])
     await world.settle()
-    assert (issue.labels, standing(world, issue).blockers) == ({BLOCKED}, (ref(moved),))
+    assert (issue.labels, issue_status(world, issue).blockers) == ({BLOCKED}, (ref(moved),))
     await moved.close()
     await world.settle()
     assert issue.labels == {READY}
@@ -210,10 +210,10 @@ async def test_children_inherit_a_plans_hold_and_its_blockers_from_outside(world
     await plan.edit(body=f"Blocked by #{outside.number} and #{part.number}")
     await child.label(READY)
     await world.settle()
-    assert (child.labels, standing(world, child).blockers) == ({BLOCKED}, (ref(outside),))
+    assert (child.labels, issue_status(world, child).blockers) == ({BLOCKED}, (ref(outside),))
 
     await outside.close()
     await plan.label(HOLD)
     await world.settle()
-    assert (child.labels, standing(world, child).on_hold) == ({READY}, True)
+    assert (child.labels, issue_status(world, child).on_hold) == ({READY}, True)
     assert f"its plan {plan.ref} is on hold" in status(child)

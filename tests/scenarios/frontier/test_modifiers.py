@@ -3,11 +3,11 @@ from tests.scenarios.frontier.stories import (
     BLOCKED,
     HOLD,
     NEXT,
+    issue_status,
     labels_only,
     ref,
     restart_with_a_new_store,
     said,
-    standing,
     status,
 )
 from tests.world import READY
@@ -23,13 +23,13 @@ async def test_urgency_flows_to_approved_blockers_and_only_what_was_lent_is_take
     top = await world.approve(body=f"Blocked by #{middle.number}", labels=[NEXT, "priority:high"])
     await world.settle()
     assert (root.labels, middle.labels, unapproved.labels) == ({READY, NEXT}, {BLOCKED, NEXT}, set())
-    assert (standing(world, root).level, standing(world, root).inherited_level) == (None, Level.HIGH)
+    assert (issue_status(world, root).level, issue_status(world, root).inherited_level) == (None, Level.HIGH)
 
     await restart_with_a_new_store(world)
     await top.unlabel(NEXT, "priority:high")
     await world.settle()
     assert (root.labels, middle.labels, own.labels) == ({READY}, {BLOCKED}, {READY, NEXT})
-    assert standing(world, root).inherited_level is None
+    assert issue_status(world, root).inherited_level is None
 
 
 async def test_the_highest_level_counts_but_only_a_writer_raises_it(world):
@@ -37,10 +37,10 @@ async def test_the_highest_level_counts_but_only_a_writer_raises_it(world):
     await issue.label("priority:critical", by="triager")
     await issue.unlabel("priority:low", by="triager")
     await world.settle()
-    assert standing(world, issue).level is Level.LOW
+    assert issue_status(world, issue).level is Level.LOW
     await issue.label("priority:high")
     await world.settle()
-    assert standing(world, issue).level is Level.HIGH
+    assert issue_status(world, issue).level is Level.HIGH
 
 
 async def test_anyone_may_hold_and_only_a_writer_lifts_it(world):
@@ -48,10 +48,10 @@ async def test_anyone_may_hold_and_only_a_writer_lifts_it(world):
     await issue.label(HOLD, by="triager")
     await issue.unlabel(HOLD, by="triager")
     await world.settle()
-    assert (issue.labels, standing(world, issue).veto.code, said(issue)) == ({READY, HOLD}, "hold", [])
+    assert (issue.labels, issue_status(world, issue).veto.code, said(issue)) == ({READY, HOLD}, "hold", [])
     await issue.unlabel(HOLD)
     await world.settle()
-    assert (issue.labels, standing(world, issue).veto) == ({READY}, None)
+    assert (issue.labels, issue_status(world, issue).veto) == ({READY}, None)
 
 
 async def test_modifiers_set_through_hostler_count_at_once_and_survive_a_new_store(world):
@@ -60,11 +60,11 @@ async def test_modifiers_set_through_hostler_count_at_once_and_survive_a_new_sto
     frontier = world.dispatcher.frontier
     frontier.set_level(ref(issue), Level.LOW)
     frontier.set_hold(ref(issue), True)
-    assert (standing(world, issue).level, standing(world, issue).on_hold) == (Level.LOW, True)
+    assert (issue_status(world, issue).level, issue_status(world, issue).on_hold) == (Level.LOW, True)
     await world.settle()
     await restart_with_a_new_store(world)
     assert issue.labels == {READY, HOLD, "priority:low"}
-    assert (standing(world, issue).level, standing(world, issue).on_hold) == (Level.LOW, True)
+    assert (issue_status(world, issue).level, issue_status(world, issue).on_hold) == (Level.LOW, True)
 
 
 async def test_a_persons_labels_and_a_hold_added_while_hostler_writes_survive(world):
@@ -87,16 +87,16 @@ async def test_a_hold_renewed_while_hostler_lifts_the_old_one_survives(world):
     world.github.before("DELETE", r"/labels/agent-hold$", renew)
     world.dispatcher.frontier.set_hold(ref(issue), False)
     await world.settle()
-    assert (issue.labels, standing(world, issue).on_hold) == ({READY, HOLD}, True)
+    assert (issue.labels, issue_status(world, issue).on_hold) == ({READY, HOLD}, True)
 
 
 async def test_an_assignee_other_than_the_approver_vetoes(world):
     issue = await world.approve(assignees=["writer"])
     await world.settle()
-    assert standing(world, issue).veto is None
+    assert issue_status(world, issue).veto is None
     await issue.assign("admin")
     await world.settle()
-    assert (issue.labels, standing(world, issue).veto.code) == ({READY}, "assigned")
+    assert (issue.labels, issue_status(world, issue).veto.code) == ({READY}, "assigned")
     assert "assigned to `admin`" in status(issue)
 
 

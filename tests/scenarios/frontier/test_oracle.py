@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from tests.scenarios.frontier.stories import BLOCKED, HOLD, NEXT, labels_only, standing
+from tests.scenarios.frontier.stories import BLOCKED, HOLD, NEXT, issue_status, labels_only
 from tests.standin import Refused
 from tests.world import READY
 
@@ -137,7 +137,7 @@ async def test_after_a_sweep_and_an_audit_the_labels_are_the_oracles(world, seed
             f.issue.ref: story.expected_labels(f) for f in facts
         }
         for fact in (each for each in facts if each.approved):
-            held = standing(world, fact.issue).held
+            held = issue_status(world, fact.issue).held
             in_a_cycle = fact in story.reached(fact, lambda each: each.issue.state == "open")
             assert bool(held and held.code == "cycle") == in_a_cycle, fact.issue.ref
 

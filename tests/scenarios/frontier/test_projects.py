@@ -1,7 +1,7 @@
 import pytest
 
 from frontier.rules.refs import Ref
-from tests.scenarios.frontier.stories import BLOCKED, approval, labels_only, standing, status
+from tests.scenarios.frontier.stories import BLOCKED, approval, issue_status, labels_only, status
 from tests.world import READY
 
 pytestmark = labels_only
@@ -43,7 +43,7 @@ async def test_a_failing_a_hanging_and_a_gone_project_hold_up_no_other_and_keep_
 
 
 async def test_a_hang_shows_as_the_projects_state(world, monkeypatch):
-    monkeypatch.setattr("frontier.github.wire.DEADLINE", 0.5)
+    monkeypatch.setattr("frontier.github.transport.DEADLINE", 0.5)
     world.github.faults.hang = ["acme/lib"]
     await world.sweep()
     assert "did not answer" in world.dispatcher.frontier.projects()["acme/lib"].fault.text
@@ -88,7 +88,7 @@ async def test_a_renamed_project_keeps_its_approvals_and_its_links(world, webhoo
     await world.restart()
     await world.advance(3600, step=False)
     assert set(world.dispatcher.frontier.projects()) == {"acme/app", "acme/core"}
-    assert (approval(world, blocker), standing(world, issue).blockers) == (before, (Ref("acme/core", 1),))
+    assert (approval(world, blocker), issue_status(world, issue).blockers) == (before, (Ref("acme/core", 1),))
     assert world.github.writes[writes:] == []
     await blocker.close()
     await world.sweep()

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scenarios.frontier.stories import BLOCKED, approval, labels_only, standing
+from tests.scenarios.frontier.stories import BLOCKED, approval, issue_status, labels_only
 from tests.standin import Refused
 from tests.world import READY
 
@@ -56,7 +56,7 @@ async def test_a_query_too_heavy_for_github_is_asked_in_smaller_parts(stopped_wo
     hook = world.github.before("POST", r"\$full20", time_out, times=None)
     await world.start()
     assert hook.fired
-    assert len(list(world.dispatcher.frontier.standings())) == 30
+    assert len(list(world.dispatcher.frontier.issue_statuses())) == 30
 
 
 async def test_a_failed_read_is_not_taken_for_an_empty_one(world):
@@ -67,7 +67,7 @@ async def test_a_failed_read_is_not_taken_for_an_empty_one(world):
     issue = await world.approve()
     hook = world.github.before("GET", r"/permission$", fail, times=None)
     await world.sweep()
-    assert (issue.labels, standing(world, issue)) == ({READY}, None)
+    assert (issue.labels, issue_status(world, issue)) == ({READY}, None)
     hook.remove()
     await world.sweep()
     assert approval(world, issue)
@@ -82,7 +82,7 @@ async def test_a_restart_does_not_read_everything_again(stopped_world):
     late = await world.approve()
     calls = len(world.github.calls)
     await world.start()
-    assert len(list(world.dispatcher.frontier.standings())) == 26
+    assert len(list(world.dispatcher.frontier.issue_statuses())) == 26
     assert approval(world, late)
     assert sum(call.path.endswith("/issues") for call in world.github.calls[calls:]) == len(world.repos)
 
@@ -104,7 +104,7 @@ async def test_the_audit_finds_a_blocker_that_vanished_without_a_sign(world):
     world.github.faults.drop_webhooks = True
     await blocker.delete()
     await world.advance(3480, step=False)
-    assert (issue.labels, standing(world, issue).held.code) == ({BLOCKED}, "deleted")
+    assert (issue.labels, issue_status(world, issue).held.code) == ({BLOCKED}, "deleted")
 
 
 async def test_comments_are_passed_on_once_and_in_order_with_or_without_webhooks(world, heard):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dispatch.runner.mirror import Mirrors
+from dispatch.runner.git.mirror import GitMirrors
 from tests.model import Hold, Say, Work, Write
 from tests.scenarios.landing.stories import (
     IN_REVIEW,
@@ -99,7 +99,7 @@ async def test_a_push_refused_for_workflow_files_keeps_the_work_and_says_where(w
     issue = await world.approve("Add CI")
     await world.settle()
 
-    mirror = Mirrors(world.data_dir / "mirrors").of(world.repo.id)
+    mirror = GitMirrors(world.data_dir / "mirrors").of(world.repo.id)
     kept = await mirror.git("for-each-ref", "--format=%(refname)", "refs/hostler/refused/")
     assert await mirror.git("show", f"{kept}:.github/workflows/ci.yml") == "on: push"
     assert issue.labels == STOPPED

@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from bot.setup.answers import Mistakes, read_model, read_plan
-from bot.setup.place import Place
+from bot.setup.location import InstallLocation
 from dispatch.refusal import Refusal
 from dispatch.settings import FleetSettings
 from tests.scenarios.setup.newcomer import Newcomer
@@ -125,7 +125,7 @@ def test_a_missing_config_that_looks_like_a_mistake_starts_no_set_up(tmp_path, n
     (tmp_path / present).parent.mkdir(exist_ok=True)
     (tmp_path / present).touch()
     with pytest.raises(Refusal, match=f"config_missing: .*{says}"):
-        Place.at(tmp_path / name)
+        InstallLocation.at(tmp_path / name)
 
 
 @pytest.mark.parametrize(

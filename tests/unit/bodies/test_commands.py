@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.commands.parse import COMMANDS, Command, Misuse, read_attempts, read_commands
+from bot.commands.parse import COMMANDS, Misuse, SlashCommand, read_attempts, read_commands
 from dispatch.refusal import Refusal
 
 CASES = [
@@ -63,7 +63,7 @@ def test_wrong_arguments_get_the_usage_and_the_other_commands_stand(line):
     misuse, command = read_attempts(f"{line}\n/why")
     assert isinstance(misuse, Misuse)
     assert COMMANDS[line.split()[0][1:]].usage in misuse.advice
-    assert command == Command("why", [])
+    assert command == SlashCommand("why", [])
 
 
 def test_a_hold_that_is_nearly_cancelled_is_told_how_to_release():

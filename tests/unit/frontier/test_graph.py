@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from frontier.rules.graph import Graph
+from frontier.rules.graph import DependencyGraph
 from frontier.rules.history import Ledger
 from frontier.rules.issue import Details, Fate, Issue
+from frontier.rules.issue_status import Approval
 from frontier.rules.labels import NONE, Label
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Approval
 
 
 def ref(number):
@@ -20,7 +20,7 @@ def issue(number, fate=Fate.OPEN, approved=True, modifiers=NONE, **links):
 
 
 def graph_of(issues):
-    graph = Graph()
+    graph = DependencyGraph()
     graph.known.watched["acme/app"] = 0
     change(graph, *issues)
     return graph

@@ -1,8 +1,8 @@
 import pytest
 
-from frontier.rules.history import Act, Event, History, brought_up_to_date
+from frontier.rules.history import EventKind, IssueHistory, TimelineEvent, brought_up_to_date
+from frontier.rules.issue_status import Approval, State
 from frontier.rules.labels import NONE, Label
-from frontier.rules.standing import Approval, State
 
 HOSTLER = "hostler[bot]"
 
@@ -16,10 +16,14 @@ def read(story, known=None):
         if what[0] in "+-":
             label = Label[what[1:].upper()]
             labels = labels | label if what[0] == "+" else labels & ~label
-            events.append(Event(at, Act.LABELED if what[0] == "+" else Act.UNLABELED, who, label))
+            events.append(
+                TimelineEvent(at, EventKind.LABELED if what[0] == "+" else EventKind.UNLABELED, who, label)
+            )
         else:
-            (edits if what == "edited" else events).append(Event(at, Act[what.upper()], who))
-    return brought_up_to_date(known, History("stranger", labels, events, edits), {"writer"}, HOSTLER, None)
+            (edits if what == "edited" else events).append(TimelineEvent(at, EventKind[what.upper()], who))
+    return brought_up_to_date(
+        known, IssueHistory("stranger", labels, events, edits), {"writer"}, HOSTLER, None
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,16 @@
 import pytest
 
-from frontier.github.budget import Budget, Call, Quota, Urgency, endpoint_of
+from frontier.github.budget import Budget, CallCost, Quota, Urgency, endpoint_of
 
 NOW = 1_000_000
 
 
 def read(urgency, resource="core"):
-    return Call(resource, urgency)
+    return CallCost(resource, urgency)
 
 
 def creation(urgency=Urgency.LANDING):
-    return Call("core", urgency, writes=True, creates=True)
+    return CallCost("core", urgency, writes=True, creates=True)
 
 
 def burst(budget, call, now):
@@ -60,7 +60,7 @@ def test_comments_leave_room_for_pull_requests():
 def test_a_write_costs_five_of_the_minutes_points():
     budget = Budget()
     assert burst(budget, read(Urgency.SWEEP), NOW) == 765
-    assert burst(budget, Call("core", Urgency.LANDING, writes=True), NOW) == 27
+    assert burst(budget, CallCost("core", Urgency.LANDING, writes=True), NOW) == 27
 
 
 def test_refusals_that_name_no_time_double_the_pause():
@@ -72,13 +72,13 @@ def test_refusals_that_name_no_time_double_the_pause():
 
 def test_a_burst_of_labels_leaves_room_to_start_work():
     budget = Budget()
-    burst(budget, Call("core", Urgency.WRITE, writes=True), NOW)
+    burst(budget, CallCost("core", Urgency.WRITE, writes=True), NOW)
     assert burst(budget, read(Urgency.PICK), NOW) == 90
 
 
 def test_a_minutes_points_are_counted_apart_for_each_endpoint_but_not_for_each_repository():
     def reading(path):
-        return Call("core", Urgency.SWEEP, endpoint=endpoint_of("GET", path))
+        return CallCost("core", Urgency.SWEEP, endpoint=endpoint_of("GET", path))
 
     budget = Budget()
     assert burst(budget, reading("/repos/acme/app/issues?state=all"), NOW) == 765

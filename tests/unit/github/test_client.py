@@ -7,7 +7,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from frontier.github import errors, wire
+from frontier.github import errors, transport
 from frontier.github.budget import Urgency
 from frontier.github.client import GitHub
 from frontier.settings import GitHubSettings
@@ -169,7 +169,7 @@ async def test_projects_that_hang_leave_room_for_the_rest(hub):
 
 async def test_a_call_that_hangs_ends_and_is_not_repeated(hub, monkeypatch):
     await get(hub)
-    monkeypatch.setattr(wire, "DEADLINE", 0.05)
+    monkeypatch.setattr(transport, "DEADLINE", 0.05)
     hub.standin.faults.hang = ["acme/app"]
     with pytest.raises(errors.TimedOut):
         await get(hub)

@@ -6,23 +6,26 @@ from types import SimpleNamespace
 import pytest
 
 from dispatch.landing.followup import LOG_CHARACTERS, excerpt
-from dispatch.landing.judge import Facts, Gate, Proceed, Repair, judge
-from dispatch.landing.model import Landing, Phase
+from dispatch.landing.judge import Facts, PreMergeFacts, Proceed, Repair, judge
+from dispatch.landing.model import Landing, LandingPhase
 from dispatch.landing.polling import MOST_A_SWEEP, due
 from dispatch.settings import Defaults
 from frontier.github.checks import Check, Result
 from frontier.github.pulls import MergeQueue, Pull
+from frontier.rules.issue_status import Approval, Why
 from frontier.rules.refs import Ref
-from frontier.rules.standing import Approval, Why
 
 NOW = 1_000_000
-LANDING = Landing(Ref("acme/app", 1), "writer", Phase.OPEN, head="new")
+LANDING = Landing(Ref("acme/app", 1), "writer", LandingPhase.OPEN, head="new")
 PULL = Pull(
     2, "PR_2", "", "", True, False, False, "new", "b", "main", frozenset(), None, True, "clean", 1, 1, 0
 )
 ISSUE = SimpleNamespace(open=True, approval=Approval("writer", 0), held=None, veto=None)
 GREEN = Facts(
-    PULL, ISSUE, checks=(Check(1, "ci", Result.PASSED),), gate=Gate(MergeQueue(False, False, False))
+    PULL,
+    ISSUE,
+    checks=(Check(1, "ci", Result.PASSED),),
+    pre_merge=PreMergeFacts(MergeQueue(False, False, False)),
 )
 MERGING = Defaults(landing="merge", checks=["ci"])
 

@@ -6,8 +6,8 @@ from dispatch.queue.model import (
     CredentialRoom,
     Entry,
     Lane,
-    Live,
     MachineRoom,
+    OccupiedSlot,
     Policy,
     ProjectPolicy,
     ProjectRoom,
@@ -15,8 +15,8 @@ from dispatch.queue.model import (
     Slot,
 )
 from dispatch.queue.order import Queue
+from frontier.rules.issue_status import Why
 from frontier.rules.levels import Level
-from frontier.rules.standing import Why
 
 HELD = Why("held", "held for the test")
 PROJECTS = ["acme/app", "acme/lib", "acme/web"]
@@ -32,7 +32,7 @@ def entry(number, project="acme/app", lane=Lane.FLEET, **more):
 def live(number, project="acme/app", **more):
     given = {"machine": "local", "flock": "default", "lane": Lane.FLEET, "level": Level.NORMAL}
     given |= {"slot": Slot.GENERAL, "credential": "main", "started": number, "resumable": True}
-    return Live(f"{project}#{number}", project, **given | more)
+    return OccupiedSlot(f"{project}#{number}", project, **given | more)
 
 
 def room(slots=1, **more):

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from dispatch.queue.model import Lane, Live, Slot
+from dispatch.queue.model import Lane, OccupiedSlot, Slot
 from frontier.rules.levels import Level
 
 
@@ -120,7 +120,7 @@ class Pass:
         entry = start.entry
         given = start.machine, entry.flock, entry.lane, start.level, start.slot, start.credential
         for runs in (self.runs, self.slots, self.flocks):
-            runs.append(Live(entry.key, entry.project, *given, self.now, resumable=False))
+            runs.append(OccupiedSlot(entry.key, entry.project, *given, self.now, resumable=False))
         if victim:
             self.pausable.remove(victim)
             if victim.slot is start.slot:

@@ -6,7 +6,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.webhooks.hints import EVENTS, Delivery, Malformed, hints_for
+from bot.webhooks.hints import EVENTS, Malformed, WebhookHeaders, hints_for
 from frontier.hints import Hint
 
 OWN, OTHER = {"id": 7}, {"id": 8}
@@ -18,7 +18,7 @@ COMMIT = Hint("commit", "acme/app", detail="abc")
 
 def hints(event, **payload):
     payload = {"repository": {"full_name": "Acme/App"}, "sender": {"login": "writer"}} | payload
-    return hints_for(Delivery(event, "guid", OWN["id"], HOSTLER["login"]), json.dumps(payload).encode())
+    return hints_for(WebhookHeaders(event, "guid", OWN["id"], HOSTLER["login"]), json.dumps(payload).encode())
 
 
 def check(app):
@@ -123,7 +123,7 @@ VALUES = st.recursive(
 )
 def test_any_body_gives_hints_or_is_called_malformed(event, body):
     try:
-        found = hints_for(Delivery(event, "", 7, None), body)
+        found = hints_for(WebhookHeaders(event, "", 7, None), body)
     except Malformed as error:
         found = str(error)
     assert isinstance(found, list) or found.startswith(f"not a payload of the {event} event")

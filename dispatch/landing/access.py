@@ -1,0 +1,63 @@
+"""A Project as a Landing reaches it: on GitHub and in the mirror."""
+
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from dispatch.runner.git import GitError
+from dispatch.runner.git.mirror import GitMirror, Remote
+from dispatch.runner.secrets import Secrets
+from dispatch.runs.origin import remote_of
+from frontier.clock import Clock
+from frontier.github import checks
+from frontier.github.checks import Check
+from frontier.github.errors import Gone, Moved, NotFound
+from frontier.github.repository import Repository
+from frontier.reports import Project
+from frontier.rules.issue_status import IssueStatus
+from frontier.rules.refs import Ref
+from frontier.service import Frontier
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectAccess:
+    project: Project
+    repo: Repository
+    mirror: GitMirror
+    frontier: Frontier
+    secrets: Secrets
+    clock: Clock
+
+    async def read(self, work: Awaitable[T]) -> T:
+        return await self.frontier.guarded(self.project.name, work)
+
+    async def remote(self) -> Remote:
+        return await remote_of(self.frontier, self.project.name)
+
+    async def issue(self, ref: Ref) -> IssueStatus | None:
+        """Read afresh. None once it has been deleted or transferred."""
+        try:
+            return await self.frontier.read(ref)
+        except (NotFound, Gone, Moved):
+            return None
+
+    async def checks(self, sha: str) -> tuple[tuple[Check, ...], int | None]:
+        """A commit's checks apart from Hostler's own, and the id of that one."""
+        found = await self.read(checks.read(self.repo, sha))
+        app = (await self.frontier.github.app()).id
+        own = next((check.id for check in found if check.app == app), None)
+        return tuple(check for check in found if check.app != app), own
+
+    async def merge_base(self, a: str, b: str) -> str | None:
+        try:
+            return await self.mirror.git("merge-base", a, b)
+        except GitError as error:
+            if error.status != 1:
+                raise
+            return None
+
+
+def is_on_hold(issue: IssueStatus | None) -> bool:
+    return issue is not None and issue.on_hold

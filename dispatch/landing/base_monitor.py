@@ -1,0 +1,96 @@
+"""Whether one of Hostler's own merges has turned its branch red, and whether that is mended."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dispatch.landing.access import ProjectAccess
+from dispatch.landing.cache import LandingCache
+from dispatch.landing.judge import LONGEST_CHECK, checks_named, names_with, quoted
+from dispatch.landing.model import Merge, Owner
+from frontier.github import branches
+from frontier.github.checks import Check, Result
+from frontier.rules.issue_status import Why
+from frontier.rules.markdown import sentence
+from frontier.rules.refs import Ref
+
+SLOWEST_START = 600
+
+
+def is_mended(merge: Merge, tip_checks: Sequence[Check]) -> bool:
+    """Each check that broke has passed, and no other has taken its place."""
+    passed = names_with(tip_checks, Result.PASSED, Result.SKIPPED)
+    unsettled = names_with(tip_checks, Result.RED, Result.PENDING, Result.STALLED) - set(merge.red_before)
+    return passed.issuperset(merge.broke) and not unsettled
+
+
+def is_harmless(merge: Merge, checks: Sequence[Check], now: float) -> bool:
+    return now > merge.at + (LONGEST_CHECK if names_with(checks, Result.PENDING) else SLOWEST_START)
+
+
+def broken(merge: Merge) -> Why:
+    text = (
+        f"merging {merge.pull} turned {checks_named(merge.broke)} red on {quoted(merge.branch)}; "
+        "Hostler merges nothing more there until a writer makes it green"
+    )
+    return Why("base_broken", text)
+
+
+def stops(merges: Sequence[Merge]) -> dict[str, list[Why]]:
+    """By Project: a reason for each broken branch, which names the first merge that broke it."""
+    found: dict[str, dict[str, Why]] = {}
+    for merge in merges:
+        if merge.broke:
+            found.setdefault(merge.pull.project, {}).setdefault(merge.branch, broken(merge))
+    return {project: list(whys.values()) for project, whys in found.items()}
+
+
+class BaseMonitor:
+    def __init__(self, cache: LandingCache, owner: Owner) -> None:
+        self._cache = cache
+        self._store = cache.store
+        self._owner = owner
+
+    async def watch(
+        self, access: ProjectAccess, pull: int, branch: str, sha: str, base_tip: str | None
+    ) -> None:
+        before = (await access.checks(base_tip))[0] if base_tip else ()
+        red = tuple(sorted(names_with(before, Result.RED)))
+        self._store.save_merge(Merge(Ref(access.project.name, pull), branch, sha, access.clock.now(), red))
+
+    async def review(self, access: ProjectAccess, newest: int = 0) -> dict[str, Why]:
+        """The Project's broken branches, read afresh. With `newest`, only so many merges are suspected."""
+        found: dict[str, Why] = {}
+        merges = self._store.merges(project=access.project.name)
+        merges = [merge for merge in merges[:-newest] if merge.broke] + merges[-newest:]
+        for merge in await asyncio.gather(*(self._blame(access, merge) for merge in merges)):
+            if not merge.broke:
+                continue
+            tip = await access.read(branches.tip(access.repo, merge.branch))
+            if not tip or is_mended(merge, (await access.checks(tip))[0]):
+                with self._cache.transaction():
+                    self._store.drop_merge(merge)
+                    self._owner.merging_changed()
+            elif merge.branch not in found:
+                found[merge.branch] = broken(merge)
+                self._report(access, merge)
+        return found
+
+    async def _blame(self, access: ProjectAccess, merge: Merge) -> Merge:
+        if merge.broke:
+            return merge
+        checks, _ = await access.checks(merge.sha)
+        broke = tuple(sorted(names_with(checks, Result.RED) - set(merge.red_before)))
+        if not broke and is_harmless(merge, checks, access.clock.now()):
+            self._store.drop_merge(merge)
+        return replace(merge, broke=broke)
+
+    def _report(self, access: ProjectAccess, merge: Merge) -> None:
+        stored = self._store.merges(project=merge.pull.project, pull=merge.pull.number)
+        if stored and not stored[0].broke:
+            text = broken(merge).text
+            with self._cache.transaction():
+                self._store.save_merge(merge)
+                access.frontier.announce(merge.pull, "base-broken", sentence(f"{text[0].upper()}{text[1:]}."))
+                self._owner.notify(text)
+                self._owner.merging_changed()

@@ -1,0 +1,275 @@
+"""One look at one Landing: read, judge, and do what the verdict says."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import structlog
+
+from dispatch.landing import wording
+from dispatch.landing.access import ProjectAccess, is_on_hold
+from dispatch.landing.base_monitor import BaseMonitor
+from dispatch.landing.cache import LandingCache, LandingHandle
+from dispatch.landing.delivery import deliver
+from dispatch.landing.facts import digest, read_facts, read_pull
+from dispatch.landing.followup import MOST_LOGS, followup
+from dispatch.landing.judge import (
+    HOUR,
+    Blocked,
+    Facts,
+    Merged,
+    PreMergeFacts,
+    Proceed,
+    Repair,
+    Update,
+    Verdict,
+    Waiting,
+    conclusion,
+    judge,
+    protected,
+    quoted,
+    within_cap,
+    within_limit,
+)
+from dispatch.landing.model import LandingPhase, Owner, PostedCheck
+from dispatch.landing.pushing import is_rewritten
+from dispatch.settings import Settings
+from frontier.github import checks, pulls
+from frontier.github.errors import Forbidden, NotFound, Rejected
+from frontier.github.lag import caught_up
+from frontier.github.pulls import MergeQueue, Pull
+from frontier.rules.issue_status import IssueStatus, Why
+from frontier.rules.refs import Ref
+
+log = structlog.get_logger()
+# Older merges are left to webhooks and the sweep, so that a run of merges does not slow each one.
+FRESH_MERGES = 2
+# Waits that a pull request may sit out in the merge queue.
+QUEUE_WAITS = ("merge_queue", "checks_pending", "quiet", "computing")
+
+
+@dataclass(slots=True)
+class LandingReconciler:
+    access: ProjectAccess
+    handle: LandingHandle
+    cache: LandingCache
+    owner: Owner
+    base_monitor: BaseMonitor
+    settings: Settings
+    again_at: float | None = None
+    """When to look again, if sooner than a webhook or the sweep would bring."""
+
+    async def run(self) -> None:
+        landing = self.handle.landing
+        if not landing.phase.concluded:
+            # Before the pull request, or a merge in between would look like an Issue closed without one.
+            await self._go_on(
+                self.access.frontier.issue_status(landing.ref) or await self.access.issue(landing.ref)
+            )
+        elif landing.pull and landing.phase is not LandingPhase.MERGED:
+            pull = await read_pull(self.access, self.handle)
+            await self._leave_queue(pull)
+            if pull.merged:
+                await self._finish()
+        await self._post_check()
+        self.handle.update(trouble=None, retired=self.handle.landing.phase.concluded)
+
+    async def _go_on(self, issue: IssueStatus | None) -> None:
+        landing = self.handle.landing
+        if landing.phase is LandingPhase.REPAIRING:
+            pull = await read_pull(self.access, self.handle) if landing.pull else None
+            if concluded := conclusion(pull, issue):
+                await self._act(concluded)
+        elif landing.phase is LandingPhase.DELIVERING and (
+            stopped := await deliver(self.access, self.handle, issue)
+        ):
+            await self._act(stopped)
+        else:
+            await self._follow(issue)
+
+    async def _follow(self, issue: IssueStatus | None) -> None:
+        facts = await read_facts(self.access, self.handle, issue, self.settings.labels.hold)
+        verdict = self._judge(facts)
+        if self.handle.landing.phase is LandingPhase.DELIVERING:
+            await self._hand_over(verdict)
+            if not isinstance(verdict, Waiting):
+                self.again_at = 0  # the Check may have waited long for its turn, so the facts are old
+                return
+        if isinstance(verdict, Proceed):
+            facts = await self._with_pre_merge_facts(facts)
+            verdict = self._judge(facts)
+        if isinstance(verdict, Proceed | Update):
+            verdict = await self._advance(facts, verdict)
+        if not (isinstance(verdict, Waiting) and verdict.why.code in QUEUE_WAITS):
+            await self._leave_queue(facts.pull)
+        await self._act(verdict)
+
+    def _judge(self, facts: Facts) -> Verdict:
+        settings = self.settings.project(self.handle.ref.project)
+        return judge(facts, self.handle.landing, settings, self.access.clock.now())
+
+    async def _hand_over(self, verdict: Verdict) -> None:
+        why = verdict.why if isinstance(verdict, Waiting) else None
+        await self._post_check(phase=LandingPhase.OPEN, why=why)
+        with self.cache.transaction():
+            landing = self.handle.landing
+            if landing.to_report and landing.work and landing.pull:
+                report = wording.repair_report(landing.work, landing.replaced is not None, landing.causes)
+                key = f"repair-{landing.turn}-{landing.head}"
+                self.access.frontier.announce(Ref(landing.ref.project, landing.pull), key, report)
+            self.handle.update(
+                phase=LandingPhase.OPEN,
+                why=why,
+                since=self.access.clock.now(),
+                to_report=False,
+                trouble=None,
+                answering=False,
+            )
+            self.owner.in_review(landing.ref)
+
+    async def _with_pre_merge_facts(self, facts: Facts) -> Facts:
+        access, pull = self.access, facts.pull
+        issue, queue, broken = await asyncio.gather(
+            access.issue(self.handle.ref),
+            self._read_queue(pull),
+            self.base_monitor.review(access, newest=FRESH_MERGES),
+        )
+        if not (issue and issue.open):
+            facts = replace(facts, pull=await read_pull(access, self.handle))
+        if queue.holds_it:  # put there by a person, or just before a crash
+            self.handle.update(queued=pull.head)
+        pre_merge = PreMergeFacts(queue, broken.get(pull.base))
+        return replace(facts, issue=issue, on_hold=facts.on_hold or is_on_hold(issue), pre_merge=pre_merge)
+
+    async def _read_queue(self, pull: Pull) -> MergeQueue:
+        """One that was queued can read as neither queued nor merged, on its way in and on its way out."""
+        access, queued = self.access, self.handle.landing.queued == pull.head
+        return await caught_up(
+            lambda: access.read(pulls.merge_queue(access.repo, pull.number)),
+            lambda queue: queued and not (queue.holds_it or queue.merged),
+            access.clock,
+        )
+
+    async def _advance(self, facts: Facts, verdict: Proceed | Update) -> Verdict:
+        pull, now = facts.pull, self.access.clock.now()
+        queued = facts.pre_merge is not None and facts.pre_merge.queue.required
+        try:
+            if isinstance(verdict, Update):
+                await pulls.update_branch(self.access.repo, pull)
+                self.handle.update(replaced=(pull.head, now))
+                return Waiting(Why("updating", "bringing the branch up to date with its base"), until=now)
+            self.handle.update(merging=pull.head)
+            if queued:
+                await pulls.enqueue(self.access.repo, pull)
+                self.handle.update(queued=pull.head)
+                return Waiting(Why("merge_queue", "waiting in the merge queue"))
+            subject = f"{wording.title(self.handle.ref, pull.title)} (#{pull.number})"
+            await pulls.merge(self.access.repo, pull, subject, f"Closes #{self.handle.ref.number}")
+        except (Rejected, Forbidden) as refusal:
+            landing = self.handle.landing
+            if queued and pull.merge_state == "blocked":
+                return protected(pull, landing)
+            # Most often something has just changed, so the first refusal earns a second look at once.
+            first = not landing.has_reason("merge_refused")
+            why = Why("merge_refused", f"GitHub refuses to go on with it: {quoted(refusal.message, 300)}")
+            return within_limit(Waiting(why, HOUR, now if first else None), landing, now)
+        return Merged()
+
+    async def _leave_queue(self, pull: Pull) -> None:
+        if self.handle.landing.queued:
+            if pull.open:
+                with suppress(Rejected, NotFound):  # it has left already
+                    await pulls.dequeue(self.access.repo, pull)
+            self.handle.update(queued=None)
+
+    async def _act(self, verdict: Verdict) -> None:
+        if isinstance(verdict, Repair):
+            verdict = within_cap(verdict, self.handle.landing, self.settings.project(self.handle.ref.project))
+        match verdict:
+            case Waiting(why):
+                before = self.handle.landing
+                same = before.has_reason(why.code)
+                self.handle.update(
+                    why=why, since=before.since if same else self.access.clock.now(), trouble=None
+                )
+                self.again_at = verdict.until
+            case Repair():
+                await self._repair(verdict)
+            case Blocked(why):
+                with self.cache.transaction():
+                    self.handle.conclude(LandingPhase.BLOCKED, why=why, requests=())
+                    self.owner.blocked(self.handle.ref, why)
+            case Merged():
+                await self._finish()
+
+    async def _repair(self, repair: Repair) -> None:
+        access, landing = self.access, self.handle.landing
+        logged = repair.red[:MOST_LOGS]
+        logs = await asyncio.gather(*(checks.log(access.repo, check) for check in logged))
+        scrubbed = dict(zip(logged, map(access.secrets.scrub, logs), strict=True))
+        theirs = repair.moved_to or landing.head
+        rewritten = theirs is not None and await is_rewritten(access, landing, theirs)
+        text = access.secrets.scrub(followup(repair, landing, scrubbed, rewritten))
+        merge = [theirs] if theirs and not (landing.work and landing.work.head == theirs) else []
+        merge += [landing.base_tip] if repair.conflict and landing.base_tip else []
+        await access.mirror.ensure(access.remote, *merge)
+        with self.cache.transaction():
+            landing = self.handle.landing
+            self.handle.update(
+                phase=LandingPhase.REPAIRING,
+                why=Why("repairing", f"the agent is working on {repair.causes}"),
+                trouble=None,
+                repairs=landing.repairs + repair.counted,
+                causes=repair.causes,
+                requests=landing.requests[len(repair.requests) :],
+                answering=landing.answering or bool(repair.requests),
+                heard=(*(landing.heard or ()), *(each.review.id for each in repair.feedback)),
+                to_ask=(*landing.to_ask, *{each.review.author for each in repair.feedback if each.by_person}),
+                fork=landing.base_tip if repair.conflict else landing.fork,
+            )
+            if rewritten:
+                self.handle.update(delivered=theirs, exact=False)
+                self.owner.start_over(landing.ref)
+            self.owner.repair(landing.ref, text, tuple(merge))
+
+    async def _finish(self) -> None:
+        access, landing = self.access, self.handle.landing
+        if (issue := await access.issue(landing.ref)) and issue.open:
+            await access.frontier.close_issue(landing.ref)
+        if landing.merging:
+            pull = await read_pull(access, self.handle)
+            if pull.merge_sha and pull.head == landing.merging:
+                await self.base_monitor.watch(
+                    access, pull.number, pull.base, pull.merge_sha, landing.base_tip
+                )
+        with self.cache.transaction():
+            self.handle.conclude(LandingPhase.MERGED, why=None, pull_open=False, merged_at=access.clock.now())
+            self.owner.merged(landing.ref)
+
+    async def _post_check(self, **as_if: Any) -> None:
+        access, landing = self.access, replace(self.handle.landing, **as_if)
+        if not (landing.pull and landing.head):
+            return
+        projects = access.frontier.projects()
+        unblocks = [
+            ref
+            for ref in access.frontier.dependents(landing.ref)
+            if ref.project == landing.ref.project
+            or (ref.project in projects and not projects[ref.project].private)
+        ]
+        hosts = self.settings.project(landing.ref.project).hosts
+        fields = wording.check_run(
+            landing, is_on_hold(access.frontier.issue_status(landing.ref)), unblocks, hosts
+        )
+        fields["output"] = {key: access.secrets.scrub(text) for key, text in fields["output"].items()}
+        posted = landing.posted if landing.posted and landing.posted.head == landing.head else None
+        if posted and posted.digest == digest(fields):
+            return
+        existing = posted.id if posted else (await access.checks(landing.head))[1]
+        try:
+            run = await checks.post(access.repo, landing.head, existing, fields)
+        except (Forbidden, NotFound, Rejected) as refusal:
+            log.warning("the Check was refused", issue=str(landing.ref), error=refusal.message)
+        else:
+            self.handle.update(posted=PostedCheck(landing.head, run, digest(fields)))

@@ -1,0 +1,182 @@
+"""When each Landing is looked at: on a webhook, on the sweep, or when its wait is over."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import structlog
+
+from dispatch.landing.access import ProjectAccess
+from dispatch.landing.base_monitor import BaseMonitor
+from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
+from dispatch.landing.judge import quoted
+from dispatch.landing.model import LandingPhase, Owner
+from dispatch.landing.polling import SECONDS_A_LOOK, due, is_news
+from dispatch.landing.reconciler import LandingReconciler
+from dispatch.runner.git import GitError
+from dispatch.runner.git.mirror import GitMirrors
+from dispatch.runner.secrets import Secrets
+from dispatch.settings import Settings
+from frontier.background import Background, Coalescer
+from frontier.github import branches
+from frontier.github.budget import Urgency
+from frontier.github.errors import GitHubError, RateLimited
+from frontier.github.repository import ETagCache, Repository
+from frontier.reports import branch_for
+from frontier.rules.issue_status import Why
+from frontier.rules.refs import Ref
+from frontier.service import Frontier
+
+log = structlog.get_logger()
+BRIEFLY = 90
+
+
+class LandingScheduler:
+    def __init__(
+        self,
+        frontier: Frontier,
+        cache: LandingCache,
+        mirrors: GitMirrors,
+        background: Background,
+        settings: Callable[[], Settings],
+        secrets: Secrets,
+        owner: Owner,
+    ) -> None:
+        self._frontier = frontier
+        self._cache = cache
+        self._mirrors = mirrors
+        self._background = background
+        self._settings = settings
+        self._secrets = secrets
+        self._owner = owner
+        self._base_monitor = BaseMonitor(cache, owner)
+        self._answers = ETagCache()
+        self._looked: dict[Ref, float] = {}
+        self._gists: dict[Ref, object] = {}
+        self.poke = Coalescer(background, "landing", self._look).poke
+        self._checks = Coalescer(background, "landing checks", self._look_at_checks)
+        self._bases = Coalescer(background, "landing bases", self._look_at_bases)
+
+    def start(self) -> None:
+        self._background.every("landings", self._interval, self._poll)
+        self._poll()
+
+    def issue_changed(self, ref: Ref) -> None:
+        # A look reads the Issue, and is told of that read here, so only a real change may start another.
+        issue = self._frontier.issue_status(ref)
+        gist = issue and (issue.open, issue.approval, issue.held, issue.on_hold and (issue.veto,))
+        if self._cache.live(ref) and self._gists.get(ref, ()) != gist:
+            self._gists[ref] = gist
+            self.poke(ref)
+
+    def checks_changed(self, project: str, sha: str) -> None:
+        for landing in self._cache.of(project):
+            if sha == landing.head:
+                self._checks.poke(landing.ref)
+            elif sha == landing.base_tip and landing.has_reason("base_red"):
+                self.poke(landing.ref)
+        if any(merge.broke or merge.sha == sha for merge in self._cache.store.merges(project=project)):
+            self._bases.poke(project)
+
+    def pushed(self, project: str, branch: str) -> None:
+        for landing in self._cache.of(project):
+            if branch in (landing.base, branch_for(landing.ref)):
+                self.poke(landing.ref)
+
+    def access(self, name: str) -> ProjectAccess | None:
+        if not (project := self._frontier.projects().get(name)):
+            return None
+        repo = Repository(self._frontier.github, self._answers, name)
+        mirror = self._mirrors.of(project.id)
+        return ProjectAccess(project, repo, mirror, self._frontier, self._secrets, self._background.clock)
+
+    def _interval(self) -> float:
+        return max(self._frontier.interval(), SECONDS_A_LOOK)
+
+    def _poll(self) -> None:
+        github, now = self._frontier.github, self._background.clock.now()
+        watched = self._frontier.projects()
+        for each in self._cache:
+            if self._frontier.discovered and each.ref.project not in watched:
+                phase = each.phase if each.phase.concluded else LandingPhase.ENDED
+                self._cache.put(replace(each, phase=phase, turn=each.turn + 1, retired=True))
+        landings = list(self._cache)
+        projects = {each.ref.project for each in landings} | {
+            each.pull.project for each in self._cache.store.merges()
+        }
+        affordable = {project for project in projects if github.of(project).spare(Urgency.SWEEP)}
+        for project in affordable:
+            self._bases.poke(project)
+        landings = [each for each in landings if each.ref.project in affordable]
+        for ref in due(landings, self._looked, now, self._interval()):
+            self.poke(ref)
+
+    async def _look_at_checks(self, ref: Ref) -> None:
+        """CI sends several webhooks a job, and few of them are worth a whole look."""
+        landing, access = self._cache.live(ref), self.access(ref.project)
+        if not landing or landing.phase is LandingPhase.REPAIRING:
+            return
+        if access and landing.head and landing.has_reason("checks_pending", "review"):
+            with suppress(GitHubError):
+                checks, _ = await access.checks(landing.head)
+                if self._cache.live(ref) is landing and not is_news(landing, checks):
+                    return
+        self.poke(ref)
+
+    async def _look_at_bases(self, project: str) -> None:
+        """A base that moves, breaks or mends changes nothing on the pull requests themselves."""
+        if not (access := self.access(project)):
+            return
+        following = [
+            each for each in self._cache.of(project) if each.phase is LandingPhase.OPEN and each.base_tip
+        ]
+        with suppress(GitHubError):  # the Project shows the fault, and the next sweep tries again
+            broken = await self._base_monitor.review(access)
+            bases = {each.base for each in following if each.base}
+            tips = {base: await access.read(branches.tip(access.repo, base)) for base in bases}
+            for each in following:
+                was_broken = each.has_reason("base_broken")
+                stale = (was_broken and each.base not in broken) or (each.queued and each.base in broken)
+                if stale or tips.get(each.base or "") != each.base_tip:
+                    self.poke(each.ref)
+
+    async def _look(self, ref: Ref) -> None:
+        landing, access = self._cache.get(ref), self.access(ref.project)
+        if not landing or not access:
+            return
+        handle = LandingHandle(self._cache, landing)
+        look = LandingReconciler(
+            access, handle, self._cache, self._owner, self._base_monitor, self._settings()
+        )
+        with suppress(Superseded):
+            try:
+                await look.run()
+            except (GitHubError, GitError) as error:
+                if isinstance(error, RateLimited) and (wait := error.retry_at - access.clock.now()) < BRIEFLY:
+                    await access.clock.sleep(wait)
+                    self.poke(ref)
+                    return
+                self._note_trouble(handle, error.message)
+                return
+            finally:
+                self._looked[ref] = access.clock.now()
+                if not self._cache.live(ref):
+                    del self._looked[ref]
+                    self._gists.pop(ref, None)
+            if look.again_at is not None:
+                self._look_in(ref, look.again_at - access.clock.now())
+
+    def _note_trouble(self, handle: LandingHandle, message: str) -> None:
+        log.warning("a Landing could not go on", issue=str(handle.ref), error=message)
+        if handle.landing.trouble:
+            return
+        cause = quoted(self._secrets.scrub(message), 300)
+        text = f"trying again each sweep after {cause}; if it lasts, the operator should run hostler doctor"
+        handle.update(trouble=Why("github_failing", text), retired=False)
+        self.poke(handle.ref)
+
+    def _look_in(self, ref: Ref, seconds: float) -> None:
+        if seconds > 0:
+            self._background.later(("landing", ref), seconds, lambda: self.poke(ref))
+        else:
+            self.poke(ref)

@@ -1,0 +1,98 @@
+"""What the server gives a worker and takes from it: only for Runs that were given to that Machine."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import structlog
+
+from dispatch.parts import Parts
+from dispatch.refusal import Refusal
+from dispatch.remote.machine import RemoteRun
+from dispatch.remote.remotes import Remotes
+from dispatch.runner.git import GitError
+from dispatch.runner.git.mirror import GitMirror, run_ref
+from dispatch.runner.spec import Outcome, RunEvent, RunSpec
+from dispatch.runs import notes
+from dispatch.runs.checkouts import rescue_ref
+from dispatch.settings import LOCAL
+from dispatch.store.records import Run
+
+log = structlog.get_logger()
+
+
+class WorkerService:
+    def __init__(self, parts: Parts, remotes: Remotes) -> None:
+        self._parts = parts
+        self._core = parts.core
+        self._remotes = remotes
+        self.scratch = parts.core.settings.server.data_dir / "packs"
+        """For code on its way to or from a worker."""
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir()
+
+    def spec(self, machine: str, run: str) -> RunSpec:
+        """Anyone who reaches Temporal can name a Run there, so a worker acts only on what this confirms."""
+        remote_run = self._remote_run(machine, run)
+        remote_run.fetched = True
+        return remote_run.spec
+
+    async def write_code(self, machine: str, run: str, has: Sequence[str], pack: Path) -> None:
+        spec = self._remote_run(machine, run).spec
+        await self._core.mirrors.of(spec.project_id).bundle(pack, spec.commits, has)
+
+    def hear(self, machine: str, run: str, first: int, events: Sequence[RunEvent]) -> None:
+        """`first` counts the events sent before these, so that a batch sent twice is heard once."""
+        remote_run, scrub = self._remote_run(machine, run), self._core.secrets.scrub
+        for event in events[max(remote_run.heard - first, 0) :]:
+            remote_run.report(event.model_copy(update={"text": scrub(event.text)}))
+        remote_run.heard = max(remote_run.heard, first + len(events))
+
+    def mirror_for(self, machine: str, run: str) -> GitMirror:
+        """Where a Run's commits go, also when they come late."""
+        return self._core.mirrors.of(self._run(machine, run).project_id)
+
+    async def conclude(self, machine: str, run: str, outcome: Outcome) -> bool:
+        """Whether the Outcome counts. A late one does not, but its work is kept."""
+        if outcome.head:
+            try:
+                await self.mirror_for(machine, run).keep(run_ref(run), f"{outcome.head}^{{commit}}")
+            except GitError:
+                raise Refusal("commits_missing", f"the commits of Run {run} have not been sent") from None
+        row, remote_run = self._run(machine, run), self._remotes.machine(machine).runs.get(run)
+        if remote_run is None and row.ended is None:
+            raise Refusal("not_ready", f"Run {run} is not being followed yet; try again")
+        if remote_run and not remote_run.outcome.done():
+            remote_run.outcome.set_result(outcome)
+        elif row.code == "machine_lost":
+            self._keep_late(row, outcome)
+            return False
+        return True
+
+    def _keep_late(self, run: Run, outcome: Outcome) -> None:
+        log.warning("a late result was refused", task=run.key, run=run.id, machine=run.machine)
+        extra = max(outcome.cost_usd - run.cost_usd, 0)
+        run.cost_usd, run.head = run.cost_usd + extra, outcome.head
+        with self._core.db.transaction():
+            self._core.db.save(run)
+            self._parts.spend.add_late(run.project, extra)
+            if task := self._parts.tasks.get(run.ref):
+                task.spent_usd += extra
+                self._parts.tasks.save(task)
+            if outcome.head and run.turn is None:
+                name = f"issue-{run.number}-late-{run.id}"
+                self._parts.checkouts.use(name, run.project, run.project_id, LOCAL)
+                self._parts.checkouts.release(name, outcome.head, 0)
+                self._core.frontier.announce(run.ref, name, notes.late(run.machine, rescue_ref(name)))
+
+    def _remote_run(self, machine: str, run: str) -> RemoteRun:
+        if remote_run := self._remotes.machine(machine).runs.get(run):
+            return remote_run
+        if self._run(machine, run).ended is None:
+            raise Refusal("not_ready", f"Run {run} is not being followed yet; try again")
+        raise Refusal("run_ended", f"Run {run} has ended")
+
+    def _run(self, machine: str, run: str) -> Run:
+        if row := self._core.db.first(Run, id=run, machine=machine):
+            return row
+        raise Refusal("unknown_run", f"machine {machine} was given no such Run")

@@ -1,0 +1,1 @@
+"""Prepares a checkout for its Run: `setup`, `verify` and services."""

@@ -1,0 +1,205 @@
+"""A Project's bare repository, which only Hostler writes: the source of checkouts and of pushes."""
+
+import asyncio
+import time
+from base64 import b64encode
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from dispatch.runner import git
+from dispatch.runner.git import GitError
+
+RefusalCode = Literal["not_fast_forward", "workflows", "protected", "unsigned", "other"]
+REFUSALS: tuple[tuple[RefusalCode, tuple[str, ...]], ...] = (
+    ("not_fast_forward", ("non-fast-forward", "(fetch first)", "(already exists)")),
+    ("workflows", ("create or update workflow", "`workflows` permission", "`workflows` scope")),
+    ("unsigned", ("verified signature", "must be signed")),
+    ("protected", ("protected branch", "gh006", "gh013", "rule violation")),
+)
+# GitHub's own mishaps, which it words as refusals. One of them even blames the `workflows` permission.
+MISHAPS = (
+    "[remote failure]",
+    "(failure)",
+    "due to timeout",
+    "internal server error",
+    "commit_refs",
+    "but expected",
+)
+CONFIG = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfsync = committed\n"
+# Checkouts borrow the mirror's objects, so none may ever be pruned.
+TIDY = {"gc.auto": "6700", "gc.autoDetach": "false", "gc.pruneExpire": "never", "gc.packRefs": "false"}
+TIDY_EVERY = 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Remote:
+    url: str
+    token: str = field(repr=False)
+
+    def config(self) -> dict[str, str]:
+        credentials = b64encode(f"x-access-token:{self.token}".encode()).decode()
+        # A redirect would take the header with it.
+        return {"http.extraHeader": f"Authorization: Basic {credentials}", "http.followRedirects": "false"}
+
+
+class PushRefused(GitError):
+    def __init__(self, code: RefusalCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def run_ref(run: str) -> str:
+    """Keeps a Run's commits in a mirror."""
+    return f"refs/hostler/runs/{run}"
+
+
+def _refusal(error: GitError) -> PushRefused | None:
+    """The remote's own no, as against a failure to reach it."""
+    rejected = [line.split("\t")[-1] for line in error.output.splitlines() if line.startswith("!")]
+    said = (line.partition("remote:")[2].strip() for line in error.message.splitlines())
+    message = "\n".join([*filter(None, said), *rejected])
+    if not rejected or any(sign in message.lower() for sign in MISHAPS):
+        return None
+    codes = (code for code, signs in REFUSALS if any(sign in message.lower() for sign in signs))
+    return PushRefused(next(codes, "other"), message)
+
+
+class GitMirror:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.objects = path / "objects"
+        self._fetching = asyncio.Lock()
+        self._writing = asyncio.Lock()
+        self._tidy_due = time.monotonic() + TIDY_EVERY
+        if not ((head := path / "HEAD").exists() and head.stat().st_size):  # a full disk leaves it empty
+            git.create(path, "ref: refs/heads/unborn", CONFIG)
+        # Left by a crash: this process is the only writer.
+        for lock in (*path.glob("*.lock"), *path.glob("refs/**/*.lock")):
+            lock.unlink(missing_ok=True)
+
+    @property
+    def url(self) -> str | None:
+        """Where it was last fetched from."""
+        note = self.path / "origin"
+        return note.read_text(encoding="utf-8") if note.exists() else None
+
+    async def git(self, *args: str) -> str:
+        """What git printed, less the last line end."""
+        return (await git.run(self.path, *args)).decode(errors="replace").removesuffix("\n")
+
+    async def missing(self, *shas: str) -> list[str]:
+        """Those of these commits that are not here."""
+        asked = "".join(f"{sha}^{{commit}}\n" for sha in shas).encode()
+        answers = (await git.run(self.path, "cat-file", "--batch-check", stdin=asked)).splitlines()
+        return [sha for sha, answer in zip(shas, answers, strict=True) if answer.endswith(b" missing")]
+
+    async def ensure(self, remote: Callable[[], Awaitable[Remote]], *shas: str) -> None:
+        """Have these commits here. Asks nothing of the remote if they already are."""
+        if not await self.missing(*shas) and not self._fetching.locked():
+            return
+        # A fetch under way may have stored a commit but not yet its files.
+        async with self._fetching:
+            if not await self.missing(*shas):
+                return
+            source = await remote()
+            await self._fetch(source, "+refs/heads/*:refs/heads/*")
+            if absent := await self.missing(*shas):
+                # On no branch any more, after a force-push or a deletion.
+                await self._fetch(source, *(f"+{sha}:refs/hostler/fetched/{sha}" for sha in absent))
+
+    async def fetch(self, remote: Remote) -> None:
+        """Make `refs/heads/` what it is on the remote."""
+        async with self._fetching:
+            await self._fetch(remote, "+refs/heads/*:refs/heads/*")
+
+    async def _fetch(self, remote: Remote, *refspecs: str) -> None:
+        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        # A pack arrives whole or not at all, where loose objects could stop after the commit.
+        config = remote.config() | {"fetch.unpackLimit": "1"}
+        await git.run(self.path, "fetch", *options, "--", remote.url, *refspecs, config=config)
+        if self.url != remote.url:
+            (self.path / "origin").write_text(remote.url, encoding="utf-8")
+
+    async def resolve(self, ref: str) -> str | None:
+        try:
+            return await self.git("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        except GitError as error:
+            if error.status != 1:
+                raise
+            return None
+
+    async def is_ancestor(self, a: str, b: str) -> bool:
+        """Whether `b` contains `a`. Raises if either is not here."""
+        try:
+            await self.git("merge-base", "--is-ancestor", "--", a, b)
+        except GitError as error:
+            if error.status != 1:
+                raise
+            return False
+        return True
+
+    async def keep(self, ref: str, sha: str) -> None:
+        async with self._writing:
+            await self.git("update-ref", "--", ref, sha)
+
+    async def drop(self, ref: str) -> None:
+        async with self._writing:
+            await self.git("update-ref", "-d", "--", ref)
+
+    async def push(self, remote: Remote, sha: str, branch_or_ref: str) -> None:
+        """Never forces."""
+        ref = branch_or_ref if branch_or_ref.startswith("refs/") else f"refs/heads/{branch_or_ref}"
+        refspec = f"{sha}^{{commit}}:{ref}"
+        try:
+            await git.run(self.path, "push", "--porcelain", "--", remote.url, refspec, config=remote.config())
+        except GitError as error:
+            raise _refusal(error) or error from None
+
+    async def diff(self, base: str, head: str, limit: int) -> str:
+        """The first `limit` bytes of the patch from the merge base."""
+        async with git.reading(self.path, "diff", "--end-of-options", f"{base}...{head}", "--") as output:
+            try:
+                patch = await output.readexactly(limit)
+            except asyncio.IncompleteReadError as whole:
+                patch = whole.partial
+        return patch.decode(errors="replace")
+
+    async def changed_paths(self, base: str, head: str) -> list[str]:
+        """From the merge base. A rename counts under both names."""
+        options = ("--name-only", "--no-renames", "-z", "--end-of-options")
+        return (await self.git("diff", *options, f"{base}...{head}", "--")).split("\0")[:-1]
+
+    async def bundle(self, path: Path, heads: Iterable[str], not_: Iterable[str] = ()) -> None:
+        """Write `heads` for a mirror that already has `not_`, of which those unknown here are ignored."""
+        theirs = list(not_)
+        shared = set(theirs).difference(await self.missing(*theirs))
+        revisions = "".join(f"{line}\n" for line in (*heads, *(f"^{sha}" for sha in shared))).encode()
+        options = ("--quiet", "--revs", "--delta-base-offset", "--stdout")
+        with path.open("wb") as file:
+            await git.run(self.path, "pack-objects", *options, stdin=revisions, stdout=file)
+
+    async def unbundle(self, path: Path) -> None:
+        """Take in what `bundle` wrote, unless it is malformed or incomplete. No ref changes."""
+        with path.open("rb") as file:
+            await git.run(self.path, "index-pack", "--stdin", "--strict", stdin=file)
+
+    async def tidy(self) -> None:
+        """Repack now and then, since every fetch and every Run adds a pack."""
+        if time.monotonic() > self._tidy_due:
+            self._tidy_due = time.monotonic() + TIDY_EVERY
+            async with self._fetching, self._writing:
+                await self.git("pack-refs", "--all")
+            await git.run(self.path, "gc", "--auto", "--quiet", config=TIDY)
+
+
+class GitMirrors:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self._mirrors: dict[int, GitMirror] = {}
+
+    def of(self, project_id: int) -> GitMirror:
+        if project_id not in self._mirrors:
+            self._mirrors[project_id] = GitMirror(self.root / f"{project_id}.git")
+        return self._mirrors[project_id]

@@ -1,0 +1,153 @@
+"""What a Machine is asked to do, and what it answers. Secrets are named here, never held."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
+
+from frontier.settings import read_secret
+
+HarnessName = Literal["claude", "codex", "acp", "command"]
+Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
+SandboxMode = Literal["auto", "none"]
+FailureCode = Literal[
+    # The Credential cannot serve.
+    "usage_limit",
+    "key_refused",
+    # The Project or the Machine cannot.
+    "setup_failed",
+    "sandbox_unavailable",
+    "harness_missing",
+    "checkout_failed",
+    "disk_full",
+    # Nobody's fault.
+    "network",
+    "machine_lost",
+    # The attempt failed.
+    "model_error",
+    "agent_failed",
+    "agent_killed",
+    "timeout",
+    "verify_failed",
+    "conflict_left",
+    "budget_spent",
+    "secret_in_diff",
+    "internal_error",
+]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Secret(Message):
+    """Where a Machine looks for its own copy of a key."""
+
+    env: str | None = None
+    file: Path | None = None
+
+    def read(self) -> str | None:
+        return read_secret(self.env, self.file)
+
+
+class Prices(Message):
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cached: NonNegativeFloat | None = None
+
+
+class AgentSpec(Message):
+    credential: str
+    harness: HarnessName
+    command: tuple[str, ...] = ()
+    key_env: str | None = None
+    key_file: Path | None = None
+    base_url: str | None = None
+    env: dict[str, str] = Field(default_factory=dict)
+    model: str | None = None
+    effort: str | None = None
+    prices: Prices | None = None
+
+
+class EnvironmentSpec(Message):
+    """The Project's keys of the same names."""
+
+    setup: str | None = None
+    setup_secrets: tuple[str, ...] = ()
+    verify: str | None = None
+    sandbox: SandboxMode = "auto"
+    hosts: tuple[str, ...] = ()
+    env: dict[str, str] = Field(default_factory=dict)
+    mounts: tuple[Path, ...] = ()
+    services: tuple[str, ...] = ()
+
+
+class RunSpec(Message):
+    run: str
+    """The Run's id, safe as a file name and in a git ref."""
+    kind: Literal["work", "turn", "trial"] = "work"
+    """A `turn` only reads and replies. A `trial` runs `setup` and `verify` with no agent."""
+    workspace: str
+    """Names the checkout and the agent's home, which outlive the Run. Safe as a file name."""
+    project: str
+    project_id: int
+    """Names the mirror, since a Project can be renamed."""
+    issue: str = ""
+    branch: str
+    base_branch: str
+    base: str
+    """The default branch's head."""
+    start: str | None = None
+    """Saved commits, from which a Machine with no checkout starts in place of `base`."""
+    merge: tuple[str, ...] = ()
+    """Commits to merge in first. Conflicts are left for the agent, and named in its prompt."""
+    prompt: str = ""
+    """The whole task, for a new Thread."""
+    thread: str | None = None
+    followup: str = ""
+    """What the Thread is told. Where it cannot be resumed, a new one gets `prompt` and then this."""
+    commit_message: str = ""
+    """For what the agent leaves uncommitted."""
+    author: tuple[str, str] = ("Hostler", "hostler@localhost")
+    agent: AgentSpec | None = None
+    environment: EnvironmentSpec = EnvironmentSpec()
+    timeout: float
+    budget_usd: float
+
+    @property
+    def commits(self) -> tuple[str, ...]:
+        """Those that a Machine needs before it can begin."""
+        return tuple(filter(None, (self.base, self.start, *self.merge)))
+
+
+class RunEvent(Message):
+    """A line of the transcript, with known secrets removed."""
+
+    kind: Literal["step", "prompt", "text", "delta", "tool", "output", "thread", "cost"]
+    """`delta` is part of a `text` still to come. `thread` gives the Thread's id once it can be resumed."""
+    text: str = ""
+    cost_usd: float = 0
+    """For `cost`: what this Run has spent so far."""
+
+
+class Failure(Message):
+    code: FailureCode
+    message: str
+    resets_at: float | None = None
+
+
+class Outcome(Message):
+    kind: Literal["done", "question", "failed", "interrupted"]
+    head: Sha | None = None
+    """The work so far, now in the server's mirror; None when it adds nothing to the base."""
+    title: str = ""
+    """The agent's title for the pull request, if it gave one."""
+    text: str = ""
+    """The agent's description, report, question or reply."""
+    thread: str | None = None
+    cost_usd: float = 0
+    """This Run's share alone."""
+    verified: bool | None = None
+    """Whether `verify` passed; None when it was not run."""
+    failure: Failure | None = None
+    refused_hosts: tuple[str, ...] = ()

@@ -1,0 +1,208 @@
+"""What one Issue waits for, judged from its blockers, its plans and its children."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from frontier.rules.issue import Details, Fate, Issue
+from frontier.rules.issue_status import Approval, Why
+from frontier.rules.labels import Label
+from frontier.rules.refs import Ref
+from frontier.wording import first_few
+
+MOST_BLOCKERS = 200
+DEEPEST_PLAN = 32
+READING = Why("reading", "its blockers are being read")
+FINISHED = Why("plan_finished", "it is a plan, and all its children are done")
+DEAD_ENDS = {
+    Fate.NOT_PLANNED: "was closed as not planned",
+    Fate.DUPLICATE: "was closed as a duplicate with no original to follow",
+    Fate.UNMERGED: "was closed without being merged",
+    Fate.DELETED: "was deleted",
+    Fate.UNREADABLE: "cannot be read (it does not exist, or the App may not see it)",
+    Fate.MOVED: "was moved to where it cannot be read",
+}
+
+
+@dataclass(slots=True)
+class Known:
+    """Everything that a verdict may rest on."""
+
+    issues: dict[Ref, Issue] = field(default_factory=dict)
+    watched: dict[str, float] = field(default_factory=dict)
+    """For each watched Project, the time before which a label waits for adoption."""
+    said_to_block: dict[Ref, set[Ref]] = field(default_factory=dict)
+    """For each Issue, those whose text says `Blocks` of it."""
+    named_children: dict[Ref, set[Ref]] = field(default_factory=dict)
+
+    def is_dormant(self, issue: Issue) -> bool:
+        """Its label is older than the watch, and nobody has adopted it."""
+        ledger = issue.details.ledger if issue.details else None
+        cutoff = self.watched.get(issue.ref.project, 0)
+        return bool(ledger and not ledger.handled and 0 < ledger.labelled_at < cutoff)
+
+    def approval(self, issue: Issue) -> Approval | None:
+        if issue.details and issue.open and issue.ref.project in self.watched and not self.is_dormant(issue):
+            return issue.details.ledger.approval
+        return None
+
+
+class Blocker(NamedTuple):
+    ref: Ref
+    """Where duplicates and transfers lead."""
+    named: Ref
+    source: str
+    fate: Fate | None
+    """None while it is unread or GitHub does not answer."""
+
+
+class Readiness(NamedTuple):
+    held: Why | None
+    blockers: tuple[Blocker, ...]
+    children: tuple[Ref, ...]
+    waits_for: tuple[Ref, ...]
+    """Open blockers and open children."""
+    urges: tuple[Ref, ...]
+    """Open, approved blockers, if it is approved itself."""
+    hold_from: Ref | None
+    """The Issue itself or the plan that carries `agent-hold`."""
+    rival_pulls: tuple[Ref, ...]
+    plans: tuple[Ref, ...]
+    rests_on: tuple[Ref, ...]
+    """Every other Issue that was consulted."""
+    unread: Mapping[Ref, bool] | None
+    """What must be read before there is a verdict, and whether in full."""
+
+
+def listed(refs: Collection[Ref], most: int = 5) -> str:
+    return first_few(sorted(refs), most)
+
+
+def judge(issue: Issue, details: Details, known: Known) -> Readiness:
+    return _Inquiry(issue, details, known).verdict()
+
+
+class _Inquiry:
+    def __init__(self, issue: Issue, details: Details, known: Known) -> None:
+        self._issue = issue
+        self._details = details
+        self._known = known
+        self._consulted: set[Ref] = set()
+        self._unread: dict[Ref, bool] = {}
+        self._doubts: list[Why] = []
+
+    def verdict(self) -> Readiness:
+        issue, known = self._issue, self._known
+        line = {issue.ref: self._details} | self._plans()
+        blockers = self._blockers(line)
+        children = sorted({*self._details.children, *known.named_children.get(issue.ref, ())})
+        open_children = [child for child in children if self._follow(child)[1] in (Fate.OPEN, None)]
+        open_blockers = [blocker.ref for blocker in blockers if blocker.fate is Fate.OPEN]
+        rival_pulls = [pull for pull in self._details.pulls if self._follow(pull)[1] is Fate.OPEN]
+        approved = known.approval(issue)
+        return Readiness(
+            held=self._held(blockers, children, open_children),
+            blockers=tuple(blockers),
+            children=tuple(children),
+            waits_for=(*open_blockers, *open_children),
+            urges=tuple(ref for ref in open_blockers if approved and known.approval(known.issues[ref])),
+            hold_from=next((ref for ref, each in line.items() if Label.HOLD in each.ledger.modifiers), None),
+            rival_pulls=tuple(rival_pulls),
+            plans=tuple(line)[1:],
+            rests_on=tuple(self._consulted - {issue.ref}),
+            unread=self._unread if approved and self._unread else None,
+        )
+
+    def _held(self, blockers: Sequence[Blocker], children: list[Ref], open_children: list[Ref]) -> Why | None:
+        if self._unread:
+            return READING
+        if self._doubts:
+            return self._doubts[0]
+        if left := len(open_children) + self._details.hidden_children:
+            which = listed(open_children) or f"{left} that the App may not see"
+            return Why("plan", f"it is a plan, and waits for its children: {which}")
+        if children or self._details.was_plan:
+            return FINISHED
+        for blocker in blockers:
+            if blocker.fate is None:
+                return Why("unreadable", f"its blocker {blocker.ref} cannot be read just now")
+            if blocker.fate in DEAD_ENDS:
+                text = f"its blocker {blocker.ref} {DEAD_ENDS[blocker.fate]}; remove that dependency to go on"
+                return Why(blocker.fate.value, text)
+        waiting = [blocker.ref for blocker in blockers if blocker.fate is Fate.OPEN]
+        return Why("blocked", f"blocked by {listed(waiting)}") if waiting else None
+
+    def _get(self, ref: Ref) -> Issue | None:
+        self._consulted.add(ref)
+        return self._known.issues.get(ref)
+
+    def _follow(self, ref: Ref) -> tuple[Ref, Fate | None]:
+        """Through duplicates and transfers, to the Issue that decides."""
+        passed = set()
+        while issue := self._get(ref):
+            passed.add(ref)
+            if issue.unreachable:
+                return ref, None
+            if not issue.successor or issue.successor in passed:
+                return ref, issue.fate
+            ref = issue.successor
+        self._unread.setdefault(ref, False)
+        return ref, None
+
+    def _plans(self) -> dict[Ref, Details]:
+        """The open plans above it, nearest first. Labels mean nothing where Hostler does not watch."""
+        plans: dict[Ref, Details] = {}
+        ref = self._issue.parent
+        while ref and ref != self._issue.ref and ref not in plans and ref.project in self._known.watched:
+            plan = self._get(ref)
+            if plan and plan.unreachable:
+                self._doubts.append(Why("unreadable", f"its plan {ref} cannot be read just now"))
+            elif plan is None or (plan.open and not plan.is_pull and not plan.details):
+                self._unread[ref] = True
+            elif len(plans) == DEEPEST_PLAN:
+                self._doubts.append(Why("too_deep", f"it lies under more than {DEEPEST_PLAN} plans"))
+            elif plan.open and plan.details:
+                plans[ref] = plan.details
+                ref = plan.parent
+                continue
+            break
+        return plans
+
+    def _blockers(self, line: Mapping[Ref, Details]) -> list[Blocker]:
+        sources: dict[Ref, str] = {}
+        for ref, details in line.items():
+            inherited = ref != self._issue.ref
+            for named, source in self._named_by(ref, details).items():
+                if not (inherited and self._lies_within(named, ref)):
+                    sources.setdefault(named, f"its plan {ref}" if inherited else source)
+            if details.hidden_blockers:
+                whose = f"its plan {ref} has" if inherited else "it has"
+                text = f"{whose} a blocker that the App may not see; install the App there or remove the link"
+                self._doubts.append(Why("unreadable", text))
+        if len(sources) > MOST_BLOCKERS:
+            text = f"it has more than {MOST_BLOCKERS} blockers, the most that Hostler follows; split it up"
+            self._doubts.insert(0, Why("too_many_blockers", text))
+            return []
+        blockers: dict[Ref, Blocker] = {}
+        for named in sorted(sources):
+            ref, fate = self._follow(named)
+            # A duplicate of the Issue itself is nothing to wait for.
+            if ref != self._issue.ref:
+                blockers.setdefault(ref, Blocker(ref, named, sources[named], fate))
+        return list(blockers.values())
+
+    def _named_by(self, ref: Ref, details: Details) -> dict[Ref, str]:
+        return (
+            {other: f"the description of {other}" for other in self._known.said_to_block.get(ref, ())}
+            | dict.fromkeys(details.written, "this Issue's description")
+            | dict.fromkeys(details.linked, "a GitHub dependency")
+        )
+
+    def _lies_within(self, ref: Ref, plan: Ref) -> bool:
+        for _ in range(DEEPEST_PLAN):
+            issue = self._get(ref)
+            if not issue or not issue.parent:
+                return False
+            if (ref := issue.parent) == plan:
+                return True
+        return False
