@@ -10,7 +10,7 @@ from tests.standin import rest  # noqa: F401 (these register their routes)
 from tests.standin.faults import Faults, Hook, in_series
 from tests.standin.graph import endpoint  # noqa: F401
 from tests.standin.model.hub import Hub
-from tests.standin.web import control, pages, transport  # noqa: F401
+from tests.standin.web import control, images, pages, transport  # noqa: F401
 from tests.standin.web.gateway import Gateway
 from tests.standin.webhooks import Webhooks
 

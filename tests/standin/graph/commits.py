@@ -1,7 +1,7 @@
 """Refs, commits, and the checks on them."""
 
 from tests.standin.graph.repos import node
-from tests.standin.graph.resolving import always, fields
+from tests.standin.graph.resolving import fields
 from tests.standin.model.checks import overall
 from tests.standin.rest.repos import ruleset
 from tests.standin.shapes.commits import account_of, object_id
@@ -29,7 +29,30 @@ def update_rule(ref, request):
         "requiresSignatures": rules.signed,
         "requiredApprovingReviewCount": rules.reviews,
         "requiredStatusCheckContexts": list(rules.checks),
+        "viewerCanPush": not rules.shuts_out(request.by),
     }
+
+
+def workflow_run(suite, request):
+    if suite.app is not request.github.actions:
+        return None
+    request.access.require(suite.repo, "actions", "read")
+    run = suite.workflow_run
+    numbers = {"databaseId": suite.run_id, "runNumber": run.number, "runAttempt": suite.attempt}
+    return numbers | {"event": run.event, "workflow": {"name": run.workflow}, "checkSuite": suite}
+
+
+def annotations(run, request):
+    return [
+        {
+            "path": note["path"],
+            "message": note["message"],
+            "title": note.get("title"),
+            "annotationLevel": note["annotation_level"],
+            "location": {"start": {"line": note["start_line"]}, "end": {"line": note["end_line"]}},
+        }
+        for note in run.annotations
+    ]
 
 
 def rules_of(ref, request):
@@ -96,6 +119,7 @@ fields(
     externalId="external_id",
     checkSuite="suite",
     isRequired=is_required,
+    annotations=annotations,
 )
 fields(
     "CheckSuite",
@@ -105,7 +129,7 @@ fields(
     status="status",
     conclusion="conclusion",
     checkRuns="latest",
-    workflowRun=always(None),
+    workflowRun=workflow_run,
 )
 fields(
     "StatusContext",

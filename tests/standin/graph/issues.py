@@ -54,6 +54,7 @@ fields(
     fullDatabaseId="id",
     url="url",
     body="body",
+    bodyHTML=lambda text, _: text.repo.render(text.body),
     author="author",
     authorAssociation=lambda text, _: text.repo.association(text.author),
     createdAt="created_at",
@@ -63,7 +64,7 @@ fields(
     reactionGroups=always([]),
 )
 fields(
-    "Issue PullRequest IssueComment",
+    "Issue PullRequest IssueComment PullRequestReviewComment",
     updatedAt="updated_at",
     editor=lambda text, _: text.history[-1].editor if text.history else None,
     lastEditedAt=lambda text, _: text.history[-1].at if text.history else None,

@@ -12,7 +12,17 @@ def mergeable(pull, request):
 
 def merge_state(pull, request):
     pull.ask_mergeable(request)
-    return pull.merge_state
+    return pull.merge_state(request.by)
+
+
+def stack_entry(pull, request=None):
+    stack = pull.stack
+    return stack and {
+        "id": f"PRSE_{pull.id}",
+        "position": stack.position(pull),
+        "pullRequest": pull,
+        "stack": stack,
+    }
 
 
 def reviews(pull, request, states=None, author=None):
@@ -51,6 +61,8 @@ def files(pull, request):
 fields("Repository", mergeQueue=merge_queue)
 fields(
     "PullRequest",
+    stack="stack",
+    stackEntry=stack_entry,
     isDraft="draft",
     headRefName="head",
     headRefOid="head_sha",
@@ -91,6 +103,14 @@ fields(
     mergeQueue=lambda pull, request: merge_queue(pull.repo, request, pull.base),
 )
 fields(
+    "PullRequestStack",
+    id="node_id",
+    number="number",
+    baseRefName="base",
+    size=lambda stack, _: len(stack.pulls),
+    entries=lambda stack, _: [stack_entry(pull) for pull in stack.pulls],
+)
+fields(
     "PullRequestReview",
     state="state",
     submittedAt="created_at",
@@ -119,4 +139,5 @@ fields(
     outdated="thread.outdated",
     updatedAt="updated_at",
     pullRequestReview="review",
+    replyTo=lambda comment, _: None if comment is comment.thread.comments[0] else comment.thread.comments[0],
 )

@@ -11,6 +11,9 @@ from tests.standin.refusal import Refused
 
 HEADS = "refs/heads/"
 WORKFLOWS = ".github/workflows"
+WORKFLOW_REFUSED = (
+    "refusing to allow a GitHub App to create or update workflow `{path}` without `workflows` permission"
+)
 
 
 @dataclass
@@ -22,8 +25,13 @@ class Protection:
     signed: bool = False
     merge_queue: bool = False
     pull_request: bool = True
+    pushers: tuple | None = None
+    """The only accounts, besides admins, that may create the branch, push to it or merge into it."""
     classic: bool = False
     """Classic branch protection does not show among the rules, as a ruleset does."""
+
+    def shuts_out(self, login):
+        return self.pushers is not None and login not in self.pushers
 
     def matches(self, branch):
         crosses_slashes = self.pattern in ("*", "**") or branch.count("/") == self.pattern.count("/")
@@ -107,19 +115,17 @@ class Branches:
         if rewrites and not force:
             raise Refused(422, "Update is not a fast forward")
         if new and not workflows and (path := self._new_workflow(old or self.tip(), new)):
-            raise Refused(
-                403,
-                f"refusing to allow a GitHub App to create or update workflow `{path}` "
-                "without `workflows` permission",
-            )
+            raise Refused(403, WORKFLOW_REFUSED.format(path=path))
         if ref.startswith(HEADS) and not self.can(by, "admin"):
             for rules in self.protection(ref.removeprefix(HEADS)):
-                if reason := self._broken(rules, old, new, rewrites):
+                if reason := self._broken(rules, old, new, rewrites, by):
                     raise RuleBroken(ref, reason, rules.classic)
 
-    def _broken(self, rules, old, new, rewrites):
+    def _broken(self, rules, old, new, rewrites, by):
         if new is None:
             return "Cannot delete this branch"
+        if rules.shuts_out(by):
+            return "Cannot update this protected ref." if old else "Cannot create ref due to restrictions."
         if rewrites:
             return "Cannot force-push to this branch"
         if rules.signed and not self.verified.issuperset(self.bare.log(new, old or self.tip())):
@@ -159,6 +165,7 @@ class Branches:
         self.emit("push", None, by, push=push)
         if new:
             self.request_suite(new, by)
+            self.trigger_workflows("push", branch, new)
         self.follow_push(branch, new, forced, by, merging)
         if branch == self.default_branch and self.auto_close:
             for commit in commits:

@@ -7,6 +7,8 @@ from tests.standin.model.accounts import Node
 from tests.standin.refusal import Refused, invalid
 
 PASSING = ("success", "neutral", "skipped")
+RUN_ID_OFFSET = 10**10
+"""Keeps a workflow run's id apart from its suite's, so that a client that mixes them up gets a 404."""
 
 
 class WorkflowRun(NamedTuple):
@@ -29,7 +31,15 @@ class CheckSuite(Node):
     created_at: int
     workflow_run: WorkflowRun
     runs: list = field(default_factory=list)
+    workflow: object = field(default=None, repr=False)
+    attempt: int = 1
+    status_without_jobs: str = "queued"
+    conclusion_without_jobs: str | None = None
     prefix = "CS"
+
+    @property
+    def run_id(self):
+        return self.id + RUN_ID_OFFSET
 
     @property
     def latest(self):
@@ -38,13 +48,15 @@ class CheckSuite(Node):
     @property
     def status(self):
         if not self.runs:
-            return "queued"
+            return "completed" if self.conclusion_without_jobs else self.status_without_jobs
         return "completed" if all(run.conclusion for run in self.latest) else "in_progress"
 
     @property
     def conclusion(self):
         if self.status != "completed":
             return None
+        if not self.runs:
+            return self.conclusion_without_jobs
         return next((run.conclusion for run in self.latest if run.conclusion not in PASSING), "success")
 
 
@@ -64,7 +76,8 @@ class CheckRun(Node):
     details_url: str | None = None
     actions: list = field(default_factory=list)
     annotations: list = field(default_factory=list)
-    log: str = field(default="", repr=False)
+    log: str | None = field(default="", repr=False)
+    attempt: int = 1
     prefix = "CR"
 
     @property
@@ -180,19 +193,8 @@ class Checks:
         return [*self.latest_checks(sha), *self.latest_statuses(sha)]
 
     def new_check(self, sha, app, name, workflow_run=FIRST_RUN):
-        return CheckRun(self.suite(sha, app, workflow_run), self.github.new_id(), name, self.github.now())
-
-    async def check(self, sha, name, conclusion="success", log="", summary="", workflow_run=FIRST_RUN):
-        """Report as GitHub Actions does. With no conclusion the run is in progress."""
-        actions = self.github.actions
-        earlier = self.suite(sha, actions, workflow_run).runs
-        unfinished = (run for run in earlier if run.name == name and not run.conclusion)
-        run = next(unfinished, None) or self.new_check(sha, actions, name, workflow_run)
-        run.log = log
-        output = {"title": name, "summary": summary} if summary else {}
-        fields = {"conclusion": conclusion} if conclusion else {"status": "in_progress"}
-        job = f"{self.url}/actions/runs/{run.suite.id}/job/{run.id}"
-        return run.update(fields | {"output": output, "details_url": job})
+        suite = self.suite(sha, app, workflow_run)
+        return CheckRun(suite, self.github.new_id(), name, self.github.now(), attempt=suite.attempt)
 
     async def status(self, sha, context, state="success", description="", target_url=None, by="writer"):
         self.require(by, "write")

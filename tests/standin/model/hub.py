@@ -26,6 +26,7 @@ class Hub:
             self.add_user(login, role)
         self.app = App(self, 424_242, "hostler", "Hostler")
         self.actions = App(self, 15_368, "github-actions", "GitHub Actions")
+        self.other_apps = {}
         for app in (self.app, self.actions):
             self.account(app.login, "Bot")
 
@@ -62,6 +63,13 @@ class Hub:
     def add_bot(self, name):
         """Another App's bot. It can write everywhere, and is nobody's collaborator."""
         return self.account(f"{name.removesuffix('[bot]')}[bot]", "Bot").login
+
+    def add_app(self, slug):
+        """Another App that reports checks."""
+        if slug not in self.other_apps:
+            self.add_bot(slug)
+            self.other_apps[slug] = App(self, self.new_id(), slug, slug.title())
+        return self.other_apps[slug]
 
     def grant(self, prefix, access):
         access.token = prefix + secrets.token_hex(18)

@@ -1,6 +1,6 @@
 """Whether a pull request can be merged, and merging it, directly or through the queue."""
 
-from tests.standin.model.branches import HEADS
+from tests.standin.model.branches import HEADS, WORKFLOW_REFUSED, WORKFLOWS
 from tests.standin.model.checks import overall
 from tests.standin.refusal import Refused
 
@@ -20,11 +20,11 @@ class Merging:
             return None
         return self._merged_tree() is not None
 
-    @property
-    def merge_state(self):
+    def merge_state(self, login=None):
+        """The state as this account is told it. A webhook's is nobody's."""
         if self.mergeable is None:
             return "unknown"
-        state, _ = self.obstacle()
+        state, _ = self.obstacle(login)
         return state or (
             "clean" if overall(self.repo.reports(self.head_sha)) in (None, "success") else "unstable"
         )
@@ -32,7 +32,7 @@ class Merging:
     def _merged_tree(self):
         return self.repo.bare.merged_tree(self.repo.tip(self.base), self.head_sha)
 
-    def obstacle(self):
+    def obstacle(self, login):
         """The merge state that stands in the way, and GitHub's words for it."""
         if self._merged_tree() is None:
             return "dirty", "Pull Request has merge conflicts"
@@ -50,20 +50,39 @@ class Merging:
                 return "blocked", "Commits must have verified signatures."
         if self.review_decision not in (None, "APPROVED"):
             return "blocked", "At least 1 approving review is required by reviewers with write access."
+        if login and not self.repo.can(login, "admin") and any(r.shuts_out(login) for r in self.rules):
+            return "blocked", "You're not authorized to push to this branch."
+        if path := self._forbidden_workflow(login):
+            return "blocked", WORKFLOW_REFUSED.format(path=path)
         return None, None
 
-    def _require_ready(self, by, sha):
+    def _forbidden_workflow(self, login):
+        """A workflow file that this changes, when the App asks and lacks the permission for those."""
+        installation = self.repo.installation
+        if login != self.repo.github.app.login or not installation or "workflows" in installation.permissions:
+            return None
+        return next((path for path, *_ in self.changes() if path.startswith(f"{WORKFLOWS}/")), None)
+
+    def _require_unstacked(self, what):
+        if self.stack:
+            raise Refused(403, f"{what} stacked pull request is not supported by this endpoint.")
+
+    def require_ready(self, by, sha):
         self.require(by, "write")
         if self.state != "open":
             raise Refused(405, "Pull Request is not mergeable")
         if sha not in (None, self.head_sha):
             raise Refused(409, "Head branch was modified. Review and try the merge again.")
-        state, reason = self.obstacle()
+        state, reason = self.obstacle(by)
         if state in ("dirty", "draft") or (state and not self.repo.can(by, "admin")):
-            raise Refused(405, reason)
+            raise Refused(403 if "`workflows` permission" in reason else 405, reason)
 
     async def merge(self, method=None, by="writer", sha=None, title=None, message=None):
-        self._require_ready(by, sha)
+        self._require_unstacked("Merging a")
+        self.require_ready(by, sha)
+        return self.merge_alone(method, by, title, message)
+
+    def merge_alone(self, method, by, title=None, message=None):
         if self.has_queue and not self.repo.can(by, "admin"):
             raise Refused(405, "Changes must be made through the merge queue")
         method = method or min(self.repo.merge_methods)
@@ -101,6 +120,10 @@ class Merging:
         if repo.auto_close:
             repo.close_for(self.closes, by, self)
         if repo.delete_branch_on_merge and self.head_repo is repo:
+            # Only this deletion moves the pull requests that are based on the branch. Any other closes them.
+            for pull in repo.open_pulls():
+                if pull.base == self.head:
+                    pull.move_to(self.base, by)
             repo.move(HEADS + self.head, None, by)
         return sha
 
@@ -109,7 +132,7 @@ class Merging:
             raise Refused(422, f"No merge queue is configured for {self.base}")
         if self.queued:
             raise Refused(422, "Pull request is already in the queue")
-        self._require_ready(by, sha)
+        self.require_ready(by, sha)
         self.repo.merge_queue.append(self)
         self.enqueued_at, self.enqueued_by = self.repo.github.now(), by
         self.record("added_to_merge_queue", by)
@@ -132,6 +155,7 @@ class Merging:
 
     async def update_branch(self, by="writer", sha=None):
         self.require(by, "write")
+        self._require_unstacked("Updating the branch of a")
         repo, base, tree = self.repo, self.repo.tip(self.base), self._merged_tree()
         if sha not in (None, self.head_sha):
             raise Refused(422, "expected head sha didn't match current head ref.")

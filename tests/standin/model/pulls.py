@@ -17,6 +17,13 @@ class AsListed:
     pull: object
 
 
+@dataclass
+class AsSeenBy(AsListed):
+    """A whole pull request, with the merge state that this account is told."""
+
+    login: str | None
+
+
 class PullRequest(Issue, Reviews, Merging):
     prefix = "PR"
     is_pull = True
@@ -27,11 +34,11 @@ class PullRequest(Issue, Reviews, Merging):
         self.merged, self.merge_sha, self.merged_by = False, None, None
         self.requested_reviewers, self.reviews, self.threads, self.closes = [], [], [], []
         self.merge_requests, self.asked = {}, None
-        self.enqueued_at = self.enqueued_by = None
+        self.enqueued_at = self.enqueued_by = self.stack = None
 
     @property
     def rules(self):
-        return self.repo.protection(self.base)
+        return self.repo.protection(self.stack.base if self.stack else self.base)
 
     @property
     def has_queue(self):
@@ -78,6 +85,14 @@ class PullRequest(Issue, Reviews, Merging):
     async def check(self, name, conclusion="success", log="", summary="", **more):
         return await self.repo.check(self.head_sha, name, conclusion, log, summary, **more)
 
+    async def refuse_job(self, name, **more):
+        return await self.repo.refuse_job(self.head_sha, name, **more)
+
+    def trigger_workflows(self):
+        """Workflows run on the merge of a pull request, so one that conflicts gets none."""
+        if self.repo.workflows and self._merged_tree() is not None:
+            self.repo.trigger_workflows("pull_request", self.base, self.head_sha)
+
     def conclude(self, reason, by, duplicate_of=None, closer=None):
         self.dequeue("MERGE" if self.merged else "MANUAL", by)
         super().conclude(None, by)
@@ -85,13 +100,17 @@ class PullRequest(Issue, Reviews, Merging):
     async def reopen(self, by="writer"):
         tip = self.repo.tip(self.head)
         if self.state == "closed" and (
-            self.merged or not tip or self.repo.open_pull_for(self.head, self.base)
+            self.merged
+            or not tip
+            or not self.repo.tip(self.base)
+            or self.repo.open_pull_for(self.head, self.base)
         ):
             raise invalid(
-                "PullRequest", "state", "state cannot be changed. It is merged, or its branch is gone."
+                "PullRequest", "state", "state cannot be changed. It is merged, or a branch is gone."
             )
         await super().reopen(by)
         self.take_head(tip)
+        self.trigger_workflows()
 
     async def set_draft(self, draft, by="writer"):
         self.require(by, "read" if by == self.author else "write")
@@ -105,12 +124,18 @@ class PullRequest(Issue, Reviews, Merging):
         if not self.repo.tip(base):
             raise invalid("PullRequest", "base", f"Proposed base branch '{base}' was not found", "invalid")
         if base != self.base:
-            changes = {"base": {"ref": {"from": self.base}, "sha": {"from": self.base_sha}}}
-            self.base = base
-            self.take_head(self.head_sha)
-            self.refer(self.body, by)
-            self.touch()
-            self.tell("edited", by, changes=changes)
+            if self.stack:
+                raise invalid("PullRequest", "base", "Cannot change the base of a stacked pull request")
+            self.move_to(base, by)
+
+    def move_to(self, base, by):
+        """Change the base. That is only an edit, so it triggers no workflow."""
+        changes = {"base": {"ref": {"from": self.base}, "sha": {"from": self.base_sha}}}
+        self.base = base
+        self.take_head(self.head_sha)
+        self.refer(self.body, by)
+        self.touch()
+        self.tell("edited", by, changes=changes)
 
 
 class Pulls:
@@ -153,6 +178,7 @@ class Pulls:
         pull.take_head(sha)
         pull.refer(body, by)
         pull.tell("opened", by)
+        pull.trigger_workflows()
         return pull
 
     def _fork(self, login):
@@ -174,6 +200,7 @@ class Pulls:
                 if forced:
                     pull.record("head_ref_force_pushed", by, commit_id=sha)
                 pull.tell("synchronize", by, before=before, after=sha)
+                pull.trigger_workflows()
             elif not merging and self.bare.is_ancestor(pull.head_sha, sha):
                 pull.land(sha, by)
 

@@ -4,10 +4,13 @@ from collections import ChainMap
 from dataclasses import dataclass, field
 
 from tests.standin.model.accounts import Node
+from tests.standin.model.actions import Actions
+from tests.standin.model.attachments import Attachments
 from tests.standin.model.branches import Branches
 from tests.standin.model.checks import Checks
 from tests.standin.model.issues import Issue
 from tests.standin.model.pulls import PullRequest, Pulls
+from tests.standin.model.stacks import Stacks
 from tests.standin.refusal import Refused, check_length, found, invalid
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
@@ -23,7 +26,7 @@ class Label(Node):
     prefix = "LA"
 
 
-class Repo(Node, Branches, Checks, Pulls):
+class Repo(Node, Branches, Checks, Actions, Pulls, Stacks, Attachments):
     prefix = "R"
 
     def __init__(self, github, owner, name, files, private, default_branch):
@@ -38,7 +41,10 @@ class Repo(Node, Branches, Checks, Pulls):
         self.last_number = 0
         Branches.__init__(self, files)
         Checks.__init__(self)
+        Actions.__init__(self)
         Pulls.__init__(self)
+        Stacks.__init__(self)
+        Attachments.__init__(self)
 
     def __repr__(self):
         return f"<Repo {self.full_name}>"

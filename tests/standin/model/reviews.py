@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from tests.standin.model.accounts import Node
+from tests.standin.model.comments import Text
 from tests.standin.refusal import Refused
 
 
@@ -66,11 +67,14 @@ class ReviewThread(Node):
 
 
 @dataclass(eq=False)
-class ReviewComment(Node):
+class ReviewComment(Text):
     review: Review = field(repr=False)
     thread: ReviewThread = field(repr=False)
     id: int
     body: str
+    updated_at: int
+    history: list = field(default_factory=list)
+    reaction_list: list = field(default_factory=list)
     prefix = "PRRC"
 
     @property
@@ -85,11 +89,14 @@ class ReviewComment(Node):
     def created_at(self):
         return self.review.created_at
 
-    updated_at = created_at
-
     @property
     def url(self):
         return f"{self.review.pull.url}#discussion_r{self.id}"
+
+    async def edit(self, body, by="writer"):
+        """No event that the App subscribes to tells of this."""
+        self.repo.require(by, "read" if by == self.author else "write")
+        self.rewrite(body, by)
 
 
 class Reviews:
@@ -129,6 +136,12 @@ class Reviews:
                 self.record("review_requested", by, requested_reviewer=user, review_requester=requester)
                 self.tell("review_requested", by, requested_reviewer=user)
 
+    async def withdraw_review_request(self, login, by="writer"):
+        self.require(by, "triage")
+        self.requested_reviewers.remove(login)
+        self.touch()
+        self.tell("review_request_removed", by, requested_reviewer=self.repo.github.user(login))
+
     async def review(self, state="APPROVED", body="", comments=(), by="writer"):
         """Each comment is (path, line, text), or (thread, text) for a reply."""
         self.require(by, "read")
@@ -140,7 +153,7 @@ class Reviews:
         review = Review(self, github.new_id(), by, state, body, self.head_sha, github.now())
         threads = [self._thread(*place) for *place, _ in comments]
         for thread, (*_, text) in zip(threads, comments, strict=True):
-            comment = github.register(ReviewComment(review, thread, github.new_id(), text))
+            comment = github.register(ReviewComment(review, thread, github.new_id(), text, github.now()))
             if not thread.comments:
                 self.threads.append(github.register(thread))
             thread.comments.append(comment)

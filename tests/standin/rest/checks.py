@@ -1,11 +1,9 @@
-"""Check runs and suites, statuses, and the logs of Actions jobs."""
+"""Check runs and suites, and commit statuses."""
 
 from tests.standin.model.checks import CheckRun, CheckSuite, overall
-from tests.standin.refusal import Refused, found
+from tests.standin.refusal import Refused
 from tests.standin.rest.commits import commit_at
-from tests.standin.shapes import commits
-from tests.standin.web.exchange import Reply, created
-from tests.standin.web.pages import issue_code
+from tests.standin.web.exchange import created
 from tests.standin.web.routes import route
 
 
@@ -97,37 +95,3 @@ async def combined_status(request):
     latest, url = repo.latest_statuses(sha), f"{repo.api_url}/commits/{sha}"
     about = {"sha": sha, "repository": repo, "commit_url": url, "url": f"{url}/status"}
     return request.page(latest, key="statuses", state=overall(latest) or "pending", **about)
-
-
-@route("GET ~/actions/runs", "actions:read")
-async def workflow_runs(request):
-    suites = request.repo.suites.get(request.query["head_sha"], {}).values()
-    own = [suite for suite in reversed(suites) if suite.app is request.github.actions]
-    return request.page(own, commits.workflow_run, key="workflow_runs")
-
-
-def job_of(request):
-    run = request.node(CheckRun, request["job_id"])
-    return found(run if run.app is request.github.actions else None)
-
-
-@route("GET ~/actions/jobs/{job_id}", "actions:read")
-async def job(request):
-    return commits.job(job_of(request))
-
-
-@route("GET ~/actions/jobs/{job_id}/logs", "actions:read")
-async def job_log(request):
-    code = issue_code(request.github, "log", 60, job_of(request).log)
-    return Reply.redirect(f"{request.github.url}/_logs/job-logs.txt", sig=code)
-
-
-@route("GET /_logs/job-logs.txt", family="page")
-async def stored_log(request):
-    """Stands for the storage host that GitHub redirects to, which must not be sent a token."""
-    expires_at, text = request.github.codes.get(("log", request.query.get("sig")), (0, None))
-    if "authorization" in request.headers:
-        request.github.complain("a job's log", ["the App's token was sent on to the storage host"])
-    if "authorization" in request.headers or expires_at <= request.github.now():
-        raise Refused(403, "Server failed to authenticate the request.")
-    return Reply.raw(text, "text/plain")

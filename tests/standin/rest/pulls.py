@@ -2,11 +2,13 @@
 
 import uuid
 
+from tests.standin.model.pulls import AsSeenBy
 from tests.standin.model.reviews import Review, ReviewComment
 from tests.standin.refusal import Refused, found, invalid, not_found
 from tests.standin.rest.comments import since
 from tests.standin.rest.issues import ORDERS, change_state, change_text
 from tests.standin.shapes import commits
+from tests.standin.shapes import pulls as shapes
 from tests.standin.web.exchange import Reply, created, no_content
 from tests.standin.web.routes import route
 
@@ -47,7 +49,7 @@ async def get_pull(request):
     if request.accepts("diff"):
         return Reply.raw(request.repo.bare.diff(pull.fork_point(pull.head_sha), pull.head_sha), "text/plain")
     pull.ask_mergeable(request)
-    return pull
+    return AsSeenBy(pull, request.by)
 
 
 @route("PATCH ~/pulls/{pull_number}", WRITE)
@@ -138,6 +140,26 @@ async def add_review_comment(request):
     return created(review.comments[0])
 
 
+@route("GET ~/pulls/comments/{comment_id}", READ)
+async def get_review_comment(request):
+    return request.node(ReviewComment, request["comment_id"])
+
+
+@route("POST ~/pulls/comments/{comment_id}/reactions", WRITE)
+async def react_to_review_comment(request):
+    comment = await get_review_comment(request)
+    before = comment.reaction_list
+    reaction = await comment.react(request.body["content"], request.by)
+    return Reply(reaction, 200 if reaction in before else 201)
+
+
+@route("GET ~/stacks", READ)
+async def stacks(request):
+    number = request.number("pull_request", None)
+    listed = [s for s in request.repo.stacks if number in (None, *(pull.number for pull in s.pulls))]
+    return request.page(listed, shapes.stack_listed)
+
+
 @route("GET ~/pulls/{pull_number}/merge", READ)
 async def is_merged(request):
     if not request.pull.merged:
@@ -167,6 +189,10 @@ async def merge_or_enqueue(request, action):
         if action == "merge_queue" or (action == "default" and pull.has_queue):
             await pull.enqueue(request.by, request.body.get("sha"))
             return outcome("enqueued", message="Pull request is in the merge queue")
+        if pull.stack:
+            body = request.body
+            sha = await pull.stack.merge_up_to(pull, body.get("merge_method"), request.by, body.get("sha"))
+            return outcome("merged", sha=sha, message="Pull Request successfully merged")
         return outcome("merged", **await merge_now(request))
     except Refused as refusal:
         return outcome("failed", message=refusal.message)
@@ -176,6 +202,8 @@ async def merge_or_enqueue(request, action):
 async def merge_async(request):
     pull, body = request.pull, request.body
     pull.require(request.by, "write")
+    if unfinished := [answers[0] for answers in pull.merge_requests.values() if len(answers) > 1]:
+        return Reply(unfinished[0], 409)
     if pull.merged:
         return outcome("merged", message="Pull request is already merged", sha=pull.merge_sha)
     if pull.queued:

@@ -144,6 +144,9 @@ def ruleset(repo, rules):
     """Each rule's type and parameters."""
     yield "deletion", None
     yield "non_fast_forward", None
+    if rules.pushers is not None:
+        yield "creation", None
+        yield "update", {"update_allows_fetch_and_merge": False}
     if rules.signed:
         yield "required_signatures", None
     if rules.pull_request:

@@ -20,6 +20,13 @@ def without_retired(thing):
     return shaped
 
 
-def encode(value, version=API_VERSIONS[0]):
-    default = shape if version == API_VERSIONS[0] else without_retired
+def with_html(shaped, thing):
+    text = thing.issue if isinstance(thing, AsIssue) else thing.pull if isinstance(thing, AsListed) else thing
+    return shaped | {"body_html": text.repo.render(text.body)} if "body" in shaped else shaped
+
+
+def encode(value, version=API_VERSIONS[0], *, html=False):
+    """With `html`, each text also has its `body_html`, as the `full` media type asks."""
+    plain = shape if version == API_VERSIONS[0] else without_retired
+    default = (lambda thing: with_html(plain(thing), thing)) if html else plain
     return json.dumps(value, default=default, separators=(",", ":"), check_circular=False).encode()

@@ -176,11 +176,14 @@ def check_run(run: CheckRun):
 
 def workflow_run(suite):
     repo, run = suite.repo, suite.workflow_run
-    url, summary = f"{repo.api_url}/actions/runs/{suite.id}", suite_summary(suite)
+    url, summary = f"{repo.api_url}/actions/runs/{suite.run_id}", suite_summary(suite)
     return summary | {
         **{f"{part}_url": f"{url}/{part}" for part in ("jobs", "logs", "cancel", "rerun", "artifacts")},
+        "id": suite.run_id,
+        "name": run.workflow,
+        "run_attempt": suite.attempt,
         "url": url,
-        "html_url": f"{repo.url}/actions/runs/{suite.id}",
+        "html_url": f"{repo.url}/actions/runs/{suite.run_id}",
         "check_suite_id": suite.id,
         "check_suite_url": summary["url"],
         "workflow_id": zlib.crc32(run.workflow.encode()),
@@ -197,13 +200,16 @@ def workflow_run(suite):
 
 def job(run):
     api = run.repo.api_url
+    step = {"number": 1, "name": f"Run {run.name}", "status": run.status, "conclusion": run.conclusion}
     return progress(run) | {
         "url": f"{api}/actions/jobs/{run.id}",
-        "run_id": run.suite.id,
-        "run_url": f"{api}/actions/runs/{run.suite.id}",
+        "run_id": run.suite.run_id,
+        "run_url": f"{api}/actions/runs/{run.suite.run_id}",
         "check_run_url": f"{api}/check-runs/{run.id}",
         "created_at": stamp(run.started_at),
-        "workflow_name": "CI",
+        "run_attempt": run.attempt,
+        "steps": [] if run.log is None or run.status == "queued" else [step],
+        "workflow_name": run.suite.workflow_run.workflow,
         "labels": [],
         **dict.fromkeys(["head_branch", "runner_id", "runner_name", "runner_group_id", "runner_group_name"]),
     }

@@ -1,6 +1,6 @@
 """Pull requests and their reviews."""
 
-from tests.standin.model.pulls import AsListed, PullRequest
+from tests.standin.model.pulls import AsListed, AsSeenBy, PullRequest
 from tests.standin.model.reviews import Review, ReviewComment
 from tests.standin.shapes.base import authorship, identity, links, shape, stamp, times
 from tests.standin.shapes.issues import shared
@@ -40,6 +40,27 @@ def listed(wrapped: AsListed):
         "requested_teams": [],
         "auto_merge": None,
         "_links": {name: {"href": href} for name, href in hrefs.items()},
+    } | ({"stack": place_in_stack(pull)} if pull.stack else {})
+
+
+def place_in_stack(pull):
+    stack = pull.stack
+    base = {"ref": stack.base, "sha": pull.repo.tip(stack.base)}
+    place = {"size": len(stack.pulls), "position": stack.position(pull)}
+    return {"id": stack.id, "number": stack.number, "base": base} | place
+
+
+def stack_listed(stack):
+    keys = ("number", "state", "draft", "merged_at", "head")
+    members = (listed(AsListed(pull)) for pull in stack.pulls)
+    return {
+        **identity(stack),
+        "number": stack.number,
+        "url": f"{stack.repo.api_url}/stacks/{stack.number}",
+        "base": {"ref": stack.base},
+        "open": any(pull.state == "open" for pull in stack.pulls),
+        "created_at": stamp(stack.created_at),
+        "pull_requests": [{key: member[key] for key in keys} for member in members],
     }
 
 
@@ -50,7 +71,7 @@ def pull_request(pull: PullRequest):
         "merged": pull.merged,
         "merged_by": pull.merged_by and pull.repo.github.user(pull.merged_by),
         "mergeable": pull.mergeable,
-        "mergeable_state": pull.merge_state,
+        "mergeable_state": pull.merge_state(),
         "maintainer_can_modify": False,
         "comments": len(pull.comments),
         "review_comments": len(pull.review_comments),
@@ -59,6 +80,11 @@ def pull_request(pull: PullRequest):
         "additions": sum(change[3] for change in changes),
         "deletions": sum(change[4] for change in changes),
     }
+
+
+@shape.register
+def as_seen_by(wrapped: AsSeenBy):
+    return pull_request(wrapped.pull) | {"mergeable_state": wrapped.pull.merge_state(wrapped.login)}
 
 
 def minimal(pull):

@@ -169,3 +169,14 @@ async def test_github_signs_an_apps_commit_unless_it_names_an_author(repo, app):
     ]
     assert base64.b64decode((await app.read(f"{REPO}/contents/a/b", ref="a/b"))["content"]) == b"\0\xff"
     assert (await app.patch(f"{REPO}/git/refs/heads/a/b", json={"sha": base})).status_code == 422
+
+
+async def test_a_line_comment_takes_reactions_and_edits(app, pull):
+    await pull.request_review("admin")
+    await pull.withdraw_review_request("admin")
+    [comment] = (await pull.review("COMMENTED", "", [("README.md", 2, "Why?")])).comments
+    await comment.edit("Why a digit?")
+    path = f"{REPO}/pulls/comments/{comment.id}"
+    replies = [await app.post(f"{path}/reactions", json={"content": "eyes"}) for _ in range(2)]
+    assert [reply.status_code for reply in replies] == [201, 200]
+    assert ((await app.read(path))["body"], pull.requested_reviewers) == ("Why a digit?", [])

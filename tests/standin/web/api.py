@@ -50,7 +50,7 @@ async def answer_api(request, headers):
         result = await request.route.handler(request)
         reply = result if isinstance(result, Reply) else Reply(result)
         if reply.content is None:
-            reply.content = shapes.encode(reply.data, request.version)
+            reply.content = shapes.encode(reply.data, request.version, html=request.accepts("full+json"))
             check_reply(request, reply)
         revalidate(request, reply)
     reply.headers |= headers | {"x-github-api-version-selected": request.version}
