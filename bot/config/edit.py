@@ -2,8 +2,10 @@
 
 import os
 import stat
+import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +18,39 @@ from dispatch.files import replacing
 
 def edited(text: str, changes: Mapping[Key, object]) -> str:
     """A value of None removes its key."""
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    result = text.replace("\r\n", "\n")
     for key, value in changes.items():
+        document = tomlkit.parse(result)
         _change(document, key, value)
-    return tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+        result = _above_comments(result, tomlkit.dumps(document))
+    return result.replace("\n", "\r\n" if "\r\n" in text else "\n")
+
+
+def _above_comments(before: str, after: str) -> str:
+    """Moves added lines above the comments that belong to what follows.
+
+    To tomlkit, everything up to a table's header is part of the table before, so it adds lines in between.
+    """
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    at = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))))
+    head, tail = old[:at], old[at:]
+    added = "".join(new[at : len(new) - len(tail)]).strip("\n")
+    if not added or new[len(new) - len(tail) :] != tail:
+        return after
+    if not added.startswith("["):  # a key, which goes straight after its table's last key
+        above = len(list(takewhile(lambda line: line.lstrip()[:1] in ("#", ""), reversed(head))))
+        added += "\n"
+    elif tail and tail[0].lstrip().startswith("["):  # a table, which goes above the next one's comment
+        above = len(list(takewhile(lambda line: line.lstrip().startswith("#"), reversed(head))))
+        added += "\n\n"
+    else:
+        return after
+    moved = "".join((*old[: at - above], added, *old[at - above :]))
+    # The last line of a multi-line string can look like a comment.
+    with suppress(tomllib.TOMLDecodeError):
+        if tomllib.loads(moved) == tomllib.loads(after):
+            return moved
+    return after
 
 
 def _change(table: Any, key: Key, value: object) -> None:

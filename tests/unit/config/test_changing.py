@@ -82,6 +82,39 @@ def test_an_edit_adds_to_a_table_however_it_is_written(load, written):
     assert (project.active, project.verify) == (False, text)
 
 
+APP = '[projects."acme/app"]\npriority = 1\n'
+LIB = '[projects."acme/lib"]\npriority = 1\n'
+ADDED = "pacing = 2\nactive = false\n"
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "\n# The library\n# goes last\n" + LIB,
+        "# The fleet\n[fleet]\n",
+        "\n# Part two\n\n  # The fleet\n  [fleet]\n",
+        '\n# [projects."acme/web"]\n# setup = "npm ci"\n',
+    ],
+)
+def test_new_keys_go_above_the_comments_of_the_next_table(load, below):
+    config = load(APP + below)
+    config.edit({("projects", "acme/app", "pacing"): 2, ("projects", "acme/app", "active"): False})
+    assert config.path.read_text() == load.smallest + APP + ADDED + below
+
+
+def test_a_new_table_goes_above_the_comment_of_the_next_one(load):
+    config = load(f"{LIB}\n# The fleet\n[fleet]\n")
+    config.edit({("projects", "acme/app", "pacing"): 2, ("projects", "acme/app", "active"): False})
+    assert config.path.read_text().endswith(f'{LIB}\n[projects."acme/app"]\n{ADDED}\n# The fleet\n[fleet]\n')
+
+
+def test_a_string_that_ends_like_a_comment_is_left_whole(load):
+    config = load(f'{APP}verify = """make\n# all of it"""\n[fleet]\n')
+    config.edit({("projects", "acme/app", "pacing"): 2})
+    project = config.settings.project("acme/app")
+    assert (project.verify, project.pacing) == ("make\n# all of it", 2)
+
+
 def test_none_removes_a_key_and_adds_no_table(load):
     config = load("[defaults]\npacing = 7\n")
     config.edit({("defaults", "pacing"): None, ("fleet", "tick"): None})
