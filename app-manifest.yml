@@ -12,7 +12,7 @@ default_permissions:
   pull_requests: write
   checks: write # the Hostler Check
   statuses: read # CI that reports by commit status
-  actions: read # the logs of failed jobs, for repairs
+  actions: write # read the logs of failed jobs, and rerun a job that no repair can mend
 
 # `installation` and `installation_repositories` always arrive, and GitHub refuses a manifest that names them.
 default_events:

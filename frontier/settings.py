@@ -69,9 +69,31 @@ def read_secret(env: str | None, file: Path | None) -> str | None:
     if file is None:
         return os.environ.get(env or "", "").strip() or None
     try:
-        return file.read_text(encoding="utf-8-sig").strip() or None
-    except (OSError, UnicodeError):
+        return _secret_in(file)
+    except (OSError, ValueError):
         return None
+
+
+def why_no_secret(env: str | None, file: Path | None) -> str:
+    """Why `read_secret` gave nothing."""
+    if file is None:
+        return f"the variable {env} is not set"
+    try:
+        _secret_in(file)
+    except FileNotFoundError:
+        return f"{file} is missing"
+    except OSError as error:
+        return f"{file} cannot be read ({error.strerror})"
+    except ValueError:
+        return f"{file} is not saved as UTF-8 (PowerShell's > and Notepad's Unicode write UTF-16)"
+    return f"{file} is empty"
+
+
+def _secret_in(file: Path) -> str | None:
+    text = file.read_text(encoding="utf-8-sig")
+    if "\0" in text:
+        raise ValueError("UTF-16 with no byte order mark is also valid UTF-8, but no secret holds a NUL")
+    return text.strip() or None
 
 
 class GitHubSettings(Table):

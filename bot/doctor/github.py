@@ -14,7 +14,13 @@ from frontier.github.errors import GitHubError, NotFound, RateLimited, Unauthori
 from frontier.github.issues_repositories import Found, Installed
 
 ACCESS = (None, "read", "write", "admin")
+ENOUGH = {"actions": "read"}
+"""Hostler works with these, though the manifest asks for more."""
 IN_SETTINGS = "in the App's settings on GitHub"
+ONLY_ITS_OWNER = (
+    "A private App can be installed only on the account that owns it;"
+    f" for any other, first choose Make public {IN_SETTINGS}, under Advanced"
+)
 KEY_REMEDY = (
     "check github.app_id, github.api_url and this machine's clock;"
     f" if the key was deleted, generate another {IN_SETTINGS}"
@@ -66,9 +72,12 @@ def _unheard(needed: Collection[str], events: Collection[str]) -> list[str]:
 
 def _grants(app: AppInfo, hook: str | None) -> Iterator[Finding]:
     manifest, place = read_manifest(), f"{IN_SETTINGS}, under Permissions & events"
-    if lacking := _lacking(manifest["default_permissions"], app.permissions):
+    if lacking := _lacking(manifest["default_permissions"] | ENOUGH, app.permissions):
         remedy = f"grant that {place}, then accept the change on each installation"
         yield fault("permissions", f"the App lacks {', '.join(lacking)}", remedy)
+    elif app.permissions["actions"] == "read":
+        text = "the App has all that Hostler needs; with actions: write it could also rerun a flaky job"
+        yield ok("permissions", text)
     else:
         yield ok("permissions", "the App has all that Hostler needs")
     if hook and (unheard := _unheard(manifest["default_events"], app.events)):
@@ -84,7 +93,7 @@ async def _installations(
     install = f"{app.html_url}/installations/new"
     for owner in settings.github.owners:
         if (installation := installations.get(owner)) is None:
-            remedy = f"install it at {install}, or correct github.owners"
+            remedy = f"install it at {install}, or correct github.owners. {ONLY_ITS_OWNER}"
             yield fault("installations", f"the App is not installed on {owner}", remedy)
         elif installation.suspended:
             yield fault("installations", f"the App is suspended on {owner}", f"unsuspend it at {install}")
@@ -107,9 +116,9 @@ async def _installations(
 def _installation(app: AppInfo, installation: Installation, count: int, install: str) -> Finding:
     manifest, owner = read_manifest(), installation.owner
     # What the App itself lacks is reported once, as the App's.
-    of_app = _lacking(manifest["default_permissions"], app.permissions)
+    of_app = _lacking(manifest["default_permissions"] | ENOUGH, app.permissions)
     of_app += _unheard(manifest["default_events"], app.events)
-    lacking = _lacking(manifest["default_permissions"], installation.permissions)
+    lacking = _lacking(manifest["default_permissions"] | ENOUGH, installation.permissions)
     lacking += _unheard(manifest["default_events"], installation.events)
     if pending := [each for each in lacking if each not in of_app]:
         remedy = f"an owner of {owner} must review the App's request at {install}"

@@ -7,15 +7,15 @@ from pathlib import Path
 from bot.doctor.finding import Finding, fault, warning
 from dispatch.runner.spec import Secret
 from dispatch.settings import Settings
+from frontier.settings import why_no_secret
 
 OF_OTHERS = 0o077
 
 
 def absent(check: str, key: str, secret: Secret) -> Finding:
+    text = f"{key}: {why_no_secret(secret.env, secret.file)}"
     if secret.file:
-        text = f"{key}: {secret.file} is missing, empty or unreadable"
-        return fault(check, text, "put the secret in that file, readable by Hostler's user alone")
-    text = f"{key}: the variable {secret.env} is not set"
+        return fault(check, text, "put the secret in that file, as UTF-8, readable by Hostler's user alone")
     return fault(check, text, "set it, for the server and for this command")
 
 

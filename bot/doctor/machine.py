@@ -18,6 +18,11 @@ from dispatch.settings import LOCAL, Settings
 
 OLDEST_GIT = (2, 32)
 PATIENCE = 10
+USERNS_SYSCTL = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+USERNS_REMEDY = (
+    "This host's AppArmor restricts user namespaces, as Ubuntu 24.04 does, and Docker's apparmor=unconfined "
+    'does not lift that. Load the profile under "Ubuntu 24.04" in docs/operating.md, and restart Hostler.'
+)
 
 
 async def check_git(scratch: Path) -> Finding:
@@ -40,9 +45,14 @@ async def check_sandbox(runner: Runner, settings: Settings) -> AsyncIterator[Fin
     if len(unconfined) < len(modes):
         await runner.probe()
         if why := runner.unavailable_reason(sandboxed=True):
-            yield fault("sandbox", why.text.removesuffix(confine.REMEDY).strip(), confine.REMEDY)
+            yield fault("sandbox", why.text.removesuffix(confine.REMEDY).strip(), _sandbox_remedy())
         else:
             yield ok("sandbox", "it starts, runs git and hides the data folder")
+
+
+def _sandbox_remedy() -> str:
+    is_restricted = USERNS_SYSCTL.exists() and USERNS_SYSCTL.read_text(encoding="ascii").strip() == "1"
+    return USERNS_REMEDY if is_restricted and shutil.which("bwrap") else confine.REMEDY
 
 
 def nearest_folder(folder: Path) -> Path:

@@ -3,6 +3,8 @@ import json
 import pytest
 from starlette.responses import JSONResponse
 
+from bot.config.file import ConfigFile
+from bot.doctor import machine
 from bot.doctor.examine import examine
 from tests.model import Hold, Work
 from tests.world import MODEL_KEY
@@ -118,6 +120,39 @@ async def test_each_fault_of_the_machine_has_its_remedy(stopped_world, monkeypat
         "the variable UNSET is not set",
         "start Temporal",
     )
+
+
+async def test_a_host_that_restricts_user_namespaces_is_given_the_profile(stopped_world, monkeypatch):
+    bwrap, sysctl = stopped_world.folder / "bwrap", stopped_world.folder / "sysctl"
+    bwrap.write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2; exit 1\n")
+    bwrap.chmod(0o755)
+    monkeypatch.setenv("PATH", str(bwrap.parent), prepend=":")
+    monkeypatch.setattr(machine, "USERNS_SYSCTL", sysctl)
+    for value, remedy in (("1\n", 'the profile under "Ubuntu 24.04"'), ("0\n", "Install bubblewrap")):
+        sysctl.write_text(value)
+        assert_says(await complaints(stopped_world), remedy)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+async def test_a_key_file_saved_as_utf_16_is_named_as_that(stopped_world, encoding):
+    files = [secret.file for secret in ConfigFile(stopped_world.config_path).settings.secrets().values()]
+    for file in files:
+        file.write_text(file.read_text(), encoding=encoding)
+    found = await complaints(stopped_world)
+    assert len(found) == len(files) > 2
+    assert all("is not saved as UTF-8" in text for text in found)
+
+
+async def test_a_second_owner_is_told_that_the_app_must_be_public(stopped_world):
+    await stopped_world.configure(github={"owners": ["acme", "other"]})
+    assert_says(await complaints(stopped_world), "first choose Make public")
+
+
+@pytest.mark.parametrize("access", ["read", "write"])
+async def test_an_app_that_can_only_read_actions_is_in_order_too(stopped_world, access):
+    app = stopped_world.github.app
+    app.permissions = app.permissions | {"actions": access}
+    assert await complaints(stopped_world) == []
 
 
 async def test_a_model_key_is_tried_without_a_prompt(stopped_world):
