@@ -15,16 +15,17 @@ GRACE = 1  # seconds for requests in flight; an event stream never ends by itsel
 BACKLOG = 2048
 
 
-def listen(address: str) -> socket.socket:
+def listen(address: str, setting: str = "server.listen") -> socket.socket:
+    """Opens the listening socket. A refusal advises changing `setting`."""
     host, _, port = address.rpartition(":")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host.strip("[]"), int(port)), family=family, backlog=BACKLOG)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            message = f"another program listens on {address}; stop it, or change server.listen"
+            message = f"another program listens on {address}; stop it, or change {setting}"
             raise Refusal("port_busy", message) from None
-        message = f"cannot listen on {address}: {error.strerror}; change server.listen"
+        message = f"cannot listen on {address}: {error.strerror}; change {setting}"
         raise Refusal("cannot_listen", message) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

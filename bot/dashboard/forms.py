@@ -1,4 +1,4 @@
-"""Reading what a page posts, once it is known to come from one of our own pages."""
+"""Reading a posted form, after the check against cross-site request forgery."""
 
 import asyncio
 from urllib.parse import parse_qsl, urlsplit
@@ -11,7 +11,7 @@ from dispatch.refusal import Refusal
 Form = dict[str, str]
 
 
-def is_ours(request: Request, public_url: str | None) -> bool:
+def is_same_origin(request: Request, public_url: str | None) -> bool:
     """SameSite cookies are not enough: every other port of this host is the same site."""
     if site := request.headers.get("sec-fetch-site"):
         return site == "same-origin"
@@ -24,7 +24,7 @@ def is_ours(request: Request, public_url: str | None) -> bool:
 
 
 async def read_form(request: Request, public_url: str | None = None) -> Form:
-    if not is_ours(request, public_url):
+    if not is_same_origin(request, public_url):
         raise Refusal("forbidden", "this was posted from another site; use the page on this one")
     length = request.headers.get("content-length")
     if length is None or int(length) > MAX_BYTES:

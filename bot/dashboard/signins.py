@@ -1,4 +1,4 @@
-"""Who is signed in. The store holds a digest of each cookie, so a copy of it signs nobody in."""
+"""Login sessions. The store holds only a digest of each cookie, so a copy of the store signs nobody in."""
 
 import asyncio
 import base64
@@ -26,7 +26,7 @@ TRUSTED_FOR = 1800
 """How long GitHub's last answer stands while GitHub gives no other."""
 FACT = "signin"
 LOOPBACK = "loopback."
-"""Begins a link's code, and then its cookie, if they are for a browser that is on plain http at loopback."""
+"""The prefix of a link's code, and of its cookie, for a browser that is on plain http at loopback."""
 
 
 class Viewer(NamedTuple):
@@ -53,7 +53,7 @@ class SignIns:
         self._tokens = dispatcher.controls.tokens
         self.github = SignIn(lambda: core.settings.github)
         self._links: dict[str, LoginSession] = {}
-        self._passes = {digest: LoginSession(**value) for digest, value in core.facts(FACT).items()}
+        self._sessions = {digest: LoginSession(**value) for digest, value in core.facts(FACT).items()}
         self._checks: dict[str, asyncio.Task[None]] = {}
 
     def link(self, holder: str, *, loopback: bool = False) -> str:
@@ -66,11 +66,11 @@ class SignIns:
     def by_link(self, code: str) -> str:
         """Returns the cookie."""
         link = self._links.pop(digest_of(code), None)
-        if link is None or not self._stands(link):
+        if link is None or not self._is_valid(link):
             message = "this link has been used, or has expired; `hostler dashboard` prints another"
             raise Refusal("unauthorized", message)
         link.expires = self._core.now() + LIFE_BY_LINK
-        return self._admit(_secret(code.startswith(LOOPBACK)), link)
+        return self._store(_secret(code.startswith(LOOPBACK)), link)
 
     async def by_github(self, callback: str, code: str, verifier: str) -> str:
         """Returns the cookie."""
@@ -81,71 +81,75 @@ class SignIns:
             raise Refusal("unauthorized", f"{error}; sign in again") from None
         cookie, now = secrets.token_urlsafe(32), self._core.now()
         sealed = _seal(cookie).encrypt(token.encode()).decode()
-        held = LoginSession(login, now + LIFE_BY_GITHUB, None, sealed, sorted(repositories), now, now)
-        if self._viewer(held) is None:
+        session = LoginSession(login, now + LIFE_BY_GITHUB, None, sealed, sorted(repositories), now, now)
+        if self._viewer(session) is None:
             message = f"{login} can write to none of the Projects here; ask for write access to one"
             raise Refusal("forbidden", message)
-        return self._admit(cookie, held)
+        return self._store(cookie, session)
 
     async def viewer(self, cookie: str) -> Viewer | None:
-        held = self._passes.get(digest := digest_of(cookie))
-        if held is None or not self._stands(held):
+        session = self._sessions.get(digest := digest_of(cookie))
+        if session is None or not self._is_valid(session):
             return None
-        if not held.sealed:
-            return Viewer(Actor(held.name), Visibility())
+        if not session.sealed:
+            return Viewer(Actor(session.name), Visibility())
         now = self._core.now()
-        if now > max(held.checked + RECHECK_AFTER, held.tried + RETRY_AFTER):
-            held.tried = now
-            self._checks[digest] = self._core.background.spawn(self._check(cookie, held), "check a sign-in")
+        if now > max(session.checked + RECHECK_AFTER, session.tried + RETRY_AFTER):
+            session.tried = now
+            self._checks[digest] = self._core.background.spawn(
+                self._check(cookie, session), "check a sign-in"
+            )
         if (check := self._checks.get(digest)) and not check.done():
             await asyncio.wait([check])
-        if digest not in self._passes:
+        if digest not in self._sessions:
             return None
-        if now > held.checked + TRUSTED_FOR:
+        if now > session.checked + TRUSTED_FOR:
             message = "GitHub does not answer, so your access cannot be confirmed; try again shortly"
             raise Refusal("github_unavailable", message)
-        return self._viewer(held)
+        return self._viewer(session)
 
     def sign_out(self, cookie: str) -> None:
         self._forget(digest_of(cookie))
         self._core.changes.touch()  # which ends its streams
 
-    async def _check(self, cookie: str, held: LoginSession) -> None:
+    async def _check(self, cookie: str, session: LoginSession) -> None:
         try:
-            token = _seal(cookie).decrypt(held.sealed).decode()
-            held.repositories = sorted(await self.github.writable(token))
+            token = _seal(cookie).decrypt(session.sealed).decode()
+            session.repositories = sorted(await self.github.writable(token))
         except Unauthorized:
             self.sign_out(cookie)
         except GitHubError:
             pass
         else:
-            held.checked = self._core.now()
-            if (digest := digest_of(cookie)) in self._passes:
-                self._core.remember(FACT, digest, asdict(held))
+            session.checked = self._core.now()
+            if (digest := digest_of(cookie)) in self._sessions:
+                self._core.remember(FACT, digest, asdict(session))
 
-    def _viewer(self, held: LoginSession) -> Viewer | None:
-        watched, writable = self._core.frontier.projects(), set(held.repositories)
+    def _viewer(self, session: LoginSession) -> Viewer | None:
+        watched, writable = self._core.frontier.projects(), set(session.repositories)
         own = frozenset(name for name, project in watched.items() if project.id in writable)
-        admin = held.name.lower() in self._core.settings.server.admins
+        admin = session.name.lower() in self._core.settings.server.admins
         visibility = Visibility(own, frozenset(watched) - own, admin)
-        return Viewer(Actor(held.name, held.name), visibility) if own or admin else None
+        return Viewer(Actor(session.name, session.name), visibility) if own or admin else None
 
-    def _stands(self, held: LoginSession) -> bool:
-        revoked = not held.sealed and held.name != OPERATOR and self._created(held.name) != held.created
-        return held.expires > self._core.now() and not revoked
+    def _is_valid(self, session: LoginSession) -> bool:
+        revoked = (
+            not session.sealed and session.name != OPERATOR and self._created(session.name) != session.created
+        )
+        return session.expires > self._core.now() and not revoked
 
     def _created(self, holder: str) -> float | None:
         return next((token.created for token in self._tokens.views() if token.name == holder), None)
 
-    def _admit(self, cookie: str, held: LoginSession) -> str:
-        for digest in [digest for digest, other in self._passes.items() if not self._stands(other)]:
+    def _store(self, cookie: str, session: LoginSession) -> str:
+        for digest in [digest for digest, other in self._sessions.items() if not self._is_valid(other)]:
             self._forget(digest)
-        self._passes[digest_of(cookie)] = held
-        self._core.remember(FACT, digest_of(cookie), asdict(held))
+        self._sessions[digest_of(cookie)] = session
+        self._core.remember(FACT, digest_of(cookie), asdict(session))
         return cookie
 
     def _forget(self, digest: str) -> None:
-        self._passes.pop(digest, None)
+        self._sessions.pop(digest, None)
         self._checks.pop(digest, None)
         self._core.forget(FACT, digest)
 

@@ -14,9 +14,10 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from bot.api.serving import status_of
-from bot.dashboard.actions import ACTIONS, Submission
+from bot.dashboard.actions import ACTIONS, Done, Submission
 from bot.dashboard.formats import render, sentence
 from bot.dashboard.forms import read_form
+from bot.dashboard.idempotency import AnswerCache
 from bot.dashboard.live import Feed, LiveUpdates, splice
 from bot.dashboard.pages import history, overview, projects, queue, run, sessions
 from bot.dashboard.pages.page import FleetSnapshot, Page, PageRequest
@@ -26,6 +27,7 @@ from bot.dashboard.signins import SignIns, Viewer
 from bot.dashboard.visibility import Visibility
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
+from frontier.github.errors import GitHubError, NotFound
 
 log = structlog.get_logger()
 
@@ -39,8 +41,15 @@ PAGES = (
     Page("/sessions", "Sessions", sessions.sessions, lambda d: d.sessions.changes),
     Page("/sessions/{session}", "Sessions", sessions.session, lambda d: d.sessions.changes),
 )
-STATUSES = {"signed_out": 401, "unknown_session": 404, "bad_draft": 422, "needs_issue": 422}
-PING = 30  # seconds; less than a proxy's usual patience
+STATUSES = {
+    "signed_out": 401,
+    "not_a_page": 405,
+    "draft_changed": 409,
+    "unknown_session": 404,
+    "bad_draft": 422,
+    "needs_issue": 422,
+}
+PING = 30  # seconds; less than a proxy's usual read timeout
 
 Open = Callable[[Request], Awaitable[Response]]
 Guarded = Callable[[Request, Viewer], Awaitable[Response]]
@@ -50,20 +59,26 @@ class Dashboard:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
         self.signins = SignIns(dispatcher)
-        self._sign_in = SignInRoutes(dispatcher.core, self.signins)
+        self.sign_in = SignInRoutes(dispatcher.core, self.signins)
         self._live = LiveUpdates(dispatcher)
+        self._answers = AnswerCache[Done]()
 
     def routes(self) -> list[Route]:
-        gate, anyone, signed_in = self._sign_in, self._for_anyone, self._for_the_signed_in
+        sign_in, anyone, signed_in = self.sign_in, self._for_anyone, self._for_the_signed_in
         return [
             STATIC,
             *(Route(page.path, partial(signed_in, partial(self._show, page))) for page in PAGES),
             *(Route(f"/live{page.path}", partial(signed_in, partial(self._stream, page))) for page in PAGES),
             Route("/do/{subject}/{verb}", partial(signed_in, self._act), methods=["POST"]),
-            Route("/signin/link", partial(anyone, gate.open_link)),
-            Route("/signin/github", partial(anyone, gate.leave_for_github)),
-            Route(CALLBACK, partial(anyone, gate.return_from_github)),
-            Route("/signout", partial(anyone, gate.sign_out), methods=["POST"]),
+            Route("/do/{subject}/{verb}", partial(signed_in, self._control_opened_directly)),
+            Route("/install", partial(signed_in, self._go_to_installation)),
+            Route("/signin/who", partial(signed_in, self._who)),
+            Route("/signin/link", partial(anyone, sign_in.open_link)),
+            Route("/signin/github", partial(anyone, sign_in.leave_for_github)),
+            Route(CALLBACK, partial(anyone, sign_in.return_from_github)),
+            Route("/signout", partial(anyone, sign_in.sign_out), methods=["POST"]),
+            Route("/signout", self._offer_sign_out),
+            Route("/setup{rest:path}", sign_in.after_setup, methods=["GET", "POST"]),
         ]
 
     async def close(self) -> None:
@@ -74,7 +89,7 @@ class Dashboard:
     async def unknown_address(self, request: Request, _: Exception) -> Response:
         viewer = None
         with suppress(Refusal):
-            viewer = await self._sign_in.viewer(request)
+            viewer = await self.sign_in.viewer(request)
         if viewer or _wants_json(request):
             return self._refused(request, Refusal("not_found", "there is no page at this address"), viewer)
         return html(render("unknown.html"), 404)
@@ -88,7 +103,7 @@ class Dashboard:
     async def _for_the_signed_in(self, handle: Guarded, request: Request) -> Response:
         viewer = None
         try:
-            viewer = await self._sign_in.viewer(request)
+            viewer = await self.sign_in.viewer(request)
             return await handle(request, viewer)
         except Refusal as refusal:
             return self._refused(request, refusal, viewer)
@@ -119,7 +134,7 @@ class Dashboard:
         async with aclosing(self._live.follow((_address(request), visibility), feed)) as rounds:
             with suppress(Refusal):
                 async for lines in rounds:
-                    if (await self._sign_in.viewer(request)).visibility != visibility:
+                    if (await self.sign_in.viewer(request)).visibility != visibility:
                         return
                     if lines != sent:
                         yield {"data": json.dumps(splice(sent, lines))}
@@ -127,17 +142,46 @@ class Dashboard:
 
     async def _act(self, request: Request, viewer: Viewer) -> Response:
         form = await read_form(request, self._dispatcher.core.settings.server.public_url)
-        viewer = await self._sign_in.viewer(request)  # it may have been signed out while the form came
+        viewer = await self.sign_in.viewer(request)  # it may have been signed out while the form came
         subject, verb = request.path_params["subject"], request.path_params["verb"]
         if (action := ACTIONS.get(subject, {}).get(verb)) is None:
             raise Refusal("not_found", "there is no such control; reload the page")
-        answer = await action(Submission(self._dispatcher, viewer, form))
+        act = partial(action, Submission(self._dispatcher, viewer, form))
+        key = request.headers.get("idempotency-key")
+        answer = await (self._answers.once((viewer.actor, key), act) if key else act())
         log.info("control used", path=request.url.path, by=viewer.actor.name)
         if _wants_json(request):
-            told = {"message": self._told(answer.message, viewer), "go": answer.go}
+            told = answer._asdict() | {"message": self._told(answer.message, viewer)}
             return JSONResponse(told, headers=headers())
         back = urlsplit(request.headers.get("referer", ""))._replace(scheme="", netloc="").geturl()
         return go_to(answer.go or own_path(back))
+
+    async def _control_opened_directly(self, _: Request, __: Viewer) -> Response:
+        raise Refusal("not_a_page", "this is the address of a button, and opening it does nothing")
+
+    async def _go_to_installation(self, _: Request, __: Viewer) -> Response:
+        try:
+            app = (await self._dispatcher.frontier.github.as_app("GET", "/app")).data
+        except NotFound:
+            message = (
+                "the App has been deleted on GitHub. To start again, stop Hostler, "
+                "move its config and its data folder away, and run `hostler serve`"
+            )
+            raise Refusal("app_deleted", message) from None
+        except GitHubError as error:
+            raise Refusal("github_unavailable", f"{error}; `hostler doctor` says what to do") from None
+        return go_to(f"{app['html_url']}/installations/new")
+
+    async def _who(self, _: Request, viewer: Viewer) -> Response:
+        """Tells an open page whose cookie the browser holds now, since another tab may have replaced it."""
+        return JSONResponse({"name": viewer.actor.name}, headers=headers())
+
+    async def _offer_sign_out(self, request: Request) -> Response:
+        try:
+            viewer = await self.sign_in.viewer(request)
+        except Refusal:
+            return go_to("/")
+        return _static_page(viewer, "Sign out", render("signout.html", name=viewer.actor.name))
 
     def _refused(self, request: Request, refusal: Refusal, viewer: Viewer | None) -> Response:
         status = STATUSES.get(refusal.code) or status_of(refusal)
@@ -146,17 +190,20 @@ class Dashboard:
             return JSONResponse({"code": refusal.code, "message": message}, status, headers())
         if viewer:
             title = "Nothing here" if status == 404 else "That was not done"
-            content = Markup(render("refused.html", title=title, message=message))
-            frame = {"viewer": viewer, "section": "", "title": title, "stream": None}
-            return html(render("page.html", content=content, **frame), status)
-        is_page = request.method == "GET" and not request.url.path.startswith(("/signin/", "/live/"))
-        github = self._sign_in.github_address(request, _address(request) if is_page else "/")
+            return _static_page(viewer, title, render("refused.html", title=title, message=message), status)
+        is_page = request.method == "GET" and not request.url.path.startswith(("/signin/", "/live/", "/do/"))
+        github = self.sign_in.github_address(request, _address(request) if is_page else "/")
         problem = "" if refusal.code == "signed_out" else message
         return html(render("signin.html", github=github, problem=problem), status)
 
     def _told(self, message: str, viewer: Viewer | None) -> str:
         message = self._dispatcher.secrets.scrub(message)
         return sentence(viewer.visibility.told(message) if viewer else message)
+
+
+def _static_page(viewer: Viewer, title: str, content: str, status: int = 200) -> Response:
+    frame = {"viewer": viewer, "section": "", "title": title, "stream": None}
+    return html(render("page.html", content=Markup(content), **frame), status)
 
 
 def _asked(request: Request) -> dict[str, str]:

@@ -5,17 +5,15 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 
-import httpx
-
 from bot.doctor.finding import Finding, fault, ok, warning
 from bot.doctor.keys import absent
+from bot.doctor.model_key import check_model_key
 from dispatch.runner.harness import locate
 from dispatch.runner.spec import AgentSpec
 from dispatch.scheduler.credentials import agent_for
 from dispatch.settings import Settings
 
 PATIENCE = 30
-ANTHROPIC_VERSION = "2023-06-01"
 
 
 async def check_credentials(settings: Settings, scratch: Path) -> AsyncIterator[Finding]:
@@ -72,30 +70,10 @@ async def _key(agent: AgentSpec, settings: Settings) -> Finding:
         )
     if agent.harness not in locate.BUNDLED:
         return ok("model key", f"{name}: {source} holds one, which only a Run can try")
-    return await _try_key(agent, key)
-
-
-async def _try_key(agent: AgentSpec, key: str) -> Finding:
-    """Listing the models is free."""
-    name, endpoint = agent.credential, locate.endpoint(agent)
-    if agent.harness == "claude":
-        url, headers = f"{endpoint}/v1/models", {"x-api-key": key, "anthropic-version": ANTHROPIC_VERSION}
-        headers |= {"authorization": f"Bearer {key}"} if locate.bearer(agent, key) else {}
-    else:
-        url, headers = f"{endpoint}/models", {"authorization": f"Bearer {key}"}
-    try:
-        # Directly, as the sandbox's proxy connects.
-        transport = httpx.AsyncHTTPTransport()
-        async with httpx.AsyncClient(transport=transport, timeout=PATIENCE) as client:
-            status = (await client.get(url, headers=headers)).status_code
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        text = f"{name}: {endpoint} cannot be reached ({str(error) or type(error).__name__})"
+    check = await check_model_key(agent, key)
+    text = f"{name}: {check.text}"
+    if check.result == "unreachable":
         return fault("model key", text, "check the network, and the Credential's base_url")
-    if status == httpx.codes.UNAUTHORIZED:
-        remedy = f"put a valid API key in {agent.key_file or agent.key_env}"
-        return fault("model key", f"{name}: {endpoint} refuses the key", remedy)
-    if status == httpx.codes.OK:
-        return ok("model key", f"{name}: {endpoint} accepts the key")
-    return ok(
-        "model key", f"{name}: {endpoint} does not list its models ({status}), so only a Run can try the key"
-    )
+    if check.result == "refused":
+        return fault("model key", text, f"put a valid API key in {source}")
+    return ok("model key", text)

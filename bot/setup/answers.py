@@ -1,4 +1,4 @@
-"""What the forms ask, read as people type it. A ValueError's text is shown beside its field."""
+"""Parsing set-up's forms as people type them. A ValueError's text is shown beside its field."""
 
 import ipaddress
 import re
@@ -34,7 +34,7 @@ class AppChoice(BaseModel):
 
     @property
     def dashboard_url(self) -> str:
-        """With a public address the Dashboard's cookie holds only there, and on loopback."""
+        """Where set-up ends. Given a public address, the cookie is good only there and on loopback."""
         return self.origin if _is_local(httpx.URL(self.origin).host) else self.public_url or self.origin
 
     @property
@@ -56,12 +56,14 @@ class ModelChoice(BaseModel):
 
 
 class Mistakes(Exception):
+    """What is wrong with a form, by the name of each field."""
+
     def __init__(self, by_field: dict[str, str]) -> None:
         super().__init__(by_field)
         self.by_field = by_field
 
 
-def read_plan(form: Mapping[str, str], origin: str) -> AppChoice:
+def read_app(form: Mapping[str, str], origin: str) -> AppChoice:
     readers = {"name": _name, "organization": _organization, "github_url": _github, "public_url": _public}
     return AppChoice.model_validate(_read(form, readers) | {"origin": origin})
 

@@ -1,4 +1,4 @@
-"""Who may set up: the one browser that opened the printed link."""
+"""Authentication for set-up: only the browser that opened the printed link is let in."""
 
 import secrets
 
@@ -23,15 +23,15 @@ class SetupAuth:
         self.link = f"/setup?code={self._code}"
 
     def admits(self, request: Request) -> bool:
-        return same(digest_of(request.cookies.get(COOKIE, "")), self._steps.draft.browser)
+        return same(digest_of(request.cookies.get(COOKIE, "")), self._steps.progress.browser)
 
     async def enter(self, request: Request) -> Response:
-        """Exchanges the link for a cookie, which outlasts a restart until that start's link is used."""
+        """Exchanges the link for a cookie. The cookie outlasts a restart, until a newer link is used."""
         response = RedirectResponse("/", 303)
         # Not on a HEAD, with which chat programs and terminals look at a link.
         if request.method == "GET" and self._code and same(request.query_params.get("code", ""), self._code):
             cookie = secrets.token_urlsafe(32)
-            self._steps.draft.browser = digest_of(cookie)
+            self._steps.progress.browser = digest_of(cookie)
             self._steps.save()
             self._code = None
             # Lax, since GitHub sends the browser back here.

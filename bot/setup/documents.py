@@ -1,4 +1,4 @@
-"""What set-up writes: the manifest for GitHub, and the config."""
+"""The documents that set-up writes: the App's manifest, and the config."""
 
 import json
 from importlib.resources import files
@@ -14,24 +14,28 @@ from bot.setup.progress import SetupProgress
 CREATED = "/setup/created"
 
 
-def manifest_for(plan: AppChoice) -> dict[str, Any]:
-    addresses = list(dict.fromkeys(filter(None, (plan.public_url, plan.origin))))
+def manifest_for(choice: AppChoice) -> dict[str, Any]:
+    addresses = list(dict.fromkeys(filter(None, (choice.public_url, choice.origin))))
     manifest = read_manifest() | {
-        "name": plan.name,
+        "name": choice.name,
         "url": addresses[0],
-        "redirect_url": f"{plan.origin}{CREATED}",
+        "redirect_url": f"{choice.origin}{CREATED}",
         "callback_urls": [f"{address}{CALLBACK}" for address in addresses],
         # The root, which is the Dashboard by the time of any later installation.
-        "setup_url": f"{plan.origin}/",
+        "setup_url": f"{choice.origin}/",
     }
-    if plan.public_url:
-        return manifest | {"hook_attributes": {"url": f"{plan.public_url}/webhook"}}
+    if choice.public_url:
+        return manifest | {"hook_attributes": {"url": f"{choice.public_url}/webhook"}}
     del manifest["default_events"]  # GitHub refuses events that have nowhere to go
     return manifest
 
 
-def config_text(draft: SetupProgress, listen: str, admin: str | None) -> str:
+def manifest_json(choice: AppChoice) -> str:
+    return json.dumps(manifest_for(choice))
+
+
+def config_text(progress: SetupProgress, listen: str, admin: str | None) -> str:
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters["toml"] = lambda value: json.dumps(value, ensure_ascii=False)
     template = files("bot.setup").joinpath("templates/hostler.toml.jinja").read_text(encoding="utf-8")
-    return environment.from_string(template).render(dict(draft), listen=listen, admin=admin)
+    return environment.from_string(template).render(dict(progress), listen=listen, admin=admin)

@@ -1,4 +1,4 @@
-"""Where a new Hostler goes, and whether a missing config really means that there is none."""
+"""The folder and address of a new Hostler, and the check that a missing config is not a mistyped path."""
 
 import os
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from bot import data_folder
-from bot.setup.progress import DRAFT
+from bot.setup.progress import PROGRESS_FILE
 from dispatch.refusal import Refusal, complaint_in
 from dispatch.settings import ServerSettings
 
@@ -33,12 +33,12 @@ class InstallLocation:
             detail = error.errors()[0]
             advice = complaint_in(detail)
             raise Refusal("config_invalid", f"{VARIABLES[str(detail['loc'][0])]}: {advice}") from None
-        if doubt := _doubt(config, server.data_dir):
-            raise Refusal("config_missing", f"there is no config at {config}, and {doubt}")
+        if reason := _reason_to_refuse(config, server.data_dir):
+            raise Refusal("config_missing", f"there is no config at {config}, and {reason}")
         return cls(config, server)
 
 
-def _doubt(config: Path, data_dir: Path) -> str | None:
+def _reason_to_refuse(config: Path, data_dir: Path) -> str | None:
     folder = config.parent
     if not folder.is_dir():
         return "no such folder; correct the path, or make the folder to set Hostler up there"
@@ -51,7 +51,7 @@ def _doubt(config: Path, data_dir: Path) -> str | None:
     # The data folder is made private and given key files, so it must not be one that holds other things.
     if (data_dir / data_folder.STORE).exists():
         return f"{data_dir} holds an earlier Hostler's store; restore its config, or move that folder away"
-    if not (data_dir / DRAFT).exists() and any(
+    if not (data_dir / PROGRESS_FILE).exists() and any(
         path.name != data_folder.LOCK for path in data_dir.glob("[!.]*")
     ):
         return f"{data_dir} already holds files; write the config by hand, or set up in an empty folder"

@@ -1,7 +1,10 @@
-"""The set-up pages. `/` always shows the step that is due, so going back cannot repeat an earlier one."""
+"""The set-up pages.
+
+Only `/` shows a page, and it works out the step from the saved progress and from GitHub. Every other address
+answers with a redirect. So Back, a reload, a second tab and a restart all land on the step that is due.
+"""
 
 import asyncio
-import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
@@ -11,173 +14,197 @@ from starlette.routing import BaseRoute, Route
 
 from bot.dashboard.forms import Form, read_form
 from bot.dashboard.rendering import STATIC, html, templates
-from bot.dashboard.signin_routes import CALLBACK
-from bot.setup.answers import GITHUB, HARNESSES, AppChoice, Mistakes, read_model, read_plan
+from bot.dashboard.signin_routes import CALLBACK, go_to
+from bot.setup.answers import GITHUB, HARNESSES, AppChoice, Mistakes, read_app, read_model
 from bot.setup.auth import SetupAuth, origin_of, same
-from bot.setup.documents import CREATED, manifest_for
-from bot.setup.steps import Steps
+from bot.setup.documents import CREATED, manifest_for, manifest_json
+from bot.setup.progress import Step
+from bot.setup.steps import AppOnGitHub, Steps
 from dispatch.refusal import Refusal
-from dispatch.runner.harness import locate
-from dispatch.runner.spec import AgentSpec
 from dispatch.settings import FleetSettings
-from frontier.github.errors import GitHubError
-from frontier.github.signin import SignIn
 
 TEMPLATES = templates("bot.setup")
-STEP_OF = {"locked": 0, "plan": 1, "create": 1, "fetch": 1, "model": 2, "install": 3}
-STATUSES = {"forbidden": 403, "github_unavailable": 503}
+STEP_NUMBERS = dict.fromkeys(Step, 1) | {Step.MODEL: 2, Step.INSTALL: 3}
+FORM_BEHIND = {Step.CREATE: Step.APP, Step.SENT: Step.APP, Step.INSTALL: Step.MODEL}
+"""The form that Change opens from each page."""
 NOT_INSTALLED = "The App is not installed yet. If an owner must approve it, choose Install later."
 Handler = Callable[[Request, Form], Awaitable[Response]]
 
 
-class Pages:
-    def __init__(self, steps: Steps, gate: SetupAuth) -> None:
+class SetupPages:
+    def __init__(self, steps: Steps, auth: SetupAuth) -> None:
         self._steps = steps
-        self._draft = steps.draft
-        self._gate = gate
-        self._verifier = secrets.token_urlsafe(48)
-        self.way_in: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        """The path that signs the operator in, once Hostler itself is serving."""
+        self._progress = steps.progress
+        self._auth = auth
+        self._problem = ""
+        """Why the last step failed. The next page shows it, once."""
+        self.new_sign_in_url: asyncio.Future[Callable[[], str]] = asyncio.get_running_loop().create_future()
+        """Makes a link that signs the operator in. It is set once Hostler itself is serving."""
 
     @property
-    def ends_on_plain_loopback(self) -> bool:
-        return self._made().ends_on_plain_loopback
+    def choice(self) -> AppChoice:
+        assert self._progress.plan, "only the first form comes before the choice of an App"
+        return self._progress.plan
 
     def routes(self) -> list[BaseRoute]:
         handlers: dict[tuple[str, str], Handler] = {
-            ("GET", "/"): self._home,
-            ("POST", "/setup/app"): self._plan,
-            ("GET", CREATED): self._created,
-            ("POST", "/setup/keys"): self._fetch,
-            ("POST", "/setup/model"): self._model,
-            ("POST", "/setup/finish"): self._identify,
-            ("GET", CALLBACK): self._identified,
+            ("GET", "/"): self._show,
+            ("POST", "/setup/app"): self._choose_app,
+            ("POST", "/setup/create"): self._send_manifest,
+            ("GET", CREATED): self._app_created,
+            ("POST", "/setup/keys"): self._fetch_keys,
+            ("POST", "/setup/again"): self._start_again,
+            ("POST", "/setup/model"): self._choose_model,
+            ("POST", "/setup/finish"): self._find_admin,
+            ("GET", CALLBACK): self._admin_signed_in,
         }
         guarded = [
             Route(path, partial(self._guarded, handler), methods=[method])
             for (method, path), handler in handlers.items()
         ]
-        return [STATIC, Route("/setup", self._gate.enter), *guarded]
+        return [STATIC, Route("/setup", self._auth.enter), *guarded]
 
     async def _guarded(self, handler: Handler, request: Request) -> Response:
-        if not self._gate.admits(request):
-            return self._page("locked", 403)
+        if not self._auth.admits(request):
+            return html(TEMPLATES.get_template("locked.html").render(step=0, problem=""), 403)
         try:
-            posted = request.method == "POST"
-            public_url = self._steps.place.server.public_url
-            form = await read_form(request, public_url) if posted else dict(request.query_params)
-            return await handler(request, form)
+            if self._steps.done.is_set():
+                return await self._to_dashboard()
+            if request.method == "POST":
+                return await handler(
+                    request, await read_form(request, self._steps.location.server.public_url)
+                )
+            return await handler(request, dict(request.query_params))
         except Refusal as refusal:
-            return self._page(self._due(), STATUSES.get(refusal.code, 400), problem=refusal.message)
+            self._problem = refusal.message
         except OSError as error:
-            problem = f"Hostler could not save this step ({error}). Mend that, and reload this page."
-            return self._page(self._due(), 503, problem=problem)
+            self._problem = f"Hostler could not save this step ({error}). Mend that, and try again."
+        return go_to("/")
 
-    def _due(self) -> str:
-        draft = self._draft
-        if draft.app:
-            return "install" if draft.model else "model"
-        return "fetch" if draft.code else "create" if draft.plan else "plan"
+    async def _show(self, request: Request, query: Form) -> Response:
+        found = await self._steps.find_app() if self._progress.app else AppOnGitHub("unknown")
+        step = Step.GONE if found.state == "gone" else self._progress.step
+        if step == Step.INSTALL and "setup_action" in query:  # GitHub's redirect after an installation
+            if found.state == "installed":
+                return await self._find_admin(request, query)
+            self._problem = NOT_INSTALLED if found.state == "uninstalled" else ""
+            return go_to("/")
+        if query.get("change") == FORM_BEHIND.get(step, step):
+            step = Step(query["change"])
+        return self._page(step, found)
 
-    async def _home(self, request: Request, query: Form) -> Response:
-        due = self._due()
-        if "change" in query:
-            return self._page({"create": "plan", "install": "model"}.get(due, due))
-        if due != "install":
-            return self._page(due)
-        installed = await self._steps.is_installed()
-        if "setup_action" not in query:
-            return self._page(due, installed=installed)
-        return await self._identify(request, query) if installed else self._page(due, problem=NOT_INSTALLED)
+    async def _choose_app(self, request: Request, form: Form) -> Response:
+        if self._progress.app or self._progress.code:
+            raise Refusal("app_exists", "The App is already made, so those answers were not used.")
+        try:
+            self._steps.choose_app(read_app(form, origin_of(request)))
+        except Mistakes as mistakes:
+            return self._back_to_form(Step.APP, form, mistakes)
+        return go_to("/")
 
-    async def _plan(self, request: Request, form: Form) -> Response:
-        if self._due() in ("plan", "create"):
-            try:
-                self._steps.choose_plan(read_plan(form, origin_of(request)))
-            except Mistakes as mistakes:
-                return self._page("plan", 422, values=form, mistakes=mistakes.by_field)
-        return _home()
+    async def _send_manifest(self, _: Request, form: Form) -> Response:
+        """Passes the browser's POST on to GitHub, unless it comes from a page that is out of date."""
+        if self._progress.step not in (Step.CREATE, Step.SENT):
+            return go_to("/")
+        if form.get("manifest") != manifest_json(self.choice):
+            raise Refusal("page_outdated", "The answers were changed in another tab. Check them here.")
+        self._steps.send_manifest()
+        return RedirectResponse(f"{self.choice.apps_url}/new?state={self._progress.state}", 307)
 
-    async def _created(self, _: Request, query: Form) -> Response:
+    async def _app_created(self, _: Request, query: Form) -> Response:
         self._check_state(query)
         if not query.get("code"):
-            raise Refusal("code_refused", "GitHub sent no code. Create the App again.")
+            raise Refusal("code_refused", "GitHub sent no code.")
         await self._steps.fetch_keys(query["code"])
-        return _home()
+        return go_to("/")
 
-    async def _fetch(self, _: Request, __: Form) -> Response:
-        if self._draft.code:
-            await self._steps.fetch_keys(self._draft.code)
-        return _home()
+    async def _fetch_keys(self, _: Request, __: Form) -> Response:
+        if self._progress.code:
+            await self._steps.fetch_keys(self._progress.code)
+        return go_to("/")
 
-    async def _model(self, _: Request, form: Form) -> Response:
-        if self._draft.app:
-            try:
-                model = read_model(form)
-                if reason := locate.missing(AgentSpec(credential="main", harness=model.harness)):
-                    raise Mistakes({"harness": f"{reason} Then restart it."})
-            except Mistakes as mistakes:
-                return self._page("model", 422, values=form, mistakes=mistakes.by_field)
-            self._steps.choose_model(model)
-        return _home()
+    async def _start_again(self, _: Request, form: Form) -> Response:
+        """The form names the App to forget, so that an old tab cannot discard the App that replaced it."""
+        if not (self._progress.app and form.get("app") == self._progress.app.html_url):
+            return go_to("/")
+        self._steps.start_again()
+        return go_to(f"/?change={Step.APP}")
 
-    async def _identify(self, _: Request, __: Form) -> Response:
-        """GitHub does not say which person made an organisation's App, so they sign in."""
-        app = self._draft.app
-        if not (app and self._draft.model):
-            return _home()
+    async def _choose_model(self, _: Request, form: Form) -> Response:
+        form["key"] = form.get("key", "").strip() or self._progress.model_key
+        try:
+            await self._steps.choose_model(read_model(form), allow_unreachable="unchecked" in form)
+        except Mistakes as mistakes:
+            return self._back_to_form(Step.MODEL, form, mistakes)
+        return go_to("/")
+
+    async def _find_admin(self, _: Request, __: Form) -> Response:
+        """GitHub does not say which person made an organisation's App, so that person signs in."""
+        app = self._progress.app
+        if not (app and self._progress.model) or (await self._steps.find_app()).state == "gone":
+            return go_to("/")
         if app.is_personal:
             return await self._finish(app.owner)
-        signin = SignIn(self._steps.github_settings)
-        return RedirectResponse(signin.address(self._callback(), self._draft.state, self._verifier), 303)
+        return go_to(self._steps.sign_in_url(self._callback))
 
-    async def _identified(self, _: Request, query: Form) -> Response:
+    async def _admin_signed_in(self, _: Request, query: Form) -> Response:
         self._check_state(query)
-        if self._due() != "install":
-            return _home()
+        if self._progress.step != Step.INSTALL:
+            return go_to("/")
         if "code" not in query:  # they declined
             return await self._finish(None)
-        signin = SignIn(self._steps.github_settings)
-        try:
-            login = await signin.login(await signin.token(self._callback(), query["code"], self._verifier))
-        except GitHubError as error:
-            raise Refusal("unauthorized", f"{error}. Try again.") from None
-        finally:
-            await signin.close()
-        return await self._finish(login)
+        return await self._finish(await self._steps.signed_in_login(self._callback, query["code"]))
 
     async def _finish(self, admin: str | None) -> Response:
         self._steps.finish(admin)
-        link = f"{self._made().dashboard_url}{await asyncio.shield(self.way_in)}"
-        return RedirectResponse(link, 303, {"connection": "close"})
+        return await self._to_dashboard()
 
-    def _made(self) -> AppChoice:
-        assert self._draft.plan, "an App is only ever made from a Plan"
-        return self._draft.plan
+    async def _to_dashboard(self) -> Response:
+        new_url = await asyncio.shield(self.new_sign_in_url)
+        return RedirectResponse(new_url(), 303, {"connection": "close"})
 
+    @property
     def _callback(self) -> str:
-        return f"{self._made().origin}{CALLBACK}"
+        return f"{self.choice.origin}{CALLBACK}"
 
     def _check_state(self, query: Form) -> None:
-        if not same(query.get("state", ""), self._draft.state):
+        if not same(query.get("state", ""), self._progress.state):
             raise Refusal("forbidden", "That answer does not belong to this set-up, so it was ignored.")
 
-    def _page(self, name: str, status: int = 200, **given: object) -> Response:
-        facts = {"step": STEP_OF[name], "problem": "", "mistakes": {}, "installed": False}
-        template, draft = TEMPLATES.get_template(f"{name}.html"), self._draft
-        if name == "locked":
-            return html(template.render(facts), status)
-        facts |= dict(draft) | {"harnesses": HARNESSES, "config": self._steps.place.config}
-        facts |= {"values": self._values(), "manifest": draft.plan and manifest_for(draft.plan)}
-        targets = (draft.plan.github_url, draft.plan.dashboard_url) if draft.plan else ()
-        return html(template.render(facts | given), status, *targets)
+    def _back_to_form(self, step: Step, form: Form, mistakes: Mistakes) -> Response:
+        self._steps.refuse_form(step, form, mistakes)
+        return go_to("/" if self._progress.step == step else f"/?change={step}")
 
-    def _values(self) -> Mapping[str, object]:
-        draft = self._draft
-        values = {"name": draft.name, "public_url": self._steps.place.server.public_url, "harness": "claude"}
-        if plan := draft.plan:
-            values |= dict(plan) | {"github_url": None if plan.github_url == GITHUB else plan.github_url}
-        if model := draft.model:
+    def _page(self, step: Step, found: AppOnGitHub) -> Response:
+        progress, choice = self._progress, self._progress.plan
+        refused = progress.refused if progress.refused and progress.refused.step == step else None
+        problem, self._problem = self._problem, ""
+        page = TEMPLATES.get_template(f"{step}.html").render(
+            step=STEP_NUMBERS[step],
+            problem=problem,
+            values=refused.values if refused else self._suggestions(),
+            mistakes=refused.mistakes if refused else {},
+            has_key=bool(progress.model_key),
+            choice=choice,
+            manifest=choice and manifest_for(choice),
+            manifest_json=choice and manifest_json(choice),
+            app=progress.app,
+            found=found,
+            model=progress.model,
+            harnesses=HARNESSES,
+            config=self._steps.location.config,
+        )
+        return html(page, 200, *((choice.github_url, choice.dashboard_url) if choice else ()))
+
+    def _suggestions(self) -> Mapping[str, object]:
+        """What the forms' fields hold at first: the earlier answers, or else the defaults."""
+        progress, public_url = self._progress, self._steps.location.server.public_url
+        values = {"name": progress.name, "public_url": public_url, "harness": "claude"}
+        if choice := progress.plan:
+            values |= dict(choice) | {
+                "github_url": None if choice.github_url == GITHUB else choice.github_url
+            }
+        if model := progress.model:
             values |= dict(model)
         budget = model.budget if model else FleetSettings().daily_budget_usd
         return values | {"budget": f"{budget:.2f}".removesuffix(".00")}
@@ -187,5 +214,6 @@ async def unknown_address(_: Request, __: Exception) -> Response:
     return html(TEMPLATES.get_template("unknown.html").render(), 404)
 
 
-def _home() -> Response:
-    return RedirectResponse("/", 303)
+async def wrong_method(_: Request, __: Exception) -> Response:
+    """A form's address, opened directly."""
+    return go_to("/")

@@ -1,6 +1,7 @@
-"""How far set-up has come. It is on disk before each answer, so a restart goes on from there."""
+"""Set-up's saved progress. It is written before each answer, so a restart goes on from the same step."""
 
 import secrets
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import Self
 
@@ -11,46 +12,97 @@ from dispatch.files import replacing
 from dispatch.refusal import Refusal
 from frontier.github.registration import Registration
 
-DRAFT = "setup.json"
+PROGRESS_FILE = "setup.json"
+
+
+class Step(StrEnum):
+    """The pages of set-up, each named as its template is."""
+
+    APP = auto()
+    CREATE = auto()
+    SENT = auto()
+    FETCH = auto()
+    MODEL = auto()
+    INSTALL = auto()
+    GONE = auto()
+    """GitHub no longer accepts the App's key."""
+
+
+class RefusedForm(BaseModel):
+    """What was typed into a form that had mistakes, so that the form can be shown again."""
+
+    step: Step
+    values: dict[str, str]
+    mistakes: dict[str, str]
+
+
+def new_app_name() -> str:
+    return f"hostler-{secrets.token_hex(3)}"
 
 
 class SetupProgress(BaseModel):
     browser: str = ""
     """The hash of the cookie that the link was exchanged for."""
     state: str = Field(default_factory=secrets.token_urlsafe)
-    """Ties what GitHub sends back to what was sent there."""
-    name: str = Field(default_factory=lambda: f"hostler-{secrets.token_hex(3)}")
-    """Kept, since GitHub refuses a second App of one name."""
+    """OAuth's `state`, which ties what GitHub sends back to what was sent there."""
+    verifier: str = Field(default_factory=lambda: secrets.token_urlsafe(48))
+    """PKCE's secret, for the admin's sign-in."""
+    name: str = Field(default_factory=new_app_name)
+    """The App's name. It is kept, so that GitHub refuses to make the App twice."""
     plan: AppChoice | None = None
+    sent: AppChoice | None = None
+    """The choice whose manifest last went to GitHub, which may have made an App from it."""
     code: str | None = None
-    """GitHub has made the App, and this has yet to be exchanged for its keys."""
+    """GitHub has made the App, and this code has yet to be exchanged for the App's keys."""
     app: Registration | None = None
     model: ModelChoice | None = None
+    refused: RefusedForm | None = None
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        path = folder / PROGRESS_FILE
         try:
-            return cls.model_validate_json((folder / DRAFT).read_bytes())
+            return cls.model_validate_json(path.read_bytes())
         except FileNotFoundError:
             return cls()
         except (OSError, ValidationError):
-            message = (
-                f"{folder / DRAFT} cannot be read; it may hold the App's key, so move it away to start again"
-            )
+            message = f"{path} cannot be read; it may hold the App's key, so move it away to start again"
             raise Refusal("setup_damaged", message) from None
 
-    def save(self, folder: Path) -> None:
-        """The draft first, so that the App's id and its keys are stored in one step."""
-        write_private(folder / DRAFT, self.model_dump_json())
-        for name, secret in self.key_files().items():
-            write_private(folder / name, f"{secret.strip()}\n")
+    @property
+    def step(self) -> Step:
+        """The step that is due, as far as the disk can tell."""
+        if self.app:
+            return Step.INSTALL if self.model else Step.MODEL
+        if self.code:
+            return Step.FETCH
+        if self.plan:
+            return Step.SENT if self.sent == self.plan else Step.CREATE
+        return Step.APP
 
-    def key_files(self) -> dict[str, str]:
-        keys = {"model.key": self.model.key if self.model else None}
-        if app := self.app:
-            keys |= {"app.pem": app.private_key, "client-secret": app.client_secret}
-            keys |= {"webhook-secret": app.webhook_secret}
-        return {name: secret for name, secret in keys.items() if secret}
+    @property
+    def model_key(self) -> str:
+        """The last key that was typed. No page shows it, so an empty field stands for it."""
+        typed = self.refused.values.get("key") if self.refused else None
+        return typed or (self.model.key if self.model else "")
+
+    def save(self, folder: Path) -> None:
+        """Writes the progress file first, so that the App's id and its keys are stored in one step."""
+        write_private(folder / PROGRESS_FILE, self.model_dump_json())
+        for name, secret in self._key_files().items():
+            if secret:
+                write_private(folder / name, f"{secret.strip()}\n")
+            else:
+                (folder / name).unlink(missing_ok=True)
+
+    def _key_files(self) -> dict[str, str | None]:
+        app = self.app
+        return {
+            "model.key": self.model.key if self.model else None,
+            "app.pem": app.private_key if app else None,
+            "client-secret": app.client_secret if app else None,
+            "webhook-secret": app.webhook_secret if app else None,
+        }
 
 
 def write_private(path: Path, text: str) -> None:

@@ -14,9 +14,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from bot import data_folder, http
 from bot.app import App, healthz, open_app
 from bot.cli.output import say
+from bot.dashboard.signin_routes import SetupHandover
+from bot.dashboard.signins import LINK_LIFE
+from bot.dashboard.site import Dashboard
 from bot.setup.auth import SetupAuth
-from bot.setup.location import InstallLocation
-from bot.setup.pages import Pages, unknown_address
+from bot.setup.location import VARIABLES, InstallLocation
+from bot.setup.pages import SetupPages, unknown_address, wrong_method
 from bot.setup.steps import Steps
 from dispatch.controls.tokens import OPERATOR
 from frontier.background import first_of
@@ -29,40 +32,50 @@ class LeftUnfinished(Exception):
 
 @asynccontextmanager
 async def open_after_setup(config_path: Path, clock: Clock, stop: asyncio.Event) -> AsyncIterator[App]:
-    """Like `open_app`, once a person has set up."""
-    place = InstallLocation.at(config_path)
+    """Serves the set-up pages until they are finished, and then does what `open_app` does."""
+    location = InstallLocation.at(config_path)
     async with AsyncExitStack() as running:
-        listener = running.enter_context(http.listen(place.server.listen))
+        listener = running.enter_context(http.listen(location.server.listen, VARIABLES["listen"]))
         app: App | None = None
 
         async def asgi(scope: Scope, receive: Receive, send: Send) -> None:
             await (app.asgi if app else site)(scope, receive, send)
 
         async with AsyncExitStack() as setting_up:
-            with data_folder.claim(place.server.data_dir):
-                steps = Steps(place)
-                pages = Pages(steps, gate := SetupAuth(steps))
+            with data_folder.claim(location.server.data_dir):
+                steps = Steps(location)
+                pages = SetupPages(steps, auth := SetupAuth(steps))
                 site = _site(pages)
                 await setting_up.enter_async_context(http.serving(asgi, listener.dup()))
-                _invite(place, f"{place.server.public_url or http.url_of(listener)}{gate.link}")
+                _invite(location, f"{location.server.public_url or http.url_of(listener)}{auth.link}")
                 await first_of(steps.done.wait(), stop.wait())
                 await steps.converting.acquire()
             if not steps.done.is_set():
                 raise LeftUnfinished
             app = await running.enter_async_context(open_app(config_path, clock, listener))
-            pages.way_in.set_result(
-                app.dashboard.signins.link(OPERATOR, loopback=pages.ends_on_plain_loopback)
-            )
+            _hand_over(app.dashboard, pages, auth, clock)
         yield app
 
 
-def _site(pages: Pages) -> ASGIApp:
+def _hand_over(dashboard: Dashboard, pages: SetupPages, auth: SetupAuth, clock: Clock) -> None:
+    """Lets set-up's browser into the Dashboard, also when a second click has cancelled its first request."""
+
+    def new_url() -> str:
+        path = dashboard.signins.link(OPERATOR, loopback=pages.choice.ends_on_plain_loopback)
+        return f"{pages.choice.dashboard_url}{path}"
+
+    pages.new_sign_in_url.set_result(new_url)
+    dashboard.sign_in.handover = SetupHandover(auth.admits, new_url, clock.now() + LINK_LIFE)
+
+
+def _site(pages: SetupPages) -> ASGIApp:
     others = [
         Route("/healthz", healthz),
         Route("/webhook", _ignore_delivery, methods=["POST"]),
         Route("/api/{rest:path}", _not_set_up, methods=["GET", "POST"]),
     ]
-    return Starlette(routes=[*pages.routes(), *others], exception_handlers={404: unknown_address})
+    errors = {404: unknown_address, 405: wrong_method}
+    return Starlette(routes=[*pages.routes(), *others], exception_handlers=errors)
 
 
 async def _ignore_delivery(_: Request) -> Response:
@@ -75,6 +88,6 @@ async def _not_set_up(_: Request) -> JSONResponse:
     return JSONResponse({"code": "not_set_up", "message": message}, 503)
 
 
-def _invite(place: InstallLocation, link: str) -> None:
-    say(f"There is no config at {place.config}. To set Hostler up there, open this link. It works once.")
+def _invite(location: InstallLocation, link: str) -> None:
+    say(f"There is no config at {location.config}. To set Hostler up there, open this link. It works once.")
     say("", f"    {link}", "")

@@ -35,6 +35,8 @@ async def test_the_link_from_the_cli_works_once_and_not_for_long(world, visitor)
     cookie = (await visitor.get(link)).headers["set-cookie"]
     assert "HttpOnly" in cookie
     assert "Overview" in await visitor.reads("/")
+    assert (await visitor.get(link)).headers["location"] == "/"
+    visitor.cookies.clear()
     assert await status(visitor, link) == 401
 
     late = (await world.api.post("/api/dashboard/link")).json()["url"]
@@ -109,6 +111,16 @@ async def test_someone_who_can_write_nowhere_or_who_cancels_is_told_so(visitor):
     assert "can write to none of the Projects" in words((await visitor.by_github("triager")).text)
     assert "not allowed on GitHub" in words((await visitor.by_github("")).text)
     assert await status(visitor) == 401
+
+
+async def test_the_sign_in_page_explains_githubs_404_to_an_outside_collaborator(visitor):
+    assert "To let an outside collaborator in" in words((await visitor.get("/")).text)
+
+
+async def test_the_way_to_install_the_app_says_when_it_has_been_deleted(world, operator):
+    assert (await operator.get("/install")).headers["location"].endswith("/installations/new")
+    world.github.app.id += 1
+    assert "To start again" in words((await operator.get("/install")).text)
 
 
 async def test_a_change_of_access_on_github_is_followed(world, writer):

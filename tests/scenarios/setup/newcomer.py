@@ -4,8 +4,13 @@ import html
 import re
 
 import httpx
+from starlette.responses import JSONResponse
 
 from tests.world import MODEL_KEY, processes
+
+
+async def list_models(request):
+    return JSONResponse({}, 200 if request.headers["x-api-key"] == MODEL_KEY else 401)
 
 
 class Newcomer:
@@ -19,6 +24,7 @@ class Newcomer:
             base_url=world.url, follow_redirects=True, trust_env=False, timeout=60
         )
         self.server = self.link = None
+        world.model.asgi.add_route("/v1/models", list_models)
 
     async def serve(self):
         world = self.world
@@ -35,8 +41,17 @@ class Newcomer:
 
         self.link = (await world.until(printed))[1]
 
+    async def restart(self):
+        await self.server.kill()
+        await self.serve()
+
     async def post(self, path, origin=None, **form):
         return await self.browser.post(path, data=form, headers={"origin": origin or self.world.url})
+
+    async def submit(self, page, path):
+        """Posts the hidden fields of a page."""
+        hidden = re.findall(r'type="hidden" name="(\w+)" value="([^"]+)"', page.text)
+        return await self.post(path, **{name: html.unescape(value) for name, value in hidden})
 
     async def plan(self, **form):
         return await self.post(
@@ -45,9 +60,7 @@ class Newcomer:
 
     async def create(self, page):
         """Confirms on GitHub, and returns the address that GitHub sends the browser back to."""
-        action = re.search(r'action="([^"]+)"', page.text)[1]
-        manifest = html.unescape(re.search(r'name="manifest" value="([^"]+)"', page.text)[1])
-        offer = await self.browser.post(action, data={"manifest": manifest})
+        offer = await self.submit(page, "/setup/create")
         draft = re.search(r'name=draft value="(\w+)"', offer.text)[1]
         made = await self.browser.post(
             f"{self.world.github.url}/settings/apps", data={"draft": draft}, follow_redirects=False
