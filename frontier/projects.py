@@ -10,7 +10,8 @@ from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError, NotFound, RateLimited, Unauthorized, Unavailable
 from frontier.github.installation import InstallationClient
 from frontier.github.issues import IssueQueries
-from frontier.github.issues_rest import Repository
+from frontier.github.issues_rest import IssueEndpoints
+from frontier.github.repository import ETagCache, Repository
 from frontier.reports import Project
 from frontier.rules.issue_status import Why
 from frontier.rules.labels import Vocabulary
@@ -35,6 +36,7 @@ class Projects:
         self.watches: dict[str, Watch] = {}
         """Released ones too."""
         self._storage = storage
+        self._etags = ETagCache()
         self._on_change = on_change
         self._faults: dict[str, Why] = {}
         self._unadopted: dict[str, set[int]] = {}
@@ -93,18 +95,25 @@ class Projects:
         return (await self.github.app()).login
 
     def client(self, project: str) -> InstallationClient:
-        """A repository of an owner where the App is not installed is public to any installation."""
-        if project not in self.watches:
-            owners = [name.partition("/")[0] for name, each in self.watches.items() if not each.absent]
-            if owners and project.partition("/")[0] not in owners:
-                return self.github.of(owners[0])
-        return self.github.of(project)
+        return self.github.of(self._installed_on(project))
 
     def issues(self, project: str, urgency: Urgency) -> IssueQueries:
-        return IssueQueries(self.client(project), project, urgency)
+        return IssueQueries(self._repository(project, urgency))
 
-    def repository(self, project: str, urgency: Urgency) -> Repository:
-        return Repository(self.client(project), project, urgency)
+    def repository(self, project: str, urgency: Urgency) -> IssueEndpoints:
+        return IssueEndpoints(self._repository(project, urgency))
+
+    def _repository(self, project: str, urgency: Urgency) -> Repository:
+        owner = self._installed_on(project)
+        return Repository(self.github, self._etags, project, urgency=urgency, installed_on=owner)
+
+    def _installed_on(self, project: str) -> str:
+        """The owner whose token reads it. Where the App is not installed, any token reads what is public."""
+        owner = project.partition("/")[0]
+        if project in self.watches:
+            return owner
+        owners = [name.partition("/")[0] for name, each in self.watches.items() if not each.absent]
+        return owners[0] if owners and owner not in owners else owner
 
     def fault(self, project: str) -> Why | None:
         watch = self.watches.get(project)

@@ -66,7 +66,7 @@ class Sweeper:
 
     async def _catch_up(self, watch: Watch) -> None:
         head = await self._head(watch, self._etags.get(watch.id))
-        now = head.reply.date or self._clock.now()
+        now = head.date or self._clock.now()
         items = await self._back_to(watch, head, watch.horizon)
         # The first page is compared whole, since a change may reach the list later than its time says.
         recent = [
@@ -123,7 +123,7 @@ class Sweeper:
         await self._reader.complete(self._cache.refs(watch.name), Urgency.SWEEP)
         if any(item.comments and item.updated >= int(watch.since) for item in items):
             await self._comments.catch_up(watch, Urgency.SWEEP)
-        self._advance(watch, head, items, items, head.reply.date or self._clock.now())
+        self._advance(watch, head, items, items, head.date or self._clock.now())
         self._projects.save(watch)
 
     async def _read_all(self, watch: Watch) -> tuple[IssuePage, list[Listed]]:
@@ -134,7 +134,7 @@ class Sweeper:
         wanted = {ref: bool(self._cache.details(ref)) for ref in self._cache.refs(watch.name)}
         for item in items:
             wanted |= await self._concerned_by(watch, item)
-        page = await repository.open_issues() if head.reply.next_url else None
+        page = await repository.open_issues() if head.next_url else None
         while page:
             for item in page.items or ():
                 wanted |= await self._concerned_by(watch, item)
@@ -179,5 +179,5 @@ class Sweeper:
             if item.updated + 1 >= now and self._cache.details(Ref(watch.name, item.number))
         }
         # With a first page full of this moment's changes, a further one need not show on it.
-        overflows = head.reply.next_url and first[-1].updated >= watch.horizon
-        self._etags[watch.id] = None if overflows else head.reply.etag
+        overflows = head.next_url and first[-1].updated >= watch.horizon
+        self._etags[watch.id] = None if overflows else head.etag

@@ -21,14 +21,15 @@ async def tip(repo: Repository, branch: str) -> str | None:
 
 async def move(repo: Repository, branch: str, sha: str, *, exists: bool) -> None:
     """Forward only."""
+    git = repo.api.rest.git
     if exists:
-        await repo.write("PATCH", f"/git/refs/heads/{quote(branch)}", {"sha": sha, "force": False})
+        await git.async_update_ref(repo.owner, repo.name, f"heads/{quote(branch)}", sha=sha, force=False)
     else:
-        await repo.write("POST", "/git/refs", {"ref": f"refs/heads/{branch}", "sha": sha})
+        await git.async_create_ref(repo.owner, repo.name, ref=f"refs/heads/{branch}", sha=sha)
 
 
 async def delete(repo: Repository, ref: str) -> None:
-    await repo.write("DELETE", f"/git/{quote(ref)}")
+    await repo.api.rest.git.async_delete_ref(repo.owner, repo.name, quote(ref.removeprefix("refs/")))
 
 
 async def demands_signatures(repo: Repository, branch: str) -> bool:
@@ -53,5 +54,7 @@ async def demands_signatures(repo: Repository, branch: str) -> bool:
 
 async def signed_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
     """GitHub signs an App's commit as long as it names no author or committer."""
-    fields = {"tree": tree, "parents": parents, "message": message}
-    return str((await repo.write("POST", "/git/commits", fields)).data["sha"])
+    made = await repo.api.rest.git.async_create_commit(
+        repo.owner, repo.name, tree=tree, parents=list(parents), message=message
+    )
+    return made.json()["sha"]

@@ -4,11 +4,14 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from frontier.github.budget import Urgency
 from frontier.github.errors import Forbidden, GitHubError, NotFound
 from frontier.github.repository import Repository
+
+if TYPE_CHECKING:
+    from githubkit_schemas.v2026_03_10 import types
 
 LOG_BYTES = 256_000
 SUMMARY_CHARACTERS = 2000
@@ -46,20 +49,21 @@ class Check(NamedTuple):
     suite: int | None = None
 
 
-def _run(data: Any) -> Check:
-    app, output = data["app"] or {}, data["output"]
+def _run(data: "types.CheckRunTypeForResponse") -> Check:
+    app, output, suite = data["app"], data["output"], data["check_suite"]
     result = RESULTS.get(data["conclusion"] if data["status"] == "completed" else None, Result.STALLED)
     said = "\n".join(filter(None, (output["title"], output["summary"], output["text"])))
     summary = said[:SUMMARY_CHARACTERS] if result is Result.RED else ""
-    by_actions, suite = app.get("slug") == "github-actions", data["check_suite"] or {}
-    return Check(data["id"], data["name"], result, app.get("id"), summary, by_actions, suite.get("id"))
+    by_actions = app is not None and app.get("slug") == "github-actions"
+    app_id, suite_id = app["id"] if app else None, suite["id"] if suite else None
+    return Check(data["id"], data["name"], result, app_id, summary, by_actions, suite_id)
 
 
-def _trigger(data: Any) -> tuple[int | None, tuple[int, str]]:
+def _trigger(data: "types.WorkflowRunTypeForResponse") -> tuple[int | None, tuple[int, str]]:
     return data.get("check_suite_id"), (data["workflow_id"], data["event"])
 
 
-def _status(data: Any) -> Check:
+def _status(data: "types.SimpleCommitStatusTypeForResponse") -> Check:
     return Check(data["id"], data["context"], RESULTS[data["state"]], summary=data["description"] or "")
 
 
@@ -112,10 +116,9 @@ async def log(repo: Repository, check: Check) -> str:
     return ""
 
 
-async def post(repo: Repository, sha: str, existing: int | None, fields: Mapping[str, object]) -> int:
+async def post(repo: Repository, sha: str, existing: int | None, fields: Mapping[str, Any]) -> int:
+    checks = repo.api.rest.checks
     if existing:
-        await repo.write("PATCH", f"/check-runs/{existing}", fields)
+        await checks.async_update(repo.owner, repo.name, existing, **fields)
         return existing
-    return int(
-        (await repo.write("POST", "/check-runs", {**fields, "head_sha": sha}, creates=True)).data["id"]
-    )
+    return int((await checks.async_create(repo.owner, repo.name, head_sha=sha, **fields)).json()["id"])

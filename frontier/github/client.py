@@ -1,13 +1,14 @@
 """Hostler as a GitHub App: who it is, where it is installed, and a Client for each installation."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
-import jwt
+from githubkit import GitHubCore
+from githubkit.auth.app import AppAuth
+from githubkit.cache import MemCacheStrategy
 
 from frontier.clock import Clock
 from frontier.github.app_key import rsa_key_in
@@ -15,6 +16,7 @@ from frontier.github.budget import HOUR, MINUTE
 from frontier.github.errors import Forbidden, NotFound, Unauthorized
 from frontier.github.installation import InstallationClient, InstallationToken
 from frontier.github.transport import Reply, Transport, reply_of, retried
+from frontier.github.typed_api import TypedApi
 from frontier.settings import GitHubSettings
 
 
@@ -47,6 +49,8 @@ class GitHub:
         self._settings = settings
         self._clock = clock
         self._transport = Transport(lambda: settings().api_url)
+        self.api = TypedApi(self.as_app)
+        """The typed calls that are made as the App itself."""
         self._app: AppInfo | None = None
         self._installed: dict[str, int] = {}
 
@@ -69,9 +73,11 @@ class GitHub:
 
     async def app(self) -> AppInfo:
         if not self._app or self._app.id != self._settings().app_id:
-            app = (await self.as_app("GET", "/app")).data
+            app = (await self.api.rest.apps.async_get_authenticated()).json()
+            assert app is not None
             slug, events = app["slug"], tuple(app["events"])
-            self._app = AppInfo(app["id"], slug, f"{slug}[bot]", app["html_url"], app["permissions"], events)
+            permissions = cast(Mapping[str, str], app["permissions"])
+            self._app = AppInfo(app["id"], slug, f"{slug}[bot]", app["html_url"], permissions, events)
         return self._app
 
     def login(self) -> str | None:
@@ -99,9 +105,9 @@ class GitHub:
         self._installed = {each.owner: each.id for each in found}
         return found
 
-    async def as_app(self, method: str, path: str, json: object = None) -> Reply:
+    async def as_app(self, method: str, path: str, **parts: Any) -> Reply:
         async def attempt() -> Reply:
-            return reply_of(await self._transport.send(method, path, self._signed(), json=json))
+            return reply_of(await self._transport.send(method, path, self._signed(), **parts))
 
         return await retried(attempt, self._clock)
 
@@ -112,15 +118,16 @@ class GitHub:
         if owner not in self._installed:
             raise absent
         try:
-            reply = await self.as_app("POST", f"/app/installations/{self._installed[owner]}/access_tokens")
+            apps = self.api.rest.apps
+            made = (await apps.async_create_installation_access_token(self._installed[owner])).json()
         except NotFound:
             # Passed on as it is, it would read as "this Issue does not exist".
             self._installed.pop(owner, None)
             raise absent from None
         now = self._clock.now()
-        life = min(datetime.fromisoformat(reply.data["expires_at"]).timestamp() - now, HOUR)
+        life = min(datetime.fromisoformat(made["expires_at"]).timestamp() - now, HOUR)
         # Early enough that a token just handed to git outlasts a slow push.
-        return InstallationToken(reply.data["token"], now, now + max(life - 5 * MINUTE, MINUTE))
+        return InstallationToken(made["token"], now, now + max(life - 5 * MINUTE, MINUTE))
 
     def _signed(self) -> str:
         """Signed afresh each time, so that a rotated key takes effect."""
@@ -128,6 +135,8 @@ class GitHub:
         if (key := rsa_key_in(settings.private_key() or "")) is None:
             source = settings.private_key_file or f"${settings.private_key_env}"
             raise Unauthorized(None, f"{source} holds no RSA private key; put the App's .pem file there")
-        now = int(time.time())  # GitHub checks it against the real time
-        claims = {"iss": str(settings.app_id), "iat": now - MINUTE, "exp": now + 8 * MINUTE}
-        return jwt.encode(claims, key, algorithm="RS256")
+        # Given the PEM, githubkit would validate the key again, which blocks the loop for over 50 ms.
+        # Its default cache is process-wide, and would go on giving out the JWT of an earlier key.
+        return AppAuth(
+            GitHubCore(cache_strategy=MemCacheStrategy()), settings.app_id, cast(str, key)
+        ).get_jwt()

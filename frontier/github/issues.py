@@ -11,9 +11,9 @@ from frontier.github import issues_query as query
 from frontier.github import issues_shapes as shapes
 from frontier.github.budget import MINUTE, Urgency
 from frontier.github.errors import Gone, Moved, NotFound, Unavailable
-from frontier.github.installation import InstallationClient
 from frontier.github.issues_shapes import IssueComment, Json, Revisions, Snapshot
 from frontier.github.lag import caught_up
+from frontier.github.repository import Repository
 from frontier.reports import branch_for
 from frontier.rules.issue import Fate, Issue
 from frontier.rules.labels import Vocabulary
@@ -60,10 +60,10 @@ def patience_at(urgency: Urgency) -> float:
 
 
 class IssueQueries:
-    def __init__(self, client: InstallationClient, project: str, urgency: Urgency) -> None:
-        self._client = client
-        self._project = project
-        self._urgency = urgency
+    def __init__(self, repo: Repository) -> None:
+        self._client = repo.client
+        self._project = repo.project
+        self._urgency = repo.urgency
 
     async def read(
         self,

@@ -2,17 +2,22 @@
 
 import json
 import zlib
+from collections.abc import Awaitable
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 from urllib.parse import quote
 
-from frontier.github.budget import Urgency
 from frontier.github.errors import NotFound, Rejected
-from frontier.github.installation import InstallationClient
 from frontier.github.issues import patience_at
 from frontier.github.issues_shapes import GHOST, Json, seconds
+from frontier.github.repository import Repository
 from frontier.github.transport import Reply
+
+if TYPE_CHECKING:
+    from githubkit.versions import RestVersionSwitcher
+
+Reaction = Literal["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"]
 
 TELLING = (
     "updated_at",
@@ -43,7 +48,9 @@ class Listed(NamedTuple):
 class IssuePage(NamedTuple):
     items: list[Listed] | None
     """None if nothing changed."""
-    reply: Reply
+    etag: str | None
+    next_url: str | None
+    date: float | None
 
 
 class ListedComment(NamedTuple):
@@ -56,11 +63,17 @@ class ListedComment(NamedTuple):
     created: float
 
 
-class Repository:
-    def __init__(self, client: InstallationClient, project: str, urgency: Urgency) -> None:
-        self._client = client
-        self._root = f"/repos/{project}"
-        self._urgency = urgency
+class IssueEndpoints:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._owner, self._name = repo.owner, repo.name
+        self._client = repo.client
+        self._root = repo.path
+        self._urgency = repo.urgency
+
+    @property
+    def _rest(self) -> "RestVersionSwitcher":
+        return self._repo.api.rest
 
     async def recently_updated(self, etag: str | None) -> IssuePage:
         """Its address never varies, so that its ETag holds for as long as nothing happens."""
@@ -73,7 +86,7 @@ class Repository:
         return _page(await self._get(f"{self._root}/issues", params | ({"labels": label} if label else {})))
 
     async def after(self, page: IssuePage) -> IssuePage | None:
-        return _page(await self._get(page.reply.next_url)) if page.reply.next_url else None
+        return _page(await self._get(page.next_url)) if page.next_url else None
 
     async def issue(self, number: int, etag: str | None = None) -> Reply:
         return await self._client.request("GET", self._path(number), urgency=self._urgency, etag=etag)
@@ -112,47 +125,52 @@ class Repository:
 
     async def create_label(self, name: str, colour: str, description: str) -> None:
         with suppress(Rejected):  # it has come to exist meanwhile
-            await self._write(
-                "POST", f"{self._root}/labels", name=name, color=colour, description=description
+            await self._rest.issues.async_create_label(
+                self._owner, self._name, name=name, color=colour, description=description
             )
 
     async def add_labels(self, number: int, names: list[str]) -> None:
-        await self._write("POST", f"{self._path(number)}/labels", labels=names)
+        await self._rest.issues.async_add_labels(self._owner, self._name, number, labels=[*names])
 
     async def remove_label(self, number: int, name: str) -> None:
         with suppress(NotFound):
-            await self._write("DELETE", f"{self._path(number)}/labels/{quote(name, safe='')}")
+            await self._rest.issues.async_remove_label(self._owner, self._name, number, quote(name, safe=""))
 
     async def comment(self, number: int, body: str) -> int:
-        return int(
-            (await self._write("POST", f"{self._path(number)}/comments", creates=True, body=body))["id"]
-        )
+        made = await self._rest.issues.async_create_comment(self._owner, self._name, number, body=body)
+        return made.json()["id"]
 
     async def edit_comment(self, comment: int, body: str) -> None:
-        await self._write("PATCH", f"{self._root}/issues/comments/{comment}", body=body)
+        await self._rest.issues.async_update_comment(self._owner, self._name, comment, body=body)
 
     async def react(self, comment: int, reaction: str) -> None:
-        await self._write("POST", f"{self._root}/issues/comments/{comment}/reactions", content=reaction)
-
-    async def open_issue(self, title: str, body: str) -> int:
-        return int(
-            (await self._write("POST", f"{self._root}/issues", creates=True, title=title, body=body))[
-                "number"
-            ]
+        await self._rest.reactions.async_create_for_issue_comment(
+            self._owner, self._name, comment, content=cast(Reaction, reaction)
         )
 
-    async def close_issue(self, number: int, reason: str) -> None:
-        await self._write("PATCH", self._path(number), state="closed", state_reason=reason)
+    async def open_issue(self, title: str, body: str) -> int:
+        made = await self._rest.issues.async_create(self._owner, self._name, title=title, body=body)
+        return made.json()["number"]
+
+    async def close_issue(self, number: int, reason: Literal["completed", "not_planned"]) -> None:
+        await self._rest.issues.async_update(
+            self._owner, self._name, number, state="closed", state_reason=reason
+        )
 
     async def add_blocker(self, number: int, blocker_id: int) -> None:
-        await self._link(f"{self._path(number)}/dependencies/blocked_by", "issue_id", blocker_id)
+        adding = self._rest.issues.async_add_blocked_by_dependency(
+            self._owner, self._name, number, issue_id=blocker_id
+        )
+        await self._link(adding, f"{self._path(number)}/dependencies/blocked_by", blocker_id)
 
     async def add_child(self, number: int, child_id: int) -> None:
-        await self._link(f"{self._path(number)}/sub_issues", "sub_issue_id", child_id)
+        adding = self._rest.issues.async_add_sub_issue(self._owner, self._name, number, sub_issue_id=child_id)
+        await self._link(adding, f"{self._path(number)}/sub_issues", child_id)
 
-    async def _link(self, path: str, key: str, other_id: int) -> None:
+    async def _link(self, adding: Awaitable[object], path: str, other_id: int) -> None:
+        """GitHub refuses a link that exists already, which counts as success here."""
         try:
-            await self._client.request("POST", path, json={key: other_id}, urgency=self._urgency)
+            await adding
         except Rejected:
             if all(each["id"] != other_id for each in await self._client.pages(path, urgency=self._urgency)):
                 raise
@@ -166,17 +184,10 @@ class Repository:
             "GET", path, params=params, urgency=self._urgency, patience=patience
         )
 
-    async def _write(self, method: str, path: str, *, creates: bool = False, **fields: object) -> Any:
-        reply = await self._client.request(
-            method, path, json=fields or None, urgency=self._urgency, creates=creates
-        )
-        return reply.data
-
 
 def _page(reply: Reply) -> IssuePage:
-    return IssuePage(
-        None if reply.status == 304 else list(map(_listed, reply.data)), reply._replace(data=None)
-    )
+    items = None if reply.status == 304 else list(map(_listed, reply.data))
+    return IssuePage(items, reply.etag, reply.next_url, reply.date)
 
 
 def _listed(item: Json) -> Listed:

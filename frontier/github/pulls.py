@@ -1,13 +1,16 @@
 """Pull requests: reading, opening, reviews and merging."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 from urllib.parse import quote
 
 from frontier.github.budget import Urgency
 from frontier.github.errors import Rejected
 from frontier.github.repository import Repository
 
-MERGE_METHODS = ("squash", "merge", "rebase")
+if TYPE_CHECKING:
+    from githubkit_schemas.v2026_03_10 import types
+
+MERGE_METHODS: tuple[Literal["squash", "merge", "rebase"], ...] = ("squash", "merge", "rebase")
 QUEUE = """query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
     pullRequest(number: $number) { merged isMergeQueueEnabled isInMergeQueue }
@@ -66,7 +69,7 @@ class MergeQueue(NamedTuple):
     merged: bool
 
 
-def _pull(data: Any) -> Pull:
+def _pull(data: "types.PullRequestTypeForResponse") -> Pull:
     head, base = data["head"], data["base"]
     return Pull(
         number=data["number"],
@@ -80,7 +83,8 @@ def _pull(data: Any) -> Pull:
         branch=head["ref"] if head["repo"] and head["repo"]["id"] == base["repo"]["id"] else None,
         base=base["ref"],
         labels=frozenset(label["name"].casefold() for label in data["labels"]),
-        merge_sha=data.get("merge_commit_sha"),
+        # The types are of a later API version than Hostler asks for, which has dropped this field.
+        merge_sha=cast(str | None, data.get("merge_commit_sha")),
         mergeable=data.get("mergeable"),
         merge_state=data.get("mergeable_state", "unknown"),
         files=data.get("changed_files", 0),
@@ -89,12 +93,12 @@ def _pull(data: Any) -> Pull:
     )
 
 
-def _review(data: Any) -> Review:
+def _review(data: "types.PullRequestReviewTypeForResponse") -> Review:
     author = data["user"]["login"] if data["user"] else ""
     return Review(data["id"], author, data["state"], data["body"] or "", data["commit_id"])
 
 
-def _remark(data: Any) -> ReviewComment:
+def _remark(data: "types.PullRequestReviewCommentTypeForResponse") -> ReviewComment:
     line = data.get("line") or data.get("original_line")
     return ReviewComment(data["pull_request_review_id"], data["path"], line, data["body"])
 
@@ -112,12 +116,16 @@ async def from_branch(repo: Repository, branch: str) -> list[Pull]:
 
 
 async def create(repo: Repository, branch: str, base: str, title: str, body: str) -> Pull:
-    fields = {"head": branch, "base": base, "title": title, "body": body}
-    return _pull((await repo.write("POST", "/pulls", fields, creates=True)).data)
+    pulls = repo.api.rest.pulls
+    return _pull(
+        (
+            await pulls.async_create(repo.owner, repo.name, head=branch, base=base, title=title, body=body)
+        ).json()
+    )
 
 
 async def request_review(repo: Repository, number: int, login: str) -> None:
-    await repo.write("POST", f"/pulls/{number}/requested_reviewers", {"reviewers": [login]})
+    await repo.api.rest.pulls.async_request_reviewers(repo.owner, repo.name, number, reviewers=[login])
 
 
 async def reviews(repo: Repository, number: int) -> tuple[Review, ...]:
@@ -130,23 +138,31 @@ async def remarks(repo: Repository, number: int) -> tuple[ReviewComment, ...]:
 
 
 async def update_branch(repo: Repository, pull: Pull) -> None:
-    await repo.write("PUT", f"/pulls/{pull.number}/update-branch", {"expected_head_sha": pull.head})
+    await repo.api.rest.pulls.async_update_branch(
+        repo.owner, repo.name, pull.number, expected_head_sha=pull.head
+    )
 
 
 async def merge(repo: Repository, pull: Pull, title: str, message: str) -> str:
     """Merges exactly `pull.head`, by the first method that the rules allow. Returns the new commit."""
-    fields = {"sha": pull.head, "commit_title": title, "commit_message": message}
     methods = list(MERGE_METHODS)
     while True:
-        fields["merge_method"] = methods.pop(0)
         try:
             # A merge that waited out a rate limit would act on a stale judgement.
-            reply = await repo.write("PUT", f"/pulls/{pull.number}/merge", fields, patience=0)
+            reply = await repo.impatient_api.rest.pulls.async_merge(
+                repo.owner,
+                repo.name,
+                pull.number,
+                sha=pull.head,
+                commit_title=title,
+                commit_message=message,
+                merge_method=methods.pop(0),
+            )
         except Rejected as refusal:
             if not methods or "not allowed" not in refusal.message:
                 raise
         else:
-            return str(reply.data["sha"])
+            return reply.json()["sha"]
 
 
 async def merge_queue(repo: Repository, number: int) -> MergeQueue:

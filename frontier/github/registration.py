@@ -48,12 +48,12 @@ async def convert(api_url: str, code: str) -> Registration:
 
 async def hook_url(github: GitHub) -> str | None:
     try:
-        return (await github.as_app("GET", "/app/hook/config")).data.get("url") or None
+        return (await github.api.rest.apps.async_get_webhook_config_for_app()).json().get("url") or None
     except NotFound:
         return None
 
 
 async def recent_deliveries(github: GitHub) -> list[WebhookDelivery]:
     """The newest first."""
-    reply = await github.as_app("GET", "/app/hook/deliveries?per_page=30")
-    return [WebhookDelivery(each["status_code"], each["status"]) for each in reply.data]
+    reply = await github.api.rest.apps.async_list_webhook_deliveries(per_page=30)
+    return [WebhookDelivery(each["status_code"], each["status"]) for each in reply.json()]

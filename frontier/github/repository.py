@@ -1,16 +1,21 @@
-"""Calls about one repository, with reads that cost nothing while their answer stays the same."""
+"""Calls to one repository. A repeated read sends its ETag, and costs no quota if nothing has changed."""
 
+import re
 from collections import OrderedDict
 from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 from frontier.github.budget import Urgency
 from frontier.github.client import GitHub
 from frontier.github.transport import Reply
+from frontier.github.typed_api import TypedApi
 
 T = TypeVar("T")
 PAGE = 100
 REMEMBERED = 5000
+CREATES_CONTENT = re.compile(r"/(?:issues|comments|replies|pulls|reviews|check-runs)$")
+"""A POST to one of these makes a second copy if it is repeated, so it is never retried."""
 
 
 class ETagCache(OrderedDict[str, tuple[str, object]]):
@@ -24,20 +29,43 @@ class ETagCache(OrderedDict[str, tuple[str, object]]):
 
 
 class Repository:
-    def __init__(self, github: GitHub, answers: ETagCache, project: str) -> None:
+    """What the functions of `pulls`, `checks` and `branches`, and the classes for Issues, call through."""
+
+    def __init__(
+        self,
+        github: GitHub,
+        cache: ETagCache,
+        project: str,
+        *,
+        urgency: Urgency | None = None,
+        installed_on: str | None = None,
+    ) -> None:
+        """The default urgency is a Landing's. `installed_on` names another owner whose token to use."""
         self.project = project
         self.owner, _, self.name = project.partition("/")
         self.path = f"/repos/{project}"
-        self.client = github.of(project)
-        self._answers = answers
+        self.client = github.of(installed_on or project)
+        self.urgency = Urgency.PICK if urgency is None else urgency
+        self._write_urgency = Urgency.LANDING if urgency is None else urgency
+        self._cache = cache
+
+    @cached_property
+    def api(self) -> TypedApi:
+        """The typed calls. A write waits for as long as the rate limits ask."""
+        return TypedApi(partial(self._send, patience=None))
+
+    @cached_property
+    def impatient_api(self) -> TypedApi:
+        """The same, but a write raises RateLimited where it would have to wait."""
+        return TypedApi(partial(self._send, patience=0))
 
     async def get(self, path: str, parse: Callable[[Any], T]) -> T:
         path = self.path + path
-        etag, known = self._answers.get(path, (None, None))
-        reply = await self.client.request("GET", path, urgency=Urgency.PICK, etag=etag)
+        etag, known = self._cache.get(path, (None, None))
+        reply = await self.client.request("GET", path, urgency=self.urgency, etag=etag)
         value = cast(T, known) if reply.status == 304 else parse(reply.data)
         if etag := reply.etag or etag:
-            self._answers.remember(path, etag, value)
+            self._cache.remember(path, etag, value)
         return value
 
     async def all(self, path: str, parse: Callable[[Any], T], key: str | None = None) -> tuple[T, ...]:
@@ -53,20 +81,12 @@ class Repository:
             if len(page) < PAGE:
                 return items
 
-    async def write(
-        self,
-        method: str,
-        path: str,
-        json: object = None,
-        *,
-        creates: bool = False,
-        patience: float | None = None,
-    ) -> Reply:
-        return await self.client.request(
-            method, self.path + path, json=json, urgency=Urgency.LANDING, creates=creates, patience=patience
-        )
-
     async def query(self, query: str, **variables: object) -> Any:
         """What the query found under `repository`."""
         variables |= {"owner": self.owner, "name": self.name}
-        return (await self.client.graphql(query, variables, urgency=Urgency.PICK)).data["repository"]
+        return (await self.client.graphql(query, variables, urgency=self.urgency)).data["repository"]
+
+    async def _send(self, method: str, path: str, **parts: Any) -> Reply:
+        urgency = self.urgency if method == "GET" else self._write_urgency
+        creates = method == "POST" and bool(CREATES_CONTENT.search(path))
+        return await self.client.request(method, path, urgency=urgency, creates=creates, **parts)

@@ -34,7 +34,7 @@ class SignIn:
         return bool(self._settings().client_id and self._settings().client_secret())
 
     async def close(self) -> None:
-        if "_wire" in vars(self):
+        if "_transport" in vars(self):
             await self._transport.http.aclose()
 
     def address(self, callback: str, state: str, verifier: str) -> str:

@@ -2,16 +2,12 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
 import tenacity
-from githubkit import GitHubCore, UnauthAuthStrategy
-from githubkit.exception import RequestError, RequestFailed
-from githubkit.throttling import LocalThrottler
 
 from frontier.clock import Clock
 from frontier.github import errors
@@ -40,25 +36,18 @@ class Reply(NamedTuple):
     next_url: str | None
     date: float | None
     """GitHub's own time of the answer."""
+    response: httpx.Response
 
 
-class Transport(GitHubCore[UnauthAuthStrategy]):
-    """githubkit with no cache, retry, throttle or token of its own: those must follow Hostler's clock."""
+class Transport:
+    """Sends one request. Tokens, rate limits and retries are its callers' work."""
 
     def __init__(self, api_url: Callable[[], str]) -> None:
-        super().__init__(
-            UnauthAuthStrategy(), http_cache=False, auto_retry=False, throttler=LocalThrottler(10_000)
-        )
         self.requests: Counter[int] = Counter()
         self._api_url = api_url
         self.http = httpx.AsyncClient(
             headers={"User-Agent": "Hostler"}, timeout=None, transport=Connections()
         )
-
-    @asynccontextmanager
-    async def get_async_client(self) -> AsyncGenerator[httpx.AsyncClient, None]:
-        # githubkit keeps its client in a context variable, so each task would build another.
-        yield self.http
 
     async def send(
         self,
@@ -77,18 +66,15 @@ class Transport(GitHubCore[UnauthAuthStrategy]):
             headers["If-None-Match"] = etag
         try:
             async with asyncio.timeout(DEADLINE):
-                answer = await self.arequest(
+                response = await self.http.request(
                     method, self._url(path), params=params or None, json=json, headers=headers
                 )
-            response = answer.raw_response
-        except RequestFailed as failed:
-            response = failed.response.raw_response
         except TimeoutError:
             self.requests[0] += 1
             raise errors.TimedOut(None, f"GitHub did not answer {method} {path} in {DEADLINE}s") from None
-        except RequestError as error:
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
             self.requests[0] += 1
-            cause = str(error.exc) or type(error.exc).__name__
+            cause = str(error) or type(error).__name__
             raise errors.Unavailable(None, f"cannot reach {self._api_url()}: {cause}") from None
         self.requests[response.status_code] += 1
         return response
@@ -129,7 +115,7 @@ def reply_of(response: httpx.Response) -> Reply:
     except ValueError:
         raise errors.Unavailable(status, f"{response.url.host} did not answer in JSON") from None
     date = parsedate_to_datetime(headers["date"]).timestamp() if "date" in headers else None
-    return Reply(status, data, headers.get("etag"), response.links.get("next", {}).get("url"), date)
+    return Reply(status, data, headers.get("etag"), response.links.get("next", {}).get("url"), date, response)
 
 
 def complaint(response: httpx.Response) -> str:
