@@ -59,15 +59,15 @@ class PreselectionCheck:
         }
         earlier, began = self._refresher.under_way(), self._background.clock.now()
         try:
-            (judged, reading), (others, around) = await asyncio.gather(
+            (judged, batch), (others, around) = await asyncio.gather(
                 self._reader.refresh(ref.project, here, Urgency.PICK, run=ref),
                 self._reader.insist(elsewhere, Urgency.PICK, run=ref),
             )
             # A look takes two round trips to this one, and one that is slower is not waited for.
             await finished(earlier, timeout=min(self._background.clock.now() - began, RIVAL_DEADLINE))
-            around.add(reading.surroundings)
+            around.add(batch.related)
             unheard = await self._follow_up(ref, needed, {ref, *judged, *others}, around)
-            comments = await self._comments(ref, reading.groundwork) if reading.groundwork else ()
+            comments = await self._comments(ref, batch.run_inputs) if batch.run_inputs else ()
         except GitHubError as error:
             self._projects.failed(ref.project, error)
             raise
@@ -75,20 +75,20 @@ class PreselectionCheck:
             if not self._is_readable(other.project):
                 raise Unavailable(None, f"it may have to wait for {other}, whose Project is not yet read")
         await self._await_rivals(optional)
-        seen, groundwork = (
-            next((each for each in reading.snapshots if each.issue.ref == ref), None),
-            reading.groundwork,
+        seen, run_inputs = (
+            next((each for each in batch.snapshots if each.issue.ref == ref), None),
+            batch.run_inputs,
         )
-        if not (seen and groundwork):
+        if not (seen and run_inputs):
             raise NotFound(404, f"{ref} was deleted or transferred")
         return Brief(
             title=seen.issue.title,
             body=seen.body,
             comments=comments,
             delivered=self._delivered(ref, around.deliveries),
-            base_branch=groundwork.base_branch or watch.default_branch,
-            base_sha=groundwork.base_sha,
-            branch_sha=groundwork.branch_sha,
+            base_branch=run_inputs.base_branch or watch.default_branch,
+            base_sha=run_inputs.base_sha,
+            branch_sha=run_inputs.branch_sha,
         )
 
     def _needed(self, ref: Ref) -> dict[Ref, bool]:
@@ -170,12 +170,12 @@ class PreselectionCheck:
                 self._overdue[refreshes[task]] += 1
                 task.add_done_callback(lambda done: self._overdue.subtract([refreshes[done]]))
 
-    async def _comments(self, ref: Ref, groundwork: RunInputs) -> tuple[Comment, ...]:
-        people = {who: 0.0 for each in groundwork.remarks for who in (each.author, each.editor)}
+    async def _comments(self, ref: Ref, run_inputs: RunInputs) -> tuple[Comment, ...]:
+        people = {who: 0.0 for each in run_inputs.comments for who in (each.author, each.editor)}
         writers = await self._writers.among(ref.project, people, Urgency.PICK)
         return tuple(
             Comment(each.id, ref, False, each.author, True, each.body, each.created)
-            for each in groundwork.remarks
+            for each in run_inputs.comments
             if each.author in writers and each.editor in writers
         )
 

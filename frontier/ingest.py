@@ -30,7 +30,7 @@ class IssueIngest:
         self._cache = cache
         self._tickets = 0
         self._tidied_at = 0
-        self._glanced: dict[Ref, int] = {}
+        self._summarised: dict[Ref, int] = {}
         self._read: dict[Ref, int] = {}
         self._written: dict[Ref, tuple[int, Label]] = {}
 
@@ -41,7 +41,7 @@ class IssueIngest:
 
     def passed_over(self, ref: Ref) -> None:
         """It changed and was of no interest. A read already under way must not bring back its past."""
-        self._glanced[ref] = self.ticket()
+        self._summarised[ref] = self.ticket()
 
     def wrote(self, ref: Ref, added: Label, removed: Label) -> None:
         if details := self._cache.details(ref):
@@ -50,13 +50,13 @@ class IssueIngest:
             details.ledger.lent |= Label.NEXT in added and Label.NEXT not in details.ledger.modifiers
             self._written[ref] = self.ticket(), self._written.get(ref, (0, NONE))[1] | added | removed
 
-    def glances(self, seen: Iterable[Issue], ticket: int) -> set[Ref]:
+    def summaries(self, seen: Iterable[Issue], ticket: int) -> set[Ref]:
         """Returns those that changed."""
         changed = set()
         for issue in seen:
-            if self._glanced.get(issue.ref, 0) > ticket:
+            if self._summarised.get(issue.ref, 0) > ticket:
                 continue
-            self._glanced[issue.ref] = ticket
+            self._summarised[issue.ref] = ticket
             if known := self._cache.issues.get(issue.ref):
                 issue.details, issue.title = known.details, issue.title or known.title
                 if known.details and known.fate != issue.fate:
@@ -76,7 +76,7 @@ class IssueIngest:
         if self._read.get(ref, 0) > ticket:
             return set()
         self._read[ref] = ticket
-        changed = self.glances([seen.issue, *seen.blockers, *seen.children, *seen.pulls], ticket)
+        changed = self.summaries([seen.issue, *seen.blockers, *seen.children, *seen.pulls], ticket)
         issue = self._cache.issues.get(ref, seen.issue)
         overtaken = ref not in self._cache.issues or issue.fate != seen.issue.fate
         (self.outdated.add if overtaken or self.is_behind(seen) else self.outdated.discard)(ref)
@@ -99,7 +99,7 @@ class IssueIngest:
     def tidy(self) -> None:
         """No read lasts from one tidying to the next."""
         old, self._tidied_at = self._tidied_at, self._tickets
-        self._glanced = {ref: ticket for ref, ticket in self._glanced.items() if ticket > old}
+        self._summarised = {ref: ticket for ref, ticket in self._summarised.items() if ticket > old}
         self._read = {ref: ticket for ref, ticket in self._read.items() if ticket > old}
         self._written = {ref: write for ref, write in self._written.items() if write[0] > old}
         self.outdated = {ref for ref in self.outdated if ref.project in self._cache.graph.known.watched}

@@ -26,7 +26,7 @@ from frontier.rules.refs import Ref
 from frontier.rules.status import Recalled
 from frontier.writers import Writers
 
-IN_FULL, AT_A_GLANCE = 50, 100
+IN_FULL, IN_SUMMARY = 50, 100
 """How many Issues one query reads."""
 SURELY_IN_TIME = 10
 MOST_TRIES = 4
@@ -44,23 +44,23 @@ def by_project(wanted: Wanted) -> dict[str, dict[Ref, bool]]:
 Query = tuple[list[Ref], list[int]]
 
 
-def _queries(full: list[Ref], glanced: list[int]) -> list[Query]:
-    count = max(ceil(len(full) / IN_FULL), ceil(len(glanced) / AT_A_GLANCE))
+def _queries(full: list[Ref], summarised: list[int]) -> list[Query]:
+    count = max(ceil(len(full) / IN_FULL), ceil(len(summarised) / IN_SUMMARY))
     return [
-        (full[n * IN_FULL : (n + 1) * IN_FULL], glanced[n * AT_A_GLANCE : (n + 1) * AT_A_GLANCE])
+        (full[n * IN_FULL : (n + 1) * IN_FULL], summarised[n * IN_SUMMARY : (n + 1) * IN_SUMMARY])
         for n in range(count)
     ]
 
 
-def _halves(full: list[Ref], glanced: list[int]) -> list[Query]:
-    some, others = (len(full) + 1) // 2, len(glanced) // 2
-    return [(full[:some], glanced[:others]), (full[some:], glanced[others:])]
+def _halves(full: list[Ref], summarised: list[int]) -> list[Query]:
+    some, others = (len(full) + 1) // 2, len(summarised) // 2
+    return [(full[:some], summarised[:others]), (full[some:], summarised[others:])]
 
 
-def _is_too_large(error: Unavailable, full: list[Ref], glanced: list[int]) -> bool:
+def _is_too_large(error: Unavailable, full: list[Ref], summarised: list[int]) -> bool:
     """GitHub does not always say that size was the cause."""
     if isinstance(error, TooHeavy):
-        return len(full) + len(glanced) > 1
+        return len(full) + len(summarised) > 1
     return len(full) > SURELY_IN_TIME and not isinstance(error, RateLimited)
 
 
@@ -91,19 +91,19 @@ class Reader:
         """Returns what was judged anew. Without `keep`, an Issue that is of no interest is let go."""
         watched = self._projects.watched(project)
         full = [ref for ref, in_full in wanted.items() if in_full and watched]
-        glanced = [ref.number for ref, in_full in wanted.items() if not (in_full and watched)]
+        summarised = [ref.number for ref, in_full in wanted.items() if not (in_full and watched)]
         judged, whole = set(), IssueBatch(project)
-        queries = deque(_queries(full, glanced))
+        queries = deque(_queries(full, summarised))
         while queries:
             (some, others), ticket = queries.popleft(), self._ingest.ticket()
-            reading = await self._projects.guarded(project, self._read(project, some, others, urgency, run))
-            if reading is None:
+            batch = await self._projects.guarded(project, self._read(project, some, others, urgency, run))
+            if batch is None:
                 queries.extendleft(reversed(_halves(some, others)))
                 continue
-            judged |= await self._projects.guarded(project, self._take(reading, ticket, urgency, keep))
-            whole.surroundings.add(reading.surroundings)
-            if reading.groundwork:
-                whole.groundwork, whole.snapshots = reading.groundwork, reading.snapshots
+            judged |= await self._projects.guarded(project, self._take(batch, ticket, urgency, keep))
+            whole.related.add(batch.related)
+            if batch.run_inputs:
+                whole.run_inputs, whole.snapshots = batch.run_inputs, batch.snapshots
         return judged, whole
 
     async def insist(
@@ -111,28 +111,28 @@ class Reader:
     ) -> tuple[set[Ref], RelatedIssues]:
         """Read across Projects, each apart from the others. What cannot be read holds its dependents."""
         judged: set[Ref] = set()
-        surroundings = RelatedIssues()
+        related = RelatedIssues()
 
         async def from_one(project: str, some: Wanted) -> None:
             ticket = self._ingest.ticket()
             try:
                 if not self._projects.fault(project):
-                    found, reading = await self.refresh(project, some, urgency, run=run)
+                    found, batch = await self.refresh(project, some, urgency, run=run)
                     judged.update(found)
-                    surroundings.add(reading.surroundings)
+                    related.add(batch.related)
                     return
                 changed = self._ingest.unreachable(some)
             except RateLimited:
                 raise
             except GitHubError as error:
                 if isinstance(error, NotFound) and not self._projects.watched(project):
-                    changed = self._ingest.glances((Issue(ref, Fate.UNREADABLE) for ref in some), ticket)
+                    changed = self._ingest.summaries((Issue(ref, Fate.UNREADABLE) for ref in some), ticket)
                 else:
                     changed = self._ingest.unreachable(some)
             judged.update(self._cache.commit(changed, urgent=urgency <= Urgency.PICK))
 
         await asyncio.gather(*(from_one(project, some) for project, some in by_project(wanted).items()))
-        return judged, surroundings
+        return judged, related
 
     async def complete(self, refs: Iterable[Ref], urgency: Urgency) -> None:
         """Read whatever the verdicts on these Issues still lack."""
@@ -153,34 +153,34 @@ class Reader:
         self,
         project: str,
         full: list[Ref],
-        glanced: list[int],
+        summarised: list[int],
         urgency: Urgency,
         run: Ref | None,
     ) -> IssueBatch | None:
         """None if it must be asked in parts."""
         since = {ref.number: self._ledger(ref).events.at for ref in full}
         issues, hostler = self._projects.issues(project, urgency), await self._projects.hostler()
-        read = partial(issues.read, since, glanced, self._projects.vocabulary, hostler, run)
+        read = partial(issues.read, since, summarised, self._projects.vocabulary, hostler, run)
         try:
-            reading = await caught_up(
+            batch = await caught_up(
                 # The cache knows the older mentions, except those from a Project that it has not read.
                 partial(read, every_mention=bool(run) and self._projects.has_unread()),
-                lambda reading: bool(reading.late) or any(map(self._ingest.is_behind, reading.snapshots)),
+                lambda batch: bool(batch.late) or any(map(self._ingest.is_behind, batch.snapshots)),
                 self._clock,
             )
         except Unavailable as error:
-            if _is_too_large(error, full, glanced):
+            if _is_too_large(error, full, summarised):
                 return None
             raise
-        if reading.late:
-            raise Unavailable(200, f"GitHub has {reading.late[0]}, but would not show it just now")
-        if reading.project != project and project in self._projects.watches:
-            raise Moved(301, f"{project} is now {reading.project}", "")
-        return reading
+        if batch.late:
+            raise Unavailable(200, f"GitHub has {batch.late[0]}, but would not show it just now")
+        if batch.project != project and project in self._projects.watches:
+            raise Moved(301, f"{project} is now {batch.project}", "")
+        return batch
 
-    async def _take(self, reading: IssueBatch, ticket: int, urgency: Urgency, keep: bool) -> set[Ref]:
+    async def _take(self, batch: IssueBatch, ticket: int, urgency: Urgency, keep: bool) -> set[Ref]:
         kept: list[tuple[Snapshot, Links]] = []
-        for seen in reading.snapshots:
+        for seen in batch.snapshots:
             links = await self.links(seen.body, seen.issue.ref)
             if keep or links.blocks or seen.history.labels & STATES or seen.issue.ref in self._cache.issues:
                 kept.append((seen, links))
@@ -188,12 +188,12 @@ class Reader:
                 self._ingest.passed_over(seen.issue.ref)
         hostler = await self._projects.hostler()
         writers, memories, _ = await asyncio.gather(
-            self._writers.among(reading.project, self._actors(kept, urgency), urgency),
+            self._writers.among(batch.project, self._actors(kept, urgency), urgency),
             asyncio.gather(*(self._recall(seen, urgency) for seen, _ in kept)),
             self._read_ahead(kept, urgency),
         )
-        changed = self._ingest.glances(reading.glances, ticket)
-        if self._projects.watched(reading.project):
+        changed = self._ingest.summaries(batch.summaries, ticket)
+        if self._projects.watched(batch.project):
             for (seen, links), recalled in zip(kept, memories, strict=True):
                 changed |= self._ingest.snapshot(seen, links, Evidence(hostler, writers, recalled), ticket)
         return self._cache.commit(changed, urgent=urgency <= Urgency.PICK)
@@ -215,7 +215,7 @@ class Reader:
             if links.blocks and (not details or details.by_writer is None):
                 acts.append((seen.history.author, seen.created))
             if self._is_about_to_start(seen, urgency):
-                acts += [(speaker, 0) for speaker in seen.speakers]
+                acts += [(commenter, 0) for commenter in seen.commenters]
             for actor, at in acts:
                 actors[actor] = max(at, actors.get(actor, 0))
         return actors
@@ -236,6 +236,6 @@ class Reader:
         await self.insist(unknown, urgency)
 
     async def _recall(self, seen: Snapshot, urgency: Urgency) -> Recalled:
-        if seen.hostler_spoke and not self._cache.details(seen.issue.ref):
+        if seen.hostler_commented and not self._cache.details(seen.issue.ref):
             return await self._publisher.recall(seen.issue.ref, urgency)
         return Recalled()

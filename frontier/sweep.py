@@ -9,7 +9,7 @@ from frontier.cache import IssueCache
 from frontier.clock import Clock
 from frontier.comments import Comments
 from frontier.github.budget import MINUTE, Urgency
-from frontier.github.issues_rest import IssuePage, Listed
+from frontier.github.issues_rest import IssuePage, ListedIssue
 from frontier.ingest import IssueIngest
 from frontier.projects import Projects
 from frontier.reader import Reader
@@ -126,7 +126,7 @@ class Sweeper:
         self._advance(watch, head, items, items, head.date or self._clock.now())
         self._projects.save(watch)
 
-    async def _read_all(self, watch: Watch) -> tuple[IssuePage, list[Listed]]:
+    async def _read_all(self, watch: Watch) -> tuple[IssuePage, list[ListedIssue]]:
         repository = self._projects.repository(watch.name, Urgency.SWEEP)
         head = await self._head(watch, None)
         watch.horizon = watch.horizon or int(watch.since) - SLACK
@@ -146,7 +146,7 @@ class Sweeper:
     async def _head(self, watch: Watch, etag: str | None) -> IssuePage:
         return await self._projects.repository(watch.name, Urgency.SWEEP).recently_updated(etag)
 
-    async def _back_to(self, watch: Watch, head: IssuePage, horizon: float) -> list[Listed]:
+    async def _back_to(self, watch: Watch, head: IssuePage, horizon: float) -> list[ListedIssue]:
         items, page = list(head.items or ()), head
         while items and items[-1].updated >= horizon:
             if not (following := await self._projects.repository(watch.name, Urgency.SWEEP).after(page)):
@@ -155,7 +155,7 @@ class Sweeper:
             items += page.items or ()
         return items
 
-    async def _concerned_by(self, watch: Watch, item: Listed) -> dict[Ref, bool]:
+    async def _concerned_by(self, watch: Watch, item: ListedIssue) -> dict[Ref, bool]:
         """What to read because of an item in a list, and whether in full."""
         ref = Ref(watch.name, item.number)
         if item.is_pull:
@@ -166,7 +166,7 @@ class Sweeper:
         return {ref: True} if item.open and (await self._reader.links(item.body, ref)).blocks else {}
 
     def _advance(
-        self, watch: Watch, head: IssuePage, items: list[Listed], changed: list[Listed], now: float
+        self, watch: Watch, head: IssuePage, items: list[ListedIssue], changed: list[ListedIssue], now: float
     ) -> None:
         first = head.items or []
         watch.horizon = now - SLACK

@@ -13,6 +13,7 @@ PROTECTION = """query($owner: String!, $name: String!, $ref: String!) {
 
 
 async def tip(repo: Repository, branch: str) -> str | None:
+    """Read the SHA of a branch's latest commit. None if there is no such branch."""
     try:
         return await repo.get(f"/git/ref/heads/{quote(branch)}", lambda ref: str(ref["object"]["sha"]))
     except NotFound:
@@ -20,7 +21,7 @@ async def tip(repo: Repository, branch: str) -> str | None:
 
 
 async def move(repo: Repository, branch: str, sha: str, *, exists: bool) -> None:
-    """Forward only."""
+    """Fast-forward a branch to `sha`, or create it there."""
     git = repo.api.rest.git
     if exists:
         await git.async_update_ref(repo.owner, repo.name, f"heads/{quote(branch)}", sha=sha, force=False)
@@ -29,11 +30,12 @@ async def move(repo: Repository, branch: str, sha: str, *, exists: bool) -> None
 
 
 async def delete(repo: Repository, ref: str) -> None:
+    """Delete a ref, given in full, such as `refs/heads/topic`."""
     await repo.api.rest.git.async_delete_ref(repo.owner, repo.name, quote(ref.removeprefix("refs/")))
 
 
 async def demands_signatures(repo: Repository, branch: str) -> bool:
-    """Rulesets and the older branch protection each answer in a place of their own."""
+    """Check whether a ruleset or classic branch protection requires signed commits."""
 
     async def rules() -> tuple[str, ...]:
         try:
@@ -53,7 +55,7 @@ async def demands_signatures(repo: Repository, branch: str) -> bool:
 
 
 async def signed_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
-    """GitHub signs an App's commit as long as it names no author or committer."""
+    """Create a commit that GitHub signs, which it does when an App names no author or committer."""
     made = await repo.api.rest.git.async_create_commit(
         repo.owner, repo.name, tree=tree, parents=list(parents), message=message
     )

@@ -1,4 +1,4 @@
-"""One installation's rate limits, and who gives way when they run short. No I/O."""
+"""Rate-limit accounting for one installation, with a reserve for the more urgent calls. No I/O."""
 
 import re
 from collections import deque
@@ -14,35 +14,40 @@ IN_TRANSIT = 2
 
 
 class Urgency(IntEnum):
+    """The priority of a call. A lower value may use more of each rate limit."""
+
     LANDING = 0
     """Pull requests and merges."""
     WRITE = 1
+    """Labels and comments that someone is waiting for."""
     PICK = 2
     """The pre-selection check, and what a webhook points at."""
     SWEEP = 3
     AUDIT = 4
 
 
-# The share of each limit that an urgency may use. What reads leave is the reserve for writes.
+# The share of each limit that an urgency may use. The rest is kept for more urgent calls.
 SHARE = {Urgency.LANDING: 1, Urgency.WRITE: 0.96, Urgency.PICK: 0.9, Urgency.SWEEP: 0.85, Urgency.AUDIT: 0.7}
-# Of a minute's points, labels and comments leave some to reads: they can wait, and a start should not.
+# Labels and comments can wait a minute, so they leave points to the reads that start a Run.
 MINUTE_SHARE = SHARE | {Urgency.WRITE: 0.8}
 POINTS_A_MINUTE: dict[Resource, int] = {"core": 900, "graphql": 2000}
 
 
 def endpoint_of(method: str, path: str) -> str:
-    """GitHub counts a minute's points by endpoint. These are coarser than its own, to be safe."""
+    """Name the endpoint that a call's points count against. The grouping is coarser than GitHub's."""
     area = re.search(r"/(?:repos/[^/]+/[^/?]+|repositories/\d+)/([^/?]+)", path)
     return f"{method} {area[1] if area else '/'}"
 
 
 class CallCost(NamedTuple):
+    """What one call counts against."""
+
     resource: Resource
     urgency: Urgency
     writes: bool = False
     creates: bool = False
     endpoint: str = ""
-    """Left out, the call stands for one to whichever endpoint is the busiest."""
+    """Empty to ask about whichever endpoint is the busiest."""
 
     @property
     def points(self) -> int:
@@ -51,13 +56,15 @@ class CallCost(NamedTuple):
 
 @dataclass(slots=True)
 class Quota:
+    """An hourly limit, as GitHub's `x-ratelimit-*` headers report it."""
+
     limit: int
     remaining: int
     reset: float
 
 
 class Window:
-    """At most `limit` units in any `span` seconds, in as tight a burst as the caller likes."""
+    """A sliding window that allows `limit` units in any `span` seconds."""
 
     def __init__(self, limit: int, span: float) -> None:
         self._limit = limit
@@ -78,7 +85,7 @@ class Budget:
         self._points: dict[Resource, dict[str, Window]] = {"core": {}, "graphql": {}}
         self._content = (Window(80, MINUTE), Window(500, HOUR))
         self._paused_until = 0.0
-        self._strikes = 0
+        self._refusals = 0
 
     def free_at(self, call: CallCost) -> float:
         """When the call can be afforded. A time in the past means now."""
@@ -104,19 +111,19 @@ class Budget:
         return windows.setdefault(call.endpoint, Window(POINTS_A_MINUTE[call.resource], MINUTE))
 
     def observe(self, resource: Resource, quota: Quota) -> None:
-        """Replies overtake one another, so within one period the lowest count is the latest."""
+        """Record a reported quota. Replies arrive out of order, so a period's lowest count wins."""
         known = self.quotas.get(resource)
         if not known or (quota.reset, -quota.remaining) >= (known.reset, -known.remaining):
             self.quotas[resource] = quota
 
     def refused(self, call: CallCost, retry_after: float | None, now: float) -> float:
-        """GitHub says that a limit was passed. Returns when to try again."""
+        """Record that GitHub refused a call over a rate limit, and return when to try again."""
         quota = self.quotas.get(call.resource)
         if retry_after is not None:
             self._paused_until = max(self._paused_until, now + retry_after)
         elif quota and quota.remaining == 0 and quota.reset > now:
             return quota.reset
         elif self._paused_until <= now:
-            self._strikes = self._strikes + 1 if now < self._paused_until + MINUTE else 0
-            self._paused_until = now + MINUTE * 2 ** min(self._strikes, 4)
+            self._refusals = self._refusals + 1 if now < self._paused_until + MINUTE else 0
+            self._paused_until = now + MINUTE * 2 ** min(self._refusals, 4)
         return self._paused_until

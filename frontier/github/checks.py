@@ -1,4 +1,4 @@
-"""A commit's checks, whether Check runs or statuses, and posting a Check run."""
+"""Reading a commit's checks (check runs and commit statuses), and posting a check run."""
 
 import asyncio
 from collections.abc import Mapping
@@ -45,7 +45,7 @@ class Check(NamedTuple):
     app: int | None = None
     summary: str = ""
     has_log: bool = False
-    """It is from GitHub Actions."""
+    """True for a job of GitHub Actions."""
     suite: int | None = None
 
 
@@ -68,6 +68,7 @@ def _status(data: "types.SimpleCommitStatusTypeForResponse") -> Check:
 
 
 async def read(repo: Repository, sha: str) -> tuple[Check, ...]:
+    """Read the checks that count for a commit, without those that a later run has replaced."""
     runs, statuses = await asyncio.gather(
         repo.all(f"/commits/{sha}/check-runs", _run, "check_runs"),
         repo.all(f"/commits/{sha}/status", _status, "statuses"),
@@ -75,14 +76,15 @@ async def read(repo: Repository, sha: str) -> tuple[Check, ...]:
     # A workflow that starts twice cancels its first run, which stays in the list.
     newest = {(run.app, run.name): run for run in sorted(runs)}
     kept = (run for run in runs if run.result is not Result.STALLED or newest[run.app, run.name] is run)
-    overruled = await _overruled(repo, sha, runs)
-    return (*(run for run in kept if run.id not in overruled), *statuses)
+    superseded = await _superseded(repo, sha, runs)
+    return (*(run for run in kept if run.id not in superseded), *statuses)
 
 
-async def _overruled(repo: Repository, sha: str, runs: tuple[Check, ...]) -> set[int]:
-    """A red job stays in the list when its workflow runs again on the commit, as after a title is edited.
+async def _superseded(repo: Repository, sha: str, runs: tuple[Check, ...]) -> set[int]:
+    """Find red jobs that a later run of the same workflow and event has replaced.
 
-    Other workflows and other events may have a job of the same name, and say nothing about this one.
+    GitHub keeps listing them, as after a title is edited. A job of the same name from another workflow or
+    event replaces nothing.
     """
     pairs = [
         (red, later)
@@ -108,7 +110,7 @@ async def _overruled(repo: Repository, sha: str, runs: tuple[Check, ...]) -> set
 
 
 async def log(repo: Repository, check: Check) -> str:
-    """The end of a failed job's log, or nothing where it has expired or may not be read."""
+    """Download the end of a job's log. Empty if the log has expired or may not be read."""
     if check.has_log:
         with suppress(GitHubError):
             path = f"{repo.path}/actions/jobs/{check.id}/logs"
@@ -117,6 +119,7 @@ async def log(repo: Repository, check: Check) -> str:
 
 
 async def post(repo: Repository, sha: str, existing: int | None, fields: Mapping[str, Any]) -> int:
+    """Create a check run, or update the one with the id `existing`. Returns its id."""
     checks = repo.api.rest.checks
     if existing:
         await checks.async_update(repo.owner, repo.name, existing, **fields)

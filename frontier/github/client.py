@@ -1,4 +1,4 @@
-"""Hostler as a GitHub App: who it is, where it is installed, and a Client for each installation."""
+"""The GitHub App: its identity, its installations, and a client for each of them."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -30,7 +30,7 @@ class AppInfo(NamedTuple):
 
     @property
     def author(self) -> tuple[str, str]:
-        """Its name and address in a commit."""
+        """The App's name and email address for commits."""
         return self.login, f"{self.login}@users.noreply.github.com"
 
 
@@ -66,6 +66,7 @@ class GitHub:
         return self._transport.requests
 
     def of(self, project_or_owner: str) -> InstallationClient:
+        """Get the client of the installation on a repository's owner."""
         owner = project_or_owner.partition("/")[0].lower()
         if owner not in self.clients:
             self.clients[owner] = InstallationClient(self._transport, self._clock, partial(self._mint, owner))
@@ -81,7 +82,7 @@ class GitHub:
         return self._app
 
     def login(self) -> str | None:
-        """The App's own, once `app()` has read it."""
+        """The App's login. None until `app()` has read it."""
         return self._app.login if self._app else None
 
     async def installations(self) -> list[Installation]:
@@ -106,8 +107,10 @@ class GitHub:
         return found
 
     async def as_app(self, method: str, path: str, **parts: Any) -> Reply:
+        """Send a request with the App's JWT, and not an installation's token."""
+
         async def attempt() -> Reply:
-            return reply_of(await self._transport.send(method, path, self._signed(), **parts))
+            return reply_of(await self._transport.send(method, path, self._jwt(), **parts))
 
         return await retried(attempt, self._clock)
 
@@ -121,7 +124,7 @@ class GitHub:
             apps = self.api.rest.apps
             made = (await apps.async_create_installation_access_token(self._installed[owner])).json()
         except NotFound:
-            # Passed on as it is, it would read as "this Issue does not exist".
+            # A caller would take NotFound to mean that its Issue does not exist.
             self._installed.pop(owner, None)
             raise absent from None
         now = self._clock.now()
@@ -129,8 +132,8 @@ class GitHub:
         # Early enough that a token just handed to git outlasts a slow push.
         return InstallationToken(made["token"], now, now + max(life - 5 * MINUTE, MINUTE))
 
-    def _signed(self) -> str:
-        """Signed afresh each time, so that a rotated key takes effect."""
+    def _jwt(self) -> str:
+        """Make the App's JWT. The key is read each time, so that a rotated one takes effect."""
         settings = self._settings()
         if (key := rsa_key_in(settings.private_key() or "")) is None:
             source = settings.private_key_file or f"${settings.private_key_env}"

@@ -1,7 +1,7 @@
-"""Connections to GitHub, kept for the next request.
+"""A connection pool that stays cheap in a burst.
 
-httpx's own pool looks at every connection for every other one, twice a request, so a burst cost it more than
-all the rest of the work. Here each pool has one connection, and the one used last is used next.
+httpx's own pool compares every pair of connections twice a request, which cost more than all the other work.
+So this keeps a stack of clients with one connection each, and reuses the latest.
 """
 
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -14,13 +14,15 @@ LIMITS = httpx.Limits(max_keepalive_connections=1, keepalive_expiry=30)
 
 class Connections(httpx.AsyncBaseTransport):
     def __init__(self) -> None:
-        self._trust = httpx.create_ssl_context()
+        self._ssl_context = httpx.create_ssl_context()
         self._idle: list[httpx.AsyncClient] = []
         self._closed = False
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         # A client and not a transport, since only a client obeys the proxy variables.
-        client = self._idle.pop() if self._idle else httpx.AsyncClient(verify=self._trust, limits=LIMITS)
+        client = (
+            self._idle.pop() if self._idle else httpx.AsyncClient(verify=self._ssl_context, limits=LIMITS)
+        )
         try:
             response = await client.send(request, stream=True)
         except BaseException:
@@ -43,9 +45,11 @@ class Connections(httpx.AsyncBaseTransport):
 
 
 class _Body(httpx.AsyncByteStream):
-    def __init__(self, stream: httpx.AsyncByteStream, afterwards: Callable[[], Awaitable[None]]) -> None:
+    """A response body that runs a callback when it is closed."""
+
+    def __init__(self, stream: httpx.AsyncByteStream, on_close: Callable[[], Awaitable[None]]) -> None:
         self._stream = stream
-        self._afterwards = afterwards
+        self._on_close = on_close
 
     def __aiter__(self) -> AsyncIterator[bytes]:
         return aiter(self._stream)
@@ -54,4 +58,4 @@ class _Body(httpx.AsyncByteStream):
         try:
             await self._stream.aclose()
         finally:
-            await self._afterwards()
+            await self._on_close()

@@ -13,7 +13,8 @@ class Unavailable(GitHubError):
 
 
 class TimedOut(Unavailable):
-    pass
+    """GitHub did not answer before the deadline."""
+
 
 
 class TooHeavy(Unavailable):
@@ -35,10 +36,12 @@ class NotFound(GitHubError):
 
 
 class Gone(GitHubError):
-    """410."""
+    """410: the Issue was deleted, or Issues are turned off."""
 
 
 class Moved(GitHubError):
+    """A redirect, as for a renamed repository or a transferred Issue."""
+
     def __init__(self, status: int | None, message: str, location: str) -> None:
         super().__init__(status, message)
         self.location = location
@@ -49,4 +52,4 @@ class Forbidden(GitHubError):
 
 
 class Rejected(GitHubError):
-    """405, 409 or 422: GitHub understood, and will not."""
+    """405, 409 or 422: GitHub understood the request and refused it."""

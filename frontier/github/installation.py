@@ -1,4 +1,4 @@
-"""Calls as one installation of the App: its token, its budget, REST and GraphQL."""
+"""The client of one installation: its token, its rate limits, and REST and GraphQL calls."""
 
 import asyncio
 import re
@@ -14,7 +14,7 @@ from frontier.clock import Clock
 from frontier.github import errors, lag
 from frontier.github.budget import MINUTE, Budget, CallCost, Quota, Urgency, endpoint_of
 from frontier.github.limiter import RequestLimiter
-from frontier.github.transport import Reply, Transport, complaint, is_passing, reply_of, retried
+from frontier.github.transport import Reply, Transport, error_message, is_transient, reply_of, retried
 
 REPOSITORY = re.compile(r"/repos/([^/]+/[^/?]+)|/repositories/(\d+)")
 GRAPH_ERRORS: dict[str, type[errors.GitHubError]] = {
@@ -50,7 +50,7 @@ class InstallationClient:
         self._token: InstallationToken | None = None
         self._minting = asyncio.Lock()
         self._slots = RequestLimiter()
-        self._lines: defaultdict[CallCost, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._write_locks: defaultdict[CallCost, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def token(self) -> str:
         async with self._minting:
@@ -59,7 +59,7 @@ class InstallationClient:
             return self._token.value
 
     def spare(self, urgency: Urgency) -> bool:
-        """Whether the budget allows reads that could be done without."""
+        """Check whether the rate limits allow optional reads of this urgency now."""
         calls = (CallCost("core", urgency), CallCost("graphql", urgency))
         return max(map(self.budget.free_at, calls)) <= self._clock.now()
 
@@ -85,7 +85,12 @@ class InstallationClient:
         creates: bool = False,
         patience: float | None = None,
     ) -> Reply:
-        """Raises RateLimited past `patience` seconds: by default a write waits its turn, a read does not."""
+        """Send a REST request.
+
+        `patience` is how many seconds to wait for a rate limit before raising RateLimited. By default a write
+        waits as long as it takes, and a read not at all. A request that `creates` content is never sent
+        twice.
+        """
         call = CallCost(
             "core", urgency, writes=method != "GET", creates=creates, endpoint=endpoint_of(method, path)
         )
@@ -96,7 +101,7 @@ class InstallationClient:
     async def pages(
         self, path: str, *, params: Mapping[str, Any] | None = None, urgency: Urgency, key: str | None = None
     ) -> list[Any]:
-        """Every page or an error, never a part. `key` names the list where GitHub wraps it."""
+        """Read every page of a list, or raise. `key` names the list if the reply is an object."""
         reply = await self.request("GET", path, params={"per_page": 100, **(params or {})}, urgency=urgency)
         items = []
         while True:
@@ -115,18 +120,22 @@ class InstallationClient:
         partial: bool = False,
         patience: float | None = None,
     ) -> GraphReply:
-        """The variables `owner` and `name` say whose slots it takes. A mutation is sent once."""
+        """Send a GraphQL request. A mutation is never sent twice.
+
+        The variables `owner` and `name` tell the limiter which Project it is for. With `partial`, a reply
+        with both data and errors is returned, and not raised.
+        """
         mutates = query.lstrip().startswith("mutation")
         call = CallCost("graphql", urgency, writes=mutates, creates=mutates)
         project = f"{variables.get('owner')}/{variables['name']}".lower() if "name" in variables else None
         body = {"query": query, "variables": variables}
         answer = (await self._call(call, project, patience, "POST", "/graphql", json=body)).data
-        data, faults = answer.get("data"), answer.get("errors") or []
-        if not data or (faults and not partial):
-            first = faults[0] if faults else {}
+        data, problems = answer.get("data"), answer.get("errors") or []
+        if not data or (problems and not partial):
+            first = problems[0] if problems else {}
             kind = GRAPH_ERRORS.get(first.get("type", ""), errors.Unavailable)
             raise kind(200, f"GitHub refused a query: {first.get('message', 'it gave no data')}")
-        return GraphReply(data, faults)
+        return GraphReply(data, problems)
 
     async def download(self, path: str, *, urgency: Urgency, limit: int) -> str:
         """The last `limit` bytes of a file that GitHub serves by redirect, such as a job's log."""
@@ -146,22 +155,22 @@ class InstallationClient:
         **parts: Any,
     ) -> Reply:
         async def send() -> httpx.Response:
-            await self._afford(call, patience)
+            await self._wait_for_budget(call, patience)
             token = await self.token()
             async with self._slots.take(project, call.urgency):
                 return await self._transport.send(method, path, token, **parts)
 
         async def attempt() -> Reply:
-            response = await lag.caught_up(send, self._is_premature, self._clock)
+            response = await lag.caught_up(send, self._is_lagging, self._clock)
             if self._refused_token(response):
                 self._token = None
-            return self._account(call, response)
+            return self._record_reply(call, response)
 
         def worth_repeating(error: BaseException) -> bool:
             if isinstance(error, errors.RateLimited):
                 return call.writes and patience is None
             # A refused token did nothing, whereas a creation that failed may yet have happened.
-            return isinstance(error, errors.Unauthorized) or (is_passing(error) and not call.creates)
+            return isinstance(error, errors.Unauthorized) or (is_transient(error) and not call.creates)
 
         return await retried(attempt, self._clock, worth_repeating)
 
@@ -170,21 +179,26 @@ class InstallationClient:
         token = self._token if response.status_code == 401 else None
         return token if token and response.request.headers["authorization"].endswith(token.value) else None
 
-    def _is_premature(self, response: httpx.Response) -> bool:
+    def _is_lagging(self, response: httpx.Response) -> bool:
+        """Check whether GitHub refused only because a token or an object is too new."""
         if token := self._refused_token(response):
             return self._clock.now() < token.made_at + lag.NEW_TOKEN
-        return response.status_code == 422 and any(sign in complaint(response).lower() for sign in lag.UNSEEN)
+        return response.status_code == 422 and any(
+            sign in error_message(response).lower() for sign in lag.NOT_YET_VISIBLE
+        )
 
-    async def _afford(self, call: CallCost, patience: float | None) -> None:
-        in_line = call.writes and patience is None
-        async with self._lines[call] if in_line else nullcontext():
+    async def _wait_for_budget(self, call: CallCost, patience: float | None) -> None:
+        """Wait until the rate limits allow the call, and count it."""
+        queued = call.writes and patience is None
+        async with self._write_locks[call] if queued else nullcontext():
             while (wait := (free_at := self.budget.free_at(call)) - self._clock.now()) > 0:
-                if not in_line and wait > (patience or 0):
+                if not queued and wait > (patience or 0):
                     raise _limited(None, free_at)
                 await self._clock.sleep(wait)
             self.budget.spend(call, self._clock.now())
 
-    def _account(self, call: CallCost, response: httpx.Response) -> Reply:
+    def _record_reply(self, call: CallCost, response: httpx.Response) -> Reply:
+        """Record the reply's rate-limit headers, and return the reply or raise its error."""
         headers, status = response.headers, response.status_code
         counts = [headers.get(f"x-ratelimit-{name}", "") for name in ("limit", "remaining", "reset")]
         # A 401 reports the quota of anonymous callers.
@@ -192,8 +206,8 @@ class InstallationClient:
             self.budget.observe(call.resource, Quota(*map(int, counts)))
         if not _is_over_a_limit(response):
             reply = _graph_reply(response) if call.resource == "graphql" else reply_of(response)
-            faults = reply.data.get("errors") if call.resource == "graphql" else None
-            if not any(fault.get("type", "").startswith("RATE_LIMIT") for fault in faults or ()):
+            problems = reply.data.get("errors") if call.resource == "graphql" else None
+            if not any(problem.get("type", "").startswith("RATE_LIMIT") for problem in problems or ()):
                 return reply
         after = headers.get("retry-after", "")
         retry_at = self.budget.refused(call, int(after) if after.isdecimal() else None, self._clock.now())
@@ -209,16 +223,16 @@ def _graph_reply(response: httpx.Response) -> Reply:
         if HEAVY.search(error.message) or response.elapsed.total_seconds() > GIVES_UP_AFTER:
             raise errors.TooHeavy(error.status, error.message) from None
         raise
-    for fault in reply.data.get("errors") or ():
-        if fault.get("type") not in GRAPH_ERRORS and HEAVY.search(fault.get("message", "")):
-            raise errors.TooHeavy(200, f"GitHub gave up on a query: {fault['message']}")
+    for problem in reply.data.get("errors") or ():
+        if problem.get("type") not in GRAPH_ERRORS and HEAVY.search(problem.get("message", "")):
+            raise errors.TooHeavy(200, f"GitHub gave up on a query: {problem['message']}")
     return reply
 
 
 def _is_over_a_limit(response: httpx.Response) -> bool:
     if response.status_code not in (403, 422):
         return response.status_code == 429
-    words = complaint(response).lower()
+    words = error_message(response).lower()
     return "retry-after" in response.headers or "rate limit" in words or "submitted too quickly" in words
 
 

@@ -1,4 +1,7 @@
-"""Reads the Issues of one repository, in one round trip where GitHub allows."""
+"""Reading one repository's Issues through GraphQL, in one round trip where GitHub allows.
+
+An Issue is read either in full, with its body, history and links, or as a summary: its title and state.
+"""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -23,7 +26,7 @@ from frontier.rules.refs import Ref
 class RunInputs(NamedTuple):
     """What a Run needs besides the Issue's own text."""
 
-    remarks: list[IssueComment]
+    comments: list[IssueComment]
     base_branch: str | None
     base_sha: str | None
     branch_sha: str | None
@@ -31,11 +34,12 @@ class RunInputs(NamedTuple):
 
 @dataclass(slots=True)
 class RelatedIssues:
-    """What is learnt of the Issues that are read for a Run."""
+    """What the query for a Run found out about blockers and about mentions."""
 
     deliveries: dict[Ref, str | None] = field(default_factory=dict)
+    """The description of the pull request that finished each Issue. None if it is private."""
     mentions: dict[Ref, dict[Ref, str]] = field(default_factory=dict)
-    """For each that was read in full, the open Issues that refer to it, with their bodies."""
+    """For each Issue that was read in full, the open Issues that refer to it, with their bodies."""
 
     def add(self, more: "RelatedIssues") -> None:
         self.deliveries |= more.deliveries
@@ -44,18 +48,20 @@ class RelatedIssues:
 
 @dataclass(slots=True)
 class IssueBatch:
+    """The result of one query."""
+
     project: str
     """The repository's name today."""
     snapshots: list[Snapshot] = field(default_factory=list)
-    glances: list[Issue] = field(default_factory=list)
-    surroundings: RelatedIssues = field(default_factory=RelatedIssues)
-    groundwork: RunInputs | None = None
+    summaries: list[Issue] = field(default_factory=list)
+    related: RelatedIssues = field(default_factory=RelatedIssues)
+    run_inputs: RunInputs | None = None
     late: list[Ref] = field(default_factory=list)
     """Issues that REST has and GraphQL does not show yet."""
 
 
 def patience_at(urgency: Urgency) -> float:
-    """Work that nobody waits for sits out the limit on a minute's requests."""
+    """Seconds to wait for a rate limit. Background work waits out the per-minute one."""
     return MINUTE if urgency >= Urgency.SWEEP else 0
 
 
@@ -68,59 +74,65 @@ class IssueQueries:
     async def read(
         self,
         in_full: Mapping[int, float],
-        at_a_glance: Sequence[int],
+        in_summary: Sequence[int],
         vocabulary: Vocabulary,
         hostler: str,
         run: Ref | None = None,
         *,
         every_mention: bool = False,
     ) -> IssueBatch:
-        """`in_full` says how far back each history is needed. A `run` that is in it comes first."""
+        """Read Issues by number.
+
+        `in_full` maps each number to the time back to which its history is needed. `run` is the Issue about
+        to start; if it is in `in_full`, it must come first.
+        """
         aliases = {f"full{n}": number for n, number in enumerate(in_full)}
-        aliases |= {f"glance{n}": number for n, number in enumerate(at_a_glance)}
+        aliases |= {f"summary{n}": number for n, number in enumerate(in_summary)}
         own_run = run if run and run.project == self._project and run.number in in_full else None
-        text = query.issues(len(in_full), len(at_a_glance), surroundings=bool(run), for_a_run=bool(own_run))
+        text = query.issues(len(in_full), len(in_summary), related=bool(run), for_a_run=bool(own_run))
         branch = {"branch": f"refs/heads/{branch_for(own_run)}"} if own_run else {}
-        found = (await self._ask(text, aliases | branch))["repository"]
-        reading = IssueBatch(found["nameWithOwner"].lower())
-        missing = {*in_full, *at_a_glance}
+        found = (await self._query(text, aliases | branch))["repository"]
+        batch = IssueBatch(found["nameWithOwner"].lower())
+        missing = {*in_full, *in_summary}
         for alias, number in aliases.items():
             if not (node := found[alias]):
                 continue
             missing.discard(number)
             if (ref := shapes.ref_of(node)) != (self._project, number):
-                reading.glances.append(Issue(Ref(self._project, number), Fate.MOVED, successor=ref))
+                batch.summaries.append(Issue(Ref(self._project, number), Fate.MOVED, successor=ref))
             elif "timelineItems" in node:
                 await self._page_back(query.EARLIER_EVENTS, number, node["timelineItems"], in_full[number])
-                reading.snapshots.append(shapes.snapshot(node, vocabulary, hostler))
+                batch.snapshots.append(shapes.snapshot(node, vocabulary, hostler))
                 if run:
                     mentions = await self._mentions(number, node["mentions"], every_mention)
-                    reading.surroundings.mentions[ref] = mentions
+                    batch.related.mentions[ref] = mentions
             else:
-                reading.glances.append(shapes.glance(node))
-                if run and alias.startswith("glance"):
-                    reading.surroundings.deliveries[ref] = shapes.delivery(node, run.project)
-        for number, traced in zip(missing, await asyncio.gather(*map(self._trace, missing)), strict=True):
-            if traced:
-                reading.glances.append(traced)
+                batch.summaries.append(shapes.summary(node))
+                if run and alias.startswith("summary"):
+                    batch.related.deliveries[ref] = shapes.delivery(node, run.project)
+        for number, found_by_rest in zip(
+            missing, await asyncio.gather(*map(self._find_missing, missing)), strict=True
+        ):
+            if found_by_rest:
+                batch.summaries.append(found_by_rest)
             else:
-                reading.late.append(Ref(self._project, number))
+                batch.late.append(Ref(self._project, number))
         if own_run and found["talk"]:
-            reading.groundwork = await self._groundwork(own_run.number, found)
-        return reading
+            batch.run_inputs = await self._run_inputs(own_run.number, found)
+        return batch
 
     async def revisions(self, comment_ids: Sequence[str], clock: Clock) -> list[Revisions | None]:
-        """REST shows neither who edited a comment nor what it first said. None for a deleted one."""
-        ask = partial(self._ask, query.REVISIONS, {"ids": comment_ids})
+        """Read comments' first texts and editors, which REST lacks. None for a deleted comment."""
+        ask = partial(self._query, query.REVISIONS, {"ids": comment_ids})
         found = await caught_up(ask, lambda found: None in found["nodes"], clock)
         return [shapes.revisions(node) if node else None for node in found["nodes"]]
 
     async def await_new(self, number: int, clock: Clock) -> None:
         """Wait until an Issue that was just opened can be read."""
-        ask = partial(self._ask, query.issues(0, 1, surroundings=False, for_a_run=False), {"glance0": number})
-        await caught_up(ask, lambda found: not found["repository"]["glance0"], clock)
+        ask = partial(self._query, query.issues(0, 1, related=False, for_a_run=False), {"summary0": number})
+        await caught_up(ask, lambda found: not found["repository"]["summary0"], clock)
 
-    async def _ask(self, text: str, variables: Mapping[str, Any]) -> Json:
+    async def _query(self, text: str, variables: Mapping[str, Any]) -> Json:
         owner, name = self._project.split("/")
         reply = await self._client.graphql(
             text,
@@ -138,11 +150,12 @@ class IssueQueries:
         return data
 
     async def _page_back(self, text: str, number: int, connection: Json, until: float) -> None:
+        """Extend `connection` with earlier pages, back to the time `until`."""
         page = connection
         while page["pageInfo"]["hasPreviousPage"] and all(
             shapes.seconds(node["createdAt"]) >= until for node in shapes.nodes(page)[:1]
         ):
-            found = await self._ask(text, {"number": number, "before": page["pageInfo"]["startCursor"]})
+            found = await self._query(text, {"number": number, "before": page["pageInfo"]["startCursor"]})
             if not found["repository"]["issue"]:
                 raise Unavailable(200, f"{self._project}#{number} vanished while it was being read")
             page = found["repository"]["issue"]["page"]
@@ -154,18 +167,18 @@ class IssueQueries:
         sources = [node["source"] for node in shapes.nodes(latest)]
         return {shapes.ref_of(each): each["body"] for each in sources if each and not each["closed"]}
 
-    async def _groundwork(self, number: int, found: Json) -> RunInputs:
+    async def _run_inputs(self, number: int, found: Json) -> RunInputs:
         comments, base, branch = found["talk"]["comments"], found["defaultBranchRef"], found["branch"]
         await self._page_back(query.EARLIER_COMMENTS, number, comments, 0)
         return RunInputs(
-            remarks=[shapes.remark(node) for node in shapes.nodes(comments)],
+            comments=[shapes.comment(node) for node in shapes.nodes(comments)],
             base_branch=base["name"] if base else None,
             base_sha=base["target"]["oid"] if base else None,
             branch_sha=branch["target"]["oid"] if branch else None,
         )
 
-    async def _trace(self, number: int) -> Issue | None:
-        """GraphQL says only that it is not there. REST says whether it was deleted or transferred."""
+    async def _find_missing(self, number: int) -> Issue | None:
+        """Ask REST what became of an Issue that GraphQL did not find. None if it exists."""
         ref = Ref(self._project, number)
         try:
             try:
@@ -184,7 +197,7 @@ class IssueQueries:
 
 
 def _only_hides_an_issue(error: Json) -> bool:
-    """Any other gap in an answer could be mistaken for an empty list."""
+    """Check whether an error only nulls one Issue. Other gaps could pass for an empty list."""
     path = error.get("path") or ()
     if error.get("type") not in ("NOT_FOUND", "FORBIDDEN") or not path:
         return False

@@ -1,4 +1,4 @@
-"""The one GraphQL query that reads Issues: any number of them, in full or at a glance."""
+"""The text of the GraphQL queries that read Issues."""
 
 from functools import lru_cache
 
@@ -72,7 +72,7 @@ talk: issueOrPullRequest(number: $full0) { ... on Issue { comments(last: 100) { 
 
 
 def _document(variables: str, selection: str) -> str:
-    """GitHub refuses a fragment that is not used, so only those that are reached are added."""
+    """Build a query with only the fragments that it uses, since GitHub refuses unused ones."""
     text = (
         f"query($owner: String!, $name: String!{variables}) {{\n"
         f"repository(owner: $owner, name: $name) {{ nameWithOwner\n{selection}\n}} }}"
@@ -84,13 +84,13 @@ def _document(variables: str, selection: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def issues(in_full: int, at_a_glance: int, *, surroundings: bool, for_a_run: bool) -> str:
-    """Its variables, and the aliases of the answers, are `full0`, `full1`, ... and `glance0`, ..."""
-    full, glance = "...Seen ...SeenPull ...Full", "...Seen ...SeenPull"
-    if surroundings:
-        full, glance = f"{full} ...Mentioned", f"{glance} ...Delivery"
+def issues(in_full: int, in_summary: int, *, related: bool, for_a_run: bool) -> str:
+    """Build the query for so many Issues. Variables and aliases are `full0`, ... and `summary0`, ..."""
+    full, summary = "...Seen ...SeenPull ...Full", "...Seen ...SeenPull"
+    if related:
+        full, summary = f"{full} ...Mentioned", f"{summary} ...Delivery"
     fields = {f"full{n}": full for n in range(in_full)}
-    fields |= {f"glance{n}": glance for n in range(at_a_glance)}
+    fields |= {f"summary{n}": summary for n in range(in_summary)}
     lines = [
         f"{alias}: issueOrPullRequest(number: ${alias}) {{ {wanted} }}" for alias, wanted in fields.items()
     ]

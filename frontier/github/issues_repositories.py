@@ -7,6 +7,8 @@ from frontier.github.installation import InstallationClient
 
 
 class Found(NamedTuple):
+    """A repository that the App is installed on."""
+
     id: int
     name: str
     url: str
@@ -29,7 +31,7 @@ class Installed:
         self._pages: dict[str, RepositoryPage] = {}
 
     async def repositories(self, urgency: Urgency) -> tuple[list[Found], float | None]:
-        """With GitHub's time of the answer."""
+        """List the repositories, and give GitHub's time of the answer."""
         found: list[Found] = []
         url: str | None = "/installation/repositories?per_page=100"
         date = None

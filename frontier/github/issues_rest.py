@@ -1,4 +1,4 @@
-"""The REST side of one repository's Issues: lists of what changed, and every write."""
+"""REST calls about one repository's Issues: the lists that show what changed, and every write."""
 
 import json
 import zlib
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Reaction = Literal["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"]
 
-TELLING = (
+CHECKSUM_FIELDS = (
     "updated_at",
     "title",
     "body",
@@ -32,9 +32,12 @@ TELLING = (
     "sub_issues_summary",
     "parent_issue_url",
 )
+"""The fields that go into an Issue's checksum."""
 
 
-class Listed(NamedTuple):
+class ListedIssue(NamedTuple):
+    """An Issue or a pull request as a REST list shows it."""
+
     number: int
     is_pull: bool
     open: bool
@@ -46,11 +49,12 @@ class Listed(NamedTuple):
 
 
 class IssuePage(NamedTuple):
-    items: list[Listed] | None
+    items: list[ListedIssue] | None
     """None if nothing changed."""
     etag: str | None
     next_url: str | None
     date: float | None
+    """GitHub's time of the answer."""
 
 
 class ListedComment(NamedTuple):
@@ -76,7 +80,7 @@ class IssueEndpoints:
         return self._repo.api.rest
 
     async def recently_updated(self, etag: str | None) -> IssuePage:
-        """Its address never varies, so that its ETag holds for as long as nothing happens."""
+        """List the 100 latest updated. The URL is fixed, so that the ETag holds until a change."""
         params = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 100}
         path = f"{self._root}/issues"
         return _page(await self._client.request("GET", path, params=params, urgency=self._urgency, etag=etag))
@@ -86,6 +90,7 @@ class IssueEndpoints:
         return _page(await self._get(f"{self._root}/issues", params | ({"labels": label} if label else {})))
 
     async def after(self, page: IssuePage) -> IssuePage | None:
+        """Read the next page. None after the last."""
         return _page(await self._get(page.next_url)) if page.next_url else None
 
     async def issue(self, number: int, etag: str | None = None) -> Reply:
@@ -104,14 +109,14 @@ class IssueEndpoints:
         found = await self._client.pages(
             f"{self._root}/issues/comments", params=params, urgency=self._urgency
         )
-        return sorted(map(_posted, found))
+        return sorted(map(_listed_comment, found))
 
     async def comments_by(self, login: str, number: int) -> list[ListedComment]:
         found = await self._client.pages(f"{self._path(number)}/comments", urgency=self._urgency)
-        return [comment for comment in map(_posted, found) if comment.author == login]
+        return [comment for comment in map(_listed_comment, found) if comment.author == login]
 
-    async def opened_by(self, login: str) -> list[Listed]:
-        """The latest hundred. Where GitHub's filter matches no bot, those among everyone's latest hundred."""
+    async def opened_by(self, login: str) -> list[ListedIssue]:
+        """List an account's latest Issues. GitHub's filter may find no bot, so then it filters here."""
         path, params = f"{self._root}/issues", {"state": "all", "sort": "created", "per_page": 100}
         found = (await self._get(path, params | {"creator": login})).data or (
             await self._get(path, params)
@@ -190,11 +195,15 @@ def _page(reply: Reply) -> IssuePage:
     return IssuePage(items, reply.etag, reply.next_url, reply.date)
 
 
-def _listed(item: Json) -> Listed:
+def _listed(item: Json) -> ListedIssue:
     labels = [label["name"] for label in item["labels"]]
     # `updated_at` alone would hide a second change within one second.
-    telling = [labels, [user["login"] for user in item.get("assignees") or ()], *map(item.get, TELLING)]
-    return Listed(
+    fields = [
+        labels,
+        [user["login"] for user in item.get("assignees") or ()],
+        *map(item.get, CHECKSUM_FIELDS),
+    ]
+    return ListedIssue(
         number=item["number"],
         is_pull="pull_request" in item,
         open=item["state"] == "open",
@@ -202,7 +211,7 @@ def _listed(item: Json) -> Listed:
         labels=labels,
         body=item.get("body") or "",
         comments=item["comments"],
-        checksum=zlib.crc32(json.dumps(telling).encode()),
+        checksum=zlib.crc32(json.dumps(fields).encode()),
     )
 
 
@@ -210,7 +219,7 @@ def _author(item: Json) -> str:
     return str(item["user"]["login"]) if item["user"] else GHOST
 
 
-def _posted(item: Json) -> ListedComment:
+def _listed_comment(item: Json) -> ListedComment:
     return ListedComment(
         id=item["id"],
         node_id=item["node_id"],

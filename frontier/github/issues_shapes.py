@@ -1,4 +1,4 @@
-"""Turns GitHub's JSON about Issues into the Frontier's own types."""
+"""Parsing GitHub's GraphQL JSON about Issues into the Frontier's own types."""
 
 import sys
 from datetime import datetime
@@ -12,7 +12,7 @@ from frontier.rules.refs import Ref
 Json = dict[str, Any]
 GHOST = "ghost"
 REASONS = {"NOT_PLANNED": Fate.NOT_PLANNED, "DUPLICATE": Fate.DUPLICATE}
-ACTS = {
+EVENT_KINDS = {
     "LabeledEvent": EventKind.LABELED,
     "UnlabeledEvent": EventKind.UNLABELED,
     "RenamedTitleEvent": EventKind.RENAMED,
@@ -34,16 +34,16 @@ class Snapshot(NamedTuple):
     hidden_children: int
     assignees: tuple[str, ...]
     pulls: list[Issue]
-    """The open ones that close it, but for Hostler's own."""
-    speakers: frozenset[str]
-    hostler_spoke: bool
+    """Other people's open pull requests that close the Issue."""
+    commenters: frozenset[str]
+    hostler_commented: bool
 
 
 class IssueComment(NamedTuple):
     id: int
     author: str
     editor: str
-    """The last one, or else the author."""
+    """The last editor, or the author if nobody has edited it."""
     body: str
     created: float
 
@@ -59,7 +59,7 @@ def seconds(stamp: str) -> float:
 
 
 def login(actor: Json | None) -> str:
-    """As REST spells it. GraphQL leaves a bot's suffix out, so that it could pass for a person."""
+    """Spell a login as REST does. GraphQL omits `[bot]`, so a bot could pass for a person."""
     if not actor:
         return GHOST
     name: str = actor["login"]
@@ -67,7 +67,7 @@ def login(actor: Json | None) -> str:
 
 
 def nodes(connection: Json | None) -> list[Json]:
-    """A node that the App may not see is null."""
+    """List a connection's nodes, without the nulls that stand for what the App may not see."""
     return [node for node in connection["nodes"] if node] if connection else []
 
 
@@ -75,7 +75,7 @@ def ref_of(node: Json) -> Ref:
     return Ref(sys.intern(node["repository"]["nameWithOwner"].lower()), node["number"])
 
 
-def glance(node: Json) -> Issue:
+def summary(node: Json) -> Issue:
     if "merged" in node:
         fate = Fate.DONE if node["merged"] else Fate.UNMERGED if node["closed"] else Fate.OPEN
         return Issue(ref_of(node), fate, node["title"], is_pull=True)
@@ -91,7 +91,10 @@ def glance(node: Json) -> Issue:
 
 
 def delivery(node: Json, reader: str) -> str | None:
-    """The description of the pull request that finished it; None if `reader`'s readers may not see it."""
+    """Get the description of the pull request that finished an Issue.
+
+    None if the Issue is in a private repository other than the Project `reader`.
+    """
 
     def is_visible(each: Json) -> bool:
         return ref_of(each).project == reader or not each["repository"]["isPrivate"]
@@ -104,10 +107,10 @@ def delivery(node: Json, reader: str) -> str | None:
 
 def snapshot(node: Json, vocabulary: Vocabulary, hostler: str) -> Snapshot:
     blockers, children = nodes(node["blockedBy"]), nodes(node["subIssues"])
-    speakers = frozenset(login(comment["author"]) for comment in nodes(node["speakers"]))
+    commenters = frozenset(login(comment["author"]) for comment in nodes(node["speakers"]))
     pulls = nodes(node["closedByPullRequestsReferences"])
     return Snapshot(
-        issue=glance(node),
+        issue=summary(node),
         body=node["body"],
         created=seconds(node["createdAt"]),
         history=IssueHistory(
@@ -116,24 +119,25 @@ def snapshot(node: Json, vocabulary: Vocabulary, hostler: str) -> Snapshot:
             events=[_event(event, vocabulary) for event in nodes(node["timelineItems"])],
             edits=_edits(node),
         ),
-        blockers=[glance(blocker) for blocker in blockers],
+        blockers=[summary(blocker) for blocker in blockers],
         hidden_blockers=max(node["issueDependenciesSummary"]["totalBlockedBy"] - len(blockers), 0),
-        children=[glance(child) for child in children],
+        children=[summary(child) for child in children],
         hidden_children=max(node["subIssuesSummary"]["total"] - len(children), 0),
         assignees=tuple(user["login"] for user in nodes(node["assignees"])),
-        pulls=[glance(pull) for pull in pulls if not pull["closed"] and login(pull["author"]) != hostler],
-        speakers=speakers,
-        hostler_spoke=hostler in speakers or node["speakers"]["totalCount"] > len(node["speakers"]["nodes"]),
+        pulls=[summary(pull) for pull in pulls if not pull["closed"] and login(pull["author"]) != hostler],
+        commenters=commenters,
+        hostler_commented=hostler in commenters
+        or node["speakers"]["totalCount"] > len(node["speakers"]["nodes"]),
     )
 
 
-def remark(node: Json) -> IssueComment:
+def comment(node: Json) -> IssueComment:
     author, editor = login(node["author"]), login(node["editor"] or node["author"])
     return IssueComment(int(node["fullDatabaseId"]), author, editor, node["body"], seconds(node["createdAt"]))
 
 
 def revisions(node: Json) -> Revisions:
-    """Newest first. Despite its name, `diff` is a revision's whole text."""
+    """Parse a comment's edits. GitHub lists them newest first, and `diff` is the whole text."""
     edits = nodes(node["userContentEdits"])
     return Revisions(
         edits[-1]["diff"] if edits else node["body"], frozenset(login(each["editor"]) for each in edits)
@@ -143,12 +147,12 @@ def revisions(node: Json) -> Revisions:
 def _event(node: Json, vocabulary: Vocabulary) -> TimelineEvent:
     label = vocabulary.read([node["label"]["name"]] if node.get("label") else [])
     return TimelineEvent(
-        seconds(node["createdAt"]), ACTS[node["__typename"]], login(node.get("actor")), label
+        seconds(node["createdAt"]), EVENT_KINDS[node["__typename"]], login(node.get("actor")), label
     )
 
 
 def _edits(node: Json) -> list[TimelineEvent]:
-    """GitHub lists them newest first, and from the first edit on it lists the original text as well."""
+    """Parse a body's edits, oldest first, without the original text, which GitHub lists among them."""
     revisions = reversed(nodes(node["userContentEdits"]))
     edits = [
         TimelineEvent(seconds(each["editedAt"]), EventKind.EDITED, login(each["editor"]))

@@ -1,4 +1,4 @@
-"""GitHub answers from replicas and writes timelines in the background, so what is new may not show yet."""
+"""Retries for replication lag: something new may not show on GitHub for a few seconds."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
@@ -12,7 +12,7 @@ PAUSES = (0.25, 0.5, 1, 2, 4, 8)
 NEW_TOKEN = 5
 """For how many seconds a token that was just made may still be refused."""
 # How GitHub words a 422 about a branch, a commit, an Issue or a pull request that it does not see.
-UNSEEN = (
+NOT_YET_VISIBLE = (
     "could not resolve to a node",
     "issue not found",
     "head invalid",
@@ -28,7 +28,7 @@ async def caught_up(
     clock: Clock,
     pauses: Sequence[float] = PAUSES,
 ) -> T:
-    """The first answer that is not behind, or else the last."""
+    """Call `ask` until its answer is not `is_behind` or the pauses run out. Returns the last answer."""
 
     async def attempt() -> T:
         return await ask()

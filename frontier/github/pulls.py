@@ -66,6 +66,7 @@ class ReviewComment(NamedTuple):
 class MergeQueue(NamedTuple):
     required: bool
     holds_it: bool
+    """The pull request is in the queue."""
     merged: bool
 
 
@@ -98,7 +99,7 @@ def _review(data: "types.PullRequestReviewTypeForResponse") -> Review:
     return Review(data["id"], author, data["state"], data["body"] or "", data["commit_id"])
 
 
-def _remark(data: "types.PullRequestReviewCommentTypeForResponse") -> ReviewComment:
+def _review_comment(data: "types.PullRequestReviewCommentTypeForResponse") -> ReviewComment:
     line = data.get("line") or data.get("original_line")
     return ReviewComment(data["pull_request_review_id"], data["path"], line, data["body"])
 
@@ -108,7 +109,7 @@ async def read(repo: Repository, number: int) -> Pull:
 
 
 async def from_branch(repo: Repository, branch: str) -> list[Pull]:
-    """Open and closed ones, the open first, then the newest."""
+    """List a branch's pull requests: open ones first, then the newest."""
     found = await repo.all(f"/pulls?state=all&head={quote(f'{repo.owner}:{branch}')}", _pull)
     return sorted(
         (pull for pull in found if pull.branch == branch), key=lambda pull: (not pull.open, -pull.number)
@@ -129,12 +130,13 @@ async def request_review(repo: Repository, number: int, login: str) -> None:
 
 
 async def reviews(repo: Repository, number: int) -> tuple[Review, ...]:
-    """Oldest first."""
+    """List a pull request's reviews, oldest first."""
     return await repo.all(f"/pulls/{number}/reviews", _review)
 
 
 async def remarks(repo: Repository, number: int) -> tuple[ReviewComment, ...]:
-    return await repo.all(f"/pulls/{number}/comments", _remark)
+    """List a pull request's line comments."""
+    return await repo.all(f"/pulls/{number}/comments", _review_comment)
 
 
 async def update_branch(repo: Repository, pull: Pull) -> None:
@@ -144,7 +146,7 @@ async def update_branch(repo: Repository, pull: Pull) -> None:
 
 
 async def merge(repo: Repository, pull: Pull, title: str, message: str) -> str:
-    """Merges exactly `pull.head`, by the first method that the rules allow. Returns the new commit."""
+    """Merge exactly `pull.head`, by the first method that is allowed. Returns the new commit's SHA."""
     methods = list(MERGE_METHODS)
     while True:
         try:

@@ -1,4 +1,4 @@
-"""The App's registration: making it from a manifest, and how its webhook fares."""
+"""The App's registration on GitHub: creating it from a manifest, and reading its webhook's deliveries."""
 
 from typing import NamedTuple
 from urllib.parse import quote
@@ -54,6 +54,6 @@ async def hook_url(github: GitHub) -> str | None:
 
 
 async def recent_deliveries(github: GitHub) -> list[WebhookDelivery]:
-    """The newest first."""
+    """List the last 30 deliveries, newest first."""
     reply = await github.api.rest.apps.async_list_webhook_deliveries(per_page=30)
     return [WebhookDelivery(each["status_code"], each["status"]) for each in reply.json()]

@@ -16,7 +16,7 @@ from frontier.settings import GitHubSettings
 
 
 def web_url(api_url: str) -> str:
-    """Where the pages are, given where the API is."""
+    """Derive the address of GitHub's web pages from that of its API."""
     return api_url.removesuffix("/api/v3") if "/api/v3" in api_url else api_url.replace("://api.", "://")
 
 
@@ -26,7 +26,7 @@ class SignIn:
 
     @cached_property
     def _transport(self) -> Transport:
-        """Its own, since these calls are charged to the person and not to the App."""
+        """A separate transport, since these calls count against the person and not the App."""
         return Transport(lambda: self._settings().api_url)
 
     @property
@@ -38,6 +38,7 @@ class SignIn:
             await self._transport.http.aclose()
 
     def address(self, callback: str, state: str, verifier: str) -> str:
+        """Build the URL of GitHub's authorisation page, with a PKCE challenge."""
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode().rstrip("=")
         query = {
             "client_id": self._settings().client_id,

@@ -1,4 +1,4 @@
-"""One exchange with GitHub over the one HTTP client, and what its answer means."""
+"""Sending one HTTP request to GitHub, and turning its response into a Reply or an error."""
 
 import asyncio
 from collections import Counter
@@ -80,7 +80,7 @@ class Transport:
         return response
 
     async def tail(self, url: str, limit: int) -> str:
-        """The end of a file that GitHub redirected to. Its address is its credential."""
+        """Download the last `limit` bytes from a signed URL. No token is sent."""
         kept = b""
         try:
             async with asyncio.timeout(DEADLINE), self.http.stream("GET", url) as response:
@@ -102,11 +102,13 @@ class Transport:
 
 
 def reply_of(response: httpx.Response) -> Reply:
-    """Raises the error that the answer stands for, if any."""
+    """Parse a response, or raise the error that its status stands for."""
     status, headers = response.status_code, response.headers
     if status >= 300 and status != 304:
         request = response.request
-        message = f"GitHub answered {status} to {request.method} {request.url.path}: {complaint(response)}"
+        message = (
+            f"GitHub answered {status} to {request.method} {request.url.path}: {error_message(response)}"
+        )
         if status < 400:
             raise errors.Moved(status, message, headers.get("location", ""))
         raise ERRORS.get(status, errors.Unavailable if status >= 500 else errors.GitHubError)(status, message)
@@ -118,8 +120,8 @@ def reply_of(response: httpx.Response) -> Reply:
     return Reply(status, data, headers.get("etag"), response.links.get("next", {}).get("url"), date, response)
 
 
-def complaint(response: httpx.Response) -> str:
-    """GitHub's own words for a refusal, on one line."""
+def error_message(response: httpx.Response) -> str:
+    """Extract GitHub's error message, on one line."""
     try:
         body = response.json()
         details = [
@@ -133,15 +135,15 @@ def complaint(response: httpx.Response) -> str:
         return response.reason_phrase
 
 
-def is_passing(error: BaseException) -> bool:
-    """Worth another try at once. A hang is not: it would only hang again."""
+def is_transient(error: BaseException) -> bool:
+    """Check whether an error is worth an immediate retry. A timeout is not: it would recur."""
     return type(error) is errors.Unavailable
 
 
 async def retried(
-    attempt: Callable[[], Awaitable[T]], clock: Clock, when: Callable[[BaseException], bool] = is_passing
+    attempt: Callable[[], Awaitable[T]], clock: Clock, when: Callable[[BaseException], bool] = is_transient
 ) -> T:
-    """A few quick tries. Longer outages are left to the next sweep."""
+    """Try a call up to three times in quick succession. Longer outages are left to the next sweep."""
 
     async def call() -> T:
         return await attempt()
