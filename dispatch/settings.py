@@ -23,7 +23,7 @@ from pydantic import (
     model_validator,
 )
 
-from dispatch.runner.gateway.proxy import Host
+from dispatch.runner.gateway.hosts import Host
 from dispatch.runner.scripts import is_file, is_script
 from dispatch.runner.spec import HarnessName, Prices, SandboxMode, Secret
 from frontier.rules.levels import Level
@@ -190,6 +190,10 @@ class Defaults(Table):
     """`"none"` runs the agent with all of Hostler's own access."""
     hosts: tuple[Annotated[Name, AfterValidator(_host)], ...] = ()
     """Hosts that the agent may reach besides the model's: `host`, `host:port` or `*.domain`."""
+    downloads: tuple[Annotated[Name, AfterValidator(_host)], ...] | None = None
+    """Hosts that the agent may only download from, in place of the learned ones. `[]` allows none."""
+    private_downloads: bool = False
+    """Let downloads, and a `setup` that is not written here, reach private addresses, such as a mirror's."""
     env: dict[str, str] = Field(default_factory=dict)
     """Variables for `setup`, the agent and `verify`."""
     mounts: tuple[FilePath, ...] = ()

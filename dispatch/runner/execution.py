@@ -9,7 +9,7 @@ from dispatch.runner import harness, notes
 from dispatch.runner.environment.commands import CommandFailed
 from dispatch.runner.environment.run_environment import RunEnvironment, RunnerContext
 from dispatch.runner.failure import INTERRUPTED, Halted, RunFailed, failed, outcome_of
-from dispatch.runner.gateway.proxy import EgressProxy, allowing_line
+from dispatch.runner.gateway.network import ProjectNetwork
 from dispatch.runner.git import GitError
 from dispatch.runner.harness import locate, message
 from dispatch.runner.harness.base import AgentResult, Assignment, ProgramNeeds
@@ -33,7 +33,14 @@ class Execution:
         self._environment = RunEnvironment(context, spec, workspace, self._transcript)
         self._work = self._environment.work
         self._halt = asyncio.Event()
-        self._refused: list[str] = []
+        self._network = ProjectNetwork(
+            context.data_dir,
+            spec.project_id,
+            spec.environment,
+            context.secrets,
+            self._transcript.step,
+            learns=spec.environment.setup is None,
+        )
         self._said = message.FinalMessage("")
         self._verified: bool | None = None
         self._key = read_secret(spec.agent.key_env, spec.agent.key_file) if spec.agent else None
@@ -71,7 +78,7 @@ class Execution:
         if not _leaked(outcome):
             try:
                 if self._workspace.record.pending:
-                    async with self._environment.sandbox(EgressProxy((), self._on_refusal)) as sandbox:
+                    async with self._environment.sandbox(self._network.closed()) as sandbox:
                         await self._work.settle(sandbox)
             except Exception as error:
                 outcome = outcome_of(error)
@@ -88,7 +95,8 @@ class Execution:
             cost_usd=record.cost_usd,
             verified=self._verified,
             failure=failure and failure.model_copy(update={"message": scrub(failure.message)}),
-            refused_hosts=tuple(self._refused),
+            refused_hosts=tuple(self._network.refused),
+            private_hosts=tuple(self._network.private),
         )
         with suppress(OSError):
             self._workspace.note(outcome=outcome)
@@ -116,12 +124,9 @@ class Execution:
                 "key_refused", f"The Credential {agent.credential} has no key: {source} is missing or empty."
             )
         needs = locate.needs(agent) if agent else ProgramNeeds((), ())
-        try:
-            proxy = EgressProxy((*spec.environment.hosts, *needs.endpoints), self._on_refusal)
-        except ValueError as error:
-            return failed("setup_failed", f"In the Project's `hosts`, {error}.")
         self._environment.check_mounts()
         await self._unless_halted(self._environment.prepare())
+        proxy = self._network.for_work(needs.endpoints)
         shown = (*needs.paths, *self._environment.outside_the_data(needs.named))
         async with self._environment.sandbox(proxy, shown) as sandbox, AsyncExitStack() as services:
             note = await self._unless_halted(self._arrange(sandbox, services)) if spec.kind != "turn" else ""
@@ -244,13 +249,6 @@ class Execution:
         self._verified = complaint is None
         await self._work.settle(sandbox)
         return complaint
-
-    def _on_refusal(self, entry: str) -> None:
-        # Host names arrive in lower case, which a secret in one need not be.
-        if not any(form.lower() in entry for form in self._context.secrets.forms):
-            self._refused.append(entry)
-            line = allowing_line(self._spec.environment.hosts, self._refused)
-            self._transcript.step(f"Refused a connection to {entry}. To allow it, give the Project: {line}")
 
 
 def _leaked(outcome: Outcome) -> bool:

@@ -60,9 +60,7 @@ class Runner:
             canary.touch()
             shown = view.build((), [home], [self._context.data_dir, *self._context.hidden()])
             env = {"PATH": view.search_path(shown, ())}
-            spec = SandboxSpec(
-                view=shown, proxy=EgressProxy((), log.debug), cwd=home, home=home, scratch=folder, env=env
-            )
+            spec = SandboxSpec(view=shown, proxy=EgressProxy(), cwd=home, home=home, scratch=folder, env=env)
             async with (
                 asyncio.timeout(PROBE_DEADLINE),
                 open_sandbox(spec) as sandbox,

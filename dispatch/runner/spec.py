@@ -77,6 +77,8 @@ class EnvironmentSpec(Message):
     verify: str | None = None
     sandbox: SandboxMode = "auto"
     hosts: tuple[str, ...] = ()
+    downloads: tuple[str, ...] | None = None
+    private_downloads: bool = False
     env: dict[str, str] = Field(default_factory=dict)
     mounts: tuple[Path, ...] = ()
     services: tuple[str, ...] = ()
@@ -151,3 +153,5 @@ class Outcome(Message):
     """Whether `verify` passed; None when it was not run."""
     failure: Failure | None = None
     refused_hosts: tuple[str, ...] = ()
+    private_hosts: tuple[str, ...] = ()
+    """Those of `refused_hosts` that `private_downloads` would allow."""

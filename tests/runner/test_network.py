@@ -1,6 +1,6 @@
 import pytest
 
-from dispatch.runner.gateway.proxy import Host, is_internal
+from dispatch.runner.gateway.hosts import Host
 
 FETCH = """import http.client, os, sys, urllib.request
 way, address = sys.argv[1:]
@@ -102,8 +102,3 @@ def test_what_a_hosts_entry_allows(rule, target, allowed):
 def test_what_is_no_host_is_refused(text):
     with pytest.raises(ValueError, match="is not a host"):
         Host.parse(text)
-
-
-def test_loopback_and_link_local_addresses_are_internal():
-    assert all(map(is_internal, ["127.0.0.9", "::1", "::ffff:127.0.0.1", "0.0.0.0", "fe80::1"]))
-    assert not is_internal("192.0.2.1")

@@ -1,39 +1,34 @@
-"""The sandbox's only way out: a proxy, and direct doors to loopback ports, for the allowed hosts alone."""
+"""The sandbox's only way out: an HTTP proxy, and direct doors to the loopback ports that `hosts` names."""
 
 import asyncio
-import json
-import re
+import os
 import socket
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable
 from contextlib import closing, suppress
-from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal
 from urllib.parse import urlsplit
 
-HOST = re.compile(r"(\*\.)?[\w.-]{1,253}|[0-9a-f:]{2,39}", re.ASCII)
-PORTS = {"http": 80, "https": 443}
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
-HOP_HEADERS = (b"connection:", b"proxy-connection:", b"proxy-authorization:", b"keep-alive:")
+import h11
+
+from dispatch.files import replace_quickly
+from dispatch.runner.gateway import authority, downloads, upstream
+from dispatch.runner.gateway.client import CHUNK, RequestRefused, SandboxClient, end_to_end
+from dispatch.runner.gateway.hosts import HTTP, HTTPS, LOOPBACK, PRIVATE_LINE, Host, allowing_line
+from dispatch.runner.gateway.rules import Access, NetworkRules, scopes_of
+from dispatch.runner.gateway.upstream import Upstream, pump
+from frontier import outbound
+
+__all__ = ["EgressProxy", "Host", "Incident", "allowing_line"]
+
 MAX_CONNECTIONS = 128
-MAX_REFUSALS = 20
 DEADLINE = 30
+LOOKUP_BEHIND_PROXY = 2
+"""Seconds for a look-up that only serves to judge a name. Behind a proxy there may be no DNS."""
 TCP_LISTEN = "0A"
-Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
-
-
-def _ip(host: str) -> IPv4Address | IPv6Address | None:
-    try:
-        address = ip_address(host)
-    except ValueError:
-        return None
-    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
-
-
-def is_internal(host: str) -> bool:
-    """This Machine itself, or a cloud's metadata service."""
-    address = _ip(host)
-    return address is not None and (address.is_loopback or address.is_link_local or address.is_unspecified)
+PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+Incident = Literal["used", "unlisted", "private", "internal", "write", "unreachable"]
+"""What became of a connection: `setup` used a public host, it was refused for that reason, or it failed."""
 
 
 def _listening_ports() -> set[int]:
@@ -42,107 +37,93 @@ def _listening_ports() -> set[int]:
     return {int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == TCP_LISTEN}
 
 
-class Host(NamedTuple):
-    name: str
-    port: int | None
-    """None is any port."""
-
-    @classmethod
-    def parse(cls, text: str) -> "Host":
-        """Reads `host`, `host:port`, `*.domain` or a URL."""
-        text = text.strip()
-        with suppress(ValueError):
-            url = urlsplit(
-                text if "://" in text else f"//[{text}]" if ":" in text and _ip(text) else f"//{text}"
-            )
-            name = (url.hostname or "").removesuffix(".").encode("idna").decode()
-            if HOST.fullmatch(name):
-                return cls(name, url.port or PORTS.get(url.scheme))
-        raise ValueError(f'{text!r} is not a host; write "host", "host:port" or "*.domain"')
-
-    def covers(self, other: "Host") -> bool:
-        named = other.name.endswith(self.name[1:]) if self.name.startswith("*.") else other.name == self.name
-        return self.port in (None, other.port) and (named or {self.name, other.name} <= set(LOOPBACK))
-
-    def entry(self) -> str:
-        """As it would be written in `hosts`."""
-        name = f"[{self.name}]" if ":" in self.name else self.name
-        return name if self.port in (None, *PORTS.values()) else f"{name}:{self.port}"
-
-
-def allowing_line(hosts: Iterable[str], refused: Iterable[str]) -> str:
-    """The Project's `hosts` line, with these added."""
-    return f"hosts = {json.dumps(list(dict.fromkeys((*hosts, *refused))))}"
-
-
-async def _pump(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+def _destination(request: h11.Request) -> tuple[Host, bytes | None]:
+    """Where a proxy request goes, and its path there, which a tunnel does not have."""
+    target = request.target.decode(errors="replace")
     try:
-        while data := await source.read(1 << 16):
-            sink.write(data)
-            await sink.drain()
-        sink.write_eof()
-    except (OSError, RuntimeError):
-        sink.close()
+        if request.method == b"CONNECT":
+            name, port = Host.parse(target)
+            return Host(name, port or HTTPS), None
+        if not target.lower().startswith("http://"):
+            raise ValueError("only http:// addresses and CONNECT are proxied")
+        url = urlsplit(target)
+        return Host.parse(target), f"{url.path or '/'}{'?' * bool(url.query)}{url.query}".encode()
+    except ValueError as error:
+        raise RequestRefused(400, str(error)) from None
 
 
-async def _splice(inside: Streams, outside: Streams) -> None:
-    with closing(outside[1]):
-        await asyncio.gather(_pump(inside[0], outside[1]), _pump(outside[0], inside[1]))
+async def _splice(client: SandboxClient, outside: Upstream) -> None:
+    outside.writer.write(client.unread())
+    await asyncio.gather(pump(client.reader, outside.writer), pump(outside.reader, client.writer))
 
 
-def _answer(writer: asyncio.StreamWriter, status: str, text: str) -> None:
-    head = f"HTTP/1.1 {status}\r\nContent-Length: {len(text.encode()) + 1}\r\nConnection: close\r\n\r\n"
-    writer.write(f"{head}{text}\n".encode())
-
-
-def _read_request(head: bytes) -> tuple[Host, bytes | None]:
-    """Where a proxy request goes, and what to send there first; None for a tunnel."""
-    line, *headers = head.removesuffix(b"\r\n\r\n").split(b"\r\n")
-    method, target, version = line.decode("ascii").split()
-    if method == "CONNECT":
-        name, port = Host.parse(target)
-        return Host(name, port or 443), None
-    if not target.lower().startswith("http://"):
-        raise ValueError("only http:// addresses and CONNECT are proxied")
-    url = urlsplit(target)
-    first = f"{method} {url._replace(scheme='', netloc='').geturl() or '/'} {version}".encode()
-    kept = (header for header in headers if not header.lower().startswith(HOP_HEADERS))
-    return Host.parse(target), b"\r\n".join((first, *kept, b"Connection: close", b"", b""))
+async def _pass_whole(client: SandboxClient, outside: Upstream, request: h11.Request, path: bytes) -> None:
+    """Send on one plain request and nothing after it, which the Machine's proxy could take elsewhere."""
+    chunked = (b"transfer-encoding", b"chunked") in request.headers
+    framing = [
+        each
+        for each in request.headers
+        if each[0] == (b"transfer-encoding" if chunked else b"content-length")
+    ]
+    headers = [*end_to_end(request.headers.raw_items()), *framing, (b"Connection", b"close")]
+    outside.send_head(request.method, path, headers)
+    async for piece in client.pieces():
+        outside.writer.write(b"%x\r\n%s\r\n" % (len(piece), piece) if chunked else piece)
+        await outside.writer.drain()
+    if chunked:
+        outside.writer.write(b"0\r\n\r\n")
 
 
 class EgressProxy:
-    def __init__(self, allowed: Iterable[str], on_refusal: Callable[[str], None]) -> None:
-        self._allowed = [Host.parse(text) for text in allowed]
-        self._on_refusal = on_refusal
+    """With no arguments it allows nothing."""
+
+    def __init__(
+        self,
+        rules: NetworkRules | None = None,
+        report: Callable[[Incident, Host, str], None] = lambda *_: None,
+    ) -> None:
+        self._rules = rules or NetworkRules()
+        self._report = report
         self._servers: list[asyncio.Server] = []
         self._connections: set[asyncio.Task[None]] = set()
-        self.refused: list[str] = []
 
     def doors(self) -> dict[str, Host]:
         """Loopback addresses that lead, inside the sandbox, to the same address outside."""
         doors: dict[str, Host] = {}
-        for host in self._allowed:
-            address = _ip(host.name)
-            if host.name == "localhost" or (address and address.is_loopback):
-                names = (host.name,) if address else ("127.0.0.1", "::1")
+        for host in self._rules.hosts:
+            if host.is_loopback:
+                names = ("127.0.0.1", "::1") if host.name == "localhost" else (host.name,)
                 ports = [host.port] if host.port else _listening_ports()
                 doors |= {f"{name}:{port}": Host(host.name, port) for name in names for port in ports}
         return doors
 
-    def variables(self, port: int) -> dict[str, str]:
+    def variables(self, port: int, authorities: Path) -> dict[str, str]:
+        """What tells programs of the proxy, and of the file from `write_authorities`."""
         # Loopback is the sandbox's own, for its services and its doors.
         proxy = f"http://127.0.0.1:{port}"
         names = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": ",".join(LOOPBACK)}
-        return names | {name.upper(): value for name, value in names.items()} | {"NODE_USE_ENV_PROXY": "1"}
+        names |= {name.upper(): value for name, value in names.items()}
+        names |= {"NODE_USE_ENV_PROXY": "1", "YARN_HTTP_PROXY": proxy, "YARN_HTTPS_PROXY": proxy}
+        if self._rules.downloads:
+            # npm would post the list of what it installed, and be refused.
+            names |= dict.fromkeys(authority.OVERRIDING_VARIABLES, str(authorities)) | {
+                "npm_config_audit": "false"
+            }
+        return names | dict.fromkeys(authority.TRUST_VARIABLES, str(authorities))
 
     async def serve(self, listener: socket.socket, door: Host | None) -> None:
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             if len(self._connections) >= MAX_CONNECTIONS:
                 writer.close()
                 return
-            self._track(self._attend((reader, writer), door), writer)
+            # asyncio sets this only on sockets that it made itself.
+            writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            task = asyncio.create_task(self._attend(SandboxClient(reader, writer), door))
+            self._connections.add(task)
+            task.add_done_callback(self._connections.discard)
+            task.add_done_callback(lambda _: writer.close())
 
-        self._servers.append(await asyncio.start_server(accept, sock=listener))
+        self._servers.append(await asyncio.start_server(accept, sock=listener, limit=CHUNK))
 
     async def close(self) -> None:
         for server in self._servers:
@@ -151,49 +132,100 @@ class EgressProxy:
             task.cancel()
         await asyncio.gather(*self._connections, return_exceptions=True)
 
-    def _track(self, work: Coroutine[Any, Any, None], writer: asyncio.StreamWriter) -> None:
-        task = asyncio.create_task(work)
-        self._connections.add(task)
-        task.add_done_callback(self._connections.discard)
-        task.add_done_callback(lambda _: writer.close())
-
-    async def _attend(self, inside: Streams, door: Host | None) -> None:
-        with suppress(OSError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+    async def _attend(self, client: SandboxClient, door: Host | None) -> None:
+        # uvloop raises RuntimeError on a transport that has closed.
+        with suppress(OSError, RuntimeError, h11.ProtocolError):
             if door:
-                await _splice(inside, await self._connect(door))
-            else:
-                await self._proxy(inside)
+                outside = await upstream.connect_directly(door, await upstream.resolve(door))
+                with closing(outside.writer):
+                    return await _splice(client, outside)
+            try:
+                await self._proxy(client)
+            except RequestRefused as refusal:
+                await client.refuse(refusal.status, str(refusal))
+            except h11.RemoteProtocolError as error:
+                await client.refuse(400, f"This is no HTTP request: {error}")
 
-    async def _proxy(self, inside: Streams) -> None:
-        reader, writer = inside
+    async def _proxy(self, client: SandboxClient) -> None:
+        async with asyncio.timeout(DEADLINE):
+            request = await client.request()
+        if request is None:
+            return
+        host, path = _destination(request)
+        if (access := self._rules.access(host, tunnel=path is None)) is None:
+            self._report("unlisted", host, "")
+            raise RequestRefused(403, f"{host.entry()} is not among this Project's hosts.")
+        outside = await self._connect(host, access, tunnel=path is None)
+        try:
+            await self._relay(client, outside, access, request, path)
+        except downloads.WriteRefused:
+            self._report("write", host, "")
+            raise
+        finally:
+            outside.writer.close()
+
+    async def _relay(
+        self,
+        client: SandboxClient,
+        outside: Upstream,
+        access: Access,
+        request: h11.Request,
+        path: bytes | None,
+    ) -> None:
+        if path is not None:
+            if access == "download":
+                await downloads.pass_request(client, outside, request, path, last=True)
+            else:
+                await _pass_whole(client, outside, request, path)
+            return await pump(outside.reader, client.writer)
+        client.accept_tunnel()
+        if access != "download":
+            return await _splice(client, outside)
+        if outside.host.port != HTTP:
+            await client.end_tls(outside.host.name)
+        return await downloads.relay(client, outside)
+
+    async def _connect(self, host: Host, access: Access, *, tunnel: bool) -> Upstream:
         try:
             async with asyncio.timeout(DEADLINE):
-                host, request = _read_request(await reader.readuntil(b"\r\n\r\n"))
-        except ValueError as error:
-            return _answer(writer, "400 Bad Request", str(error))
-        if not any(rule.covers(host) for rule in self._allowed):
-            self._refuse(host.entry())
-            return _answer(writer, "403 Forbidden", f"{host.entry()} is not among this Project's hosts.")
-        try:
-            outside = await self._connect(host)
-        except (OSError, UnicodeError) as error:
-            return _answer(writer, "502 Bad Gateway", f"{host.entry()} could not be reached: {error}")
-        if request is None:
-            writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
-        else:
-            outside[1].write(request)
-        return await _splice(inside, outside)
+                outside = await self._dial(host, access, tunnel=tunnel)
+                if access == "download" and tunnel and host.port != HTTP:
+                    await outside.start_tls()
+        except (OSError, ValueError, EOFError, asyncio.LimitOverrunError) as error:
+            reason = str(error) or "it did not answer"
+            self._report("unreachable", host, reason)
+            raise RequestRefused(502, f"{host.entry()} could not be reached: {reason}") from None
+        if access == "public":
+            self._report("used", host, "")
+        return outside
 
-    def _refuse(self, entry: str) -> None:
-        if entry not in self.refused and len(self.refused) < MAX_REFUSALS:
-            self.refused.append(entry)
-            self._on_refusal(entry)
+    async def _dial(self, host: Host, access: Access, *, tunnel: bool) -> Upstream:
+        scheme = "https" if tunnel and host.port != HTTP else "http"
+        proxy = outbound.proxy_for(scheme, host.name, host.port or HTTPS)
+        addresses: list[str] = []
+        if proxy is None:
+            addresses = await upstream.resolve(host)
+        elif access != "listed":
+            with suppress(OSError):
+                async with asyncio.timeout(LOOKUP_BEHIND_PROXY):
+                    addresses = await upstream.resolve(host)
+        if scope := self._rules.forbidden(access, scopes_of(host.name, addresses)):
+            self._report("private" if scope == "private" else "internal", host, "")
+            place = f"a private address, which needs {PRIVATE_LINE}" if scope == "private" else "this Machine"
+            raise RequestRefused(403, f"{host.entry()} leads to {place}.")
+        if proxy is None:
+            return await upstream.connect_directly(host, addresses)
+        return await upstream.connect_by_proxy(host, proxy, tunnel=tunnel)
 
-    async def _connect(self, host: Host) -> Streams:
-        async with asyncio.timeout(DEADLINE):
-            reader, writer = await asyncio.open_connection(host.name, host.port)
-        by_name = any(rule.covers(host) and not rule.name.startswith("*") for rule in self._allowed)
-        if not by_name and is_internal(writer.get_extra_info("peername")[0]):
-            writer.close()
-            raise OSError("it leads to this Machine, which a wildcard does not allow")
-        return reader, writer
+
+def write_authorities(folder: Path, proxy: EgressProxy | None) -> Path:
+    """Write the authorities for a sandbox to trust: the Machine's, and behind a proxy Hostler's."""
+    file = folder / "authorities.pem"
+    replace_quickly(file, outbound.authorities() + (authority.certificate() if proxy else b""))
+    return file
+
+
+def machine_variables(authorities: Path) -> dict[str, str]:
+    """For a sandbox on the Machine's own network: the Machine's proxy, and its certificate authorities."""
+    proxies = {name: value for name, value in os.environ.items() if name.lower() in PROXY_VARIABLES}
+    return proxies | dict.fromkeys(authority.TRUST_VARIABLES, str(authorities))

@@ -1,18 +1,17 @@
 """A running sandbox, in which commands share a network and a temporary folder."""
 
 import asyncio
-import os
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 from dispatch.runner.failure import RunFailed
 from dispatch.runner.folders import remove
-from dispatch.runner.gateway.proxy import EgressProxy, Host
-from dispatch.runner.git import PROXIES
+from dispatch.runner.gateway.hosts import Host
+from dispatch.runner.gateway.proxy import EgressProxy, machine_variables, write_authorities
 from dispatch.runner.sandbox import confine
 from dispatch.runner.sandbox.child import Child
 from dispatch.runner.sandbox.view import INSIDE, PYTHON, FileView
@@ -77,7 +76,7 @@ async def _receive(init_socket: socket.socket) -> tuple[bytes, list[int]]:
 
 
 async def _open_doors(
-    init_socket: socket.socket, proxy: EgressProxy, doors: Mapping[str, Host | None]
+    init_socket: socket.socket, proxy: EgressProxy, doors: Mapping[str, Host | None], authorities: Path
 ) -> dict[str, str]:
     """Serve the sockets that the sandbox's init listens on. Returns the variables that name the proxy."""
     variables = {}
@@ -85,7 +84,7 @@ async def _open_doors(
         for fd in (await _receive(init_socket))[1]:
             listener = socket.socket(fileno=fd)
             if door is None:
-                variables = proxy.variables(listener.getsockname()[1])
+                variables = proxy.variables(listener.getsockname()[1], authorities)
             await proxy.serve(listener, door)
     return variables
 
@@ -103,7 +102,6 @@ async def _close(init_socket: socket.socket, process: asyncio.subprocess.Process
 async def _confinement(spec: SandboxSpec, stack: AsyncExitStack) -> tuple[list[str], Path]:
     """What goes before the sandbox's init's command line, and the temporary folder."""
     online = spec.proxy is None
-    spec.scratch.mkdir(exist_ok=True)
     if spec.view and confine.LINUX:
         return confine.bubblewrap(spec.view, spec.scratch, spec.home, online=online), Path("/tmp")
     tmp = spec.scratch / "tmp"
@@ -120,6 +118,10 @@ async def open_sandbox(spec: SandboxSpec) -> AsyncIterator[Sandbox]:
     if proxy:
         # Seatbelt shares the Machine's loopback, so there the doors are open already.
         doors = {**(proxy.doors() if confine.LINUX else {}), "127.0.0.1:0": None}
+    spec.scratch.mkdir(exist_ok=True)
+    authorities = write_authorities(spec.scratch, proxy)
+    if spec.view:
+        spec = replace(spec, view=replace(spec.view, readable=[*spec.view.readable, authorities]))
     async with AsyncExitStack() as stack:
         prefix, tmp = await _confinement(spec, stack)
         argv = [*prefix, *program("sandbox_init"), *doors]
@@ -140,9 +142,9 @@ async def open_sandbox(spec: SandboxSpec) -> AsyncIterator[Sandbox]:
         stack.push_async_callback(_close, init_socket, process)
         if proxy:
             stack.push_async_callback(proxy.close)
-            network = await _open_doors(init_socket, proxy, doors)
+            network = await _open_doors(init_socket, proxy, doors, authorities)
         else:
-            network = {name: os.environ[name] for name in PROXIES if name in os.environ}
+            network = machine_variables(authorities)
         if (await _receive(init_socket))[0] != b".":
             raise _unavailable((await process.communicate())[1].decode(errors="replace").strip()[-500:])
         own = {"HOME": str(spec.home), "TMPDIR": str(tmp), "USER": confine.USER, "LANG": "C.UTF-8"}
