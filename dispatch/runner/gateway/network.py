@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dispatch.files import replace_quickly
+from dispatch.runner.failure import RunFailed
 from dispatch.runner.gateway.hosts import HTTPS, Host, allowing_line
 from dispatch.runner.gateway.proxy import EgressProxy, Incident
 from dispatch.runner.gateway.rules import NetworkRules
@@ -47,12 +48,12 @@ class ProjectNetwork:
 
     def for_setup(self) -> EgressProxy:
         """For a found `setup`, or the repository's own, on the base. The hosts that it uses are learned."""
-        listed = [Host.parse(text) for text in self._environment.downloads or ()]
+        listed = _parsed(self._environment.downloads or ())
         return EgressProxy(self._rules(listed, any_public_host=True), self._on_incident)
 
     def for_work(self, endpoints: Iterable[str] = ()) -> EgressProxy:
         """For the agent, `verify`, and `setup` on other code than the base's."""
-        self._downloads.update(map(Host.parse, self._environment.downloads or ()), self._learned())
+        self._downloads.update(_parsed(self._environment.downloads or ()), self._learned())
         rules = self._rules(self._downloads)
         return EgressProxy(
             replace(rules, hosts=[*rules.hosts, *map(Host.parse, endpoints)]), self._on_incident
@@ -74,7 +75,7 @@ class ProjectNetwork:
         return self._refusal(self.refused) if self.refused else ""
 
     def _rules(self, downloads: set[Host] | list[Host], *, any_public_host: bool = False) -> NetworkRules:
-        hosts = [Host.parse(text) for text in self._environment.hosts]
+        hosts = _parsed(self._environment.hosts)
         return NetworkRules(hosts, downloads, any_public_host, self._environment.private_downloads)
 
     def _learned(self) -> list[Host]:
@@ -108,6 +109,13 @@ class ProjectNetwork:
             self.refused.append(entry)
             self.private += [entry] if incident == "private" else []
             self._note(self._refusal([entry]))
+
+
+def _parsed(entries: Iterable[str]) -> list[Host]:
+    try:
+        return [Host.parse(text) for text in entries]
+    except ValueError as error:
+        raise RunFailed("setup_failed", f"In the Project's `hosts` or `downloads`, {error}.") from None
 
 
 def _learnable(address: str) -> Host | None:
