@@ -25,7 +25,7 @@ from pydantic import (
 
 from dispatch.runner.gateway.hosts import Host
 from dispatch.runner.scripts import is_file, is_script
-from dispatch.runner.spec import HarnessName, Prices, SandboxMode, Secret
+from dispatch.runner.spec import HarnessName, Prices, SandboxMode, Secret, WrittenBy
 from frontier.rules.levels import Level
 from frontier.settings import (
     Duration,
@@ -97,6 +97,13 @@ def _host(text: str) -> str:
     return text
 
 
+def _repository_path(text: str) -> str:
+    path = text.strip().replace("\\", "/").removeprefix("./").strip("/")
+    if not path or ".." in path.split("/") or "\0" in path:
+        raise ValueError('write a path inside the repository, such as "package.json" or "**/*.lock"')
+    return path
+
+
 def _address(text: str) -> str:
     host, _, port = text.strip().rpartition(":")
     if not host or not port.isdecimal() or int(port) > 65535:
@@ -110,6 +117,7 @@ AgeAfter = Annotated[float, BeforeValidator(lambda value: inf if fold(value) == 
 Pacing = Annotated[PositiveInt | None, BeforeValidator(lambda value: None if fold(value) == "off" else value)]
 Effort = Annotated[Literal["minimal", "low", "medium", "high", "xhigh", "max"], BeforeValidator(fold)]
 ProjectName = Annotated[Name, StringConstraints(pattern=r"^[\w.-]+/[\w.-]+$")]
+RepositoryPath = Annotated[str, AfterValidator(_repository_path)]
 Address = Annotated[str, AfterValidator(_address)]
 
 
@@ -145,6 +153,8 @@ class FleetSettings(Table):
     """How long a concluded Run's transcript is kept."""
     min_free_disk_mb: NonNegativeInt = 1024
     """With less free space than this in the data folder, new Runs wait."""
+    cache_mb: NonNegativeInt = 20_480
+    """The most that each Machine keeps of Environments that no checkout is on."""
 
 
 class Defaults(Table):
@@ -179,11 +189,13 @@ class Defaults(Table):
     daily_budget_usd: PositiveFloat | None = None
     """The most for one Project in 24 hours; in `[defaults]`, also for all, if `[fleet]` has none."""
     setup: str | None = None
-    """A shell command run on the base's code before the agent, with the network."""
+    """A shell command that installs the dependencies. Without it one is found, and `""` runs none."""
+    setup_files: tuple[RepositoryPath, ...] | None = None
+    """The files that a written `setup` depends on, as globs. Without it, the whole commit."""
     setup_secrets: tuple[str, ...] = ()
     """Variables of Hostler's environment that `setup` alone gets."""
     verify: str | None = None
-    """A shell command that must pass before the work is pushed."""
+    """A shell command that must pass before work is pushed. Without it one is found, and `""` runs none."""
     prompt_template: FilePath | None = None
     """A Jinja file that replaces the prompt's template."""
     sandbox: Annotated[SandboxMode, BeforeValidator(fold)] = "auto"
@@ -207,6 +219,18 @@ class ProjectSettings(Defaults):
     """The Project's place in the fleet lane, lowest number first."""
     active: bool = True
     """An inactive Project starts targeted work only."""
+    _from_repository: frozenset[str] = frozenset()
+
+    @property
+    def setup_from(self) -> WrittenBy:
+        return self.written_by("setup")
+
+    @property
+    def verify_from(self) -> WrittenBy:
+        return self.written_by("verify")
+
+    def written_by(self, key: str) -> WrittenBy:
+        return "repository" if key in self._from_repository else "operator"
 
     def placement(self, flock: str | None, machine: str | None) -> tuple[str, str | None]:
         """A flock or a pin that was asked for replaces both of the Project's."""

@@ -79,7 +79,11 @@ async def _checks(
         async for finding in check:
             yield finding
     if project is not None:
-        for finding in await try_project(project, watched, settings, github, mirrors, runner):
+        try:
+            findings = await try_project(project, watched, settings, github, mirrors, runner)
+        finally:
+            await runner.background.close()
+        for finding in findings:
             yield finding
 
 

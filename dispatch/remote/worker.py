@@ -57,6 +57,7 @@ class Worker:
                         await asyncio.wait_for(stop.wait(), wait)
             finally:
                 await self._leave()
+                await self._runner.background.close()
 
     async def _check_in(self) -> bool:
         """Take the latest settings, and say what this Machine can do. False asks for a prompt repeat."""

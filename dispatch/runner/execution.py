@@ -1,15 +1,15 @@
 """One RunSpec from start to Outcome: checkout, setup, services, then the agent and `verify` in rounds."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeVar
 
 from dispatch.runner import harness, notes
 from dispatch.runner.environment.commands import CommandFailed
-from dispatch.runner.environment.run_environment import RunEnvironment, RunnerContext
+from dispatch.runner.environment.context import RunnerContext
+from dispatch.runner.environment.run_environment import RunEnvironment
 from dispatch.runner.failure import INTERRUPTED, Halted, RunFailed, failed, outcome_of
-from dispatch.runner.gateway.network import ProjectNetwork
 from dispatch.runner.git import GitError
 from dispatch.runner.harness import locate, message
 from dispatch.runner.harness.base import AgentResult, Assignment, ProgramNeeds
@@ -33,28 +33,21 @@ class Execution:
         self._environment = RunEnvironment(context, spec, workspace, self._transcript)
         self._work = self._environment.work
         self._halt = asyncio.Event()
-        self._network = ProjectNetwork(
-            context.data_dir,
-            spec.project_id,
-            spec.environment,
-            context.secrets,
-            self._transcript.step,
-            learns=spec.environment.setup is None,
-        )
+        self._network = self._environment.network
         self._said = message.FinalMessage("")
+        self._verify_command = ""
         self._verified: bool | None = None
         self._key = read_secret(spec.agent.key_env, spec.agent.key_file) if spec.agent else None
         context.secrets.learn(self._key)
 
-    async def run(self, stop: asyncio.Event, meanwhile: Callable[[bool], None]) -> Outcome:
-        """`meanwhile` is told, once the checkout stands, whether a spare one is worth making."""
+    async def run(self, stop: asyncio.Event) -> Outcome:
         spec = self._spec
         self._workspace.note(run=spec.run, thread=spec.thread, cost_usd=0, outcome=None)
         timer = self._context.clock.call_later(spec.timeout, self._halt.set)
         stopping = asyncio.create_task(stop.wait())
         stopping.add_done_callback(lambda _: self._halt.set())
         try:
-            outcome = await self._attempt(meanwhile)
+            outcome = await self._attempt()
         except Exception as error:
             outcome = outcome_of(error)
         finally:
@@ -95,6 +88,7 @@ class Execution:
             cost_usd=record.cost_usd,
             verified=self._verified,
             failure=failure and failure.model_copy(update={"message": scrub(failure.message)}),
+            environment=self._environment.report(),
             refused_hosts=tuple(self._network.refused),
             private_hosts=tuple(self._network.private),
         )
@@ -114,7 +108,7 @@ class Execution:
             raise Halted
         return task.result()
 
-    async def _attempt(self, meanwhile: Callable[[bool], None]) -> Outcome:
+    async def _attempt(self) -> Outcome:
         spec = self._spec
         agent = spec.agent if spec.kind != "trial" else None
         if agent and (reason := locate.missing(agent)):
@@ -124,13 +118,12 @@ class Execution:
                 "key_refused", f"The Credential {agent.credential} has no key: {source} is missing or empty."
             )
         needs = locate.needs(agent) if agent else ProgramNeeds((), ())
-        self._environment.check_mounts()
         await self._unless_halted(self._environment.prepare())
         proxy = self._network.for_work(needs.endpoints)
-        shown = (*needs.paths, *self._environment.outside_the_data(needs.named))
+        shown = (*needs.paths, *self._environment.sandboxes.outside_the_data(needs.named))
         async with self._environment.sandbox(proxy, shown) as sandbox, AsyncExitStack() as services:
             note = await self._unless_halted(self._arrange(sandbox, services)) if spec.kind != "turn" else ""
-            meanwhile(self._environment.wants_spare)
+            self._environment.look_ahead()
             if agent:
                 return await self._rounds(sandbox, agent, note)
             complaint = await self._unless_halted(self._verify(sandbox))
@@ -141,19 +134,14 @@ class Execution:
         await self._work.settle(sandbox)
         left = await self._work.advance(sandbox)
         conflicts = await self._work.merge(sandbox)
-        if commands := self._spec.environment.services:
-            self._workspace.note(pending="litter")
-            for command in commands:
-                self._transcript.step(f"Starting the service {command}")
-                try:
-                    await services.enter_async_context(self._environment.commands.service(sandbox, command))
-                except CommandFailed as error:
-                    # Only a fault on the base's own code is the Project's.
-                    code: FailureCode = "verify_failed" if await self._work.head() else "setup_failed"
-                    raise RunFailed(code, f"The service `{command}` {error}") from None
-            await self._work.disown(sandbox)
-            self._workspace.note(pending=None)
-        return notes.on_checkout(left, conflicts)
+        installed = await self._environment.catch_up(sandbox)
+        try:
+            await self._environment.start_services(sandbox, services)
+        except CommandFailed as error:
+            # Only a fault on the base's own code is the Project's.
+            code: FailureCode = "verify_failed" if await self._work.head() else "setup_failed"
+            raise RunFailed(code, str(error)) from None
+        return notes.joined(notes.on_checkout(left, conflicts), installed)
 
     async def _rounds(self, sandbox: Sandbox, agent: AgentSpec, note: str) -> Outcome:
         spec = self._spec
@@ -180,7 +168,7 @@ class Execution:
                 break
             # Where the Thread cannot be resumed, a new one must hear all that this one did.
             prompt = task
-            followup = notes.on_verify(spec.environment.verify or "", complaint)
+            followup = notes.on_verify(self._verify_command, complaint)
         return failed("verify_failed", complaint or "")
 
     def _hear(self, text: str) -> None:
@@ -232,13 +220,12 @@ class Execution:
             return None
         if marked := await self._work.marked():
             raise RunFailed("conflict_left", f"Conflict markers are left in {notes.listed(marked)}.")
-        return (
-            await self._verify(sandbox) if self._spec.environment.verify and await self._work.head() else None
-        )
+        return await self._verify(sandbox) if await self._work.head() else None
 
     async def _verify(self, sandbox: Sandbox) -> str | None:
-        if not (verify := self._spec.environment.verify):
+        if not (command := await self._environment.verify_command()):
             return None
+        verify = self._verify_command = command.text
         self._transcript.step("Running verify")
         self._workspace.note(pending="litter")
         complaint = None

@@ -3,28 +3,37 @@
 import asyncio
 import shutil
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
-import structlog
+from pydantic import ValidationError
 
-from dispatch.runner.environment.run_environment import RunnerContext
+from dispatch.runner.environment.cache import EnvironmentCache
+from dispatch.runner.environment.checkout import can_share
+from dispatch.runner.environment.commands import within_time
+from dispatch.runner.environment.context import RunnerContext
+from dispatch.runner.environment.overlays import OverlayProbe
+from dispatch.runner.environment.proofs import Proofs
+from dispatch.runner.environment.recipe import Recipes
+from dispatch.runner.environment.run_environment import RunEnvironment
 from dispatch.runner.execution import Execution
 from dispatch.runner.failure import RunFailed, outcome_of
-from dispatch.runner.folders import remove
+from dispatch.runner.folders import Scratch, remove
 from dispatch.runner.gateway.proxy import EgressProxy
-from dispatch.runner.git import GitError
 from dispatch.runner.git.checkouts import CheckoutFactory
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.machine import Report
 from dispatch.runner.sandbox import confine, view
 from dispatch.runner.sandbox.running import SandboxSpec, open_sandbox
 from dispatch.runner.secrets import Secrets
-from dispatch.runner.spec import Outcome, RunSpec, Secret
+from dispatch.runner.spec import EnvironmentReport, Outcome, RunSpec, Secret
+from dispatch.runner.transcript import Transcript
 from dispatch.runner.workspace import Workspace
+from frontier.background import Background
 from frontier.clock import Clock
 from frontier.rules.issue_status import Why
 
-log = structlog.get_logger()
+CACHE_MB = 20_480
 PROBE_DEADLINE = 60
 PROBE = 'git --version && echo >written && ! cat "$1"'
 
@@ -40,18 +49,36 @@ class Runner:
         secrets: Secrets,
         hidden: Callable[[], Collection[Path]],
         min_free_mb: Callable[[], int],
+        cache_mb: Callable[[], int] = lambda: CACHE_MB,
+        background: Background | None = None,
     ) -> None:
+        """What it does between Runs goes on in `background`, which its owner must close."""
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         data_dir = data_dir.resolve()
+        self.background = background or Background(clock)
+        scratch = Scratch(data_dir / "spares", self.background)
+        self.overlays = OverlayProbe(scratch)
         self._context = RunnerContext(
-            data_dir, mirrors, CheckoutFactory(data_dir / "spares"), clock, secrets, hidden
+            data_dir=data_dir,
+            mirrors=mirrors,
+            clock=clock,
+            secrets=secrets,
+            hidden=hidden,
+            scratch=scratch,
+            checkouts=CheckoutFactory(scratch),
+            recipes=Recipes(),
+            environments=EnvironmentCache(data_dir / "environments", scratch, clock),
+            overlays=self.overlays,
+            proofs=Proofs(data_dir / "environments"),
         )
+        self._cache_mb = cache_mb
         self._workspaces = data_dir / "workspaces"
         self._min_free_mb = min_free_mb
         self._no_sandbox: Why | None = None
 
     async def probe(self) -> None:
         """Prove that a sandbox starts, can work, and cannot read the data folder."""
+        self._context.scratch.clear()
         folder = self._context.data_dir / "probe"
         home, canary = folder / "home", folder / "canary"
         fault = f"The sandbox has no git, or does not hide the data folder. {confine.REMEDY}"
@@ -77,6 +104,7 @@ class Runner:
         if sandboxed and self._no_sandbox:
             return self._no_sandbox
         if shutil.disk_usage(self._context.data_dir).free >> 20 < (least := self._min_free_mb()):
+            self._evict(room_mb=0)
             return Why(
                 "disk_full", f"the data folder's disk has less than {least} MB free (min_free_disk_mb)"
             )
@@ -86,26 +114,30 @@ class Runner:
         return frozenset(name for name, key in credentials.items() if not (key.env or key.file) or key.read())
 
     async def execute(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
-        chores: list[asyncio.Task[None]] = []
-
-        def meanwhile(wants_spare: bool) -> None:
-            chores.append(asyncio.create_task(self._chores(spec, wants_spare)))
-
         try:
             if spec.environment.sandbox != "none" and self._no_sandbox:
                 raise RunFailed("sandbox_unavailable", self._no_sandbox.text)
             workspace = Workspace(self._workspaces, spec.workspace)
             async with workspace.held():
-                outcome = await Execution(self._context, spec, workspace, report).run(stop, meanwhile)
-            if not stop.is_set():
-                await asyncio.gather(*chores)
-            return outcome
+                return await Execution(self._context, spec, workspace, report).run(stop)
         except Exception as error:
             return outcome_of(error)
         finally:
-            for chore in chores:
-                chore.cancel()
-            await asyncio.gather(*chores, return_exceptions=True)
+            self._evict(self._cache_mb())
+            self._context.scratch.spawn(self._context.mirrors.of(spec.project_id).tidy(), "repack a mirror")
+
+    async def prepare(self, spec: RunSpec, report: Report) -> EnvironmentReport | None:
+        """Have the Project's Environment ready ahead of its Runs. Raises what would fail one of them."""
+        context = self._context
+        if not can_share(spec) or not self._cache_mb() or self.unavailable_reason(sandboxed=True):
+            return None
+        # No file of this workspace is ever made.
+        workspace = Workspace(self._workspaces, spec.workspace)
+        environment = RunEnvironment(context, spec, workspace, Transcript(report, context.secrets))
+        try:
+            return await within_time(context.clock, spec.timeout, environment.prepare_ahead())
+        finally:
+            self._evict(self._cache_mb())
 
     async def rejoin(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
         """No agent outlives the server: save what it left, or repeat an Outcome that was reached."""
@@ -126,17 +158,19 @@ class Runner:
                 # First, so that a checkout half deleted is never taken for the agent's work.
                 place.note(anchor=None, pending=None)
                 await remove(place.folder)
+            self._evict(self._cache_mb())
 
-    async def warm(self, project_id: int, base: str) -> None:
-        """Prepare the Project's next checkout ahead. A Run on a large repository does this by itself."""
-        if not self.unavailable_reason(sandboxed=False):
-            await self._context.checkouts.warm(self._context.mirrors.of(project_id), base)
+    def _evict(self, room_mb: int) -> None:
+        # Without overlays, an Environment's spare is as large as it is.
+        copies = 2 if self.overlays.result is False else 1
+        with suppress(OSError):
+            for folder in self._context.environments.evict(self._pinned, room_mb << 20, copies):
+                self._context.checkouts.drop_spares_of(folder)
 
-    async def _chores(self, spec: RunSpec, wants_spare: bool) -> None:
-        """Done while the agent works. A failure costs later Runs only time."""
-        try:
-            if wants_spare:
-                await self.warm(spec.project_id, spec.base)
-            await self._context.mirrors.of(spec.project_id).tidy()
-        except (GitError, OSError) as error:
-            log.warning("could not prepare for the next run", project=spec.project, error=str(error))
+    def _pinned(self) -> set[str]:
+        """The Environments that checkouts are on."""
+        pinned = set()
+        for folder in self.workspaces():
+            with suppress(ValidationError):
+                pinned.add(Workspace(self._workspaces, folder.name).stored_record().environment or "")
+        return pinned

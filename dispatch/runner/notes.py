@@ -35,6 +35,22 @@ def on_checkout(left: str | None, conflicts: Sequence[str]) -> str:
     return joined(moved if left else "", merged if conflicts else "")
 
 
+def on_found(setup: str, verify: Sequence[str]) -> str:
+    tests = "\n".join(verify)
+    return joined(
+        setup and f"The dependencies are installed, and their programs are on PATH. This did it:\n\n{setup}",
+        setup and tests and f"The tests seem to run with:\n\n{tests}",
+    )
+
+
+def on_setup_failure(failure: str) -> str:
+    return joined(
+        "Installing the dependencies failed, so some may be missing or out of date.",
+        failure,
+        "Install what you need if you can. If that keeps you from running the tests, say so in your reply.",
+    )
+
+
 def on_verify(command: str, complaint: str) -> str:
     return joined(
         f"Your work is committed, but it must pass the Project's `verify` command:\n\n{command}",

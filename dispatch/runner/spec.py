@@ -10,6 +10,8 @@ from frontier.settings import read_secret
 HarnessName = Literal["claude", "codex", "acp", "command"]
 Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 SandboxMode = Literal["auto", "none"]
+WrittenBy = Literal["operator", "repository"]
+CommandSource = Literal[WrittenBy, "found"]
 FailureCode = Literal[
     # The Credential cannot serve.
     "usage_limit",
@@ -73,8 +75,12 @@ class EnvironmentSpec(Message):
     """The Project's keys of the same names."""
 
     setup: str | None = None
+    """None has one found, and "" runs none. So for `verify`."""
+    setup_from: WrittenBy = "operator"
+    setup_files: tuple[str, ...] | None = None
     setup_secrets: tuple[str, ...] = ()
     verify: str | None = None
+    verify_from: WrittenBy = "operator"
     sandbox: SandboxMode = "auto"
     hosts: tuple[str, ...] = ()
     downloads: tuple[str, ...] | None = None
@@ -99,6 +105,8 @@ class RunSpec(Message):
     base_branch: str
     base: str
     """The default branch's head."""
+    setup_commit: str | None = None
+    """The head of the Project's base, on which `setup` runs, where `base` is another branch's."""
     start: str | None = None
     """Saved commits, from which a Machine with no checkout starts in place of `base`."""
     merge: tuple[str, ...] = ()
@@ -119,14 +127,17 @@ class RunSpec(Message):
     @property
     def commits(self) -> tuple[str, ...]:
         """Those that a Machine needs before it can begin."""
-        return tuple(filter(None, (self.base, self.start, *self.merge)))
+        return tuple(filter(None, (self.base, self.start, *self.merge, self.setup_commit)))
 
 
 class RunEvent(Message):
     """A line of the transcript, with known secrets removed."""
 
-    kind: Literal["step", "prompt", "text", "delta", "tool", "output", "thread", "cost"]
-    """`delta` is part of a `text` still to come. `thread` gives the Thread's id once it can be resumed."""
+    kind: Literal["step", "prompt", "text", "delta", "tool", "output", "thread", "cost", "preparing"]
+    """`delta` is part of a `text` still to come. `thread` gives the Thread's id once it can be resumed.
+
+    `preparing` names what the Environment is busy with, and is empty when that is over.
+    """
     text: str = ""
     cost_usd: float = 0
     """For `cost`: what this Run has spent so far."""
@@ -136,6 +147,18 @@ class Failure(Message):
     code: FailureCode
     message: str
     resets_at: float | None = None
+
+
+class CommandReport(Message):
+    text: str
+    source: CommandSource
+    failure: str | None = None
+    """For a found command: why `setup` failed, or why `verify` is not in use."""
+
+
+class EnvironmentReport(Message):
+    setup: CommandReport | None = None
+    verify: CommandReport | None = None
 
 
 class Outcome(Message):
@@ -152,6 +175,7 @@ class Outcome(Message):
     verified: bool | None = None
     """Whether `verify` passed; None when it was not run."""
     failure: Failure | None = None
+    environment: EnvironmentReport | None = None
     refused_hosts: tuple[str, ...] = ()
     private_hosts: tuple[str, ...] = ()
     """Those of `refused_hosts` that `private_downloads` would allow."""

@@ -22,6 +22,10 @@ class Transcript:
     def step(self, text: str) -> None:
         self.add(RunEvent(kind="step", text=text))
 
+    def preparing(self, what: str) -> None:
+        """Say what the Run is waiting for, or with no text that it has stopped waiting."""
+        self.add(RunEvent(kind="preparing", text=what))
+
     def output(self) -> Callable[[bytes], None]:
         """A sink for one command's output, in which a secret may arrive in pieces. No bytes is its end."""
         decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode

@@ -5,16 +5,36 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 from tenacity import AsyncRetrying, RetryError, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from dispatch.files import replace_quickly
 from dispatch.runner.failure import RunFailed
+from dispatch.runner.folders import Scratch
 from dispatch.runner.spec import Outcome
 
 LOCK_DEADLINE = 60
+
+
+class Places(NamedTuple):
+    checkout: Path
+    home: Path
+
+
+FIXED = Places(Path("/sandbox/checkout"), Path("/sandbox/home"))
+"""Where the sandbox shows every copy of an Environment, since what `setup` makes holds its own path."""
+
+
+class SetupRecord(BaseModel):
+    """What a checkout or an Environment was set up for. The digests are those of a Recipe."""
+
+    key: str
+    files: str | None
+    submodules: str | None
+    failure: str | None = None
+    """Why a found `setup` failed. What it had installed by then is kept."""
 
 
 class WorkspaceRecord(BaseModel):
@@ -25,7 +45,12 @@ class WorkspaceRecord(BaseModel):
     base: str | None = None
     """The base that it was made from or moved to. That is nobody's work, even once a force-push drops it."""
     setup: str | None = None
-    """The command that it was set up with."""
+    """The Project's `setup` when it was made."""
+    installed: SetupRecord | None = None
+    environment: str | None = None
+    """The Environment that it is a copy of. None if it was set up where it lies."""
+    overlay: bool = False
+    """Whether it holds only its own files, and is mounted over the Environment's."""
     run: str = ""
     """The latest Run, which the rest is about."""
     thread: str | None = None
@@ -45,6 +70,24 @@ class Workspace:
         self.scratch = self.folder / "scratch"
         self.record = WorkspaceRecord()
         self.lock: int | None = None
+        self.outside = Places(self.checkout, self.home)
+
+    @property
+    def inside(self) -> Places:
+        """Where a sandbox shows the checkout and the home."""
+        return self.outside if self.record.environment is None else FIXED
+
+    @staticmethod
+    @asynccontextmanager
+    async def temporary(scratch: Scratch, parent: Path | None = None) -> AsyncIterator["Workspace"]:
+        """A new one, which is deleted afterwards."""
+        folder = scratch.new_folder(parent)
+        workspace = Workspace(folder.parent, folder.name)
+        try:
+            async with workspace.held():
+                yield workspace
+        finally:
+            scratch.discard(folder)
 
     @asynccontextmanager
     async def held(self) -> AsyncIterator[None]:
@@ -54,11 +97,12 @@ class Workspace:
         with (self.folder / "lock").open("wb") as lock:
             await self._acquire(lock.fileno())
             self.lock = lock.fileno()
-            file = self.folder / "record.json"
-            self.record = (
-                WorkspaceRecord.model_validate_json(file.read_bytes()) if file.exists() else WorkspaceRecord()
-            )
+            self.record = self.stored_record()
             yield
+
+    def stored_record(self) -> WorkspaceRecord:
+        file = self.folder / "record.json"
+        return WorkspaceRecord.model_validate_json(file.read_bytes()) if file.exists() else WorkspaceRecord()
 
     async def _acquire(self, lock: int) -> None:
         retrying = AsyncRetrying(

@@ -16,7 +16,6 @@ class TimedOut(Unavailable):
     """GitHub did not answer before the deadline."""
 
 
-
 class TooHeavy(Unavailable):
     """GitHub gave up on a query, and would do so every time."""
 

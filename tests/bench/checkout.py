@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 from statistics import median
 
-from dispatch.runner.folders import remove
 from dispatch.runner.git.mirror import Remote
 from dispatch.runner.spec import AgentSpec
 from frontier.clock import Clock
@@ -54,10 +53,12 @@ async def measure() -> list[Figure]:
             clones, first, warm = [], [], []
             for n in range(3):
                 clones.append(await clone(repo.clone_url, folder / f"clone-{n}"))
-                await yard.runner.warm(1, large["base"])
-                warm.append(await to_first_output(yard, f"warm-{n}", **large))
-                await remove(yard.data / "spares")
+                large["project_id"] = project = n + 2  # one that has no spare yet
+                await yard.mirrors.of(project).fetch(Remote(repo.clone_url, github.tokens["writer"]))
                 first.append(await to_first_output(yard, f"first-{n}", **large))
+                await yard.idle()
+                warm.append(await to_first_output(yard, f"warm-{n}", **large))
+                await yard.idle()
     return [
         Figure("execute → agent speaks, small repository (p95)", percentile(small, 95), "ms", 100),
         Figure(f"git clone, {FILES:,} files", median(clones), "ms"),

@@ -12,7 +12,9 @@ async def yard(tmp_path, monkeypatch):
     (tmp_path / "operator").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "operator"))
     monkeypatch.setenv("KEY", KEY)
-    return Yard(tmp_path)
+    yard = Yard(tmp_path)
+    yield yard
+    await yard.runner.background.close()
 
 
 @pytest.fixture

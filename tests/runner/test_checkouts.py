@@ -134,7 +134,7 @@ async def test_a_run_that_ends_before_it_moves_still_answers_with_the_newest_wor
     here = await yard.done("touch here")
     there = await yard.done("touch there", start=here.head, workspace="two")
 
-    outcome = await yard.run("true", start=there.head, hosts=["not a host"])
+    outcome = await yard.run("true", start=there.head, mounts=["/no/such/folder"])
 
     assert (outcome.kind, outcome.head) == ("failed", there.head)
 
@@ -167,9 +167,8 @@ async def test_submodules_are_fetched_from_the_web_only_and_their_pointers_survi
 
 async def test_a_spare_checkout_is_brought_up_to_date_and_used_once(yard):
     commit(yard.origin, {"dropped": "", "kept": ""})
-    await yard.order("true")
-    await yard.runner.warm(1, yard.base)
-    inode = (yard.data / "spares/1/kept").stat().st_ino
+    await yard.runner.prepare(await yard.order("true"), yard.events.append)
+    (inode,) = (file.stat().st_ino for file in yard.data.glob("spares/*/checkout/kept"))
     (yard.origin / "dropped").unlink()
     commit(yard.origin, {"README.md": "newer\n"})
 
@@ -188,4 +187,5 @@ async def test_a_run_on_a_large_repository_leaves_a_spare_for_the_next(yard):
 
     await yard.done("touch private")
 
-    assert {path.name for path in (yard.data / "spares/1").iterdir()} == {".git", "README.md", "files"}
+    await yard.idle()
+    assert {path.name for path in yard.data.glob("spares/*/checkout/*")} == {".git", "README.md", "files"}

@@ -92,11 +92,11 @@ async def test_setup_runs_once_for_a_checkout_and_on_the_bases_code(yard):
 
 
 async def test_a_corrected_setup_is_run_on_a_new_checkout_that_has_the_work(yard):
-    first = await yard.done("touch work ~/planted", setup="true")
+    first = await yard.done("touch work ~/thread", setup="touch old")
 
     outcome = await yard.done("ls; ls ~", setup="touch ~/installed", start=first.head)
 
-    assert (outcome.text.split(), outcome.head) == (["README.md", "work", "installed"], first.head)
+    assert (outcome.text.split(), outcome.head) == (["README.md", "work", "installed", "thread"], first.head)
 
 
 async def test_a_verify_that_wrecks_the_checkout_loses_no_work(yard):
@@ -266,7 +266,6 @@ async def test_setup_secrets_are_not_left_to_the_agent(yard, monkeypatch):
     ("fields", "named"),
     [
         ({"setup": "true", "setup_secrets": ["NO_SUCH_TOKEN"]}, "NO_SUCH_TOKEN"),
-        ({"hosts": ["two words"]}, "two words"),
         ({"mounts": ["/no/such/folder"]}, "/no/such/folder"),
         ({"services": ["echo port in use; exit 1"]}, "port in use"),
     ],

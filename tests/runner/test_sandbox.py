@@ -94,7 +94,7 @@ async def test_planted_hooks_and_git_config_never_run_outside(yard):
         for key in core.fsmonitor filter.x.clean uploadpack.packObjectsHook core.alternateRefsCommand
         do git config $key $HOME/trap; done
         echo '* filter=x' >.gitattributes; echo text >work
-        ln -s {trap} ../notes/pack"""
+        ln -s {trap} {yard.checkout.parent}/notes/pack"""
 
     first = await yard.done(script, verify="true")
     second = await yard.done("echo more >>work", start=first.head)

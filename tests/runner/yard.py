@@ -64,7 +64,7 @@ class Yard:
         self.mark = f"9{uuid.uuid4().int % 10**9}"
         """A number of seconds to sleep for, by which this test's processes are told from all others."""
         self._runs = itertools.count(1)
-        mirrors = GitMirrors(self.data / "mirrors")
+        self.mirrors = mirrors = GitMirrors(self.data / "mirrors")
         self.mirror = mirrors.of(1)
         self.runner = Runner(
             self.data, mirrors, self.clock, self.secrets, lambda: self.hidden, lambda: self.min_free_mb
@@ -130,6 +130,12 @@ class Yard:
         await until(lambda: task.done() or marked_processes(self.mark))
         assert not task.done(), task.result()
         return task
+
+    async def idle(self):
+        """Wait for what the Runner does in the background."""
+        while tasks := self.runner.background.tasks:
+            await asyncio.wait(tasks)
+        assert not self.runner.background.crashes
 
     async def changed(self, outcome):
         return set(await self.mirror.changed_paths(self.base, outcome.head))

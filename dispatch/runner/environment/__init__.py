@@ -1,1 +1,1 @@
-"""Prepares a checkout for its Run: `setup`, `verify` and services."""
+"""Environments: what `setup` leaves on the base's code, prepared once and copied for each checkout."""

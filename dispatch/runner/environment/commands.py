@@ -1,14 +1,17 @@
 """The Project's own shell commands: `setup`, `verify` and its services."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager, suppress
+from typing import TypeVar
 
 from dispatch.runner.sandbox.child import TAIL, Child, tail
 from dispatch.runner.sandbox.running import Sandbox
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.transcript import Transcript
+from frontier.clock import Clock
 
+T = TypeVar("T")
 SERVICE_DEADLINE = 60
 SECRET_MARGIN = 4096
 """Read beyond what is shown, so that no secret is cut in two before it is removed."""
@@ -29,6 +32,16 @@ def _ending(status: int | None) -> str:
     return f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
 
 
+async def within_time(clock: Clock, seconds: float, work: Awaitable[T]) -> T:
+    """As `asyncio.wait_for`, by the clock that is given."""
+    async with asyncio.timeout(None) as deadline:
+        timer = clock.call_later(seconds, lambda: deadline.reschedule(0))
+        try:
+            return await work
+        finally:
+            timer.cancel()
+
+
 class Commands:
     def __init__(self, transcript: Transcript, secrets: Secrets) -> None:
         self._transcript = transcript
@@ -41,11 +54,13 @@ class Commands:
         )
         return self._secrets.scrub(b"".join(outputs).decode(errors="replace"))[-TAIL:].strip()
 
-    async def run(self, sandbox: Sandbox, command: str, env: Mapping[str, str] = {}) -> None:
+    async def run(self, sandbox: Sandbox, command: str, env: Mapping[str, str] = {}) -> str:
+        """Returns the end of its output."""
         async with sandbox.launch(_shell(command), env) as child:
             output = await self._output(child)
             if status := await child.wait():
                 raise CommandFailed(f"{_ending(status)}:\n\n{output}".strip(":\n"))
+        return output
 
     @asynccontextmanager
     async def service(self, sandbox: Sandbox, command: str) -> AsyncIterator[None]:

@@ -1,42 +1,34 @@
-"""Where a RunSpec is carried out: its sandboxes, and the making and setting up of its checkout."""
+"""Where a RunSpec is carried out: its checkout and sandbox, its services, and fresh copies for `verify`."""
 
-import os
-from collections.abc import Callable, Collection, Iterable
-from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from dispatch.runner import notes
+from dispatch.runner.environment import preparation
+from dispatch.runner.environment.cache import Environment
+from dispatch.runner.environment.checkout import WorkspaceCheckout, can_share
 from dispatch.runner.environment.commands import CommandFailed, Commands
-from dispatch.runner.failure import RunFailed
-from dispatch.runner.folders import remove
+from dispatch.runner.environment.context import RunnerContext
+from dispatch.runner.environment.found_verify import FoundVerify
+from dispatch.runner.environment.recipe import Recipe
+from dispatch.runner.environment.sandboxes import WorkspaceSandboxes
+from dispatch.runner.environment.setup import Setup, network_of
 from dispatch.runner.gateway.proxy import EgressProxy
-from dispatch.runner.git.checkouts import CheckoutFactory, is_large
-from dispatch.runner.git.mirror import GitMirror, GitMirrors
+from dispatch.runner.git.mirror import GitMirror
 from dispatch.runner.git.work import WorkspaceGit
-from dispatch.runner.sandbox import view
-from dispatch.runner.sandbox.running import Sandbox, SandboxSpec, open_sandbox
-from dispatch.runner.secrets import Secrets
-from dispatch.runner.spec import RunSpec
+from dispatch.runner.sandbox.running import Sandbox
+from dispatch.runner.spec import CommandReport, CommandSource, EnvironmentReport, RunSpec
 from dispatch.runner.transcript import Transcript
-from dispatch.runner.workspace import Workspace
-from frontier.clock import Clock
+from dispatch.runner.workspace import SetupRecord, Workspace
 from frontier.settings import read_secret
 
-# With no token: an App's would open every repository of the installation to any one of them.
-SUBMODULES = """export GIT_ALLOW_PROTOCOL=https:http
-git -c 'url.https://github.com/.insteadOf=git@github.com:' submodule update --init --recursive --checkout"""
 
-
-@dataclass(frozen=True)
-class RunnerContext:
-    """What all of a Machine's Runs share."""
-
-    data_dir: Path
-    mirrors: GitMirrors
-    checkouts: CheckoutFactory
-    clock: Clock
-    secrets: Secrets
-    hidden: Callable[[], Collection[Path]]
+class VerifyCommand(NamedTuple):
+    text: str
+    source: CommandSource
 
 
 class RunEnvironment:
@@ -50,108 +42,177 @@ class RunEnvironment:
         self.mirror: GitMirror = context.mirrors.of(spec.project_id)
         self.work = WorkspaceGit(spec, workspace, self.mirror, context.secrets)
         self.commands = Commands(transcript, context.secrets)
-        self.setup_secrets = {name: read_secret(name, None) for name in spec.environment.setup_secrets}
-        context.secrets.learn(*self.setup_secrets.values())
-        self.wants_spare = False
+        self.network = network_of(context, spec, transcript)
+        self.sandboxes = WorkspaceSandboxes(context, spec, workspace)
+        self._checkout = WorkspaceCheckout(context, spec, workspace, transcript)
+        self._recipe: Recipe | None = None
+        """The base's. A Turn has none."""
+        self._serving: Sandbox | None = None
+        context.secrets.learn(*(read_secret(name, None) for name in spec.environment.setup_secrets))
+
+    async def prepare(self) -> None:
+        """Have a checkout that is set up."""
+        self.sandboxes.check_mounts()
+        recipe = None if self._spec.kind == "turn" else await self._base_recipe()
+        if not await self._checkout.is_kept(recipe):
+            await self._checkout.make(recipe, self._spec.base)
+
+    async def prepare_ahead(self) -> EnvironmentReport | None:
+        """Have the Environment and a spare copy before a Run needs them, and start the proof of `verify`."""
+        context, spec, recipe = self._context, self._spec, await self._base_recipe()
+        self.sandboxes.check_mounts()
+        environment = await preparation.obtain(context, spec, recipe, self._transcript.add)
+        with context.environments.holding(environment):
+            if spec.environment.verify is None:
+                self._found_verify(recipe).start()
+            template = environment.template(await context.overlays.available())
+            await context.checkouts.warm(self.mirror, template, spec.base)
+        return self._report(environment.record.installed)
 
     def sandbox(
         self, proxy: EgressProxy | None, needs: Iterable[Path] = ()
     ) -> AbstractAsyncContextManager[Sandbox]:
-        spec, workspace, environment = self._spec, self._workspace, self._spec.environment
-        shown = self._view(needs) if environment.sandbox != "none" else None
-        env = {
-            "PATH": view.search_path(shown, environment.mounts),
-            "HOSTLER_ISSUE": spec.issue,
-            "CI": "true",
-            "GIT_CONFIG_NOSYSTEM": "1",
-            "GIT_TERMINAL_PROMPT": "0",
-        }
-        return open_sandbox(
-            SandboxSpec(
-                view=shown,
-                proxy=proxy,
-                cwd=workspace.checkout,
-                home=workspace.home,
-                scratch=workspace.scratch,
-                env=env | environment.env,
-                lock=workspace.lock,
-            )
+        return self.sandboxes.open(
+            proxy, needs, self._recipe if self._spec.environment.setup is None else None
         )
 
-    def _view(self, needs: Iterable[Path]) -> view.FileView:
-        context, workspace, agent = self._context, self._workspace, self._spec.agent
-        hidden = [context.data_dir, context.mirrors.root, *context.hidden()]
-        hidden += [agent.key_file] if agent and agent.key_file else []
-        mounts = self.outside_the_data(self._spec.environment.mounts)
-        shown, writable = [*mounts, *needs, self.mirror.objects], [workspace.home, workspace.notes]
-        (shown if self._spec.kind == "turn" else writable).append(workspace.checkout)
-        return view.build(shown, writable, hidden)
+    def look_ahead(self) -> None:
+        """Start what can be done while the agent works."""
+        spec, environment = self._spec, self._checkout.environment
+        if spec.kind != "trial":
+            self._replace_spare()
+            if self._recipe and environment and spec.environment.verify is None:
+                self._found_verify(self._recipe).start()
 
-    def outside_the_data(self, paths: Iterable[Path]) -> list[Path]:
-        return [path for path in paths if not self._in_data(path)]
+    def _replace_spare(self) -> None:
+        if template := self._checkout.wants_spare:
+            warming = self._context.checkouts.warm(self.mirror, template, self._spec.base)
+            self._context.scratch.spawn(warming, "make a spare checkout")
 
-    def _in_data(self, path: Path) -> bool:
-        return path.resolve().is_relative_to(self._context.data_dir)
+    async def catch_up(self, sandbox: Sandbox) -> str:
+        """Set the checkout up again if its dependency files have changed. Returns what to tell the agent."""
+        failure = await self._set_up_again(sandbox, self.work.anchor)
+        installed, recipe = self._workspace.record.installed, self._recipe
+        if failure := failure or (installed.failure if installed else None):
+            return notes.on_setup_failure(failure)
+        return (
+            notes.on_found(recipe.setup, recipe.found.verify) if recipe and recipe.source == "found" else ""
+        )
 
-    def check_mounts(self) -> None:
-        for path in self._spec.environment.mounts:
-            if not path.exists() or self._in_data(path):
-                fault = "is in the data folder, which is never shown" if path.exists() else "does not exist"
-                raise RunFailed("setup_failed", f"The mount {path} {fault}. Correct the Project's `mounts`.")
-
-    async def prepare(self) -> None:
-        """Have a checkout that is set up."""
-        spec, workspace = self._spec, self._workspace
-        if await self._is_kept():
-            return
-        workspace.note(anchor=None, pending=None)
-        await remove(workspace.checkout, workspace.notes, *([] if spec.kind == "turn" else [workspace.home]))
-        workspace.home.mkdir(exist_ok=True)
-        workspace.notes.mkdir()
-        (workspace.notes / "exclude").write_text("__pycache__/\n")
-        await self._context.checkouts.make(workspace.checkout, spec, self.mirror, self.work.config)
-        self.wants_spare = is_large(workspace.checkout)
-        has_submodules = os.path.lexists(workspace.checkout / ".gitmodules")
-        if spec.kind != "turn" and (has_submodules or spec.environment.setup):
-            async with self.sandbox(None) as sandbox:
-                if has_submodules:
-                    await self._fetch_submodules(sandbox)
-                if spec.environment.setup:
-                    await self._set_up(sandbox, spec.environment.setup)
-        workspace.note(anchor=spec.base, base=spec.base, setup=spec.environment.setup)
-
-    async def _is_kept(self) -> bool:
-        spec, record = self._spec, self._workspace.record
-        if record.anchor is None or spec.kind != "work":
-            return spec.kind == "turn" and record.anchor == spec.base
-        if record.setup == spec.environment.setup or record.pending == "work":
-            return True
-        # A new `setup` needs a checkout and a home that no agent has had; the work must be safe elsewhere.
-        return not await self.mirror.is_ancestor(record.anchor, spec.start or spec.base)
-
-    async def _fetch_submodules(self, sandbox: Sandbox) -> None:
-        self._transcript.step("Fetching submodules")
-        try:
-            await self.commands.run(sandbox, SUBMODULES)
-        except CommandFailed:
-            self._transcript.step(
-                "Some submodules stay empty. Fetch private ones in `setup`, with `setup_secrets`"
-            )
-
-    async def _set_up(self, sandbox: Sandbox, setup: str) -> None:
-        given = {name: value for name, value in self.setup_secrets.items() if value}
-        if unset := ", ".join(name for name in self.setup_secrets if name not in given):
-            raise RunFailed(
-                "setup_failed", f"`setup_secrets` names {unset}, which Hostler's environment lacks."
-            )
-        self._transcript.step("Running setup")
-        try:
-            await self.commands.run(sandbox, setup, given)
-        except CommandFailed as error:
-            raise RunFailed("setup_failed", f"`setup` {error}") from None
-        if given:
-            # Package managers write their tokens into config files, which the agent could read.
-            own = Secrets()
-            own.learn(*given.values())
-            await self.work.wipe(sandbox, own.forms, self._workspace.checkout, self._workspace.home)
+    async def _set_up_again(self, sandbox: Sandbox, commit: str) -> str | None:
+        workspace = self._workspace
+        if (installed := workspace.record.installed) is None:
+            return None
+        recipe = await self._recipe_at(commit)
+        differs = recipe.setup and recipe.files not in (None, installed.files)
+        if not differs and recipe.submodules in (None, installed.submodules):
+            return None
+        setup, failure = Setup(self._context, self._spec, workspace, self._transcript, self.network), None
+        workspace.note(pending="litter")
+        if recipe.submodules not in (None, installed.submodules):
+            await setup.fetch_submodules(sandbox)
+        if differs:
+            self._transcript.step("The dependency files have changed, so setup runs again")
+            if recipe.source == "found":
+                inside, own = workspace.inside, self._spec.environment.env
+                variables = recipe.variables(inside.checkout, inside.home, sandbox.env["PATH"])
+                sandbox.env |= variables | own | {"PATH": variables["PATH"]}
+            failure = await setup.run(sandbox, recipe)
         await self.work.disown(sandbox)
+        # After a failure nobody knows what is installed, so the next Run tries again.
+        done = {"files": "" if failure else recipe.files, "submodules": recipe.submodules, "failure": None}
+        workspace.note(pending=None, installed=installed.model_copy(update=done))
+        return failure
+
+    async def start_services(self, sandbox: Sandbox, running: AsyncExitStack) -> None:
+        """They last as long as `running`. Raises CommandFailed, whose text is a whole sentence."""
+        if not self._spec.environment.services:
+            return
+        self._workspace.note(pending="litter")
+        for command in self._spec.environment.services:
+            self._transcript.step(f"Starting the service {command}")
+            try:
+                await running.enter_async_context(self.commands.service(sandbox, command))
+            except CommandFailed as error:
+                raise CommandFailed(f"The service `{command}` {error}") from None
+        await self.work.disown(sandbox)
+        self._workspace.note(pending=None)
+        self._serving = sandbox
+        running.callback(setattr, self, "_serving", None)
+
+    async def verify_command(self) -> VerifyCommand | None:
+        """The one that is written, or a found one once it has passed on the base."""
+        spec, settings = self._spec, self._spec.environment
+        if settings.verify is not None:
+            return VerifyCommand(settings.verify, settings.verify_from) if settings.verify else None
+        recipe = await self._base_recipe()
+        found = self._found_verify(recipe)
+        if spec.kind != "trial" and found.is_awaited():
+            self._transcript.step("Waiting to see whether the found test command passes on the base")
+            await found.finish()
+        text = "\n".join(recipe.found.verify) if spec.kind == "trial" else found.adopted()
+        return VerifyCommand(text, "found") if text else None
+
+    def _found_verify(self, recipe: Recipe) -> FoundVerify:
+        copy_of_base = partial(self._fresh_copy, recipe.commit, None, None)
+        return FoundVerify(self._context, self._spec, recipe, copy_of_base)
+
+    def report(self) -> EnvironmentReport | None:
+        """Each command, where it came from, and what is wrong with a found one."""
+        return self._report(self._workspace.record.installed)
+
+    def _report(self, installed: SetupRecord | None) -> EnvironmentReport | None:
+        recipe, settings = self._recipe, self._spec.environment
+        if recipe is None:
+            return None
+        setup = CommandReport(
+            text=recipe.setup, source=recipe.source, failure=installed.failure if installed else None
+        )
+        verify: CommandReport | None = CommandReport(text=settings.verify or "", source=settings.verify_from)
+        if settings.verify is None:
+            verify = self._found_verify(recipe).report()
+        return EnvironmentReport(
+            setup=setup if setup.text else None, verify=verify if verify and verify.text else None
+        )
+
+    def fresh_copy(self, commit: str) -> AbstractAsyncContextManager[Sandbox]:
+        """A sandbox on a new checkout of the commit, set up and with its services, that no agent has had.
+
+        Raises CommandFailed, whose text is a whole sentence, if `setup` or a service fails on that commit.
+        """
+        return self._fresh_copy(commit, self._checkout.environment, self._workspace.folder, self._transcript)
+
+    @asynccontextmanager
+    async def _fresh_copy(
+        self, commit: str, environment: Environment | None, parent: Path | None, transcript: Transcript
+    ) -> AsyncIterator[Sandbox]:
+        context, spec, recipe = self._context, self._spec, await self._base_recipe()
+        async with AsyncExitStack() as stack:
+            workspace = await stack.enter_async_context(Workspace.temporary(context.scratch, parent))
+            copy = RunEnvironment(context, spec, workspace, transcript)
+            if parent:
+                copy.network = self.network
+            await copy._checkout.make(recipe, commit, environment)
+            if held := copy._checkout.environment:
+                stack.enter_context(context.environments.holding(held))
+            copy._replace_spare()
+            is_found = None in (spec.environment.setup, spec.environment.verify)
+            opening = copy.sandboxes.open(copy.network.for_work(), found=recipe if is_found else None)
+            sandbox = await stack.enter_async_context(opening)
+            fails_on_base = workspace.record.installed and workspace.record.installed.failure
+            if (failure := await copy._set_up_again(sandbox, commit)) and not fails_on_base:
+                raise CommandFailed(f"The dependency files have changed, and {failure}")
+            if self._serving and not can_share(spec):
+                # With no network of its own, the copy would find its services' ports taken by the agent's.
+                sandbox.env["TMPDIR"] = self._serving.env["TMPDIR"]
+            else:
+                await copy.start_services(sandbox, stack)
+            yield sandbox
+
+    async def _base_recipe(self) -> Recipe:
+        if self._recipe is None:
+            self._recipe = await self._recipe_at(self._spec.setup_commit or self._spec.base)
+        return self._recipe
+
+    async def _recipe_at(self, commit: str) -> Recipe:
+        return await self._context.recipes.of(self.mirror, commit, self._spec.environment)

@@ -1,6 +1,7 @@
 """A Project's bare repository, which only Hostler writes: the source of checkouts and of pushes."""
 
 import asyncio
+import os
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterable
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from dispatch.files import replace_quickly
 from dispatch.runner import git
 from dispatch.runner.git import GitError
 
@@ -31,6 +33,7 @@ CONFIG = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfsync = commit
 # Checkouts borrow the mirror's objects, so none may ever be pruned.
 TIDY = {"gc.auto": "6700", "gc.autoDetach": "false", "gc.pruneExpire": "never", "gc.packRefs": "false"}
 TIDY_EVERY = 3600
+BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +73,7 @@ class GitMirror:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.objects = path / "objects"
+        self._tags = path / "tags"
         self._fetching = asyncio.Lock()
         self._writing = asyncio.Lock()
         self._tidy_due = time.monotonic() + TIDY_EVERY
@@ -85,6 +89,20 @@ class GitMirror:
         note = self.path / "origin"
         return note.read_text(encoding="utf-8") if note.exists() else None
 
+    def tags(self) -> bytes:
+        """The repository's tags at the last fetch, as the lines of a `packed-refs` file."""
+        return self._tags.read_bytes() if self._tags.exists() else b""
+
+    def note_tags(self, lines: bytes) -> None:
+        """Their objects must be here already."""
+        replace_quickly(self._tags, lines)
+
+    async def paths(self, commit: str) -> list[str]:
+        """Every tracked file and submodule."""
+        return os.fsdecode(await git.run(self.path, "ls-tree", "-r", "-z", "--name-only", commit)).split(
+            "\0"
+        )[:-1]
+
     async def git(self, *args: str) -> str:
         """What git printed, less the last line end."""
         return (await git.run(self.path, *args)).decode(errors="replace").removesuffix("\n")
@@ -97,22 +115,28 @@ class GitMirror:
 
     async def ensure(self, remote: Callable[[], Awaitable[Remote]], *shas: str) -> None:
         """Have these commits here. Asks nothing of the remote if they already are."""
-        if not await self.missing(*shas) and not self._fetching.locked():
+        if self._tags.exists() and not await self.missing(*shas) and not self._fetching.locked():
             return
         # A fetch under way may have stored a commit but not yet its files.
         async with self._fetching:
-            if not await self.missing(*shas):
+            if self._tags.exists() and not await self.missing(*shas):
                 return
             source = await remote()
-            await self._fetch(source, "+refs/heads/*:refs/heads/*")
+            await self._fetch_all(source)
             if absent := await self.missing(*shas):
                 # On no branch any more, after a force-push or a deletion.
                 await self._fetch(source, *(f"+{sha}:refs/hostler/fetched/{sha}" for sha in absent))
 
     async def fetch(self, remote: Remote) -> None:
-        """Make `refs/heads/` what it is on the remote."""
+        """Make the branches and tags what they are on the remote."""
         async with self._fetching:
-            await self._fetch(remote, "+refs/heads/*:refs/heads/*")
+            await self._fetch_all(remote)
+
+    async def _fetch_all(self, remote: Remote) -> None:
+        await self._fetch(remote, *BRANCHES_AND_TAGS)
+        self.note_tags(
+            await git.run(self.path, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+        )
 
     async def _fetch(self, remote: Remote, *refspecs: str) -> None:
         options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")

@@ -52,6 +52,18 @@ def bubblewrap(view: FileView, scratch: Path, home: Path, *, online: bool) -> li
         argv += ["--ro-bind-try", str(path), str(path)]
     for path in view.writable:
         argv += ["--bind", str(path), str(path)]
+    for each in view.placed:
+        if each.lower:
+            argv += [
+                "--overlay-src",
+                str(each.lower),
+                "--overlay",
+                str(each.folder),
+                str(each.work),
+                str(each.at),
+            ]
+        else:
+            argv += ["--bind", str(each.folder), str(each.at)]
     for name, target in view.links.items():
         argv += ["--symlink", str(target), str(name)]
     return [*argv, *_accounts(scratch, home), "--remount-ro", "/", "--chdir", "/", "--"]

@@ -43,7 +43,8 @@ class Sandbox:
     def __init__(self, init_socket: socket.socket, cwd: Path, env: Mapping[str, str]) -> None:
         self._init_socket = init_socket
         self._cwd = cwd
-        self._env = dict(env)
+        self.env = dict(env)
+        """What every command gets."""
 
     @asynccontextmanager
     async def launch(
@@ -51,7 +52,7 @@ class Sandbox:
     ) -> AsyncIterator[Child]:
         """Leaving the block ends every process that the command started."""
         child = Child()
-        await child.start(self._init_socket, argv, self._env | dict(env), self._cwd, service=service)
+        await child.start(self._init_socket, argv, self.env | dict(env), self._cwd, service=service)
         try:
             yield child
         finally:

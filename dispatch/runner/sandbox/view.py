@@ -22,10 +22,23 @@ PRIVATE = ("/proc", "/dev", "/run", "/tmp", "/var/tmp", "/root", "/home", "/User
 
 
 @dataclass(frozen=True)
+class Placed:
+    """A writable folder that is shown at another path than its own. Linux only."""
+
+    folder: Path
+    at: Path
+    lower: Path | None = None
+    """Makes it an overlay: this folder's files show through, and are never changed."""
+    work: Path | None = None
+    """The overlay's own working folder."""
+
+
+@dataclass(frozen=True)
 class FileView:
     readable: list[Path] = field(default_factory=list)
     links: dict[Path, Path] = field(default_factory=dict)
     writable: tuple[Path, ...] = ()
+    placed: tuple[Placed, ...] = ()
 
     def shows(self, path: Path) -> bool:
         return _under(path, (*self.readable, *self.links))
@@ -66,9 +79,11 @@ def _carve(view: FileView, path: Path, hidden: Collection[Path]) -> None:
         view.readable.append(path)
 
 
-def build(shown: Iterable[Path], writable: Iterable[Path], hidden: Iterable[Path]) -> FileView:
+def build(
+    shown: Iterable[Path], writable: Iterable[Path], hidden: Iterable[Path], placed: Iterable[Placed] = ()
+) -> FileView:
     """A path named inside a hidden folder is shown; a hidden one inside a shown folder is not."""
-    view = FileView(writable=tuple(writable))
+    view = FileView(writable=tuple(writable), placed=tuple(placed))
     secrets = {Path(os.path.realpath(str(path))) for path in (*hidden, Path.home(), *PRIVATE)}
     real = {Path(os.path.abspath(path)): Path(os.path.realpath(path)) for path in (*_system(), *shown)}  # noqa: PTH100
     for path in sorted(set(real.values()), key=lambda path: len(path.parts)):

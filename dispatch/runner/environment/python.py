@@ -1,0 +1,163 @@
+"""Finds `setup` and `verify` for uv, Poetry and pip. All three get a `.venv`, which uv makes."""
+
+import configparser
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from dispatch.runner.environment.toolchains import HOME, Folder, Toolchain, among, hosts_after, table
+
+FILES = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "tox.ini",
+    "manage.py",
+    "uv.lock",
+    "uv.toml",
+    "poetry.lock",
+    "poetry.toml",
+    ".python-version",
+    "*requirements*.txt",
+    "*constraints*.txt",
+    "requirements/*.txt",
+)
+TESTS = ("test_*.py", "*_test.py", "tests.py", "conftest.py")
+FOR_DEVELOPMENT = frozenset({"dev", "develop", "development", "test", "tests", "testing", "lint"})
+"""The extras, groups and requirement files that are installed. Others may be huge, or exclude one another."""
+FOR_RUNNING = frozenset({"", "base", "common", "main"})
+NEW_VENV = "[ -d .venv ] || uv venv --seed"
+PIP = "uv pip install"
+
+
+def find(folder: Folder) -> Toolchain | None:
+    pyproject = folder.data("pyproject.toml")
+    if folder.has("uv.lock") and folder.has("pyproject.toml"):
+        setup = _uv(folder)
+    elif folder.has("poetry.lock") or table(pyproject, "tool", "poetry", "dependencies"):
+        setup = _poetry(pyproject)
+    elif installs := list(_pip(folder, pyproject)):
+        setup = [NEW_VENV, *installs]
+    elif folder.has_python_tests and not folder.name and not folder.has(*OTHER_MANIFESTS):
+        setup = [NEW_VENV]
+    else:
+        return None
+    own = "\n".join(text for path, text in folder.texts.items() if _is_own(path))
+    verify = None
+    if folder.has("manage.py") and "pytest" not in own:
+        verify = "python manage.py test"
+    elif folder.has_python_tests:
+        # It runs unittest's tests too, and many projects leave it to their CI to install it.
+        verify = "python -m pytest"
+        setup.append(f"[ -x .venv/bin/pytest ] || {PIP} pytest")
+    return Toolchain(
+        setup=tuple(setup),
+        verify=verify,
+        path=(folder.place(".venv/bin"), f"{HOME}/.local/bin"),
+        # The cache is on another mount, where no hard link reaches.
+        variables={"UV_LINK_MODE": "copy", "POETRY_VIRTUALENVS_IN_PROJECT": "true"},
+        hosts=hosts_after(r"\b(?:registry|url|git) = ", folder.text("uv.lock") + folder.text("poetry.lock"))
+        | hosts_after(r"(?:index-url|find-links)[ =]+", own),
+    )
+
+
+OTHER_MANIFESTS = ("package.json", "go.mod", "Cargo.toml")
+
+
+def _is_own(path: str) -> bool:
+    return path.removeprefix("requirements/").count("/") == 0 and not path.endswith((".json", ".yaml"))
+
+
+def _options(option: str, names: list[str]) -> str:
+    return "".join(f" {option} {shlex.quote(name)}" for name in names)
+
+
+def _extras(pyproject: dict[str, Any]) -> list[str]:
+    return among(table(pyproject, "project", "optional-dependencies"), FOR_DEVELOPMENT)
+
+
+def _groups(pyproject: dict[str, Any]) -> list[str]:
+    return among(table(pyproject, "dependency-groups"), FOR_DEVELOPMENT)
+
+
+def _uv(folder: Folder) -> list[str]:
+    root = folder.data("pyproject.toml")
+    members = table(root, "tool", "uv", "workspace").get("members")
+    patterns = [_glob(str(member)) for member in members] if isinstance(members, list) else []
+    manifests = [root] + [
+        folder.data(path)
+        for path in folder.named("pyproject.toml")
+        if any(pattern.fullmatch(path.removesuffix("/pyproject.toml")) for pattern in patterns)
+    ]
+    extras = sorted({name for manifest in manifests for name in _extras(manifest)})
+    groups = sorted({name for manifest in manifests for name in _groups(manifest)})
+    chosen = (
+        f"{' --all-packages' if patterns else ''}{_options('--extra', extras)}{_options('--group', groups)}"
+    )
+    return [f"uv sync --frozen{chosen}"]
+
+
+def _glob(pattern: str) -> re.Pattern[str]:
+    return re.compile("[^/]*".join(map(re.escape, re.split(r"\*+", pattern.strip("./"), maxsplit=3))))
+
+
+def _poetry(pyproject: dict[str, Any]) -> list[str]:
+    poetry = table(pyproject, "tool", "poetry")
+    groups = among(table(poetry, "group"), FOR_DEVELOPMENT)
+    extras = _extras(pyproject) or among(table(poetry, "extras"), FOR_DEVELOPMENT)
+    return [
+        "uv tool install poetry",
+        NEW_VENV,
+        f"poetry install --no-interaction{_options('--with', groups)}{_options('--extras', extras)}",
+    ]
+
+
+def _pip(folder: Folder, pyproject: dict[str, Any]) -> Iterator[str]:
+    """One command for each file, since files that were pinned apart may not resolve together."""
+    purposes = {path: _purpose(path) for path in folder.texts if _is_own(path) and "requirements" in path}
+    for wanted in (FOR_RUNNING, FOR_DEVELOPMENT):
+        yield from (f"{PIP} -r {shlex.quote(path)}" for path in sorted(purposes) if purposes[path] in wanted)
+    in_setup = re.findall(
+        r"""(?m)["'](\w+)["'] ?:|^(\w+) ?=""", folder.text("setup.py") + _cfg_extras(folder)
+    )
+    extras = _extras(pyproject) or among({quoted or plain for quoted, plain in in_setup}, FOR_DEVELOPMENT)
+    editable = f"{PIP} -e {shlex.quote('.[' + ','.join(extras) + ']' if extras else '.')}"
+    if folder.has("setup.py") or "build-system" in pyproject:
+        yield editable
+    elif "project" in pyproject:
+        # An application's layout often cannot be built as a package.
+        yield f"{editable} || {PIP} -r pyproject.toml{_options('--extra', extras)}"
+    if groups := _groups(pyproject):
+        yield PIP + _options("--group", groups)
+    if listed := list(_runner_dependencies(folder, pyproject)):
+        yield f"{PIP} -- {shlex.join(listed)}"
+
+
+def _purpose(path: str) -> str:
+    """What a requirements file is for: "dev" for `requirements-dev.txt` and for `requirements/dev.txt`."""
+    return path.removesuffix(".txt").replace("requirements", "").strip("-_./").lower()
+
+
+def _section(text: str, name: str) -> dict[str, str]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
+    try:
+        parser.read_string(text)
+    except configparser.Error:
+        return {}
+    return dict(parser[name]) if name in parser else {}
+
+
+def _cfg_extras(folder: Folder) -> str:
+    return "".join(f"\n{name}=" for name in _section(folder.text("setup.cfg"), "options.extras_require"))
+
+
+def _runner_dependencies(folder: Folder, pyproject: dict[str, Any]) -> Iterator[str]:
+    """What tox or Hatch would install for the tests, less whatever depends on their own settings."""
+    listed: list[object] = [*_section(folder.text("tox.ini"), "testenv").get("deps", "").splitlines()]
+    for name in ("default", "test", "hatch-test"):
+        for key in ("dependencies", "extra-dependencies"):
+            value = table(pyproject, "tool", "hatch", "envs", name).get(key)
+            listed += value if isinstance(value, list) else []
+    plain = re.compile(r"\w[\w.-]*(\[[\w,-]+\])?[ \w.,<>=!~*]*")
+    yield from dict.fromkeys(text for each in listed if plain.fullmatch(text := str(each).strip()))
