@@ -77,7 +77,7 @@ async def open_app(
         dispatcher = Dispatcher(config, db, background)
         dispatcher.on_comment = partial(run_commands, dispatcher)
         backlog = Backlog(inbox, background, partial(_handle, dispatcher))
-        webhook = Webhook(lambda: config.settings.github, dispatcher.frontier.github.login, backlog)
+        webhook = Webhook(lambda: dispatcher.settings().github, dispatcher.frontier.github.login, backlog)
         dashboard = Dashboard(dispatcher)
         app = App(config, db, background, dispatcher, backlog, webhook, dashboard, http.url_of(listener))
         site = Starlette(routes=routes(app), exception_handlers={404: dashboard.unknown_address})
@@ -117,7 +117,10 @@ def _front_door(app: App, site: ASGIApp) -> ASGIApp:
         is_delivery = scope.get("path") == "/webhook" and scope.get("method") == "POST"
         if app.db.failure:
             await refused(app, app.db.failure)(scope, receive, send)
+        elif is_delivery:
+            await app.webhook(scope, receive, send)
         else:
-            await (app.webhook if is_delivery else site)(scope, receive, send)
+            app.dispatcher.reload_config()
+            await site(scope, receive, send)
 
     return asgi

@@ -13,11 +13,8 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.responses import Response
 
 from bot.api.operation import ApiCall, operation
-from dispatch.parts import Parts
-from dispatch.scheduler.mode import FleetState
-from dispatch.store.queries import run_totals
-from dispatch.views.fleet import Status, status
-from dispatch.views.queue import planned
+from dispatch.views.fleet import FleetState, Status
+from dispatch.views.panel import Views
 
 if TYPE_CHECKING:
     from bot.app import App
@@ -39,8 +36,14 @@ async def metrics(call: ApiCall) -> Response:
     asked = time.perf_counter()
     await asyncio.sleep(0)
     lag = _one("event_loop_lag_seconds", "One turn of the loop, at this scrape.", time.perf_counter() - asked)
-    now = status(call.parts)
-    figures = [*_fleet(now), *_places(now), *_work(call.parts), *_github(call.app), lag]
+    now = call.views.fleet.status()
+    figures = [
+        *_fleet(now),
+        *_places(now),
+        *_work(call.views, call.app.dispatcher.clock.now()),
+        *_github(call.app),
+        lag,
+    ]
     text = generate_latest(MetricsCollector([*figures, *PROCESS_COLLECTOR.collect()]))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
@@ -73,13 +76,13 @@ def _places(now: Status) -> Iterator[Metric]:
     yield _family("outstanding_pull_requests", "Pull requests that are Landing.", "project", pulls)
 
 
-def _work(parts: Parts) -> Iterator[Metric]:
-    rows, now = planned(parts), parts.core.now()
+def _work(views: Views, now: float) -> Iterator[Metric]:
+    rows = views.queue.planned()
     waiting: Samples = Counter((row.entry.lane, row.level, row.why.code) for row in rows)
     yield _family("queue_entries", "Entries that wait, and why.", "lane level reason", waiting)
     longest = max(int(now - min((row.entry.since for row in rows), default=now)), 0)
     yield _one("queue_longest_wait_seconds", "The longest that an entry has waited.", longest)
-    totals = run_totals(parts.core.db)
+    totals = views.runs.totals()
     runs: Samples = {(outcome,): count for outcome, count, _ in totals}
     yield _family("runs_total", "Runs that have ended.", "outcome", runs)
     yield _one("spent_usd_total", "The cost of the Runs that have ended.", sum(cost for *_, cost in totals))

@@ -11,7 +11,6 @@ import structlog
 
 from bot.app import App, open_app
 from dispatch.refusal import Refusal
-from dispatch.scheduler.notify import notify_now
 from frontier.background import first_of
 from frontier.clock import Clock
 
@@ -44,7 +43,7 @@ async def keep_open(
                 is_new = not pause or clock.now() > opened + STEADY
                 pause = FIRST_PAUSE if is_new else min(2 * pause, LONGEST_PAUSE)
                 if is_new:
-                    await _unless(stop, notify_now(app.dispatcher.core, app.db.failure.message))
+                    await _unless(stop, app.dispatcher.notifier.post(app.db.failure.message))
                 # Still open, so that the data folder stays claimed and every request is told the reason.
                 await _unless(stop, _room_in(app.db.path.parent, clock, pause))
         except (Refusal, OSError) as error:

@@ -1,31 +1,70 @@
-"""Dispatch as a whole: starts and stops it, and passes on what the Frontier and the webhooks say."""
+"""The wiring: builds the parts of Dispatch, starts and stops them, and passes on the Frontier's news."""
 
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
+from dispatch.controls.base import IssueLookup
+from dispatch.controls.fleet import FleetControls
+from dispatch.controls.jobs import JobControls
+from dispatch.controls.order import OrderControls
 from dispatch.controls.panel import Controls
-from dispatch.core import Core
-from dispatch.parts import Parts
+from dispatch.controls.runs import RunControls
+from dispatch.controls.sessions import SessionControls
+from dispatch.controls.targets import TargetControls
+from dispatch.controls.tokens import TokenControls
+from dispatch.landing.landings import Landings
+from dispatch.live_settings import LiveSettings
+from dispatch.notifier import Notifier
+from dispatch.origin import remote_of
 from dispatch.remote.remotes import Remotes
 from dispatch.remote.service import WorkerService
 from dispatch.runner import harness
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.local import Runner
+from dispatch.runner.machine import Machine
 from dispatch.runner.secrets import Secrets
-from dispatch.runs.housekeeping import keep_house
-from dispatch.runs.live import Halt
-from dispatch.runs.origin import remote_of
-from dispatch.runs.restoring import take_up_backup
+from dispatch.runs.checkouts import Checkouts
+from dispatch.runs.housekeeping import Housekeeping
+from dispatch.runs.live import LiveRuns
+from dispatch.runs.specs import RunSpecs
+from dispatch.runs.transcripts import Transcripts
+from dispatch.scheduler.accounting import Accounting
+from dispatch.scheduler.backoffs import Backoffs
 from dispatch.scheduler.breaker import Scope
-from dispatch.sessions.service import Sessions
-from dispatch.settings import LOCAL, Config
+from dispatch.scheduler.claims import Claims
+from dispatch.scheduler.completion import RunCompletion
+from dispatch.scheduler.credentials import Credentials
+from dispatch.scheduler.faults import Faults
+from dispatch.scheduler.mode import Mode
+from dispatch.scheduler.room import Rooms
+from dispatch.scheduler.selector import Selector
+from dispatch.scheduler.spend import Spend
+from dispatch.scheduler.stall import StallWatch
+from dispatch.scheduler.waiting import WaitingWork
+from dispatch.sessions.confirming import Confirming
+from dispatch.sessions.turns import Turns
+from dispatch.settings import LOCAL, Config, Settings
+from dispatch.signals import Changes, PassTrigger
 from dispatch.store.database import Database
+from dispatch.store.facts import FactStore
 from dispatch.store.failure import StoreFailed
 from dispatch.store.issue_cache import IssueCacheStore
-from dispatch.store.records import Run
+from dispatch.task.events import TaskEvent
+from dispatch.task.issue_sync import IssueSync
+from dispatch.task.model import Halt
+from dispatch.task.recovery import Recovery
+from dispatch.task.service import TaskService
+from dispatch.views.fleet import FleetViews
+from dispatch.views.graph import GraphViews
+from dispatch.views.history import HistoryViews
+from dispatch.views.panel import Views
+from dispatch.views.problems import FleetProblems
+from dispatch.views.queue import QueueViews
+from dispatch.views.runs import RunViews
 from dispatch.views.stored import StoredQueue
+from dispatch.views.tasks import TaskViews
 from frontier.background import Background, Coalescer
 from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError
@@ -34,89 +73,243 @@ from frontier.reports import Comment
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
+REMEMBER_COMMANDS = 90 * 86400
+
 
 class Dispatcher:
     """Also the Frontier's Listener."""
 
     def __init__(self, config: Config, db: Database, background: Background) -> None:
-        folder, clock = config.settings.server.data_dir, background.clock
+        self.db, self.background, self.clock = db, background, background.clock
+        self.settings = settings = LiveSettings(config, db.projects)
+        self.facts = FactStore(db, self.clock)
         self.secrets = Secrets()
+        self.changes = Changes()
+        self.trigger = PassTrigger(background)
+        self.notifier = Notifier(settings, self.secrets, background)
+        github = GitHub(lambda: settings().github, self.clock)
         self.frontier = Frontier(
-            GitHub(lambda: config.settings.github, clock),
-            IssueCacheStore(db),
-            background,
-            lambda: config.settings,
-            lambda: config.settings.fleet.sweep,
-            self,
+            github, IssueCacheStore(db), background, settings, lambda: settings().fleet.sweep, self
         )
-        self.core = core = Core(
-            config, db, background, self.frontier, GitMirrors(folder / "mirrors"), self.secrets, self.rearm
-        )
-        self.runner = Runner(
-            folder,
-            core.mirrors,
-            clock,
-            self.secrets,
-            self._private_paths,
-            lambda: config.settings.fleet.min_free_disk_mb,
-        )
-        core.machines[LOCAL] = self.runner
-        self.parts = Parts(core)
-        self.runs, self.landings = self.parts.runs, self.parts.landings
-        self.controls = Controls(self.parts)
-        self.sessions = Sessions(self.parts)
-        self.remotes = Remotes(core, self.controls.tokens.has_machine)
-        self.worker_service = WorkerService(self.parts, self.remotes)
+        self._build_the_work(settings().server.data_dir)
+        self._build_the_scheduler()
+        self._build_the_views()
+        self._build_the_controls()
         self.on_comment: Callable[[Comment], Awaitable[bool]] | None = None
-        self._stored_queue = StoredQueue(self.parts)
         self._fetching = Coalescer(background, "fetch", self._fetch)
         self._tending: Coalescer[None] = Coalescer(background, "tend", self._tend)
         self._watched: set[str] = set()
 
+    def _build_the_work(self, folder: Path) -> None:
+        db, frontier, background, secrets = self.db, self.frontier, self.background, self.secrets
+        settings, notifier, changes = self.settings, self.notifier, self.changes
+        self.mirrors = mirrors = GitMirrors(folder / "mirrors")
+        self.runner = Runner(
+            folder,
+            mirrors,
+            self.clock,
+            secrets,
+            self._private_paths,
+            lambda: settings().fleet.min_free_disk_mb,
+            cache_mb=lambda: settings().fleet.cache_mb,
+            background=background,
+        )
+        self.machines: dict[str, Machine] = {LOCAL: self.runner}
+        transcripts = Transcripts(folder / "transcripts")
+        self.checkouts = checkouts = Checkouts(db, frontier, mirrors, self.machines, background)
+        self.housekeeping = Housekeeping(db, mirrors, transcripts, checkouts, background)
+        self.runs = LiveRuns(
+            db,
+            frontier,
+            mirrors,
+            self.machines,
+            checkouts,
+            transcripts,
+            secrets,
+            background,
+            self.trigger,
+            changes,
+        )
+        self.landings = landings = Landings(
+            frontier, db, mirrors, background, settings, secrets, self._send, notifier, changes
+        )
+        self.tasks = tasks = TaskService(
+            db, frontier, settings, self.clock, secrets, notifier, self.runs, checkouts, landings
+        )
+        self.recovery = Recovery(db, self.facts, frontier, mirrors, tasks, checkouts, landings)
+        self.issue_sync = IssueSync(frontier, tasks, self.recovery, landings, background)
+
+    def _build_the_scheduler(self) -> None:
+        db, frontier, background, clock = self.db, self.frontier, self.background, self.clock
+        settings, trigger, tasks, runs = self.settings, self.trigger, self.tasks, self.runs
+        self.mode = mode = Mode(self.facts, settings, trigger)
+        self.spend = spend = Spend(db, settings, clock, trigger, self.notifier)
+        self.backoffs = backoffs = Backoffs(self.facts, clock, trigger, self.notifier)
+        self.credentials = Credentials(self.facts, settings, clock, trigger, self.notifier)
+        self.waiting = waiting = WaitingWork(frontier, tasks, settings, background, trigger)
+        self.rooms = Rooms(
+            settings, frontier, self.machines, mode, runs, self.landings, self.credentials, backoffs, spend
+        )
+        specs = RunSpecs(settings, frontier, spend.left)
+        completion = RunCompletion(tasks, runs, waiting, Faults(mode, backoffs), clock)
+        self.claims = Claims(db, tasks, runs, specs, completion, backoffs)
+        self.turns = Turns(db, frontier, settings, clock, waiting, runs, specs, self.checkouts)
+        self.stall = StallWatch(settings, background, runs.live)
+        self.selector = Selector(
+            frontier,
+            settings,
+            background,
+            self.changes,
+            tasks,
+            waiting,
+            self.claims,
+            self.rooms,
+            mode,
+            self.stall,
+            self._before_a_pass,
+            self.turns.start,
+        )
+        runs.observers.append(Accounting(runs, spend, self.credentials))
+        trigger.listeners.append(self.selector.wake)
+        tasks.listeners.append(waiting.task_changed)
+        self.issue_sync.listeners.append(waiting.requeue)
+        db.projects.listeners.append(waiting.project_renamed)
+
+    def _build_the_views(self) -> None:
+        frontier, settings, clock = self.frontier, self.settings, self.clock
+        queue = QueueViews(self.waiting, self.rooms, frontier, settings, clock)
+        tasks = TaskViews(frontier, self.tasks, self.runs, self.landings, queue)
+        problems = FleetProblems(settings, frontier, self.backoffs, self.checkouts, self.stall, clock)
+        self.views = Views(
+            queue,
+            tasks,
+            RunViews(self.db, self.runs.transcripts, self.mirrors, self.secrets),
+            FleetViews(
+                frontier,
+                settings,
+                clock,
+                self.mode,
+                self.rooms,
+                self.waiting,
+                self.runs,
+                self.landings,
+                self.spend,
+                tasks,
+                problems,
+            ),
+            GraphViews(frontier, tasks),
+            HistoryViews(self.db, clock),
+        )
+        self._stored_queue = StoredQueue(queue, settings().server.data_dir, self.background)
+        self.trigger.listeners.append(self._stored_queue.touch)
+
+    def _build_the_controls(self) -> None:
+        db, facts, frontier, background, clock = (
+            self.db,
+            self.facts,
+            self.frontier,
+            self.background,
+            self.clock,
+        )
+        settings, tasks, runs, waiting, views = self.settings, self.tasks, self.runs, self.waiting, self.views
+        lookup = IssueLookup(frontier, tasks, self.issue_sync)
+        targets = TargetControls(
+            lookup, tasks, waiting, self.rooms, self.selector, views.queue, frontier, settings, self.changes
+        )
+        confirming = Confirming(db, frontier, settings, self.secrets, background, self.turns)
+        self.controls = Controls(
+            RunControls(
+                lookup,
+                tasks,
+                runs,
+                self.landings,
+                self.housekeeping,
+                self.checkouts,
+                frontier,
+                db,
+                facts,
+                self.changes,
+            ),
+            targets,
+            OrderControls(
+                lookup,
+                tasks,
+                waiting,
+                self.landings,
+                views.queue,
+                views.tasks,
+                frontier,
+                db,
+                self.secrets,
+                clock,
+            ),
+            FleetControls(
+                lookup,
+                tasks,
+                runs,
+                self.checkouts,
+                self.mode,
+                self.backoffs,
+                self.rooms,
+                frontier,
+                settings,
+                background,
+                self.trigger,
+            ),
+            JobControls(targets, frontier, facts, db.projects, settings, background),
+            TokenControls(db, settings, self.secrets, clock, self.trigger),
+            SessionControls(
+                lookup,
+                self.turns,
+                confirming,
+                runs,
+                waiting,
+                self.housekeeping,
+                views.queue,
+                frontier,
+                db,
+                settings,
+                clock,
+            ),
+        )
+        self.sessions = self.controls.sessions
+        self.remotes = Remotes(
+            settings, facts, self.machines, background, self.trigger, self.controls.tokens.has_machine
+        )
+        folder = settings().server.data_dir
+        self.worker_service = WorkerService(
+            folder, db, frontier, self.mirrors, self.secrets, self.remotes, tasks, self.spend, self.checkouts
+        )
+
     async def start(self) -> None:
-        core, parts = self.core, self.parts
         self._learn_secrets()
         await self.frontier.github.open()
         await self.runner.probe()
-        await take_up_backup(core, parts.tasks, parts.lifecycle)
-        parts.checkouts.notice_strays(self.runner.workspaces())
+        await self.recovery.take_up_backup(self.clock.now())
+        self.checkouts.notice_strays(self.runner.workspaces())
         self.frontier.start()
         self.landings.start()
         self.remotes.configure()
-        for run in core.db.find(Run, ended=None):
-            if run.turn is None:
-                parts.claims.rejoin(run)
+        self.claims.rejoin()
         self.sessions.start()
-        core.background.spawn(parts.checkouts.tidy(), "tidy")  # a comment may name a rescue ref already
-        parts.on_reconfigured += [self.remotes.configure, self._reconfigured]
-        self._reconfigured()
+        self.background.spawn(self.checkouts.tidy(), "tidy")  # a comment may name a rescue ref already
+        self.settings.listeners.append(self._settings_changed)
+        self._schedule()
         self.projects_changed()
 
     async def stop(self) -> None:
         """Pause the Runs here, so that the next start resumes them. Those on other Machines go on."""
-        if not self.core.db.failure:  # or else the next start finds them as after a crash
+        if not self.db.failure:  # or else the next start finds them as after a crash
             with suppress(StoreFailed):
                 await self._pause_runs()
-        await self.core.background.close()
+        await self.background.close()
         await self.remotes.close()
         await self.frontier.github.close()
 
-    async def _pause_runs(self) -> None:
-        self.parts.catch_up()
-        await self._stored_queue.write()
-        self.parts.mode.stopping = True
-        lives = [
-            live for live in self.runs.live.values() if live.run.machine == LOCAL or not live.handed_over
-        ]
-        for live in lives:
-            self.runs.halt(live, Halt.SHUTDOWN)
-        for live in lives:
-            await live.ended()
-
-    def rearm(self) -> None:
-        self.parts.selector.rearm()
-        if not self.parts.mode.stopping:
-            self._stored_queue.touch()
+    def reload_config(self) -> None:
+        """Take in changes to the config and to the keys, of which no event tells."""
+        self.settings.reload()
+        self.credentials.review()
 
     async def look(self, hint: Hint) -> None:
         if hint.kind == "push":
@@ -127,79 +320,97 @@ class Dispatcher:
             await self.frontier.look(hint)
 
     def statuses_changed(self, refs: Collection[Ref]) -> None:
-        self.parts.follower.note(refs)
-        self.rearm()
+        self.issue_sync.note(refs)
+        self.trigger.now()
 
     def projects_changed(self) -> None:
         watched = set(self.frontier.projects())
         if self._watched - watched:
             self._tending.poke(None)
         self._watched = watched
-        self.rearm()
-
-    def project_renamed(self, old: str, new: str) -> None:
-        self.core.rename(old, new)
-        self.runs.rename(old, new)
-        self.parts.tasks.rename(old, new)
-        self.landings.project_renamed(old, new)
+        self.trigger.now()
 
     def plan_finished(self, ref: Ref) -> None:
-        self.parts.lifecycle.plan_finished(ref)
+        self.issue_sync.plan_finished(ref)
 
     def pull_changed(self, pull: Ref) -> None:
         self.landings.pull_changed(pull)
 
     async def commented(self, comment: Comment) -> None:
         key = f"comment {comment.id}"
-        if self.core.knows("once", key):
+        if self.facts.has("once", key):
             return
         # Noted only once it has had its answer. Until then each of its commands has a note of its own.
         if self.on_comment and await self.on_comment(comment):
-            self.core.remember("once", key)
+            self.facts.put("once", key)
         else:
-            await self.parts.follower.replied(comment)
+            await self.issue_sync.commented(comment)
 
-    def _reconfigured(self) -> None:
-        core = self.core
-        core.background.every("tick", lambda: core.settings.fleet.tick, self._tick)
-        core.background.every("config", lambda: core.settings.fleet.sweep, self._look_around)
-        core.background.spawn(
-            harness.warm({each.harness for each in core.settings.credentials.values()}), "warm"
-        )
-        self._look_around()
+    def _send(self, ref: Ref, event: TaskEvent) -> None:
+        self.tasks.send(ref, event)
 
-    def _look_around(self) -> None:
+    def _before_a_pass(self) -> None:
+        self.reload_config()
+        self.issue_sync.flush()
+
+    async def _pause_runs(self) -> None:
+        self._before_a_pass()
+        await self._stored_queue.close()
+        self.mode.stopping = True
+        lives = [
+            live for live in self.runs.live.values() if live.run.machine == LOCAL or not live.handed_over
+        ]
+        for live in lives:
+            self.runs.halt(live, Halt.SHUTDOWN)
+        for live in lives:
+            await live.ended()
+
+    def _settings_changed(self, before: Settings) -> None:
+        self.waiting.settings_changed(before)
+        self.backoffs.lift()
+        self.remotes.configure()
+        self._schedule()
+
+    def _schedule(self) -> None:
+        settings, background = self.settings, self.background
+        background.every("tick", lambda: settings().fleet.tick, self._tick)
+        background.every("config", lambda: settings().fleet.sweep, self._poll)
+        background.spawn(harness.warm({each.harness for each in settings().credentials.values()}), "warm")
+        self._poll()
+
+    def _poll(self) -> None:
         """For what changes with no event: the config, the keys, the disk and the time of day."""
         self._learn_secrets()
         self.controls.jobs.review()
-        self.rearm()
+        self.trigger.now()
 
     def _tick(self) -> None:
         self._tending.poke(None)
-        self.rearm()
+        self.trigger.now()
 
     async def _tend(self, _: None) -> None:
-        await self.parts.follower.audit()
-        await keep_house(self.core, self.runs, self.parts.checkouts)
+        await self.issue_sync.audit()
+        self.facts.expire("once", REMEMBER_COMMANDS)
+        await self.housekeeping.prune(self.settings().fleet.keep_transcripts)
 
     def _pushed(self, name: str, branch: str) -> None:
         project = self.frontier.projects().get(name)
         if project and branch == project.default_branch:
             scope = Scope("project", name)
-            if (backoff := self.parts.backoffs.current(scope)) and backoff.every_lane:
-                self.parts.backoffs.lift(scope)  # the push may have mended `setup`
-            if self.core.mirrors.of(project.id).url:
+            if (backoff := self.backoffs.current(scope)) and backoff.every_lane:
+                self.backoffs.lift(scope)  # the push may have mended `setup`
+            if self.mirrors.of(project.id).url:
                 self._fetching.poke(name)
 
     async def _fetch(self, name: str) -> None:
         """Ahead of need, so that the next Run finds its base in the mirror."""
         with suppress(GitError, GitHubError):
             if project := self.frontier.projects().get(name):
-                await self.core.mirrors.of(project.id).fetch(await remote_of(self.frontier, name))
+                await self.mirrors.of(project.id).fetch(await remote_of(self.frontier, name))
 
     def _learn_secrets(self) -> None:
-        self.secrets.learn(*(each.read() for each in self.core.settings.secrets().values()))
+        self.secrets.learn(*(each.read() for each in self.settings().secrets().values()))
 
     def _private_paths(self) -> list[Path]:
-        files = (each.file for each in self.core.settings.secrets().values() if each.file)
-        return [self.core.config.path, *files]
+        files = (each.file for each in self.settings().secrets().values() if each.file)
+        return [self.settings.config.path, *files]

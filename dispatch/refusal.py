@@ -2,13 +2,21 @@
 
 from collections.abc import Mapping
 
+from frontier.rules.issue_status import Private, Why
+
 
 class Refusal(Exception):
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, private: Private | None = None) -> None:
         """`message` is one line: what happened, to what, and what to do next."""
-        super().__init__(f"{code}: {message}")
+        self.why = Why(code, message, private=private)
         self.code = code
-        self.message = message
+        self.message = self.why.full
+        """With any private detail, so for the operator only. Others are shown `why`."""
+        super().__init__(f"{code}: {self.message}")
+
+    @classmethod
+    def because(cls, why: Why) -> "Refusal":
+        return cls(why.code, why.text, why.private)
 
 
 def complaint_in(detail: Mapping[str, object]) -> str:

@@ -369,20 +369,6 @@ class Settings(FrontierSettings):
             return self.fleet.daily_budget_usd
         return self.defaults.daily_budget_usd or self.fleet.daily_budget_usd
 
-    def after_renames(self, renames: Mapping[str, str]) -> "Settings":
-        """A table written for a repository goes on applying to it under its new name."""
-        projects = dict(self.projects)
-        for old, new in renames.items():
-            if former := self.projects.get(old):
-                projects[new] = former.model_copy(update=_written(projects.get(new, ProjectSettings())))
-        jobs = {
-            name: job.model_copy(update={"project": renames.get(job.project, job.project)})
-            for name, job in self.jobs.items()
-        }
-        tables = {key: getattr(self, key) for key in type(self).model_fields}
-        tables |= {"projects": projects, "jobs": jobs}
-        return self.model_construct(**tables)
-
     def secrets(self) -> dict[str, Secret]:
         """Every secret that the config names, by a key such as `github.private_key`."""
         tables: dict[str, Table | None] = {"github": self.github, "fleet": self.fleet, "engine": self.engine}

@@ -1,4 +1,4 @@
-"""Times and reasons as people read them."""
+"""Times, reasons and names as people read them."""
 
 from datetime import UTC, datetime
 
@@ -24,3 +24,12 @@ def abridged(text: str) -> str:
         return text
     gap = "… (`hostler task logs` shows more) …"
     return f"{text[:KEPT_OF_EACH_END]}\n\n{gap}\n\n{text[-KEPT_OF_EACH_END:]}"
+
+
+def is_person(login: str) -> bool:
+    return bool(login) and not login.endswith("[bot]")
+
+
+def rescue_ref(workspace: str) -> str:
+    """Not a branch, so that it starts no CI and clutters no list."""
+    return f"refs/hostler/rescue/{workspace}"

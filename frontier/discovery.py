@@ -14,7 +14,6 @@ from frontier.github.errors import Forbidden, GitHubError, RateLimited, Unauthor
 from frontier.github.issues_repositories import Found, Installed
 from frontier.projects import Projects
 from frontier.publish.comments import CommentPublisher
-from frontier.reports import Listener
 from frontier.rules.issue_status import Why
 from frontier.storage import Storage, Watch
 
@@ -34,7 +33,6 @@ class Discovery:
         cache: IssueCache,
         publisher: CommentPublisher,
         storage: Storage,
-        listener: Listener,
         clock: Clock,
     ) -> None:
         self.fault: Why | None = None
@@ -43,7 +41,6 @@ class Discovery:
         self._cache = cache
         self._publisher = publisher
         self._storage = storage
-        self._listener = listener
         self._clock = clock
         self._lists: dict[str, Installed] = {}
         """For each owner whose installation was in working order when last asked."""
@@ -164,7 +161,6 @@ class Discovery:
             self._storage.rename(old, new)
             self._projects.save(watch)
             self._publisher.rename(old, new)
-            self._listener.project_renamed(old, new)
             self._cache.commit(changed, urgent=False)
         self._publisher.resume()
 

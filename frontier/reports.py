@@ -70,9 +70,6 @@ class Listener(Protocol):
 
     def projects_changed(self) -> None: ...
 
-    def project_renamed(self, old: str, new: str) -> None:
-        """Called inside the transaction that renames it in the cache."""
-
     def plan_finished(self, ref: Ref) -> None:
         """Called inside the transaction that hands it to a person."""
 

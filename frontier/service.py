@@ -64,7 +64,7 @@ class Frontier:
         refresher = RefreshBatcher(ingest, reader, background)
         self._check = PreselectionCheck(projects, cache, reader, writers, refresher, background)
         self._finished_plans: Coalescer[Ref] = Coalescer(background, "finish plan", self._hand_over)
-        self._discovery = Discovery(projects, cache, publisher, storage, listener, clock)
+        self._discovery = Discovery(projects, cache, publisher, storage, clock)
         comments = Comments(projects, writers, listener, clock)
         sweeper = Sweeper(projects, cache, ingest, reader, comments, listener, clock)
         self._reconciler = Reconciler(

@@ -8,8 +8,6 @@ from pydantic import BeforeValidator, Field, StrictInt
 from bot.api.operation import ApiCall, Parameters, operation
 from dispatch.controls.base import Answer
 from dispatch.controls.jobs import JobView
-from dispatch.queue.plan import paced_projects
-from dispatch.views import fleet
 from dispatch.views.fleet import MachineView, ProjectView, Status
 
 LARGEST = 2**31 - 1
@@ -48,7 +46,7 @@ class AboutJob(Parameters):
 @operation("GET", "/api/status")
 async def status(call: ApiCall) -> Status:
     """The fleet's state, what is running, and what is in the way."""
-    return fleet.status(call.parts)
+    return call.views.fleet.status()
 
 
 @operation("POST", "/api/fleet/scan")
@@ -78,24 +76,20 @@ async def set_auto_dispatch(call: ApiCall, ask: Auto) -> Answer:
 @operation("GET", "/api/machines")
 async def list_machines(call: ApiCall) -> list[MachineView]:
     """The Machines and their slots."""
-    call.parts.catch_up()
-    return fleet.machine_views(call.parts, call.parts.rooms.now())
+    return call.views.fleet.machines()
 
 
 @operation("GET", "/api/projects")
 async def list_projects(call: ApiCall) -> list[ProjectView]:
     """The watched Projects, first priority first."""
-    parts = call.parts
-    parts.catch_up()
-    room = parts.rooms.now()
-    return fleet.project_views(parts, room, paced_projects(parts.tasks.queue, room, parts.core.now()))
+    return call.views.fleet.projects()
 
 
 @operation("POST", "/api/projects/set")
 async def set_project(call: ApiCall, ask: ProjectKeys) -> Answer:
     """Change a Project's settings, in the config file."""
     keys = ask.model_dump(exclude={"project"}, exclude_none=True)
-    return await call.controls.fleet.set_project(call.controls.project_named(ask.project), keys)
+    return await call.controls.fleet.set_project(call.views.tasks.project_named(ask.project), keys)
 
 
 @operation("POST", "/api/projects/adopt")
@@ -107,7 +101,7 @@ async def adopt_project(call: ApiCall, ask: AboutProject) -> Answer:
 @operation("POST", "/api/projects/release")
 async def release_project(call: ApiCall, ask: AboutProject) -> Answer:
     """Stop watching a Project, save its unpushed work, and give its Issues their plain labels back."""
-    return await call.controls.fleet.release(call.controls.project_named(ask.project))
+    return await call.controls.fleet.release(call.views.tasks.project_named(ask.project))
 
 
 @operation("GET", "/api/jobs")

@@ -8,12 +8,11 @@ from pydantic import Field
 from bot.api.operation import ApiCall, operation
 from bot.api.serving import authenticate
 from bot.api.tasks import AboutTask
-from dispatch.controls.names import listed
-from dispatch.core import Changes
-from dispatch.parts import Parts
 from dispatch.refusal import Refusal
-from dispatch.runner.spec import RunEvent
-from dispatch.views.tasks import RunView, run_views
+from dispatch.signals import Changes
+from dispatch.views.names import listed
+from dispatch.views.panel import Views
+from dispatch.views.runs import RunEvent, RunView
 from frontier.background import first_of
 from frontier.rules.refs import Ref
 
@@ -42,13 +41,13 @@ class LogPage:
 @operation("GET", "/api/tasks/logs")
 async def read_logs(call: ApiCall, ask: LogQuery) -> LogPage:
     """The next page of a task's transcripts. Ask again with its `cursor` until `run` is null."""
-    parts, ref = call.parts, call.controls.runs.known(call.controls.task_named(ask.task))
-    sources = parts.core.changes, parts.runs.transcripts.changes
+    views, ref = call.views, call.controls.runs.known(call.views.tasks.named(ask.task))
+    sources = call.app.dispatcher.changes, views.runs.transcripts.changes
     deadline = asyncio.get_running_loop().time() + ask.wait
     waiting = True
     while True:
         versions = {source: source.version for source in sources}
-        page = await _page(parts, ref, ask.cursor)
+        page = await _page(views, ref, ask.cursor)
         authenticate(call.app, call.request)  # revocation ends a wait too
         if page.run or not page.active or not waiting:
             return page
@@ -63,14 +62,13 @@ async def _news(call: ApiCall, versions: dict[Changes, int], deadline: float) ->
     return not left.done() and loop.time() < deadline
 
 
-async def _page(parts: Parts, ref: Ref, cursor: str | None) -> LogPage:
+async def _page(views: Views, ref: Ref, cursor: str | None) -> LogPage:
     # Both before the transcript is read, so that a Run's last lines cannot slip in behind its end.
-    parts.catch_up()
-    active = str(ref) in parts.runs.live or str(ref) in parts.tasks.queue
-    run, offset = _place(run_views(parts, ref), cursor)
+    active = views.tasks.is_active(ref)
+    run, offset = _place(views.runs.of(ref), cursor)
     if run is None:
         return LogPage(None, [], False, cursor, active)
-    events, reached = await parts.runs.transcripts.read(run.id, offset)
+    events, reached = await views.runs.transcripts.read(run.id, offset)
     ended = run.ended is not None and reached == offset
     after = f"{run.id}:{reached}{':end' if ended else ''}"
     return LogPage(None if after == cursor else run, events, ended, after, active)

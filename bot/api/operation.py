@@ -13,9 +13,8 @@ from starlette.responses import Response
 
 from dispatch.controls.base import Actor
 from dispatch.controls.panel import Controls
-from dispatch.controls.tokens import Holder
-from dispatch.parts import Parts
-from dispatch.store.tokens import Kind
+from dispatch.controls.tokens import Holder, Kind
+from dispatch.views.panel import Views
 
 if TYPE_CHECKING:
     from bot.app import App
@@ -57,8 +56,8 @@ class ApiCall:
         return self.app.dispatcher.controls
 
     @property
-    def parts(self) -> Parts:
-        return self.app.dispatcher.parts
+    def views(self) -> Views:
+        return self.app.dispatcher.views
 
 
 @dataclass(frozen=True)

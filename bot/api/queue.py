@@ -7,7 +7,7 @@ from bot.api.tasks import AboutTask
 from dispatch.controls.base import Answer
 from dispatch.refusal import Refusal
 from dispatch.views.filters import filtered
-from dispatch.views.queue import Row, filter_names, queue_rows, unadopted
+from dispatch.views.queue import Row
 
 
 class Filters(Parameters):
@@ -34,9 +34,9 @@ async def list_queue(call: ApiCall, ask: Filters) -> list[Row]:
 
     The header `hostler-unadopted` counts the Issues that wait for their Project to be adopted.
     """
-    call.headers["hostler-unadopted"] = str(unadopted(call.parts))
-    rows = await queue_rows(call.parts)
-    return filtered(rows, filter_names(call.parts), ask.flock, ask.machine, ask.project)
+    call.headers["hostler-unadopted"] = str(call.views.queue.unadopted())
+    rows = await call.views.queue.rows()
+    return filtered(rows, call.views.queue.filter_names(), ask.flock, ask.machine, ask.project)
 
 
 @operation("POST", "/api/queue/move")
@@ -44,7 +44,7 @@ async def move(call: ApiCall, ask: Move) -> Answer:
     """Move a waiting entry. Give one of `top`, `before` and `to`."""
     if [ask.top, ask.before is not None, ask.to is not None].count(True) != 1:
         raise Refusal("bad_request", "say where it goes with exactly one of top, before and to")
-    named = call.controls.task_named
+    named = call.views.tasks.named
     ref, before = named(ask.task), None if ask.before is None else named(ask.before)
-    to = None if ask.to is None else call.controls.position_named(str(ask.to))
+    to = None if ask.to is None else call.views.queue.position_named(str(ask.to))
     return await call.controls.order.move(ref, to=to, before=before)

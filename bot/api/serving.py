@@ -9,9 +9,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from bot.api.operation import JSON, ApiCall, Operation
-from dispatch.controls.names import listed
 from dispatch.controls.tokens import Holder
 from dispatch.refusal import Refusal, complaint_in
+from dispatch.views.names import listed
 
 if TYPE_CHECKING:
     from bot.app import App

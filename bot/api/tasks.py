@@ -4,9 +4,10 @@ from pydantic import Field
 
 from bot.api.operation import ApiCall, Parameters, operation
 from dispatch.controls.base import Answer
-from dispatch.controls.names import level_named
 from dispatch.controls.targets import Placement
-from dispatch.views.tasks import RunView, TaskView, run_views, task_views
+from dispatch.views.names import level_named
+from dispatch.views.runs import RunView
+from dispatch.views.tasks import TaskView
 
 
 class AboutTask(Parameters):
@@ -65,67 +66,67 @@ class Priority(AboutTask):
 @operation("GET", "/api/tasks")
 async def list_tasks(call: ApiCall, ask: OfProject) -> list[TaskView]:
     """Work in hand, then the queue, then what is blocked, then the latest that concluded."""
-    project = None if ask.project is None else call.controls.project_named(ask.project)
-    return await task_views(call.parts, project)
+    project = None if ask.project is None else call.views.tasks.project_named(ask.project)
+    return await call.views.tasks.listing(project)
 
 
 @operation("POST", "/api/tasks/run")
 async def run_task(call: ApiCall, ask: NewTask) -> Answer:
     """Open an Issue, approve it and target it."""
-    project = call.controls.project_named(ask.repo)
+    project = call.views.tasks.project_named(ask.repo)
     return await call.controls.targets.run(project, ask.text, call.by, ask.placement())
 
 
 @operation("POST", "/api/tasks/dispatch")
 async def dispatch_task(call: ApiCall, ask: Dispatch) -> Answer:
     """Approve an Issue and queue it ahead of the fleet."""
-    return await call.controls.targets.dispatch(call.controls.task_named(ask.task), call.by, ask.placement())
+    return await call.controls.targets.dispatch(call.views.tasks.named(ask.task), call.by, ask.placement())
 
 
 @operation("GET", "/api/tasks/why")
 async def why(call: ApiCall, ask: AboutTask) -> Answer:
     """Where a task stands, and what it waits for."""
-    return await call.controls.order.why(call.controls.task_named(ask.task))
+    return await call.controls.order.why(call.views.tasks.named(ask.task))
 
 
 @operation("POST", "/api/tasks/priority")
 async def set_priority(call: ApiCall, ask: Priority) -> Answer:
     """Change the level of a waiting task."""
-    ref = call.controls.task_named(ask.task)
+    ref = call.views.tasks.named(ask.task)
     return await call.controls.order.priority(ref, level_named(ask.level), preempt=ask.preempt)
 
 
 @operation("POST", "/api/tasks/pause")
 async def pause_task(call: ApiCall, ask: AboutTask) -> Answer:
     """Interrupt the agent and free its slot, keeping the checkout and the Thread."""
-    return await call.controls.runs.pause(call.controls.task_named(ask.task), call.by)
+    return await call.controls.runs.pause(call.views.tasks.named(ask.task), call.by)
 
 
 @operation("POST", "/api/tasks/resume")
 async def resume_task(call: ApiCall, ask: AboutTask) -> Answer:
     """Queue a paused task in the targeted lane, to continue its Thread."""
-    return await call.controls.runs.resume(call.controls.task_named(ask.task), call.by)
+    return await call.controls.runs.resume(call.views.tasks.named(ask.task), call.by)
 
 
 @operation("POST", "/api/tasks/abort")
 async def abort_task(call: ApiCall, ask: AboutTask) -> Answer:
     """End a task, keep its work on a rescue ref, and hand the Issue to a person."""
-    return await call.controls.runs.abort(call.controls.task_named(ask.task), call.by)
+    return await call.controls.runs.abort(call.views.tasks.named(ask.task), call.by)
 
 
 @operation("POST", "/api/tasks/retry")
 async def retry_task(call: ApiCall, ask: AboutTask) -> Answer:
     """Approve a task again, with fresh attempts."""
-    return await call.controls.runs.retry(call.controls.task_named(ask.task), call.by)
+    return await call.controls.runs.retry(call.views.tasks.named(ask.task), call.by)
 
 
 @operation("POST", "/api/tasks/delete")
 async def delete_task(call: ApiCall, ask: AboutTask) -> Answer:
     """Remove the transcripts and checkouts of a concluded task. Its cost still counts."""
-    return await call.controls.runs.delete(call.controls.task_named(ask.task), call.by)
+    return await call.controls.runs.delete(call.views.tasks.named(ask.task), call.by)
 
 
 @operation("GET", "/api/tasks/runs")
 async def list_runs(call: ApiCall, ask: AboutTask) -> list[RunView]:
     """A task's Runs, oldest first."""
-    return run_views(call.parts, call.controls.runs.known(call.controls.task_named(ask.task)))
+    return call.views.runs.of(call.controls.runs.known(call.views.tasks.named(ask.task)))

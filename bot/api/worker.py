@@ -48,7 +48,6 @@ class Concluding(OfRun):
 
 
 def _machine(call: ApiCall) -> str:
-    call.parts.catch_up()
     return call.holder.machine or ""
 
 
@@ -72,7 +71,7 @@ async def worker_offer(call: ApiCall, ask: Offering) -> None:
 
 @operation("GET", "/api/worker/order", Audience.MACHINES)
 async def worker_order(call: ApiCall, ask: OfRun) -> RunSpec:
-    """A live Run's Order."""
+    """A live Run's specification."""
     return call.app.dispatcher.worker_service.spec(_machine(call), ask.run)
 
 
@@ -91,7 +90,7 @@ async def worker_code(call: ApiCall, ask: Wanting) -> Response:
 @operation("POST", "/api/worker/events", Audience.MACHINES)
 async def worker_events(call: ApiCall, ask: Telling) -> None:
     """Add to a live Run's transcript and cost."""
-    call.app.dispatcher.worker_service.hear(call.holder.machine or "", ask.run, ask.first, ask.events)
+    call.app.dispatcher.worker_service.hear(_machine(call), ask.run, ask.first, ask.events)
 
 
 @operation("PUT", "/api/worker/commits", Audience.MACHINES, media_type=PACK)

@@ -25,7 +25,7 @@ def parse(issue: str, host: str, files: tuple[str, ...]) -> None:
     and the commands that it would run as a comment.
     """
     from bot.commands.parse import read_commands
-    from dispatch.controls.names import task_named
+    from dispatch.views.names import task_named
     from frontier.rules.dependencies import read_links
 
     if not (project := re.search(r"([\w.-]+/[\w.-]+)(?:\s*#|/issues/|/pull/)", issue.lower())):

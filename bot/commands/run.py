@@ -19,7 +19,7 @@ from frontier.rules.refs import Ref
 
 DONE, NOT_ALLOWED = "+1", "-1"
 ALREADY_SO = frozenset({"not_active", "not_running", "not_paused", "still_active", "already_started"})
-"""What a control answers when it meets its own effect."""
+"""Refusals that mean the command already ran, as after a crash."""
 
 
 class _Ask(NamedTuple):
@@ -72,7 +72,7 @@ async def press_button(dispatcher: Dispatcher, hint: Hint) -> None:
     if not number or name not in COMMANDS or not re.fullmatch(COMMANDS[name].arguments, ""):
         return
     ref = Ref(hint.project, int(number[1]))
-    if not await dispatcher.frontier.is_writer(ref.project, sender, dispatcher.core.now()):
+    if not await dispatcher.frontier.is_writer(ref.project, sender, dispatcher.clock.now()):
         return
     if reason := await _run_once(dispatcher, name, _Ask(ref, Actor(sender, sender, request=key), [])):
         dispatcher.frontier.announce(ref, key, f"@{sender} The {name.title()} button did nothing. {reason}")
@@ -100,18 +100,19 @@ async def _run_all(
 
 async def _run_once(dispatcher: Dispatcher, name: str, ask: _Ask) -> str:
     """Returns why it was refused, if it was. A comment or a click comes again if it was not seen through."""
-    core, key, reason = dispatcher.core, ask.by.request, ""
-    earlier = core.recall("once", key)
+    facts, key, reason = dispatcher.facts, ask.by.request, ""
+    earlier = facts.get("once", key)
     if earlier:
         return str(earlier["reason"])
-    core.remember("once", key)
+    facts.put("once", key)
+    dispatcher.reload_config()
     try:
         # One that was cut short is tried again, since it may not have taken effect.
         await _CONTROLS[name](dispatcher.controls, ask)
     except Refusal as refusal:
         if earlier is None or refusal.code not in ALREADY_SO:
             reason = _reason(dispatcher, refusal)
-    core.remember("once", key, {"reason": reason})
+    facts.put("once", key, {"reason": reason})
     return reason
 
 
@@ -119,13 +120,13 @@ async def _issue(dispatcher: Dispatcher, comment: Comment) -> Ref:
     if not comment.on_pull:
         return comment.on
     with asking_github(comment.on):
-        ref = await dispatcher.landings.issue_of(comment.on)
+        ref = await dispatcher.views.tasks.issue_of(comment.on)
     if ref is None:
         raise Refusal("not_hostlers", "Hostler did not open this pull request; comment on the Issue")
     return ref
 
 
 def _reason(dispatcher: Dispatcher, refusal: Refusal) -> str:
-    # The list of what is valid names other repositories, which this one's readers may not know of.
-    message = re.split(r"; (?:valid|waiting): ", dispatcher.secrets.scrub(refusal.message))[0]
+    # Its private detail names other repositories, which this one's readers may not know of.
+    message = dispatcher.secrets.scrub(refusal.why.text)
     return f"`{refusal.code}`: {sentence(message)}."

@@ -14,12 +14,12 @@ from bot.dashboard.pages.sessions import seen_session
 from bot.dashboard.signins import Viewer
 from dispatch.controls.base import Actor, Answer
 from dispatch.controls.fleet import FleetControls
-from dispatch.controls.names import level_named, project_named, task_named
 from dispatch.controls.panel import Controls
 from dispatch.controls.runs import RunControls
 from dispatch.controls.targets import Placement
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal, complaint_in
+from dispatch.views.names import level_named, project_named, task_named
 from frontier.rules.refs import Ref
 
 
@@ -96,7 +96,7 @@ async def set_project(act: Submission) -> Answer:
         reason = complaint_in(problem)
         raise Refusal("bad_request", f"{problem['loc'][0]}: {reason}") from None
     # What is left alone stays out of the file, so that it goes on following [defaults].
-    now = act.dispatcher.core.settings.project(project)
+    now = act.dispatcher.settings().project(project)
     stands = {"priority": now.priority, "pacing": now.pacing or "off", "active": now.active}
     changed = {key: value for key, value in keys.items() if value != stands[key]}
     return await fleet.set_project(project, changed) if changed else Answer("nothing has changed")
@@ -156,7 +156,9 @@ ACTIONS: dict[str, dict[str, Action]] = {
         "anyway": dispatch(anyway=True),
         "top": control(lambda act: act.controls.order.move(act.task())),
         "move": control(
-            lambda act: act.controls.order.move(act.task(), to=act.controls.position_named(act.field("to")))
+            lambda act: act.controls.order.move(
+                act.task(), to=act.dispatcher.views.queue.position_named(act.field("to"))
+            )
         ),
         "level": control(
             lambda act: act.controls.order.priority(act.task(), level_named(act.field("level")))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import structlog
 
 from bot.dashboard.pages.page import FleetSnapshot
-from dispatch.core import Changes
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
+from dispatch.signals import Changes
 from frontier.background import first_of
 
 log = structlog.get_logger()

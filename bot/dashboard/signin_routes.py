@@ -14,9 +14,9 @@ from starlette.responses import RedirectResponse, Response
 from bot.dashboard.forms import read_form
 from bot.dashboard.rendering import headers
 from bot.dashboard.signins import LIFE_BY_LINK, LOOPBACK, SignIns, Viewer
-from dispatch.core import Core
 from dispatch.refusal import Refusal
-from dispatch.settings import ServerSettings
+from dispatch.settings import ServerSettings, Settings
+from frontier.clock import Clock
 
 CALLBACK = "/signin/github/callback"
 ATTEMPT_LIFE = 600
@@ -53,8 +53,9 @@ def own_path(path: str) -> str:
 
 
 class SignInRoutes:
-    def __init__(self, core: Core, signins: SignIns) -> None:
-        self._core = core
+    def __init__(self, settings: Callable[[], Settings], clock: Clock, signins: SignIns) -> None:
+        self._settings = settings
+        self._clock = clock
         self._signins = signins
         self.handover: SetupHandover | None = None
 
@@ -70,7 +71,7 @@ class SignInRoutes:
             return None
         if attempt := self._attempt(request):  # this is a second try
             wanted_page = attempt.wanted_page
-        origin = origin_of(request, self._core.settings.server)
+        origin = origin_of(request, self._settings().server)
         return f"{origin}/signin/github?next={quote(wanted_page, safe='')}"
 
     async def open_link(self, request: Request) -> Response:
@@ -86,7 +87,7 @@ class SignInRoutes:
     async def after_setup(self, request: Request) -> Response:
         """Answers every address of set-up, once that is finished."""
         handover = self.handover
-        is_due = handover and handover.expires > self._core.now() and handover.admits(request)
+        is_due = handover and handover.expires > self._clock.now() and handover.admits(request)
         return go_to(
             handover.new_url() if handover and is_due and not await self._is_signed_in(request) else "/"
         )
@@ -114,7 +115,7 @@ class SignInRoutes:
         return response
 
     async def sign_out(self, request: Request) -> Response:
-        await read_form(request, self._core.settings.server.public_url)
+        await read_form(request, self._settings().server.public_url)
         self.handover = None
         self._end(request)
         response = go_to("/")
@@ -159,15 +160,15 @@ class SignInRoutes:
         }
 
     def _callback(self, request: Request) -> str:
-        return origin_of(request, self._core.settings.server) + CALLBACK
+        return origin_of(request, self._settings().server) + CALLBACK
 
     @property
     def _secure(self) -> bool:
-        return (self._core.settings.server.public_url or "").lower().startswith("https:")
+        return (self._settings().server.public_url or "").lower().startswith("https:")
 
     def _name(self, purpose: str, secure: bool) -> str:
         """The cookie's name. Cookies ignore ports, so two servers on one host need different names."""
-        server = hashlib.sha256(bytes(self._core.settings.server.data_dir)).hexdigest()[:6]
+        server = hashlib.sha256(bytes(self._settings().server.data_dir)).hexdigest()[:6]
         return f"{'__Host-' if secure else ''}hostler-{purpose}-{server}"
 
     def _cookie(self, request: Request, purpose: str, secure: bool) -> str:

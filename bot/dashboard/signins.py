@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from cryptography.fernet import Fernet
 
-from bot.dashboard.visibility import Visibility
 from dispatch.controls.base import Actor
 from dispatch.controls.tokens import OPERATOR, digest_of
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
+from dispatch.views.visibility import Visibility
 from frontier.github.errors import GitHubError, Unauthorized
 from frontier.github.signin import SignIn
 
@@ -49,16 +49,21 @@ class LoginSession:
 
 class SignIns:
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self._core = core = dispatcher.core
+        self._facts, self._settings, self._frontier = (
+            dispatcher.facts,
+            dispatcher.settings,
+            dispatcher.frontier,
+        )
+        self._background, self._changes = dispatcher.background, dispatcher.changes
         self._tokens = dispatcher.controls.tokens
-        self.github = SignIn(lambda: core.settings.github)
+        self.github = SignIn(lambda: self._settings().github)
         self._links: dict[str, LoginSession] = {}
-        self._sessions = {digest: LoginSession(**value) for digest, value in core.facts(FACT).items()}
+        self._sessions = {digest: LoginSession(**value) for digest, value in self._facts.all(FACT).items()}
         self._checks: dict[str, asyncio.Task[None]] = {}
 
     def link(self, holder: str, *, loopback: bool = False) -> str:
         """The path that signs a token's holder in, once."""
-        code, now = _secret(loopback), self._core.now()
+        code, now = _secret(loopback), self._background.clock.now()
         self._links = {digest: link for digest, link in self._links.items() if link.expires > now}
         self._links[digest_of(code)] = LoginSession(holder, now + LINK_LIFE, self._created(holder))
         return f"/signin/link?code={code}"
@@ -69,7 +74,7 @@ class SignIns:
         if link is None or not self._is_valid(link):
             message = "this link has been used, or has expired; `hostler dashboard` prints another"
             raise Refusal("unauthorized", message)
-        link.expires = self._core.now() + LIFE_BY_LINK
+        link.expires = self._background.clock.now() + LIFE_BY_LINK
         return self._store(_secret(code.startswith(LOOPBACK)), link)
 
     async def by_github(self, callback: str, code: str, verifier: str) -> str:
@@ -79,7 +84,7 @@ class SignIns:
             login, repositories = await self.github.login(token), await self.github.writable(token)
         except GitHubError as error:
             raise Refusal("unauthorized", f"{error}; sign in again") from None
-        cookie, now = secrets.token_urlsafe(32), self._core.now()
+        cookie, now = secrets.token_urlsafe(32), self._background.clock.now()
         sealed = _seal(cookie).encrypt(token.encode()).decode()
         session = LoginSession(login, now + LIFE_BY_GITHUB, None, sealed, sorted(repositories), now, now)
         if self._viewer(session) is None:
@@ -93,12 +98,10 @@ class SignIns:
             return None
         if not session.sealed:
             return Viewer(Actor(session.name), Visibility())
-        now = self._core.now()
+        now = self._background.clock.now()
         if now > max(session.checked + RECHECK_AFTER, session.tried + RETRY_AFTER):
             session.tried = now
-            self._checks[digest] = self._core.background.spawn(
-                self._check(cookie, session), "check a sign-in"
-            )
+            self._checks[digest] = self._background.spawn(self._check(cookie, session), "check a sign-in")
         if (check := self._checks.get(digest)) and not check.done():
             await asyncio.wait([check])
         if digest not in self._sessions:
@@ -110,7 +113,7 @@ class SignIns:
 
     def sign_out(self, cookie: str) -> None:
         self._forget(digest_of(cookie))
-        self._core.changes.touch()  # which ends its streams
+        self._changes.touch()  # which ends its streams
 
     async def _check(self, cookie: str, session: LoginSession) -> None:
         try:
@@ -121,22 +124,26 @@ class SignIns:
         except GitHubError:
             pass
         else:
-            session.checked = self._core.now()
+            session.checked = self._background.clock.now()
             if (digest := digest_of(cookie)) in self._sessions:
-                self._core.remember(FACT, digest, asdict(session))
+                self._facts.put(FACT, digest, asdict(session))
 
     def _viewer(self, session: LoginSession) -> Viewer | None:
-        watched, writable = self._core.frontier.projects(), set(session.repositories)
+        watched, writable = self._frontier.projects(), set(session.repositories)
         own = frozenset(name for name, project in watched.items() if project.id in writable)
-        admin = session.name.lower() in self._core.settings.server.admins
+        admin = session.name.lower() in self._settings().server.admins
         visibility = Visibility(own, frozenset(watched) - own, admin)
-        return Viewer(Actor(session.name, session.name), visibility) if own or admin else None
+        return (
+            Viewer(Actor(session.name, session.name, visibility=visibility), visibility)
+            if own or admin
+            else None
+        )
 
     def _is_valid(self, session: LoginSession) -> bool:
         revoked = (
             not session.sealed and session.name != OPERATOR and self._created(session.name) != session.created
         )
-        return session.expires > self._core.now() and not revoked
+        return session.expires > self._background.clock.now() and not revoked
 
     def _created(self, holder: str) -> float | None:
         return next((token.created for token in self._tokens.views() if token.name == holder), None)
@@ -145,13 +152,13 @@ class SignIns:
         for digest in [digest for digest, other in self._sessions.items() if not self._is_valid(other)]:
             self._forget(digest)
         self._sessions[digest_of(cookie)] = session
-        self._core.remember(FACT, digest_of(cookie), asdict(session))
+        self._facts.put(FACT, digest_of(cookie), asdict(session))
         return cookie
 
     def _forget(self, digest: str) -> None:
         self._sessions.pop(digest, None)
         self._checks.pop(digest, None)
-        self._core.forget(FACT, digest)
+        self._facts.delete(FACT, digest)
 
 
 def _secret(loopback: bool) -> str:

@@ -24,9 +24,9 @@ from bot.dashboard.pages.page import FleetSnapshot, Page, PageRequest
 from bot.dashboard.rendering import STATIC, headers, html
 from bot.dashboard.signin_routes import CALLBACK, SignInRoutes, go_to, own_path
 from bot.dashboard.signins import SignIns, Viewer
-from bot.dashboard.visibility import Visibility
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
+from dispatch.views.visibility import NOTHING, Visibility
 from frontier.github.errors import GitHubError, NotFound
 
 log = structlog.get_logger()
@@ -59,7 +59,7 @@ class Dashboard:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
         self.signins = SignIns(dispatcher)
-        self.sign_in = SignInRoutes(dispatcher.core, self.signins)
+        self.sign_in = SignInRoutes(dispatcher.settings, dispatcher.clock, self.signins)
         self._live = LiveUpdates(dispatcher)
         self._answers = AnswerCache[Done]()
 
@@ -141,7 +141,7 @@ class Dashboard:
                         sent = lines
 
     async def _act(self, request: Request, viewer: Viewer) -> Response:
-        form = await read_form(request, self._dispatcher.core.settings.server.public_url)
+        form = await read_form(request, self._dispatcher.settings().server.public_url)
         viewer = await self.sign_in.viewer(request)  # it may have been signed out while the form came
         subject, verb = request.path_params["subject"], request.path_params["verb"]
         if (action := ACTIONS.get(subject, {}).get(verb)) is None:
@@ -151,7 +151,7 @@ class Dashboard:
         answer = await (self._answers.once((viewer.actor, key), act) if key else act())
         log.info("control used", path=request.url.path, by=viewer.actor.name)
         if _wants_json(request):
-            told = answer._asdict() | {"message": self._told(answer.message, viewer)}
+            told = answer._asdict() | {"message": self._worded(answer.message)}
             return JSONResponse(told, headers=headers())
         back = urlsplit(request.headers.get("referer", ""))._replace(scheme="", netloc="").geturl()
         return go_to(answer.go or own_path(back))
@@ -185,7 +185,7 @@ class Dashboard:
 
     def _refused(self, request: Request, refusal: Refusal, viewer: Viewer | None) -> Response:
         status = STATUSES.get(refusal.code) or status_of(refusal)
-        message = self._told(refusal.message, viewer)
+        message = self._worded((viewer.visibility if viewer else NOTHING).text(refusal.why))
         if _wants_json(request):
             return JSONResponse({"code": refusal.code, "message": message}, status, headers())
         if viewer:
@@ -196,9 +196,8 @@ class Dashboard:
         problem = "" if refusal.code == "signed_out" else message
         return html(render("signin.html", github=github, problem=problem), status)
 
-    def _told(self, message: str, viewer: Viewer | None) -> str:
-        message = self._dispatcher.secrets.scrub(message)
-        return sentence(viewer.visibility.told(message) if viewer else message)
+    def _worded(self, message: str) -> str:
+        return sentence(self._dispatcher.secrets.scrub(message))
 
 
 def _static_page(viewer: Viewer, title: str, content: str, status: int = 200) -> Response:

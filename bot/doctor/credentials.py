@@ -10,7 +10,7 @@ from bot.doctor.keys import absent
 from bot.doctor.model_key import check_model_key
 from dispatch.runner.harness import locate
 from dispatch.runner.spec import AgentSpec
-from dispatch.scheduler.credentials import agent_for
+from dispatch.runs.specs import agent_for
 from dispatch.settings import Settings
 
 PATIENCE = 30

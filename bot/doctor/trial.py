@@ -5,15 +5,15 @@ from collections.abc import Mapping
 
 from bot.doctor.finding import Finding, fault, ok, warning
 from bot.doctor.github import unanswered
-from dispatch.controls.names import project_named
 from dispatch.refusal import Refusal
-from dispatch.runner.gateway.proxy import allowing_line
+from dispatch.runner.gateway.hosts import allowing_line
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors, Remote
 from dispatch.runner.local import Runner
 from dispatch.runner.spec import Outcome, RunEvent, RunSpec
-from dispatch.runs.claims import environment_of
+from dispatch.runs.specs import environment_of
 from dispatch.settings import ProjectSettings, Settings
+from dispatch.views.names import project_named
 from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError
 from frontier.github.issues_repositories import Found

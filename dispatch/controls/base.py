@@ -1,18 +1,23 @@
-"""Who asks for a control, what they are told, and how what they name is found."""
+"""Shared parts of the controls: the caller, the result, and looking up an Issue and its Task."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dispatch.controls.names import listed, named
-from dispatch.parts import Parts
 from dispatch.refusal import Refusal
-from dispatch.store.records import Task
+from dispatch.task.events import TaskEvent
+from dispatch.task.issue_sync import IssueSync
+from dispatch.task.model import Task
+from dispatch.task.service import TaskService
+from dispatch.task.transition import is_queued
+from dispatch.views.names import listed, named, offering
+from dispatch.views.visibility import EVERYTHING, Visibility
 from frontier.github.errors import GitHubError, Gone, Moved, NotFound
 from frontier.reports import Project
-from frontier.rules.issue_status import IssueStatus
+from frontier.rules.issue_status import IssueStatus, Why
 from frontier.rules.refs import Ref
+from frontier.service import Frontier
 
 
 class Actor(NamedTuple):
@@ -25,6 +30,8 @@ class Actor(NamedTuple):
     """When a comment said it. An Approval covers the text as it stood then."""
     request: str = ""
     """Names a request that is made again if a crash cuts it short."""
+    visibility: Visibility = EVERYTHING
+    """What an answer may tell them."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Answer:
 
 @contextmanager
 def asking_github(about: object) -> Iterator[None]:
+    """Turn GitHub's errors into Refusals."""
     try:
         yield
     except (NotFound, Gone, Moved):
@@ -46,66 +54,65 @@ def asking_github(about: object) -> Iterator[None]:
         raise Refusal("github_unavailable", f"GitHub failed for {about} ({error}); try again") from None
 
 
-class Control:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._core = parts.core
+class IssueLookup:
+    """Finds what a control names. Each Task is brought up to date with GitHub's news first."""
 
-    async def _issue_status(self, ref: Ref) -> IssueStatus:
-        """Asks GitHub only about an Issue that the Frontier is not following."""
-        self._project(ref.project)
-        if (issue_status := self._core.frontier.issue_status(ref)) is None:
-            try:
-                with asking_github(ref):
-                    issue_status = await self._core.frontier.read(ref)
-            except Refusal as refusal:
-                raise self._unknown(refusal.message) if refusal.code == "unknown_task" else refusal from None
-        self._parts.catch_up()
-        return issue_status
+    def __init__(self, frontier: Frontier, tasks: TaskService, sync: IssueSync) -> None:
+        self._frontier = frontier
+        self._tasks = tasks
+        self._sync = sync
 
-    async def _look_again(self, ref: Ref) -> None:
-        """An Issue that was labelled a moment ago is a task, though no webhook or sweep has said so yet."""
-        if not self._open_task(ref) and str(ref) not in self._parts.tasks.queue:
-            with suppress(GitHubError):
-                await self._core.frontier.read(ref)
-            self._parts.catch_up()
-
-    async def _open_issue_status(self, ref: Ref) -> IssueStatus:
-        if not (issue_status := await self._issue_status(ref)).open:
-            raise Refusal("issue_closed", f"{ref} is closed; reopen it first")
-        return issue_status
-
-    async def _approve(self, ref: Ref, by: Actor) -> None:
-        with asking_github(ref):
-            issue_status = await self._core.frontier.approve(ref, by.login, by.at)
-        self._parts.catch_up()
-        if issue_status.approval is None:
-            reason = issue_status.held.text if issue_status.held else "it is closed"
-            raise Refusal("not_approved", f"{ref} could not be approved: {reason}")
-
-    def _project(self, name: str) -> Project:
-        projects = self._core.frontier.projects()
+    def project(self, name: str) -> Project:
+        projects = self._frontier.projects()
         return projects[named("project", name, projects)]
 
-    def _open_task(self, ref: Ref) -> Task | None:
-        self._parts.catch_up()
-        task = self._parts.tasks.get(ref)
+    async def issue(self, ref: Ref) -> IssueStatus:
+        """Asks GitHub only about an Issue that the Frontier is not following."""
+        self.project(ref.project)
+        if (issue := self._frontier.issue_status(ref)) is None:
+            try:
+                with asking_github(ref):
+                    issue = await self._frontier.read(ref)
+            except Refusal as refusal:
+                raise self.unknown(refusal.message) if refusal.code == "unknown_task" else refusal from None
+        self._sync.flush()
+        return issue
+
+    async def open_issue(self, ref: Ref) -> IssueStatus:
+        if not (issue := await self.issue(ref)).open:
+            raise Refusal("issue_closed", f"{ref} is closed; reopen it first")
+        return issue
+
+    async def reread(self, ref: Ref) -> None:
+        """An Issue that was labelled a moment ago is a task, though no webhook or sweep has said so yet."""
+        issue = self._frontier.issue_status(ref)
+        if not self.active_task(ref) and not (issue and is_queued(self._tasks.get(ref), issue)):
+            with suppress(GitHubError):
+                await self._frontier.read(ref)
+            self._sync.flush()
+
+    def active_task(self, ref: Ref) -> Task | None:
+        self._sync.flush()
+        task = self._tasks.get(ref)
         return None if task and task.concluded else task
 
-    def _wrong_phase(self, code: str, ref: Ref, needs: str) -> Refusal:
-        """For a control that does not apply to the Issue as it stands."""
-        parts = self._parts
-        task = parts.tasks.latest(ref)
-        if str(ref) in parts.tasks.queue:
-            state = "queued"
-        elif task:
-            state = {"landing": "in review", "asking": "waiting for an answer"}.get(task.phase, task.phase)
-        elif issue_status := self._core.frontier.issue_status(ref):
-            state = f"held: {issue_status.held.text}" if issue_status.held else "not queued"
-        else:
-            return self._unknown(f"{ref} is not one of Hostler's tasks")
-        return Refusal(code, f"{needs}, and {ref} is {state}")
+    def send(self, ref: Ref, event: TaskEvent) -> None:
+        self._sync.flush()
+        self._tasks.send(self.known(ref), event)
 
-    def _unknown(self, what: str) -> Refusal:
-        valid = {*self._parts.tasks.open, *(each.ref for each in self._core.frontier.issue_statuses())}
-        return Refusal("unknown_task", f"{what}; valid: {listed(sorted(valid))}")
+    async def approve(self, ref: Ref, by: Actor) -> None:
+        with asking_github(ref):
+            issue = await self._frontier.approve(ref, by.login, by.at)
+        self._sync.flush()
+        if issue.approval is None:
+            held = issue.held or Why("closed", "it is closed")
+            raise Refusal.because(held.reworded("not_approved", f"{ref} could not be approved: {{}}".format))
+
+    def known(self, ref: Ref) -> Ref:
+        if self._frontier.issue_status(ref) or self._tasks.latest(ref):
+            return ref
+        raise self.unknown(f"{ref} is not one of Hostler's tasks")
+
+    def unknown(self, what: str) -> Refusal:
+        valid = {*self._tasks.open, *(each.ref for each in self._frontier.issue_statuses())}
+        return offering("unknown_task", what, f"valid: {listed(sorted(valid))}")

@@ -2,47 +2,85 @@
 
 from collections.abc import Mapping
 
-from dispatch.controls.base import Answer, Control, asking_github
-from dispatch.controls.names import listed, project_named
+from dispatch.controls.base import Answer, IssueLookup, asking_github
+from dispatch.live_settings import LiveSettings
 from dispatch.refusal import Refusal
-from dispatch.runs.live import Halt
+from dispatch.runs.checkouts import Checkouts
+from dispatch.runs.live import LiveRuns
+from dispatch.scheduler.backoffs import Backoffs
+from dispatch.scheduler.mode import Mode
+from dispatch.scheduler.room import Rooms
+from dispatch.signals import PassTrigger
+from dispatch.task.events import ProjectReleased
+from dispatch.task.model import Halt
+from dispatch.task.service import TaskService
+from dispatch.views.names import listed, offering, project_named
+from frontier.background import Background
 from frontier.github.errors import NotFound
+from frontier.service import Frontier
 from frontier.wording import counted
 
 
-class FleetControls(Control):
+class FleetControls:
+    def __init__(
+        self,
+        lookup: IssueLookup,
+        tasks: TaskService,
+        runs: LiveRuns,
+        checkouts: Checkouts,
+        mode: Mode,
+        backoffs: Backoffs,
+        rooms: Rooms,
+        frontier: Frontier,
+        settings: LiveSettings,
+        background: Background,
+        trigger: PassTrigger,
+    ) -> None:
+        self._lookup = lookup
+        self._tasks = tasks
+        self._runs = runs
+        self._checkouts = checkouts
+        self._mode = mode
+        self._backoffs = backoffs
+        self._rooms = rooms
+        self._frontier = frontier
+        self._settings = settings
+        self._background = background
+        self._trigger = trigger
+
     async def scan(self) -> Answer:
         """A manual pass, or with Auto-dispatch on, Scan now."""
-        parts, mode = self._parts, self._parts.mode
-        parts.catch_up()
+        mode = self._mode
         if mode.suspended:
             raise Refusal("suspended", "the fleet is suspended; resume it first")
         mode.manual_pass = not mode.auto
         mode.scans += 1
-        parts.backoffs.lift()
-        self._core.background.spawn(self._scan(), "scan")
-        self._core.rearm()
+        self._backoffs.lift()
+        self._background.spawn(self._scan(), "scan")
+        self._trigger.now()
         return Answer(
             "scanning now" if mode.auto else "a manual pass has begun; it ends when nothing is selectable"
         )
 
     async def suspend(self) -> Answer:
-        self._parts.mode.suspend(True)
+        self._mode.suspend(True)
         return Answer("the fleet is suspended; Runs in flight will finish")
 
     async def resume(self) -> Answer:
-        self._parts.catch_up()
-        self._parts.mode.suspend(False)
-        return Answer(f"the fleet is resumed{'' if self._parts.mode.auto else ', but Auto-dispatch is off'}")
+        self._mode.suspend(False)
+        return Answer(f"the fleet is resumed{'' if self._mode.auto else ', but Auto-dispatch is off'}")
 
     async def auto(self, on: bool) -> Answer:
         self._edit({("fleet", "auto_dispatch"): on})
-        self._parts.mode.manual_pass = False
-        still = ", but the fleet is suspended" if on and self._parts.mode.suspended else ""
+        self._mode.manual_pass = False
+        still = ", but the fleet is suspended" if on and self._mode.suspended else ""
         return Answer(f"Auto-dispatch is {'on' if on else 'off'}{still}")
 
     async def set_project(self, project: str, keys: Mapping[str, object]) -> Answer:
-        name = self._project(project).name
+        name = self._lookup.project(project).name
+        if renamed := self._settings.outdated_names().get(name):
+            advice = "give its table in the config the new name first"
+            raise Refusal("bad_request", f"the settings under {name} are those of {renamed}; {advice}")
         if not keys:
             raise Refusal(
                 "nothing_to_set", "give a priority, a Pacing limit, or whether the Project is active"
@@ -51,42 +89,42 @@ class FleetControls(Control):
         return Answer(f"{name}: {', '.join(f'{key} = {str(value).lower()}' for key, value in keys.items())}")
 
     async def adopt(self, typed: str) -> Answer:
-        installed = self._core.frontier.installed()
+        installed = self._frontier.installed()
         project = typed.strip().lower() if "/" in typed else project_named(typed, installed)
         with asking_github(project):
             try:
-                count = await self._core.frontier.adopt(project)
+                count = await self._frontier.adopt(project)
             except NotFound:
-                message = f"the App is not installed on {project}; valid: {listed(sorted(installed))}"
-                raise Refusal("unknown_project", message) from None
+                valid = f"valid: {listed(sorted(installed))}"
+                raise offering("unknown_project", f"the App is not installed on {project}", valid) from None
         return Answer(f"{project}: adopted {counted(count, 'Issue')}")
 
     async def release(self, project: str) -> Answer:
         """Stop watching. Unpushed work goes to rescue refs first, while the Project can still be reached."""
-        parts, name = self._parts, self._project(project).name
-        parts.rooms.leaving.add(name)
+        name = self._lookup.project(project).name
+        self._rooms.leaving.add(name)
         try:
-            lives = [live for live in parts.runs.live.values() if live.run.project == name]
+            lives = [live for live in self._runs.live.values() if live.run.project == name]
             for live in lives:
-                parts.runs.halt(live, Halt.SHUTDOWN)
+                self._runs.halt(live, Halt.SHUTDOWN)
             for live in lives:
                 await live.ended()
-            for task in [task for task in parts.tasks.open.values() if task.project == name]:
-                parts.lifecycle.let_go(task)
-            await parts.checkouts.tidy(name)
+            for ref in [ref for ref in self._tasks.open if ref.project == name]:
+                self._tasks.send(ref, ProjectReleased())
+            await self._checkouts.tidy(name)
             with asking_github(name):
-                await self._core.frontier.release(name)
+                await self._frontier.release(name)
         finally:
-            parts.rooms.leaving.discard(name)
+            self._rooms.leaving.discard(name)
         return Answer(f"{name} is no longer watched; `hostler project adopt {name}` watches it again")
 
     async def _scan(self) -> None:
         try:
-            await self._core.frontier.sweep()
+            await self._frontier.sweep()
         finally:
-            self._parts.mode.scans -= 1
-            self._core.rearm()
+            self._mode.scans -= 1
+            self._trigger.now()
 
     def _edit(self, changes: Mapping[tuple[str, ...], object]) -> None:
-        self._core.config.edit(changes)
-        self._parts.catch_up()
+        self._settings.config.edit(changes)
+        self._settings.reload()

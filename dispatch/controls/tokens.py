@@ -2,15 +2,21 @@
 
 import hashlib
 import re
-import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
+from secrets import token_hex
 
-from dispatch.controls.base import Actor, Answer, Control
-from dispatch.controls.names import named
-from dispatch.parts import Parts
+from dispatch.controls.base import Actor, Answer
 from dispatch.refusal import Refusal
-from dispatch.settings import LOCAL
+from dispatch.runner.secrets import Secrets
+from dispatch.settings import LOCAL, Settings
+from dispatch.signals import PassTrigger
+from dispatch.store.database import Database
 from dispatch.store.tokens import Kind, Token
+from dispatch.views.names import named
+from frontier.clock import Clock
+
+__all__ = ["OPERATOR", "Holder", "Kind", "NewToken", "TokenControls", "TokenView", "digest_of"]
 
 OPERATOR = "operator"
 NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
@@ -45,10 +51,21 @@ class NewToken:
     token: str
 
 
-class TokenControls(Control):
-    def __init__(self, parts: Parts) -> None:
-        super().__init__(parts)
-        self._tokens = {token.digest: token for token in self._core.db.find(Token)}
+class TokenControls:
+    def __init__(
+        self,
+        db: Database,
+        settings: Callable[[], Settings],
+        secrets: Secrets,
+        clock: Clock,
+        trigger: PassTrigger,
+    ) -> None:
+        self._db = db
+        self._settings = settings
+        self._secrets = secrets
+        self._clock = clock
+        self._trigger = trigger
+        self._tokens = {token.digest: token for token in db.find(Token)}
         self.operator = self._mint()
         """New at each start, so a copy left behind by a crash opens nothing."""
 
@@ -68,13 +85,12 @@ class TokenControls(Control):
         ]
 
     def create(self, name: str, by: Actor, *, automation: bool, machine: str | None) -> NewToken:
-        self._parts.catch_up()
         name = self._free_name(name)
         kind = Kind.AUTOMATION if automation else Kind.PERSON
         if machine is not None:
             if automation:
                 raise Refusal("bad_request", "a token is automation's or one Machine's, not both")
-            kind, machine = Kind.MACHINE, named("machine", machine, self._core.settings.machines)
+            kind, machine = Kind.MACHINE, named("machine", machine, self._settings().machines)
             if machine == LOCAL:
                 raise Refusal("machine_is_local", f"{LOCAL} is the server itself, and needs no token")
         secret = self._mint()
@@ -83,19 +99,19 @@ class TokenControls(Control):
             digest=digest_of(secret),
             kind=kind,
             machine=machine,
-            created=self._core.now(),
+            created=self._clock.now(),
             created_by=by.name,
         )
-        self._core.db.save(token)
+        self._db.save(token)
         self._tokens[token.digest] = token
         return NewToken(name, kind, secret)
 
     def revoke(self, name: str) -> Answer:
         digests = {token.name: digest for digest, token in self._tokens.items()}
         name = named("token", name, digests)
-        self._core.db.delete(Token, name=name)
+        self._db.delete(Token, name=name)
         del self._tokens[digests[name]]
-        self._core.rearm()
+        self._trigger.now()
         return Answer(f"token {name} is revoked")
 
     def _free_name(self, typed: str) -> str:
@@ -107,8 +123,8 @@ class TokenControls(Control):
         return name
 
     def _mint(self) -> str:
-        token = f"hostler_{secrets.token_hex(32)}"
-        self._core.secrets.learn(token)
+        token = f"hostler_{token_hex(32)}"
+        self._secrets.learn(token)
         return token
 
 

@@ -4,10 +4,10 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from dispatch.origin import remote_of
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirror, Remote
 from dispatch.runner.secrets import Secrets
-from dispatch.runs.origin import remote_of
 from frontier.clock import Clock
 from frontier.github import checks
 from frontier.github.checks import Check

@@ -7,10 +7,12 @@ from dataclasses import replace
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingCache
 from dispatch.landing.judge import LONGEST_CHECK, checks_named, names_with, quoted
-from dispatch.landing.model import Merge, Owner
+from dispatch.landing.model import Merge
+from dispatch.notifier import Notifier
+from dispatch.signals import Changes
 from frontier.github import branches
 from frontier.github.checks import Check, Result
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import EndedBy, Why
 from frontier.rules.markdown import sentence
 from frontier.rules.refs import Ref
 
@@ -33,7 +35,7 @@ def broken(merge: Merge) -> Why:
         f"merging {merge.pull} turned {checks_named(merge.broke)} red on {quoted(merge.branch)}; "
         "Hostler merges nothing more there until a writer makes it green"
     )
-    return Why("base_broken", text)
+    return Why("base_broken", text, EndedBy.WRITER)
 
 
 def stops(merges: Sequence[Merge]) -> dict[str, list[Why]]:
@@ -46,10 +48,11 @@ def stops(merges: Sequence[Merge]) -> dict[str, list[Why]]:
 
 
 class BaseMonitor:
-    def __init__(self, cache: LandingCache, owner: Owner) -> None:
+    def __init__(self, cache: LandingCache, notifier: Notifier, changes: Changes) -> None:
         self._cache = cache
         self._store = cache.store
-        self._owner = owner
+        self._notifier = notifier
+        self._changes = changes
 
     async def watch(
         self, access: ProjectAccess, pull: int, branch: str, sha: str, base_tip: str | None
@@ -70,7 +73,7 @@ class BaseMonitor:
             if not tip or is_mended(merge, (await access.checks(tip))[0]):
                 with self._cache.transaction():
                     self._store.drop_merge(merge)
-                    self._owner.merging_changed()
+                    self._changes.touch()
             elif merge.branch not in found:
                 found[merge.branch] = broken(merge)
                 self._report(access, merge)
@@ -92,5 +95,5 @@ class BaseMonitor:
             with self._cache.transaction():
                 self._store.save_merge(merge)
                 access.frontier.announce(merge.pull, "base-broken", sentence(f"{text[0].upper()}{text[1:]}."))
-                self._owner.notify(text)
-                self._owner.merging_changed()
+                self._notifier.notify(text)
+                self._changes.touch()

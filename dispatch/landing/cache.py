@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from dispatch.landing.model import Landing, LandingPhase, LandingView, Owner
+from dispatch.landing.model import Landing, LandingPhase, LandingView, SendEvent
+from dispatch.landing.store import LandingStore
 from dispatch.store.database import Database
-from dispatch.store.landings import LandingStore
+from dispatch.task.events import StatusChanged
 from frontier.rules.refs import Ref
 
 
@@ -30,10 +31,10 @@ def view_of(landing: Landing) -> LandingView:
 
 
 class LandingCache:
-    def __init__(self, db: Database, owner: Owner) -> None:
+    def __init__(self, db: Database, send: SendEvent) -> None:
         self.store = LandingStore(db)
         self.transaction = db.transaction
-        self._owner = owner
+        self._send = send
         self._live: defaultdict[str, dict[int, Landing]] = defaultdict(dict)
 
     def load(self) -> None:
@@ -63,7 +64,7 @@ class LandingCache:
             if landing.retired:
                 del self._live[landing.ref.project][landing.ref.number]
             if not before or view_of(before) != view_of(landing):
-                self._owner.landing_changed(landing.ref)
+                self._send(landing.ref, StatusChanged())
 
 
 class LandingHandle:

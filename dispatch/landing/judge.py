@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dispatch.landing.model import CHECK_NAME, ISSUE_WAITS, FixRequest, Landing, is_person
+from dispatch.landing.model import CHECK_NAME, ISSUE_WAITS, FixRequest, Landing
 from dispatch.settings import Defaults
+from dispatch.wording import is_person
 from frontier.github.checks import Check, Result
 from frontier.github.pulls import MergeQueue, Pull, Review, ReviewComment
-from frontier.rules.issue_status import IssueStatus, Why
+from frontier.rules.issue_status import EndedBy, IssueStatus, Why
 from frontier.rules.markdown import legible
 from frontier.rules.readiness import FINISHED
 from frontier.wording import counted, first_few
@@ -158,20 +159,22 @@ def _standing_still(facts: Facts, landing: Landing, now: float) -> Verdict | Non
     """Reasons to neither repair nor merge."""
     issue, pull = facts.issue, facts.pull
     if not issue or not issue.approval:
-        return Waiting(Why("unapproved", "the Issue is no longer approved; a writer can type /dispatch"))
+        return Waiting(
+            Why("unapproved", "the Issue is no longer approved; a writer can type /dispatch", EndedBy.WRITER)
+        )
     if landing.requests_lost:
         text = "a /fix was not finished when Hostler's store was replaced; type it again"
         return Blocked(Why("fix_lost", text))
     if issue.veto and issue.veto.code == "plan_hold":
-        return Waiting(Why("hold", f"{issue.veto.text} until a writer releases it there"))
+        return Waiting(issue.veto.reworded("hold", "{} until a writer releases it there".format))
     if facts.on_hold:
-        return Waiting(Why("hold", "on hold until a writer releases it"))
+        return Waiting(Why("hold", "on hold until a writer releases it", EndedBy.WRITER))
     if issue.held == FINISHED:
         text = "it became a plan, and its children are done; its pull request is yours to merge or close"
         return Blocked(Why(FINISHED.code, text))
     if issue.held:
-        text = f"the Issue is waiting ({issue.held.text}); {landing.person} can merge it sooner"
-        return Waiting(Why(ISSUE_WAITS, text))
+        words = f"the Issue is waiting ({{}}); {landing.person} can merge it sooner"
+        return Waiting(issue.held.reworded(ISSUE_WAITS, words.format))
     if landing.replaced and landing.replaced[0] == pull.head and now < landing.replaced[1] + CATCHING_UP:
         why = Why("catching_up", "waiting for GitHub to show the new commits")
         return Waiting(why, until=landing.replaced[1] + CATCHING_UP)
@@ -200,7 +203,11 @@ def _mending(facts: Facts, landing: Landing, settings: Defaults) -> Verdict | No
     if red:
         names, base = checks_named(check.name for check in red), quoted(facts.pull.base)
         return Waiting(
-            Why("base_red", f"waiting for {landing.person} to mend {base}, where {names} failed too")
+            Why(
+                "base_red",
+                f"waiting for {landing.person} to mend {base}, where {names} failed too",
+                EndedBy.WRITER,
+            )
         )
     return None
 
@@ -209,12 +216,18 @@ def _people(facts: Facts, landing: Landing, settings: Defaults) -> Waiting | Non
     if facts.objectors:
         names = ", ".join(facts.objectors)
         return Waiting(
-            Why("changes_requested", f"waiting for {names} to review again, having asked for changes")
+            Why(
+                "changes_requested",
+                f"waiting for {names} to review again, having asked for changes",
+                EndedBy.WRITER,
+            )
         )
     if facts.pull.draft:
-        return Waiting(Why("draft", f"a draft until {landing.person} marks it ready for review"))
+        return Waiting(
+            Why("draft", f"a draft until {landing.person} marks it ready for review", EndedBy.WRITER)
+        )
     if settings.landing == "review":
-        return Waiting(Why("review", f"waiting for {landing.person} to review and merge"))
+        return Waiting(Why("review", f"waiting for {landing.person} to review and merge", EndedBy.WRITER))
     return None
 
 
@@ -223,12 +236,16 @@ def _checks(facts: Facts, landing: Landing, settings: Defaults, now: float) -> W
         return Waiting(Why("checks_pending", f"waiting for {checks_named(pending)} to finish"), LONGEST_CHECK)
     if stalled := names_with(facts.checks, Result.STALLED):
         return Waiting(
-            Why("checks_stalled", f"waiting for {landing.person} to rerun {checks_named(stalled)}")
+            Why(
+                "checks_stalled",
+                f"waiting for {landing.person} to rerun {checks_named(stalled)}",
+                EndedBy.WRITER,
+            )
         )
     if landing.verified is False or (_needs_verify(settings) and not landing.verified):
         known = "has not passed" if landing.verified is False else "is not known to have passed"
         text = f"verify {known} on this commit; {landing.person} can merge it or type /fix"
-        return Waiting(Why("unverified", text))
+        return Waiting(Why("unverified", text, EndedBy.WRITER))
     reported = {_key(check.name) for check in facts.checks} | {_key(CHECK_NAME)}
     if absent := [name for name in settings.checks if _key(name) not in reported]:
         text = f"waiting for {checks_named(absent)}, named in checks, to start"
@@ -276,7 +293,7 @@ def _before_merging(pull: Pull, pre_merge: PreMergeFacts, landing: Landing) -> V
 
 def protected(pull: Pull, landing: Landing) -> Waiting:
     text = f"waiting for {landing.person} to meet the rules of {quoted(pull.base)}, such as a required review"
-    return Waiting(Why("protected", text))
+    return Waiting(Why("protected", text, EndedBy.WRITER))
 
 
 def _key(name: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from dispatch.landing.base_monitor import stops
+from dispatch.landing.base_monitor import BaseMonitor, stops
 from dispatch.landing.cache import LandingCache, view_of
 from dispatch.landing.model import (
     ISSUE_WAITS,
@@ -14,16 +14,23 @@ from dispatch.landing.model import (
     Landing,
     LandingPhase,
     LandingView,
-    Owner,
+    SendEvent,
     Work,
-    is_person,
 )
 from dispatch.landing.scheduler import LandingScheduler
+from dispatch.notifier import Notifier
 from dispatch.refusal import Refusal
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.secrets import Secrets
+from dispatch.runner.spec import Outcome
 from dispatch.settings import Settings
+from dispatch.signals import Changes
 from dispatch.store.database import Database
+from dispatch.store.queries import runs_of
+from dispatch.task.events import InReview
+from dispatch.task.facts import LandingFacts
+from dispatch.task.model import Task
+from dispatch.wording import is_person
 from frontier.background import Background
 from frontier.github import pulls
 from frontier.github.errors import NotFound
@@ -58,23 +65,28 @@ class Landings:
         background: Background,
         settings: Callable[[], Settings],
         secrets: Secrets,
-        owner: Owner,
+        send: SendEvent,
+        notifier: Notifier,
+        changes: Changes,
     ) -> None:
         self._clock = background.clock
         self._secrets = secrets
-        self._owner = owner
-        self._cache = LandingCache(db, owner)
+        self._send = send
+        self._cache = LandingCache(db, send)
+        self._db = db
+        self._settings = settings
+        base_monitor = BaseMonitor(self._cache, notifier, changes)
         self._scheduler = LandingScheduler(
-            frontier, self._cache, mirrors, background, settings, secrets, owner
+            frontier, self._cache, mirrors, background, settings, secrets, send, base_monitor
         )
+        db.projects.listeners.append(self._project_renamed)
 
     def start(self) -> None:
         self._cache.load()
         self._scheduler.start()
 
-    def deliver(self, ref: Ref, work: Work) -> None:
-        scrub = self._secrets.scrub
-        work = replace(work, title=scrub(work.title), text=scrub(work.text))
+    def deliver(self, task: Task, outcome: Outcome) -> None:
+        ref, work = task.ref, self._work(task, outcome)
         landing = self._cache.get(ref)
         if not landing or landing.phase.concluded:
             landing = _fresh(ref, work, landing)
@@ -108,7 +120,7 @@ class Landings:
             return
         with self._cache.transaction():
             self._redirect(landing, phase=LandingPhase.OPEN, why=None)
-            self._owner.in_review(ref)
+            self._send(ref, InReview())
 
     def end(self, ref: Ref) -> None:
         """Stop following. The pull request is left open."""
@@ -120,12 +132,6 @@ class Landings:
 
     def pull_changed(self, pull: Ref) -> None:
         if (landing := self._cache.store.of_pull(pull)) and landing.phase is not LandingPhase.MERGED:
-            self._scheduler.poke(landing.ref)
-
-    def project_renamed(self, old: str, new: str) -> None:
-        """Call it after the store's rows have been renamed."""
-        self._cache.load()
-        for landing in self._cache.of(new):
             self._scheduler.poke(landing.ref)
 
     async def look(self, hint: Hint) -> None:
@@ -160,11 +166,42 @@ class Landings:
         landing = self._cache.get(ref)
         return view_of(landing) if landing else None
 
+    def facts(self, ref: Ref) -> LandingFacts | None:
+        if (view := self.view(ref)) is None:
+            return None
+        return LandingFacts(
+            view.pull, view.head, view.state is LandingPhase.MERGED, view.why, view.owes_a_fix
+        )
+
     def views(self) -> dict[Ref, LandingView]:
         return {landing.ref: view_of(landing) for landing in self._cache if not landing.phase.concluded}
 
     def merging_stopped(self) -> dict[str, list[Why]]:
         return stops(self._cache.store.merges())
+
+    def _work(self, task: Task, outcome: Outcome) -> Work:
+        runs = [run for run in runs_of(self._db, task.ref) if run.workspace == task.workspace]
+        return Work(
+            head=task.head or "",
+            title=self._secrets.scrub(outcome.title or task.title),
+            text=self._secrets.scrub(outcome.text),
+            base_branch=runs[-1].base_branch,
+            base_sha=task.base,
+            approver=task.approver,
+            verified=outcome.verified,
+            verify_command=self._settings().project(task.ref.project).verify,
+            attempts=task.attempts + 1,
+            model=runs[-1].model,
+            cost_usd=task.spent_usd,
+            seconds=sum((run.ended or run.started) - run.started for run in runs),
+            refused_hosts=outcome.refused_hosts,
+            private_hosts=outcome.private_hosts,
+        )
+
+    def _project_renamed(self, _old: str, new: str) -> None:
+        self._cache.load()
+        for landing in self._cache.of(new):
+            self._scheduler.poke(landing.ref)
 
     def _redirect(self, landing: Landing, **changes: Any) -> None:
         since = self._clock.now()

@@ -1,19 +1,18 @@
 """What is kept about a Landing, and what passes between it and the Runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+from dispatch.task.events import TaskEvent
+from dispatch.wording import is_person
 from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
 
 CHECK_NAME = "Hostler"
 ISSUE_WAITS = "issue_waits"
 """The reason of a Landing whose Issue has gained a blocker or a child since its work began."""
-
-
-def is_person(login: str) -> bool:
-    return bool(login) and not login.endswith("[bot]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +32,8 @@ class Work:
     cost_usd: float
     seconds: float
     refused_hosts: tuple[str, ...] = ()
+    private_hosts: tuple[str, ...] = ()
+    """Those of them that were refused only for their address."""
     base_sha: str | None = None
     """The base commit that the first Run started from."""
 
@@ -161,24 +162,5 @@ class LandingView(NamedTuple):
     owes_a_fix: bool
 
 
-class Owner(Protocol):
-    """Each is called inside the transaction that records the change."""
-
-    def in_review(self, ref: Ref) -> None: ...
-
-    def repair(self, ref: Ref, text: str, merge: tuple[str, ...]) -> None:
-        """Continue the Thread with `text`, after merging these commits. Answer with deliver() or end()."""
-
-    def start_over(self, ref: Ref) -> None:
-        """The branch was rewritten, so the coming repair starts from it and not from the old checkout."""
-
-    def merged(self, ref: Ref) -> None: ...
-
-    def blocked(self, ref: Ref, why: Why) -> None: ...
-
-    def landing_changed(self, ref: Ref) -> None: ...
-
-    def merging_changed(self) -> None:
-        """Merging into some branch has stopped, or may go on."""
-
-    def notify(self, text: str) -> None: ...
+SendEvent = Callable[[Ref, TaskEvent], None]
+"""Sends an event to an Issue's Task, inside the transaction that records the Landing's change."""

@@ -32,9 +32,10 @@ from dispatch.landing.judge import (
     within_cap,
     within_limit,
 )
-from dispatch.landing.model import LandingPhase, Owner, PostedCheck
+from dispatch.landing.model import LandingPhase, PostedCheck, SendEvent
 from dispatch.landing.pushing import is_rewritten
 from dispatch.settings import Settings
+from dispatch.task.events import InReview, LandingBlocked, PullMerged, RepairNeeded
 from frontier.github import checks, pulls
 from frontier.github.errors import Forbidden, NotFound, Rejected
 from frontier.github.lag import caught_up
@@ -54,7 +55,7 @@ class LandingReconciler:
     access: ProjectAccess
     handle: LandingHandle
     cache: LandingCache
-    owner: Owner
+    send: SendEvent
     base_monitor: BaseMonitor
     settings: Settings
     again_at: float | None = None
@@ -126,7 +127,7 @@ class LandingReconciler:
                 trouble=None,
                 answering=False,
             )
-            self.owner.in_review(landing.ref)
+            self.send(landing.ref, InReview())
 
     async def _with_pre_merge_facts(self, facts: Facts) -> Facts:
         access, pull = self.access, facts.pull
@@ -199,7 +200,7 @@ class LandingReconciler:
             case Blocked(why):
                 with self.cache.transaction():
                     self.handle.conclude(LandingPhase.BLOCKED, why=why, requests=())
-                    self.owner.blocked(self.handle.ref, why)
+                    self.send(self.handle.ref, LandingBlocked(why))
             case Merged():
                 await self._finish()
 
@@ -230,8 +231,7 @@ class LandingReconciler:
             )
             if rewritten:
                 self.handle.update(delivered=theirs, exact=False)
-                self.owner.start_over(landing.ref)
-            self.owner.repair(landing.ref, text, tuple(merge))
+            self.send(landing.ref, RepairNeeded(text, tuple(merge), rewritten))
 
     async def _finish(self) -> None:
         access, landing = self.access, self.handle.landing
@@ -245,7 +245,8 @@ class LandingReconciler:
                 )
         with self.cache.transaction():
             self.handle.conclude(LandingPhase.MERGED, why=None, pull_open=False, merged_at=access.clock.now())
-            self.owner.merged(landing.ref)
+            self.cache.store.record_merged(landing, issue.title if issue else "", access.clock.now())
+            self.send(landing.ref, PullMerged())
 
     async def _post_check(self, **as_if: Any) -> None:
         access, landing = self.access, replace(self.handle.landing, **as_if)

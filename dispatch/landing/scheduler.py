@@ -10,7 +10,7 @@ from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
 from dispatch.landing.judge import quoted
-from dispatch.landing.model import LandingPhase, Owner
+from dispatch.landing.model import LandingPhase, SendEvent
 from dispatch.landing.polling import SECONDS_A_LOOK, due, is_news
 from dispatch.landing.reconciler import LandingReconciler
 from dispatch.runner.git import GitError
@@ -23,7 +23,7 @@ from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.github.repository import ETagCache, Repository
 from frontier.reports import branch_for
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import EndedBy, Why
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
@@ -40,7 +40,8 @@ class LandingScheduler:
         background: Background,
         settings: Callable[[], Settings],
         secrets: Secrets,
-        owner: Owner,
+        send: SendEvent,
+        base_monitor: BaseMonitor,
     ) -> None:
         self._frontier = frontier
         self._cache = cache
@@ -48,8 +49,8 @@ class LandingScheduler:
         self._background = background
         self._settings = settings
         self._secrets = secrets
-        self._owner = owner
-        self._base_monitor = BaseMonitor(cache, owner)
+        self._send = send
+        self._base_monitor = base_monitor
         self._answers = ETagCache()
         self._looked: dict[Ref, float] = {}
         self._gists: dict[Ref, object] = {}
@@ -146,7 +147,7 @@ class LandingScheduler:
             return
         handle = LandingHandle(self._cache, landing)
         look = LandingReconciler(
-            access, handle, self._cache, self._owner, self._base_monitor, self._settings()
+            access, handle, self._cache, self._send, self._base_monitor, self._settings()
         )
         with suppress(Superseded):
             try:
@@ -172,7 +173,7 @@ class LandingScheduler:
             return
         cause = quoted(self._secrets.scrub(message), 300)
         text = f"trying again each sweep after {cause}; if it lasts, the operator should run hostler doctor"
-        handle.update(trouble=Why("github_failing", text), retired=False)
+        handle.update(trouble=Why("github_failing", text, EndedBy.OPERATOR), retired=False)
         self.poke(handle.ref)
 
     def _look_in(self, ref: Ref, seconds: float) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dispatch.landing.model import CHECK_NAME, Landing, LandingPhase, Work
-from dispatch.runner.gateway.proxy import allowing_line
+from dispatch.runner.gateway.hosts import allowing_line
 from dispatch.wording import abridged
 from frontier.rules.markdown import defused, legible, plain, sentence
 from frontier.rules.refs import Ref
@@ -48,7 +48,7 @@ def repair_report(work: Work, changed: bool, causes: str) -> str:
 def check_run(
     landing: Landing, on_hold: bool, unblocks: Sequence[Ref], hosts: Sequence[str]
 ) -> dict[str, Any]:
-    reason = HEADLINES.get(landing.phase) or (landing.why.text if landing.why else "Delivered")
+    reason = HEADLINES.get(landing.phase) or (landing.why.full if landing.why else "Delivered")
     headline = (
         f"Blocked: {reason}" if landing.phase is LandingPhase.BLOCKED else reason[0].upper() + reason[1:]
     )
@@ -103,8 +103,9 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
         f"**Time:** {f'{minutes}m ' * bool(minutes)}{seconds}s",
     ]
     if work.refused_hosts:
-        line = allowing_line(hosts, work.refused_hosts[:MOST_LISTED])
-        lines.append(f"**Refused hosts:** the Project would allow them with {_code(line, 4000)}")
+        allowing = allowing_line(hosts, work.refused_hosts[:MOST_LISTED], work.private_hosts)
+        lines_needed = " and ".join(_code(line, 4000) for line in allowing.splitlines())
+        lines.append(f"**Refused hosts:** the Project would allow them with {lines_needed}")
     return lines
 
 

@@ -55,10 +55,10 @@ class Entry:
     flock: str = "default"
     machine: str | None = None
     """Its pin."""
-    home: str | None = None
+    thread_machine: str | None = None
     """The Machine that has its Thread, which it prefers."""
-    tied: bool = False
-    """Preempted: it runs only at `home`."""
+    pinned_by_preemption: bool = False
+    """Preempted: it runs only on `thread_machine`."""
     tags: frozenset[str] = frozenset()
     preempt: bool = False
     now: bool = False
@@ -69,7 +69,7 @@ class Entry:
     @property
     def pin(self) -> str | None:
         """The only Machine that it may use, if there is one."""
-        return self.home if self.tied and self.home else self.machine
+        return self.thread_machine if self.pinned_by_preemption and self.thread_machine else self.machine
 
 
 @dataclass(frozen=True, slots=True)

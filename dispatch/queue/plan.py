@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dispatch.queue.model import Entry, Lane, Preempt, ProjectRoom, Room, Start, Wait
 from dispatch.queue.order import Filed, Needs, Queue
 from dispatch.queue.slots import Slots
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import EndedBy, Private, Why
 from frontier.rules.levels import Level
 from frontier.wording import first_few
 
@@ -67,7 +67,12 @@ def why(decision: Decision) -> Why:
     if isinstance(decision, Wait):
         return decision.why
     if isinstance(decision, Preempt):
-        return Why("preempts", f"next pass: pauses {decision.victim.key} on {decision.start.machine}")
+        start, victim = decision
+        words = f"next pass: pauses {{}} on {start.machine}"
+        if victim.project == start.entry.project:
+            return Why("preempts", words.format(victim.key))
+        private = Private(words.format(victim.key), (victim.project,))
+        return Why("preempts", words.format("a low Run"), private=private)
     return Why("next_pass", f"next pass: {decision.machine} has room")
 
 
@@ -115,7 +120,7 @@ class _Pass:
         entry, needs = filed.entry, filed.needs
         if reason := self._veto(filed):
             return reason
-        seat = self.slots.find(needs, entry.home, sandboxed=self.project(needs).sandboxed)
+        seat = self.slots.find(needs, entry.thread_machine, sandboxed=self.project(needs).sandboxed)
         if isinstance(seat, Why):
             return seat
         self.slots.take(seat, entry.flock)
@@ -128,7 +133,11 @@ class _Pass:
         project = self.project(needs)
         if project.hold or needs.lane is not Lane.FLEET:
             return project.hold
-        return project.fleet_hold if project.active else Why("inactive", f"{needs.project} is inactive")
+        return (
+            project.fleet_hold
+            if project.active
+            else Why("inactive", f"{needs.project} is inactive", EndedBy.OPERATOR)
+        )
 
     def is_held_by_pulls(self, filed: Filed) -> bool:
         limit = self.project(filed.needs).pacing

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dispatch.queue.model import Lane, OccupiedSlot, Room, Slot
 from dispatch.queue.order import Needs
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import EndedBy, Why
 from frontier.rules.levels import Level
 
 
@@ -38,7 +38,7 @@ class Slots:
             self._flocks[victim.flock, victim.machine] -= victim.flock == flock
         self._count(seat.machine, flock, seat.slot, seat.credential)
 
-    def find(self, needs: Needs, home: str | None, *, sandboxed: bool) -> Seat | Why:
+    def find(self, needs: Needs, thread_machine: str | None, *, sandboxed: bool) -> Seat | Why:
         usable = self._usable(needs, sandboxed)
         if isinstance(usable, Why):
             return usable
@@ -48,9 +48,9 @@ class Slots:
             if (slot := self._slot(needs, machine))
         ]
         if seats:
-            return min(seats, key=lambda seat: self._preference(seat, home))
+            return min(seats, key=lambda seat: self._preference(seat, thread_machine))
         if needs.preempt and (seats := list(self._by_preemption(needs, usable))):
-            return min(seats, key=lambda seat: seat.machine != home)
+            return min(seats, key=lambda seat: seat.machine != thread_machine)
         return self._full(needs)
 
     def parked(self, credential: str) -> Why | None:
@@ -58,10 +58,9 @@ class Slots:
         if any(self._serving(credential)):
             return None
         known = self._room.credentials.get(credential)
-        reason = (
-            known.parked.text if known and known.parked else f"credential {credential} is not in the config"
-        )
-        return Why("credential", reason)
+        if known and known.parked:
+            return known.parked._replace(code="credential")
+        return Why("credential", f"credential {credential} is not in the config", EndedBy.OPERATOR)
 
     def _count(self, machine: str, flock: str, slot: Slot, credential: str) -> None:
         self._used[machine][slot] += 1
@@ -90,19 +89,23 @@ class Slots:
         """The Machines that the config lets it use."""
         machines, members = self._room.machines, self._members(needs.flock)
         if needs.pin and needs.pin not in machines:
-            return Why("no_machine", f"machine {needs.pin} is not in the config")
+            return Why("no_machine", f"machine {needs.pin} is not in the config", EndedBy.OPERATOR)
         if not members:
-            return Why("no_machine", f"flock {needs.flock} is not in the config")
+            return Why("no_machine", f"flock {needs.flock} is not in the config", EndedBy.OPERATOR)
         if needs.pin and needs.pin not in members:
-            return Why("no_machine", f"machine {needs.pin} is not in flock {needs.flock}")
+            return Why("no_machine", f"machine {needs.pin} is not in flock {needs.flock}", EndedBy.OPERATOR)
         names = [needs.pin] if needs.pin else [name for name in members if name in machines]
         if tagged := [name for name in names if needs.tags <= machines[name].tags]:
             return tagged
         if needs.pin:
-            return Why("no_tags", f"machine {needs.pin} lacks {_tags(needs.tags - machines[needs.pin].tags)}")
+            return Why(
+                "no_tags",
+                f"machine {needs.pin} lacks {_tags(needs.tags - machines[needs.pin].tags)}",
+                EndedBy.OPERATOR,
+            )
         if not names:
-            return Why("no_machine", f"no machine of flock {needs.flock} is in the config")
-        return Why("no_tags", f"no machine in flock {needs.flock} has {_tags(needs.tags)}")
+            return Why("no_machine", f"no machine of flock {needs.flock} is in the config", EndedBy.OPERATOR)
+        return Why("no_tags", f"no machine in flock {needs.flock} has {_tags(needs.tags)}", EndedBy.OPERATOR)
 
     def _usable(self, needs: Needs, sandboxed: bool) -> dict[str, str] | Why:
         """The Machines that it could use if they had room, each with the Credential that it would take."""
@@ -114,7 +117,7 @@ class Slots:
             subject = f"machine {names[0]} is" if len(names) == 1 else f"machines {', '.join(names)} are"
             cause = self._room.machines[names[0]].hold
             outage = f": {cause.text}" if cause and cause.code == "engine_unreachable" else ""
-            return Why("not_connected", f"{subject} not connected{outage}")
+            return Why("not_connected", f"{subject} not connected{outage}", EndedBy.OPERATOR)
         serving = list(self._serving(needs.credential))
         usable, reasons = {}, []
         for name, machine in machines.items():
@@ -124,7 +127,13 @@ class Slots:
             elif held:
                 usable[name] = held[0]
             else:
-                reasons.append(Why("credential", f"machine {name} has no key for credential {serving[-1]}"))
+                reasons.append(
+                    Why(
+                        "credential",
+                        f"machine {name} has no key for credential {serving[-1]}",
+                        EndedBy.OPERATOR,
+                    )
+                )
         return usable or reasons[0]
 
     def _general(self, name: str, used: Counter[Slot]) -> int:
@@ -157,10 +166,10 @@ class Slots:
                 return Slot.GENERAL
         return Slot.RESERVE if needs.lane is Lane.INTERACTIVE and self._reserve > 0 else None
 
-    def _preference(self, seat: Seat, home: str | None) -> tuple[bool, bool, int, str]:
+    def _preference(self, seat: Seat, thread_machine: str | None) -> tuple[bool, bool, int, str]:
         name = seat.machine
         free = self._room.machines[name].max_agents - self._general(name, self._used[name])
-        return seat.slot is Slot.RESERVE, name != home, -free, name
+        return seat.slot is Slot.RESERVE, name != thread_machine, -free, name
 
     def _by_preemption(self, needs: Needs, usable: Mapping[str, str]) -> Iterator[Seat]:
         for run in self._victims:

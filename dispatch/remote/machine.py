@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from dispatch.core import Core
 from dispatch.remote.messages import LEAVING, Offer
 from dispatch.runner.failure import INTERRUPTED, failed
 from dispatch.runner.machine import Report
 from dispatch.runner.spec import Outcome, RunSpec, Secret
+from dispatch.store.facts import FactStore
 from frontier.rules.issue_status import Why
 
 LONG_POLL = 75
@@ -36,12 +36,12 @@ class RemoteRun:
 
 
 class RemoteMachine:
-    def __init__(self, core: Core, name: str, carry: Carrier, outage: Callable[[], Why | None]) -> None:
-        self._core = core
+    def __init__(self, facts: FactStore, name: str, carry: Carrier, outage: Callable[[], Why | None]) -> None:
+        self._facts = facts
         self._name = name
         self._carry = carry
         self._outage = outage
-        stored = core.facts("offer").get(name)
+        stored = self._facts.all("offer").get(name)
         self._offer = Offer.model_validate(stored) if stored else None
         self._lost_at = 0.0
         self.last_poll = 0.0
@@ -65,9 +65,9 @@ class RemoteMachine:
         if offer != self._offer:
             self._offer = offer
             if offer:
-                self._core.remember("offer", self._name, offer.model_dump(mode="json"))
+                self._facts.put("offer", self._name, offer.model_dump(mode="json"))
             else:
-                self._core.forget("offer", self._name)
+                self._facts.delete("offer", self._name)
 
     async def execute(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
         return await self._follow(RemoteRun(spec, report, stop))
@@ -78,7 +78,7 @@ class RemoteMachine:
 
     async def discard(self, workspace: str) -> None:
         """The worker is told at its next briefing."""
-        self._core.remember(f"discard {self._name}", workspace)
+        self._facts.put(f"discard {self._name}", workspace)
 
     async def _follow(self, remote_run: RemoteRun) -> Outcome:
         spec = remote_run.spec

@@ -2,20 +2,22 @@
 
 import asyncio
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from functools import partial
 from typing import TYPE_CHECKING
 
 import structlog
 
-from dispatch.core import Core
 from dispatch.refusal import Refusal
 from dispatch.remote.machine import SLACK, RemoteMachine
 from dispatch.remote.messages import Address, Briefing, Offer
+from dispatch.runner.machine import Machine
 from dispatch.runner.spec import RunSpec, Secret
-from dispatch.settings import LOCAL, EngineSettings
+from dispatch.settings import LOCAL, EngineSettings, Settings
+from dispatch.signals import PassTrigger
+from dispatch.store.facts import FactStore
 from dispatch.wording import headline
-from frontier.background import Coalescer
+from frontier.background import Background, Coalescer
 from frontier.rules.issue_status import Why
 
 if TYPE_CHECKING:
@@ -34,26 +36,39 @@ def address_of(engine: EngineSettings) -> Address:
 
 
 class Remotes:
-    def __init__(self, core: Core, has_token: Callable[[str], bool]) -> None:
-        self._core = core
+    def __init__(
+        self,
+        settings: Callable[[], Settings],
+        facts: FactStore,
+        machines: MutableMapping[str, Machine],
+        background: Background,
+        trigger: PassTrigger,
+        has_token: Callable[[str], bool],
+    ) -> None:
+        self._settings = settings
+        self._facts = facts
+        self._all_machines = machines
+        self._background = background
+        self._trigger = trigger
         self._has_token = has_token
         self._engine: Engine | None = None
         self._opened = asyncio.Event()
-        self._probing: Coalescer[None] = Coalescer(core.background, "probe the engine", self._probe)
+        self._probing: Coalescer[None] = Coalescer(self._background, "probe the engine", self._probe)
         self._outage: Why | None = CONNECTING
         self.machines: dict[str, RemoteMachine] = {}
 
     def configure(self) -> None:
         """At the start, and whenever the config changes."""
-        core = self._core
-        for name in core.settings.machines.keys() - {LOCAL} - self.machines.keys():
+        for name in self._settings().machines.keys() - {LOCAL} - self.machines.keys():
             outage = partial(self._why_unreachable, name)
-            core.machines[name] = self.machines[name] = RemoteMachine(core, name, self._carry, outage)
-        if core.settings.engine:
-            core.background.every("engine", lambda: PROBE_EVERY, lambda: self._probing.poke(None))
+            self._all_machines[name] = self.machines[name] = RemoteMachine(
+                self._facts, name, self._carry, outage
+            )
+        if self._settings().engine:
+            self._background.every("engine", lambda: PROBE_EVERY, lambda: self._probing.poke(None))
             self._probing.poke(None)
         else:
-            core.background.cancel("engine")
+            self._background.cancel("engine")
 
     async def close(self) -> None:
         self._opened.clear()
@@ -62,9 +77,9 @@ class Remotes:
             await engine.close()
 
     def briefing(self, name: str) -> Briefing:
-        settings = self._core.settings
+        settings = self._settings()
         if settings.engine is None:
-            raise Refusal(*NO_ENGINE)
+            raise Refusal.because(NO_ENGINE)
         self.machine(name)
         return Briefing(
             machine=name,
@@ -73,18 +88,18 @@ class Remotes:
             credentials=settings.keys_named,
             harnesses=frozenset(each.harness for each in settings.credentials.values()),
             min_free_disk_mb=settings.fleet.min_free_disk_mb,
-            discard=tuple(self._core.facts(f"discard {name}")),
+            discard=tuple(self._facts.all(f"discard {name}")),
         )
 
     def offered(self, name: str, offer: Offer) -> None:
         machine = self.machine(name)
-        with self._core.db.transaction():
+        with self._facts.transaction():
             for workspace in offer.discarded:
-                self._core.forget(f"discard {name}", workspace)
+                self._facts.delete(f"discard {name}", workspace)
             machine.offered(None if offer.leaving else offer.model_copy(update={"discarded": ()}))
         if not machine.connected:
             self._probing.poke(None)
-        self._core.rearm()
+        self._trigger.now()
 
     def machine(self, name: str) -> RemoteMachine:
         if name not in self.machines:
@@ -92,7 +107,7 @@ class Remotes:
         return self.machines[name]
 
     def _why_unreachable(self, name: str) -> Why | None:
-        if self._core.settings.engine is None:
+        if self._settings().engine is None:
             return NO_ENGINE
         if self._outage or self._has_token(name):
             return self._outage
@@ -100,10 +115,10 @@ class Remotes:
 
     def _queue(self, machine: str) -> str:
         """With the App's id, so that two Hostlers can share a namespace."""
-        return f"hostler-{self._core.settings.github.app_id}-{machine}"
+        return f"hostler-{self._settings().github.app_id}-{machine}"
 
     async def _carry(self, machine: str, spec: RunSpec, stop: asyncio.Event) -> None:
-        while (settings := self._core.settings.engine) and self._engine is None:
+        while (settings := self._settings().engine) and self._engine is None:
             await self._opened.wait()
         if settings and self._engine:
             await self._engine.carry(
@@ -111,7 +126,7 @@ class Remotes:
             )
 
     async def _probe(self, _: None) -> None:
-        if (settings := self._core.settings.engine) is None:
+        if (settings := self._settings().engine) is None:
             return
         was = self._outage, [machine.connected for machine in self.machines.values()]
         try:
@@ -131,7 +146,7 @@ class Remotes:
                 # A Temporal that has just restarted has forgotten its pollers.
                 machine.last_poll = max(poll, machine.last_poll)
         if was != (self._outage, [machine.connected for machine in self.machines.values()]):
-            self._core.rearm()
+            self._trigger.now()
 
     async def _open(self, address: Address) -> "Engine":
         if self._engine and (self._engine.failed or self._engine.address != address):

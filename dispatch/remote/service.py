@@ -6,27 +6,49 @@ from pathlib import Path
 
 import structlog
 
-from dispatch.parts import Parts
 from dispatch.refusal import Refusal
 from dispatch.remote.machine import RemoteRun
 from dispatch.remote.remotes import Remotes
 from dispatch.runner.git import GitError
-from dispatch.runner.git.mirror import GitMirror, run_ref
+from dispatch.runner.git.mirror import GitMirror, GitMirrors, run_ref
+from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import Outcome, RunEvent, RunSpec
-from dispatch.runs import notes
-from dispatch.runs.checkouts import rescue_ref
+from dispatch.runs.checkouts import Checkouts
+from dispatch.scheduler.spend import Spend
 from dispatch.settings import LOCAL
+from dispatch.store.database import Database
 from dispatch.store.records import Run
+from dispatch.task import comments
+from dispatch.task.events import Charged
+from dispatch.task.service import TaskService
+from dispatch.wording import rescue_ref
+from frontier.service import Frontier
 
 log = structlog.get_logger()
 
 
 class WorkerService:
-    def __init__(self, parts: Parts, remotes: Remotes) -> None:
-        self._parts = parts
-        self._core = parts.core
+    def __init__(
+        self,
+        data_dir: Path,
+        db: Database,
+        frontier: Frontier,
+        mirrors: GitMirrors,
+        secrets: Secrets,
+        remotes: Remotes,
+        tasks: TaskService,
+        spend: Spend,
+        checkouts: Checkouts,
+    ) -> None:
+        self._db = db
+        self._frontier = frontier
+        self._mirrors = mirrors
+        self._secrets = secrets
         self._remotes = remotes
-        self.scratch = parts.core.settings.server.data_dir / "packs"
+        self._tasks = tasks
+        self._spend = spend
+        self._checkouts = checkouts
+        self.scratch = data_dir / "packs"
         """For code on its way to or from a worker."""
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir()
@@ -39,18 +61,18 @@ class WorkerService:
 
     async def write_code(self, machine: str, run: str, has: Sequence[str], pack: Path) -> None:
         spec = self._remote_run(machine, run).spec
-        await self._core.mirrors.of(spec.project_id).bundle(pack, spec.commits, has)
+        await self._mirrors.of(spec.project_id).bundle(pack, spec.commits, has)
 
     def hear(self, machine: str, run: str, first: int, events: Sequence[RunEvent]) -> None:
         """`first` counts the events sent before these, so that a batch sent twice is heard once."""
-        remote_run, scrub = self._remote_run(machine, run), self._core.secrets.scrub
+        remote_run, scrub = self._remote_run(machine, run), self._secrets.scrub
         for event in events[max(remote_run.heard - first, 0) :]:
             remote_run.report(event.model_copy(update={"text": scrub(event.text)}))
         remote_run.heard = max(remote_run.heard, first + len(events))
 
     def mirror_for(self, machine: str, run: str) -> GitMirror:
         """Where a Run's commits go, also when they come late."""
-        return self._core.mirrors.of(self._run(machine, run).project_id)
+        return self._mirrors.of(self._db.projects.id_of(self._run(machine, run).project))
 
     async def conclude(self, machine: str, run: str, outcome: Outcome) -> bool:
         """Whether the Outcome counts. A late one does not, but its work is kept."""
@@ -73,17 +95,16 @@ class WorkerService:
         log.warning("a late result was refused", task=run.key, run=run.id, machine=run.machine)
         extra = max(outcome.cost_usd - run.cost_usd, 0)
         run.cost_usd, run.head = run.cost_usd + extra, outcome.head
-        with self._core.db.transaction():
-            self._core.db.save(run)
-            self._parts.spend.add_late(run.project, extra)
-            if task := self._parts.tasks.get(run.ref):
-                task.spent_usd += extra
-                self._parts.tasks.save(task)
+        with self._db.transaction():
+            self._db.save(run)
+            self._spend.charge(run, extra)
+            if self._tasks.get(run.ref):
+                self._tasks.send(run.ref, Charged())
             if outcome.head and run.turn is None:
                 name = f"issue-{run.number}-late-{run.id}"
-                self._parts.checkouts.use(name, run.project, run.project_id, LOCAL)
-                self._parts.checkouts.release(name, outcome.head, 0)
-                self._core.frontier.announce(run.ref, name, notes.late(run.machine, rescue_ref(name)))
+                self._checkouts.use(name, run.project, LOCAL)
+                self._checkouts.release(name, outcome.head, 0)
+                self._frontier.announce(run.ref, name, comments.late(run.machine, rescue_ref(name)))
 
     def _remote_run(self, machine: str, run: str) -> RemoteRun:
         if remote_run := self._remotes.machine(machine).runs.get(run):
@@ -93,6 +114,6 @@ class WorkerService:
         raise Refusal("run_ended", f"Run {run} has ended")
 
     def _run(self, machine: str, run: str) -> Run:
-        if row := self._core.db.first(Run, id=run, machine=machine):
+        if row := self._db.first(Run, id=run, machine=machine):
             return row
         raise Refusal("unknown_run", f"machine {machine} was given no such Run")

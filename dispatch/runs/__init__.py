@@ -1,1 +1,1 @@
-"""An Issue's way from its claim to its outcome."""
+"""Live Runs, the builder of their specifications, and what they leave behind."""

@@ -1,31 +1,40 @@
 """What becomes of a checkout after its work: unpushed commits are rescued, and then it is deleted."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import structlog
 
-from dispatch.core import Core
+from dispatch.origin import remote_of
 from dispatch.runner.git import GitError
-from dispatch.runner.git.mirror import PushRefused
-from dispatch.runs.origin import remote_of
+from dispatch.runner.git.mirror import GitMirrors, PushRefused
+from dispatch.runner.machine import Machine
+from dispatch.store.database import Database
 from dispatch.store.records import Checkout
-from frontier.background import Coalescer
+from dispatch.wording import rescue_ref
+from frontier.background import Background, Coalescer
 from frontier.github.errors import GitHubError
+from frontier.service import Frontier
 
 log = structlog.get_logger()
 
 
-def rescue_ref(workspace: str) -> str:
-    """Not a branch, so that it starts no CI and clutters no list."""
-    return f"refs/hostler/rescue/{workspace}"
-
-
 class Checkouts:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._tidying = Coalescer(core.background, "tidy", self._tidy)
+    def __init__(
+        self,
+        db: Database,
+        frontier: Frontier,
+        mirrors: GitMirrors,
+        machines: Mapping[str, Machine],
+        background: Background,
+    ) -> None:
+        self._db = db
+        self._frontier = frontier
+        self._mirrors = mirrors
+        self._machines = machines
+        self._background = background
+        self._tidying = Coalescer(background, "tidy", self._tidy)
         self._strays: list[Path] = []
 
     def notice_strays(self, folders: Iterable[Path]) -> None:
@@ -37,23 +46,23 @@ class Checkouts:
     def strays(self) -> list[str]:
         return [folder.name for folder in self._strays if folder.exists()]
 
-    def use(self, name: str, project: str, project_id: int, machine: str) -> None:
-        checkout = self._get(name) or Checkout(name=name, project=project, project_id=project_id)
+    def use(self, name: str, project: str, machine: str) -> None:
+        checkout = self._get(name) or Checkout(name=name, project=project)
         checkout.machines = sorted({*checkout.machines, machine})
         checkout.expires = None
-        self._core.db.save(checkout)
+        self._db.save(checkout)
 
     def release(self, name: str, unsaved: str | None, keep_for: float | None) -> None:
         """`keep_for=None` keeps it until a person deletes it."""
         if checkout := self._get(name):
             checkout.unsaved = unsaved or checkout.unsaved
-            checkout.expires = None if keep_for is None else self._core.now() + keep_for
-            self._core.db.save(checkout)
+            checkout.expires = None if keep_for is None else self._background.clock.now() + keep_for
+            self._db.save(checkout)
             self._tidying.poke(name)
 
     async def tidy(self, project: str | None = None) -> None:
-        now = self._core.now()
-        for checkout in self._core.db.find(Checkout, **({"project": project} if project else {})):
+        now = self._background.clock.now()
+        for checkout in self._db.find(Checkout, **({"project": project} if project else {})):
             if checkout.unsaved or (checkout.expires is not None and checkout.expires <= now):
                 await asyncio.shield(self._tidying.poke(checkout.name))
 
@@ -65,22 +74,22 @@ class Checkouts:
         ):
             return
         checkout = self._get(name)
-        if checkout is None or checkout.expires is None or checkout.expires > self._core.now():
+        if checkout is None or checkout.expires is None or checkout.expires > self._background.clock.now():
             return
-        machines = [machine for each in checkout.machines if (machine := self._core.machines.get(each))]
+        machines = [machine for each in checkout.machines if (machine := self._machines.get(each))]
         for machine in machines:
             if machine.connected:
                 await machine.discard(name)
         if all(machine.connected for machine in machines):
-            self._core.db.delete(Checkout, name=name, expires=checkout.expires)
+            self._db.delete(Checkout, name=name, expires=checkout.expires)
 
     async def _rescue(self, checkout: Checkout, head: str) -> bool:
-        core, ref = self._core, rescue_ref(checkout.name)
-        mirror = core.mirrors.of(checkout.project_id)
+        ref = rescue_ref(checkout.name)
+        mirror = self._mirrors.of(self._db.projects.id_of(checkout.project))
         try:
             await mirror.keep(ref, head)
-            if checkout.project in core.frontier.projects():
-                await mirror.push(await remote_of(core.frontier, checkout.project), head, ref)
+            if checkout.project in self._frontier.projects():
+                await mirror.push(await remote_of(self._frontier, checkout.project), head, ref)
         except PushRefused as refusal:
             log.warning("the rescue ref is only in Hostler's mirror", ref=ref, reason=str(refusal))
         except (GitError, GitHubError) as error:
@@ -88,8 +97,8 @@ class Checkouts:
             return False
         if (latest := self._get(checkout.name)) and latest.unsaved == head:
             latest.unsaved = None
-            core.db.save(latest)
+            self._db.save(latest)
         return True
 
     def _get(self, name: str) -> Checkout | None:
-        return self._core.db.first(Checkout, name=name)
+        return self._db.first(Checkout, name=name)

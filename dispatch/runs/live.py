@@ -1,51 +1,44 @@
-"""Runs in flight, whether for an Issue or a Turn: their slots, events, cost and ending."""
+"""Runs in flight, whether for a Task or a Turn: their slots, events, cost and ending."""
 
 import asyncio
-import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import partial
+from typing import Protocol
 
 import structlog
 
-from dispatch.core import Core
+from dispatch.origin import remote_of
 from dispatch.queue.model import Lane, OccupiedSlot, Slot, Start
 from dispatch.runner.failure import INTERRUPTED, failed
 from dispatch.runner.git import GitError
-from dispatch.runner.git.mirror import run_ref
+from dispatch.runner.git.mirror import GitMirrors
+from dispatch.runner.machine import Machine
+from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import Outcome, RunEvent, RunSpec
-from dispatch.runs.origin import remote_of
+from dispatch.runs.checkouts import Checkouts
 from dispatch.runs.transcripts import Transcripts
-from dispatch.scheduler.credentials import PARKING, Credentials
-from dispatch.scheduler.spend import Spend
+from dispatch.signals import Changes, PassTrigger
+from dispatch.store.database import Database
+from dispatch.store.queries import last_ended
 from dispatch.store.records import Run
-from frontier.background import first_of
+from dispatch.task.model import Halt
+from frontier.background import Background, first_of
 from frontier.github.errors import GitHubError
 from frontier.rules.levels import Level
+from frontier.rules.refs import Ref
+from frontier.service import Frontier
 
 log = structlog.get_logger()
-
-
-class Halt(StrEnum):
-    """Why a Run is told to stop. A later one in this list replaces an earlier one."""
-
-    BREAKER = "breaker"
-    BUDGET = "budget"
-    SHUTDOWN = "shutdown"
-    PREEMPT = "preempt"
-    PAUSE = "pause"
-    ABORT = "abort"
 
 
 @dataclass
 class LiveRun:
     run: Run
-    order: RunSpec
-    conclude: Callable[[Run, Outcome], None]
+    spec: RunSpec
+    on_end: Callable[[Run, Outcome], None]
     """Called in the transaction that ends the Run."""
-    watch: Callable[[Run, RunEvent], None]
-    fingerprint: str = ""
+    on_event: Callable[[Run, RunEvent], None]
     thread: str | None = None
     handed_over: bool = False
     """Its Machine has the RunSpec."""
@@ -56,74 +49,113 @@ class LiveRun:
         await asyncio.wait([self.task])
 
 
-def new_run_id() -> str:
-    """Random, so that refs and folders named after it stay apart even when the store is new."""
-    return uuid.uuid4().hex[:12]
+class RunObserver(Protocol):
+    """Follows every Run, to keep the budgets and the Credentials."""
+
+    def started(self, run: Run) -> None: ...
+
+    def progressed(self, run: Run) -> None:
+        """The model has answered, and the Run's cost may have grown."""
+
+    def ended(self, run: Run, outcome: Outcome) -> None:
+        """Called in the transaction that ends the Run, before its `on_end`."""
 
 
-def run_of(start: Start, order: RunSpec, activity: str, now: float) -> Run:
-    entry = start.entry
-    return Run(
-        id=order.run,
-        project=entry.project,
-        project_id=order.project_id,
-        number=entry.number,
-        turn=entry.key if entry.lane is Lane.INTERACTIVE else None,
-        activity=activity,
-        workspace=order.workspace,
-        lane=entry.lane,
-        level=start.level,
-        slot=start.slot,
-        flock=entry.flock,
-        machine=start.machine,
-        credential=start.credential,
-        model=order.agent.model if order.agent else None,
-        effort=order.agent.effort if order.agent else None,
-        waited=max(now - entry.since, 0),
-        started=now,
-        order=order.model_dump(mode="json"),
-        base_branch=order.base_branch,
-        base=order.base,
-    )
-
-
-class Runs:
-    def __init__(self, core: Core, credentials: Credentials, spend: Spend) -> None:
-        self._core = core
-        self._credentials = credentials
-        self._spend = spend
-        self.transcripts = Transcripts(core.settings.server.data_dir / "transcripts")
+class LiveRuns:
+    def __init__(
+        self,
+        db: Database,
+        frontier: Frontier,
+        mirrors: GitMirrors,
+        machines: Mapping[str, Machine],
+        checkouts: Checkouts,
+        transcripts: Transcripts,
+        secrets: Secrets,
+        background: Background,
+        trigger: PassTrigger,
+        changes: Changes,
+    ) -> None:
+        self._db = db
+        self._frontier = frontier
+        self._mirrors = mirrors
+        self._machines = machines
+        self._checkouts = checkouts
+        self.transcripts = transcripts
+        self._secrets = secrets
+        self._background = background
+        self._trigger = trigger
+        self._changes = changes
         self.live: dict[str, LiveRun] = {}
+        self.observers: list[RunObserver] = []
+        db.projects.listeners.append(self._rename)
+
+    def record(self, start: Start, spec: RunSpec, activity: str) -> Run:
+        """Store a new Run and its checkout. The store's unique index refuses an Issue's second live Run."""
+        entry, now = start.entry, self._background.clock.now()
+        is_turn = entry.lane is Lane.INTERACTIVE
+        # Interrupted work keeps its age in the queue, but it was not waiting while it ran.
+        interrupted = None if is_turn else last_ended(self._db, Ref(entry.project, entry.number))
+        run = Run(
+            id=spec.run,
+            project=entry.project,
+            number=entry.number,
+            turn=entry.key if is_turn else None,
+            activity=activity,
+            workspace=spec.workspace,
+            lane=entry.lane,
+            level=start.level,
+            slot=start.slot,
+            flock=entry.flock,
+            machine=start.machine,
+            credential=start.credential,
+            model=spec.agent.model if spec.agent else None,
+            effort=spec.agent.effort if spec.agent else None,
+            waited=max(now - max(entry.since, interrupted or 0), 0),
+            started=now,
+            spec=spec.model_dump(mode="json"),
+            base_branch=spec.base_branch,
+            base=spec.base,
+        )
+        with self._db.transaction():
+            self._db.save(run)
+            self._checkouts.use(spec.workspace, run.project, run.machine)
+        return run
 
     def launch(self, live: LiveRun, *, after: LiveRun | None = None, rejoin: bool = False) -> None:
         """Execute a Run that is in the store, once the Run whose slot it takes has ended."""
-        live.fingerprint = self._credentials.fingerprint(live.run.credential)
-        live.thread, live.handed_over = live.order.thread, rejoin
+        live.thread, live.handed_over = live.spec.thread, rejoin
         if live.run.halt:
             live.stop.set()
         self.live[live.run.key] = live
-        self._spend.count(live.run)
-        live.task = self._core.background.spawn(self._see_through(live, after), f"run {live.run.key}")
+        for observer in self.observers:
+            observer.started(live.run)
+        live.task = self._background.spawn(self._see_through(live, after), f"run {live.run.key}")
 
     def halt(self, live: LiveRun, why: Halt, message: str = "") -> None:
         run, order = live.run, list(Halt)
         if run.halt is None or order.index(why) > order.index(Halt(run.halt)):
             run.halt, run.message = why, message
-            self._core.db.save(run)
+            self._db.save(run)
         live.stop.set()
-        self._core.changes.touch()
+        self._changes.touch()
+
+    def halt_issue(self, ref: Ref, why: Halt, message: str) -> None:
+        self.halt(self.live[str(ref)], why, message)
+
+    def halt_of(self, ref: Ref) -> Halt | None:
+        live = self.live.get(str(ref))
+        return Halt(live.run.halt) if live and live.run.halt else None
 
     def is_in_reach(self, live: LiveRun) -> bool:
-        machine = self._core.machines.get(live.run.machine)
+        machine = self._machines.get(live.run.machine)
         return machine is not None and machine.connected
 
     async def has_ended(self, live: LiveRun) -> bool:
         """Waits for a halted Run, but no longer than its Machine can be reached."""
-        changes = self._core.changes
         while self.live.get(live.run.key) is live:
             if not self.is_in_reach(live):
                 return False
-            await changes.after(changes.version)
+            await self._changes.after(self._changes.version)
         await live.ended()
         return True
 
@@ -152,16 +184,7 @@ class Runs:
             if (run := live.run).halt != Halt.PREEMPT
         ]
 
-    def forget(self, run: Run) -> None:
-        """Delete a concluded Run's transcript. Its row stays, and with it its cost."""
-        self.transcripts.delete(run.id)
-        if run.head:  # by now it is on a branch or a rescue ref
-            dropping = self._core.mirrors.of(run.project_id).drop(run_ref(run.id))
-            self._core.background.spawn(dropping, f"forget {run.id}")
-        run.deleted = True
-        self._core.db.save(run)
-
-    def rename(self, old: str, new: str) -> None:
+    def _rename(self, old: str, new: str) -> None:
         for key, live in list(self.live.items()):
             if live.run.project == old:
                 del self.live[key]
@@ -176,72 +199,62 @@ class Runs:
         try:
             outcome = await self._execute(live)
         except (GitError, GitHubError) as error:
-            outcome = failed("network", self._core.secrets.scrub(f"the code could not be fetched: {error}"))
+            outcome = failed("network", self._secrets.scrub(f"the code could not be fetched: {error}"))
         except Exception as error:
             log.exception("run crashed", task=run.key, run=run.id)
             outcome = failed("internal_error", f"Hostler failed with {type(error).__name__}; see its log")
         self._end(live, outcome)
 
     async def _execute(self, live: LiveRun) -> Outcome:
-        machine, report = self._core.machines.get(live.run.machine), partial(self._report, live)
+        machine, report = self._machines.get(live.run.machine), partial(self._report, live)
         if machine is None:
             return failed("machine_lost", f"machine {live.run.machine} is gone")
         if live.handed_over:
-            return await machine.rejoin(live.order, report, live.stop)
+            return await machine.rejoin(live.spec, report, live.stop)
         fetching, _ = await first_of(self._fetch(live), live.stop.wait())
         if live.stop.is_set():
             return INTERRUPTED
         fetching.result()
         live.handed_over = True
-        return await machine.execute(live.order, report, live.stop)
+        return await machine.execute(live.spec, report, live.stop)
 
     async def _fetch(self, live: LiveRun) -> None:
-        order, frontier = live.order, self._core.frontier
-        await self._core.mirrors.of(order.project_id).ensure(
-            partial(remote_of, frontier, live.run.project), *order.commits
-        )
-        live.order = order.model_copy(update={"author": (await frontier.github.app()).author})
+        spec, frontier = live.spec, self._frontier
+        remote = partial(remote_of, frontier, live.run.project)
+        await self._mirrors.of(spec.project_id).ensure(remote, *spec.commits)
+        live.spec = spec.model_copy(update={"author": (await frontier.github.app()).author})
 
     def _report(self, live: LiveRun, event: RunEvent) -> None:
         run = live.run
-        if event.kind == "tool" or event.cost_usd > run.cost_usd:
-            self._credentials.served(run.credential, run.started)
+        progressed = event.kind == "tool" or event.cost_usd > run.cost_usd
         if event.kind == "thread":
             live.thread = event.text
-            self._core.rearm()  # it can be preempted from now on
+            self._trigger.now()  # it can be preempted from now on
         elif event.kind == "cost":
-            self._charge(run, event.cost_usd)
-        elif event.kind != "delta":
+            run.cost_usd = event.cost_usd
+            self._db.save(run)
+            self._changes.touch()
+        elif event.kind not in ("delta", "preparing"):
             self.transcripts.append(run.id, event)
-        live.watch(run, event)
-
-    def _charge(self, run: Run, cost_usd: float) -> None:
-        run.cost_usd = cost_usd
-        self._core.db.save(run)
-        self._spend.count(run)
-        self._core.changes.touch()
-        for live in self.live.values():
-            if why := self._spend.hold(None) or self._spend.hold(live.run.project):
-                self.halt(live, Halt.BUDGET, why.text)
+        for observer in self.observers if progressed else ():
+            observer.progressed(run)
+        live.on_event(run, event)
 
     def _end(self, live: LiveRun, outcome: Outcome) -> None:
         run, failure = live.run, outcome.failure
-        run.ended, run.order, run.outcome, run.head = self._core.now(), None, outcome.kind, outcome.head
-        run.cost_usd = outcome.cost_usd or run.cost_usd
+        run.ended, run.spec = self._background.clock.now(), None
+        run.outcome, run.head, run.cost_usd = outcome.kind, outcome.head, outcome.cost_usd or run.cost_usd
         if failure:
             run.code, run.message = failure.code, run.message if run.halt == Halt.ABORT else failure.message
         del self.live[run.key]
-        with self._core.db.transaction():
-            self._core.db.save(run)
-            self._spend.count(run)
-            if failure and failure.code in PARKING:
-                self._credentials.park(run.credential, failure, live.fingerprint, run.started)
-            elif outcome.kind in ("done", "question"):
-                self._credentials.served(run.credential, run.started)
-            live.conclude(run, outcome.model_copy(update={"thread": outcome.thread or live.thread}))
+        with self._db.transaction():
+            self._db.save(run)
+            for observer in self.observers:
+                observer.ended(run, outcome)
+            live.on_end(run, outcome.model_copy(update={"thread": outcome.thread or live.thread}))
         ending = f"{outcome.kind}: {run.message or run.halt}" if run.message or run.halt else outcome.kind
         self.transcripts.append(run.id, RunEvent(kind="step", text=f"Run ended, {ending}"))
         log.info(
             "run ended", task=run.key, run=run.id, outcome=outcome.kind, code=run.code, cost_usd=run.cost_usd
         )
-        self._core.rearm()
+        self._trigger.now()

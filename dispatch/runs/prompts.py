@@ -11,7 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from dispatch.runner.harness.message import CONVENTION
 from dispatch.settings import ProjectSettings
-from dispatch.store.records import Task
+from dispatch.task.model import Heard, Task
 from frontier.reports import Brief, Comment, branch_for
 from frontier.rules.markdown import legible, visible
 
@@ -26,8 +26,10 @@ def _compile(source: str) -> Template:
     return SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True).from_string(source)
 
 
-def digest(brief: Brief) -> str:
-    return hashlib.sha256(f"{brief.title}\n{brief.body}".encode()).hexdigest()[:16]
+def heard_in(brief: Brief) -> Heard:
+    """What an agent has heard once it has been given this Brief."""
+    digest = hashlib.sha256(f"{brief.title}\n{brief.body}".encode()).hexdigest()[:16]
+    return Heard(digest, max((comment.id for comment in brief.comments), default=0))
 
 
 def prompt_for(task: Task, brief: Brief, project: ProjectSettings) -> str:
@@ -35,7 +37,7 @@ def prompt_for(task: Task, brief: Brief, project: ProjectSettings) -> str:
     source = project.prompt_template.read_text(encoding="utf-8-sig") if project.prompt_template else TEMPLATE
     return _compile(source).render(
         issue=str(task.ref),
-        project=task.project,
+        project=task.ref.project,
         branch=branch_for(task.ref),
         title=legible(brief.title),
         body=visible(brief.body),
@@ -56,14 +58,12 @@ def prompt_for(task: Task, brief: Brief, project: ProjectSettings) -> str:
 
 def followup_for(task: Task, brief: Brief) -> str:
     """What is pending, and whatever has changed on the Issue since the Thread last heard of it."""
-    if task.thread is None:
-        return task.followup
     news = [task.followup]
-    if task.briefed != digest(brief):
+    if task.heard.issue != heard_in(brief).issue:
         news.append(
             f"The Issue has been edited. It now reads:\n\n# {legible(brief.title)}\n\n{visible(brief.body)}"
         )
-    unseen = _said(comment for comment in brief.comments if comment.id > task.last_comment)
+    unseen = _said(comment for comment in brief.comments if comment.id > task.heard.last_comment)
     news += [f"{comment['author']} wrote on the Issue:\n{comment['body']}" for comment in unseen]
     return "\n\n".join(filter(None, news)) or GO_ON
 

@@ -4,8 +4,8 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 
-from dispatch.core import Changes
 from dispatch.runner.spec import RunEvent
+from dispatch.signals import Changes
 
 CAP = 8 * 2**20
 CAPPED = RunEvent(kind="step", text=f"The transcript reached its cap of {CAP // 2**20} MB; the Run goes on.")

@@ -1,1 +1,1 @@
-"""The standing pass, and what can hold it: Credentials, budgets, the breaker."""
+"""The standing pass, and what can hold it: Credentials, budgets, the circuit breaker."""

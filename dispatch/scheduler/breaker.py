@@ -5,8 +5,6 @@ from typing import Literal, NamedTuple
 from frontier.rules.refs import Ref
 
 TRIPS_AT = 3
-ALWAYS_CHARGED = frozenset({"timeout", "verify_failed"})
-OF_THE_MODEL = frozenset({"model_error", "network"})
 
 
 class Scope(NamedTuple):
@@ -20,9 +18,9 @@ class Scope(NamedTuple):
 class Attempt(NamedTuple):
     ref: Ref
     code: str
-    credential: str
-    machine: str
-    charged: bool
+    suspects: tuple[Scope, ...]
+    """What may be at fault, the likeliest first."""
+    refundable: bool
 
 
 class Trip(NamedTuple):
@@ -48,17 +46,10 @@ class Breaker:
             return None
         streak, self._streak = self._streak, []
         again, self._tripped = self._tripped == attempt.code, attempt.code
-        blameless = len({each.ref for each in streak}) == TRIPS_AT and attempt.code not in ALWAYS_CHARGED
-        refunds = tuple(each.ref for each in streak if blameless and each.charged)
+        blameless = len({each.ref for each in streak}) == TRIPS_AT
+        refunds = tuple(each.ref for each in streak if blameless and each.refundable)
         return Trip(attempt.code, refunds, shared_by(streak) if again else None)
 
 
-def scopes_of(attempt: Attempt) -> list[Scope]:
-    """What may be at fault, the likeliest first."""
-    project, credential = Scope("project", attempt.ref.project), Scope("credential", attempt.credential)
-    first = [credential, project] if attempt.code in OF_THE_MODEL else [project, credential]
-    return [*first, Scope("machine", attempt.machine), Scope("fleet")]
-
-
 def shared_by(streak: list[Attempt]) -> Scope:
-    return next(scope for scope in scopes_of(streak[0]) if all(scope in scopes_of(each) for each in streak))
+    return next(scope for scope in streak[0].suspects if all(scope in each.suspects for each in streak))

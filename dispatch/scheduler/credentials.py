@@ -1,30 +1,25 @@
 """Which Credentials can serve, and the parking of those that cannot."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
-from dispatch.core import Core
+from dispatch.failures import FAILURES
+from dispatch.notifier import Notifier
 from dispatch.queue.model import CredentialRoom
-from dispatch.runner.spec import AgentSpec, Failure
+from dispatch.runner.spec import Failure, FailureCode
 from dispatch.scheduler.backoffs import next_delay
-from dispatch.scheduler.notify import notify
-from dispatch.settings import Activity, Settings, Tuning
+from dispatch.settings import Settings
+from dispatch.signals import PassTrigger
+from dispatch.store.facts import FactStore
 from dispatch.wording import headline, moment
-from frontier.rules.issue_status import Why
-
-PARKING = {"usage_limit": "it reached a usage limit", "key_refused": "its key was refused"}
-
-
-def agent_for(settings: Settings, name: str, activity: Activity) -> AgentSpec:
-    credential = settings.credentials[name]
-    tuning = credential.activities.get(activity, Tuning())
-    same = {key: value for key, value in credential if key in AgentSpec.model_fields}
-    return AgentSpec.model_validate(same | tuning.model_dump(exclude_none=True) | {"credential": name})
+from frontier.clock import Clock
+from frontier.rules.issue_status import EndedBy, Private, Why
 
 
 @dataclass(frozen=True)
 class Parked:
-    code: str
+    code: FailureCode
     message: str
     fingerprint: str
     since: float
@@ -34,15 +29,26 @@ class Parked:
 
 
 class Credentials:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._parked = {name: Parked(**value) for name, value in core.facts("parked").items()}
+    def __init__(
+        self,
+        facts: FactStore,
+        settings: Callable[[], Settings],
+        clock: Clock,
+        trigger: PassTrigger,
+        notifier: Notifier,
+    ) -> None:
+        self._facts = facts
+        self._settings = settings
+        self._clock = clock
+        self._trigger = trigger
+        self._notifier = notifier
+        self._parked = {name: Parked(**value) for name, value in facts.all("parked").items()}
         for name, parked in self._parked.items():
-            core.rearm_at(("parked", name), parked.until)
+            trigger.at(("parked", name), parked.until)
 
     def fingerprint(self, name: str) -> str:
         """Changes with the key, and with where it is sent."""
-        credential = self._core.settings.credentials.get(name)
+        credential = self._settings().credentials.get(name)
         identity = credential and (
             credential.key(),
             credential.base_url,
@@ -53,7 +59,7 @@ class Credentials:
 
     def park(self, name: str, failure: Failure, fingerprint: str, started: float) -> None:
         """`fingerprint` and `started` are those of the Run that failed."""
-        now, earlier = self._core.now(), self._parked.get(name)
+        now, earlier = self._clock.now(), self._parked.get(name)
         if fingerprint != self.fingerprint(name) or (earlier and started < earlier.since):
             return  # it speaks of a key that has been replaced, or of what is known already
         if failure.resets_at and failure.resets_at > now:
@@ -63,10 +69,10 @@ class Credentials:
             until = now + delay
         parked = Parked(failure.code, headline(failure.message), fingerprint, now, until, delay)
         self._parked[name] = parked
-        self._core.remember("parked", name, asdict(parked))
-        self._core.rearm_at(("parked", name), until)
+        self._facts.put("parked", name, asdict(parked))
+        self._trigger.at(("parked", name), until)
         if not earlier and delay:
-            notify(self._core, _why(name, parked).text)
+            self._notifier.notify(_why(name, parked).full)
 
     def served(self, name: str, started: float) -> None:
         """The model has answered a Run that began at `started`."""
@@ -74,28 +80,31 @@ class Credentials:
             self._unpark(name)
 
     def review(self) -> None:
-        now = self._core.now()
+        now = self._clock.now()
         for name, parked in list(self._parked.items()):
             if (parked.delay is None and parked.until <= now) or parked.fingerprint != self.fingerprint(name):
                 self._unpark(name)
 
     def rooms(self) -> dict[str, CredentialRoom]:
-        now = self._core.now()
+        now = self._clock.now()
         return {
             name: CredentialRoom(credential.fallback, _why(name, parked), parked.until <= now)
             if (parked := self._parked.get(name))
             else CredentialRoom(credential.fallback)
-            for name, credential in self._core.settings.credentials.items()
+            for name, credential in self._settings().credentials.items()
         }
 
     def _unpark(self, name: str) -> None:
         del self._parked[name]
-        self._core.forget("parked", name)
-        self._core.rearm()
+        self._facts.delete("parked", name)
+        self._trigger.now()
 
 
 def _why(name: str, parked: Parked) -> Why:
-    what = f"credential {name} is parked: {PARKING[parked.code]} ({parked.message})"
-    if parked.delay is None:
-        return Why(parked.code, f"{what}; it resets at {moment(parked.until)}")
-    return Why(parked.code, f"{what}; change the key, or wait for the next try at {moment(parked.until)}")
+    what, until = f"credential {name} is parked: {FAILURES[parked.code].parks}", moment(parked.until)
+    remedy = (
+        f"change the key, or wait for the next try at {until}" if parked.delay else f"it resets at {until}"
+    )
+    ended_by = EndedBy.OPERATOR if parked.code == "key_refused" else EndedBy.HOSTLER
+    # The message is what some Project's agent said.
+    return Why(parked.code, f"{what}; {remedy}", ended_by, Private(f"{what} ({parked.message}); {remedy}"))

@@ -2,12 +2,11 @@
 
 import structlog
 
-from dispatch.core import Core
+from dispatch.failures import FAILURES
 from dispatch.queue.model import Lane
-from dispatch.runner.spec import Failure
+from dispatch.runner.spec import Failure, FailureCode
 from dispatch.scheduler.backoffs import Backoffs
-from dispatch.scheduler.breaker import ALWAYS_CHARGED, Attempt, Breaker, Scope, Trip, scopes_of
-from dispatch.scheduler.credentials import PARKING
+from dispatch.scheduler.breaker import Attempt, Breaker, Scope, Trip
 from dispatch.scheduler.mode import Mode
 from dispatch.store.records import Run
 from dispatch.wording import headline
@@ -16,19 +15,14 @@ from frontier.rules.issue_status import Why
 log = structlog.get_logger()
 
 
-def culprit(run: Run, code: str) -> Scope | None:
-    """What a failure proves to be at fault by itself, with no need for a second one."""
-    return {
-        "setup_failed": Scope("project", run.project),
-        "harness_missing": Scope("credential", run.credential),
-        "sandbox_unavailable": Scope("machine", run.machine),
-        "disk_full": Scope("machine", run.machine),
-    }.get(code)
+def _scopes(run: Run) -> dict[str, Scope]:
+    """All that a Run depends on, by kind."""
+    scopes = Scope("project", run.project), Scope("credential", run.credential), Scope("machine", run.machine)
+    return {scope.kind: scope for scope in (*scopes, Scope("fleet"))}
 
 
 class Faults:
-    def __init__(self, core: Core, mode: Mode, backoffs: Backoffs) -> None:
-        self._core = core
+    def __init__(self, mode: Mode, backoffs: Backoffs) -> None:
         self._mode = mode
         self._backoffs = backoffs
         self._breaker = Breaker()
@@ -36,21 +30,23 @@ class Faults:
     def succeeded(self, run: Run) -> None:
         if run.lane == Lane.FLEET:
             self._breaker.succeeded()
-        self._backoffs.clear(scopes_of(Attempt(run.ref, "", run.credential, run.machine, False)))
+        self._backoffs.clear(_scopes(run).values())
 
-    def is_known(self, run: Run, code: str) -> bool:
+    def is_known(self, run: Run, code: FailureCode) -> bool:
         """Whether the fleet is already backing off from this fault, so that the Issue is not to blame."""
-        scopes = scopes_of(Attempt(run.ref, code, run.credential, run.machine, False))
-        backoffs = filter(None, map(self._backoffs.current, scopes))
-        return code not in ALWAYS_CHARGED and any(backoff.code == code for backoff in backoffs)
+        backoffs = filter(None, map(self._backoffs.current, _scopes(run).values()))
+        policy = FAILURES[code]
+        return (policy.refundable or not policy.costs_attempt) and any(each.code == code for each in backoffs)
 
     def failed(self, run: Run, failure: Failure, *, charged: bool) -> Trip | None:
+        policy, scopes = FAILURES[failure.code], _scopes(run)
         why = Why(failure.code, headline(failure.message))
-        if scope := culprit(run, failure.code):
-            self._backoffs.impose(scope, why, every_lane=True)
-        if scope or run.lane != Lane.FLEET or failure.code in PARKING or self.is_known(run, failure.code):
+        if policy.holds:
+            self._backoffs.impose(scopes[policy.holds], why, every_lane=True)
+        if not policy.suspect or run.lane != Lane.FLEET or self.is_known(run, failure.code):
             return None
-        trip = self._breaker.failed(Attempt(run.ref, failure.code, run.credential, run.machine, charged))
+        suspects = (scopes[policy.suspect], *scopes.values())
+        trip = self._breaker.failed(Attempt(run.ref, failure.code, suspects, charged and policy.refundable))
         if trip:
             log.warning("circuit breaker tripped", code=trip.code, backs_off=str(trip.back_off or "nothing"))
             self._mode.manual_pass = False

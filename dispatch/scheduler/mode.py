@@ -1,9 +1,12 @@
 """Whether the fleet lane is open: Auto-dispatch, Suspend and the manual pass."""
 
+from collections.abc import Callable
 from typing import Literal
 
-from dispatch.core import Core
-from frontier.rules.issue_status import Why
+from dispatch.settings import Settings
+from dispatch.signals import PassTrigger
+from dispatch.store.facts import FactStore
+from frontier.rules.issue_status import EndedBy, Why
 
 FleetState = Literal["suspending", "running", "idle", "paced", "watching"]
 
@@ -19,9 +22,11 @@ def fleet_state(*, auto: bool, suspended: bool, runs: int, fleet_runs: int, only
 
 
 class Mode:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self.suspended = core.knows("fleet", "suspended")
+    def __init__(self, facts: FactStore, settings: Callable[[], Settings], trigger: PassTrigger) -> None:
+        self._facts = facts
+        self._settings = settings
+        self._trigger = trigger
+        self.suspended = facts.has("fleet", "suspended")
         self.manual_pass = False
         self.scans = 0
         """Sweeps in progress that a person asked for. A manual pass outlasts them."""
@@ -29,20 +34,21 @@ class Mode:
 
     @property
     def auto(self) -> bool:
-        return self._core.settings.fleet.auto_dispatch
+        return self._settings().fleet.auto_dispatch
 
     def suspend(self, suspended: bool) -> None:
         if suspended:
-            self._core.remember("fleet", "suspended")
+            self._facts.put("fleet", "suspended")
             self.manual_pass = False
         else:
-            self._core.forget("fleet", "suspended")
+            self._facts.delete("fleet", "suspended")
         self.suspended = suspended
-        self._core.rearm()
+        self._trigger.now()
 
     def fleet_hold(self) -> Why | None:
         if self.suspended:
-            return Why("suspended", "the fleet is suspended (hostler fleet resume)")
+            return Why("suspended", "the fleet is suspended (hostler fleet resume)", EndedBy.OPERATOR)
         if not (self.auto or self.manual_pass):
-            return Why("auto_off", "Auto-dispatch is off (hostler fleet scan, or hostler fleet auto on)")
+            text = "Auto-dispatch is off (hostler fleet scan, or hostler fleet auto on)"
+            return Why("auto_off", text, EndedBy.OPERATOR)
         return None

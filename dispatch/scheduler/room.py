@@ -1,10 +1,9 @@
 """Gathers the fleet as it stands into the Room that `plan()` takes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
-from dispatch.core import Core
 from dispatch.landing.landings import Landings
 from dispatch.queue.model import (
     CredentialRoom,
@@ -18,15 +17,17 @@ from dispatch.queue.model import (
 )
 from dispatch.queue.order import Queue
 from dispatch.queue.plan import plan
-from dispatch.runs.live import Runs
+from dispatch.runner.machine import Machine
+from dispatch.runs.live import LiveRuns
 from dispatch.scheduler.backoffs import Backoffs
 from dispatch.scheduler.breaker import Scope
 from dispatch.scheduler.credentials import Credentials
 from dispatch.scheduler.mode import Mode
 from dispatch.scheduler.spend import Spend
-from dispatch.settings import MachineSettings
+from dispatch.settings import MachineSettings, Settings
 from frontier.reports import Project
 from frontier.rules.issue_status import Why
+from frontier.service import Frontier
 
 STOPPING = Why("stopping", "Hostler is stopping")
 ENDLESS = 10**9
@@ -57,15 +58,19 @@ def fleet_is_selectable(queue: Queue, room: Room, now: float) -> bool:
 class Rooms:
     def __init__(
         self,
-        core: Core,
+        settings: Callable[[], Settings],
+        frontier: Frontier,
+        machines: Mapping[str, Machine],
         mode: Mode,
-        runs: Runs,
+        runs: LiveRuns,
         landings: Landings,
         credentials: Credentials,
         backoffs: Backoffs,
         spend: Spend,
     ) -> None:
-        self._core = core
+        self._settings = settings
+        self._frontier = frontier
+        self._machines = machines
         self._mode = mode
         self._runs = runs
         self._landings = landings
@@ -77,7 +82,7 @@ class Rooms:
         self.leaving: set[str] = set()
 
     def now(self) -> Room:
-        settings, holds = self._core.settings, self._backoffs.holds()
+        settings, holds = self._settings(), self._backoffs.holds()
         credentials = self._credentials.rooms()
         for name, credential in credentials.items():
             if why := holds.get(Scope("credential", name)):
@@ -85,9 +90,7 @@ class Rooms:
         return Room(
             machines={name: self._machine(name, each, holds) for name, each in settings.machines.items()},
             credentials=credentials,
-            projects={
-                name: self._project(each, holds) for name, each in self._core.frontier.projects().items()
-            },
+            projects={name: self._project(each, holds) for name, each in self._frontier.projects().items()},
             flocks={name: flock.machines for name, flock in settings.flocks.items() if flock.machines},
             live=self._runs.in_slots(),
             reserve=settings.fleet.interactive_reserve,
@@ -99,20 +102,20 @@ class Rooms:
         room = MachineRoom(
             settings.max_agents, settings.job_slots, settings.burst, frozenset(settings.tags), False
         )
-        machine = self._core.machines.get(name)
+        machine = self._machines.get(name)
         if machine is None or not machine.connected:
             return replace(room, hold=machine.unavailable_reason(sandboxed=False) if machine else None)
         return replace(
             room,
             connected=True,
-            credentials=machine.credentials_present(self._core.settings.keys_named),
+            credentials=machine.credentials_present(self._settings().keys_named),
             hold=machine.unavailable_reason(sandboxed=False) or holds.get(Scope("machine", name)),
             sandbox_hold=machine.unavailable_reason(sandboxed=True),
         )
 
     def _project(self, project: Project, holds: dict[Scope, Why]) -> ProjectRoom:
         name = project.name
-        settings, scope = self._core.settings.project(name), Scope("project", name)
+        settings, scope = self._settings().project(name), Scope("project", name)
         backoff = self._backoffs.current(scope)
         slow = Why("slow", f"GitHub is slow to answer for {name}") if self.slow[name] else None
         held = holds.get(scope) if backoff and backoff.every_lane else None

@@ -4,18 +4,22 @@ from collections.abc import Callable
 
 import structlog
 
-from dispatch.core import Core
 from dispatch.queue.model import Entry, Lane, Start
-from dispatch.runs.claims import Claims
-from dispatch.runs.entries import entry_of
-from dispatch.runs.tasks import Tasks
+from dispatch.scheduler.claims import Claims
+from dispatch.scheduler.entries import entry_of
 from dispatch.scheduler.mode import Mode
 from dispatch.scheduler.room import Rooms, fleet_is_selectable, starts
 from dispatch.scheduler.stall import StallWatch
+from dispatch.scheduler.waiting import WaitingWork
+from dispatch.settings import Settings
+from dispatch.signals import Changes
+from dispatch.task.service import TaskService
+from frontier.background import Background
 from frontier.github.errors import GitHubError
 from frontier.reports import Brief
 from frontier.rules.issue_status import IssueStatus, Why
 from frontier.rules.refs import Ref
+from frontier.service import Frontier
 
 log = structlog.get_logger()
 LEAST_PATIENCE = 1.0
@@ -25,94 +29,106 @@ RECHECK_AFTER = 30
 class Selector:
     def __init__(
         self,
-        core: Core,
-        tasks: Tasks,
+        frontier: Frontier,
+        settings: Callable[[], Settings],
+        background: Background,
+        changes: Changes,
+        tasks: TaskService,
+        waiting: WaitingWork,
         claims: Claims,
         rooms: Rooms,
         mode: Mode,
         stall: StallWatch,
-        catch_up: Callable[[], None],
+        before_a_pass: Callable[[], None],
+        start_turn: Callable[[Start], None],
     ) -> None:
-        self._core = core
+        self._frontier = frontier
+        self._settings = settings
+        self._background = background
+        self._changes = changes
         self._tasks = tasks
+        self._waiting = waiting
         self._claims = claims
         self._rooms = rooms
         self._mode = mode
         self._stall = stall
-        self._catch_up = catch_up
+        self._before_a_pass = before_a_pass
+        self._start_turn = start_turn
         self._armed = False
         self._typical_check = 0.0
         self.checking: set[str] = set()
-        self.start_turn: Callable[[Start], None] | None = None
 
-    def rearm(self) -> None:
+    def wake(self) -> None:
+        """Make a pass soon. Many calls before then lead to one."""
         if not self._armed:
             self._armed = True
-            self._core.background.spawn(self._wake(), "pass")
+            self._background.spawn(self._pass(), "pass")
 
-    async def _wake(self) -> None:
+    async def _pass(self) -> None:
         self._armed = False
         self.select()
 
     def select(self, cleared: Ref | None = None, brief: Brief | None = None) -> None:
         """One walk down the queue. A check is good only for the walk that follows it at once."""
         self._stall.began()
-        self._catch_up()
-        queue, now, started = self._tasks.queue, self._core.now(), False
+        self._before_a_pass()
+        queue, now, started = self._waiting.queue, self._background.clock.now(), False
         # An entry that is being checked is still in the queue, so each walk keeps its slot for it.
         for start, victim in list(starts(queue, self._rooms.now(), now)):
             key = start.entry.key
-            if start.entry.lane is Lane.INTERACTIVE and self.start_turn:
-                self.start_turn(start)
+            if start.entry.lane is Lane.INTERACTIVE:
+                self._start_turn(start)
             elif cleared and brief and key == str(cleared):
                 self._claims.claim(start, brief, victim)
                 started = True
             elif key not in self.checking:
                 self.checking.add(key)
-                self._core.background.spawn(self._check(start.entry), f"check {key}")
+                self._background.spawn(self._check(start.entry), f"check {key}")
         if started or not self.checking:
             self._stall.completed()
         if self._mode.manual_pass and not (self.checking or self._mode.scans):
             self._mode.manual_pass = fleet_is_selectable(queue, self._rooms.now(), now)
-        self._core.changes.touch()
+        self._changes.touch()
 
     async def _check(self, entry: Entry) -> None:
         """The pre-selection check. A slow one gives up its slot, so that other Projects do not wait."""
-        core, ref, overdue = self._core, Ref.parse(entry.key), False
+        ref, overdue = Ref.parse(entry.key), False
 
         def give_way() -> None:
             nonlocal overdue
             overdue = True
             self._rooms.slow[ref.project] += 1
-            self.rearm()
+            self.wake()
 
-        began, brief = core.now(), None
-        core.background.later(("check", ref), max(LEAST_PATIENCE, 4 * self._typical_check), give_way)
+        began, brief = self._background.clock.now(), None
+        self._background.later(("check", ref), max(LEAST_PATIENCE, 4 * self._typical_check), give_way)
         try:
-            brief = await core.frontier.check(ref, self._outranks(entry))
-            self._typical_check += (min(core.now() - began, 2) - self._typical_check) / 4
+            brief = await self._frontier.check(ref, self._outranks(entry))
+            self._typical_check += (min(self._background.clock.now() - began, 2) - self._typical_check) / 4
         except GitHubError as error:
             log.warning("pre-selection check failed", task=entry.key, error=str(error))
-            project = core.frontier.projects().get(ref.project)
+            project = self._frontier.projects().get(ref.project)
             if not (project and project.fault):
-                self._tasks.defer(ref, Why("unreadable", f"could not be read afresh: {error}"), RECHECK_AFTER)
+                self._waiting.defer(
+                    ref, Why("unreadable", f"could not be read afresh: {error}"), RECHECK_AFTER
+                )
         except Exception:
-            self._tasks.defer(
+            self._waiting.defer(
                 ref, Why("internal_error", "its check failed; see Hostler's log"), RECHECK_AFTER
             )
             raise
         finally:
-            core.background.cancel(("check", ref))
+            self._background.cancel(("check", ref))
             self._rooms.slow[ref.project] -= overdue
             self.checking.discard(entry.key)
         self.select(ref, brief)
 
     def _outranks(self, candidate: Entry) -> Callable[[IssueStatus], bool]:
-        queue, now = self._tasks.queue, self._core.now()
+        queue, now = self._waiting.queue, self._background.clock.now()
         bar = queue.sort_key(candidate, now)
 
         def outranks(blocked: IssueStatus) -> bool:
-            rival = entry_of(blocked, self._tasks.get(blocked.ref), self._core.settings, since=now)
+            rival = entry_of(blocked, self._tasks.get(blocked.ref), self._settings(), since=now)
             return bool(queue.sort_key(rival, now) < bar)
 
         return outranks

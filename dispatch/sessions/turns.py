@@ -1,21 +1,28 @@
 """A session's Turns: queued, started, streamed and concluded."""
 
+from collections.abc import Callable
 from typing import NamedTuple, cast
 
-from dispatch.core import Changes
-from dispatch.parts import Parts
+from dispatch.failures import FAILURES
 from dispatch.queue.model import Entry, Lane, Start
 from dispatch.refusal import Refusal
 from dispatch.runner.spec import Outcome, RunEvent, RunSpec
-from dispatch.runs.claims import environment_of
-from dispatch.runs.lifecycle import KEEP_STOPPED_CHECKOUT
-from dispatch.runs.live import Halt, LiveRun, new_run_id, run_of
-from dispatch.scheduler.credentials import PARKING, agent_for
+from dispatch.runs.checkouts import Checkouts
+from dispatch.runs.live import LiveRun, LiveRuns
+from dispatch.runs.specs import RunSpecs, new_run_id
+from dispatch.scheduler.waiting import WaitingWork
 from dispatch.sessions.draft import read_draft, split_reply
 from dispatch.sessions.prompts import Kind, followup_for, prompt_for
+from dispatch.settings import Settings
+from dispatch.signals import Changes
+from dispatch.store.database import Database
 from dispatch.store.records import Run
 from dispatch.store.sessions import Session, Stage
+from dispatch.task.model import Halt, Thread
+from dispatch.task.moves import KEEP_STOPPED_CHECKOUT
 from dispatch.wording import headline
+from frontier.clock import Clock
+from frontier.service import Frontier
 
 STREAMED_LENGTH = 100_000
 
@@ -29,24 +36,39 @@ class Streamed(NamedTuple):
 
 
 class Turns:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._core = parts.core
+    def __init__(
+        self,
+        db: Database,
+        frontier: Frontier,
+        settings: Callable[[], Settings],
+        clock: Clock,
+        waiting: WaitingWork,
+        runs: LiveRuns,
+        specs: RunSpecs,
+        checkouts: Checkouts,
+    ) -> None:
+        self._db = db
+        self._frontier = frontier
+        self._settings = settings
+        self._clock = clock
+        self._waiting = waiting
+        self._runs = runs
+        self._specs = specs
+        self._checkouts = checkouts
         self.changes = Changes()
         """Apart from the fleet's changes, since every word of a reply is one."""
         self.streamed: dict[str, Streamed] = {}
-        parts.selector.start_turn = self._start
 
     def save(self, session: Session) -> None:
-        session.updated = self._core.now()
-        self._core.db.save(session)
+        session.updated = self._clock.now()
+        self._db.save(session)
         self.changes.touch()
 
     def queue(self, session: Session) -> None:
         session.stage = Stage.WAITING
         self.save(session)
-        project = self._core.settings.project(session.project)
-        self._parts.tasks.queue_turn(
+        project = self._settings().project(session.project)
+        self._waiting.queue_turn(
             Entry(
                 key=session.key,
                 project=session.project,
@@ -57,56 +79,47 @@ class Turns:
                 paced=False,
                 flock=project.flock,
                 machine=project.machine,
-                home=session.home,
+                thread_machine=session.home,
                 tags=frozenset(project.tags),
             )
         )
 
     def rejoin(self, run: Run) -> None:
-        live = LiveRun(run, RunSpec.model_validate(run.order), self._conclude, self._watch)
-        self._parts.runs.launch(live, rejoin=True)
+        live = LiveRun(run, RunSpec.model_validate(run.spec), self._conclude, self._watch)
+        self._runs.launch(live, rejoin=True)
 
     def _of(self, key: str) -> Session:
-        [session] = self._core.db.find(Session, id=key.partition(" ")[2])
+        [session] = self._db.find(Session, id=key.partition(" ")[2])
         return session
 
-    def _start(self, start: Start) -> None:
-        core, session = self._core, self._of(start.entry.key)
-        self._parts.tasks.unqueue_turn(session.key)
-        if (watched := core.frontier.projects().get(session.project)) is None:
+    def start(self, start: Start) -> None:
+        session = self._of(start.entry.key)
+        self._waiting.unqueue_turn(session.key)
+        if session.project not in self._frontier.projects():
             session.stage, session.error = Stage.IDLE, f"{session.project} is no longer watched"
             self.save(session)
             return
-        project = core.settings.project(session.project)
-        agent = agent_for(core.settings, start.credential, cast(Kind, session.kind))
-        order = RunSpec(
+        earlier = Thread(session.thread, session.harness or "", session.home or "")
+        thread = self._specs.thread_for(start, earlier)
+        spec = self._specs.build(
+            start,
+            cast(Kind, session.kind),
+            session.spent_usd,
             run=new_run_id(),
             kind="turn",
             workspace=f"session-{session.id}",
-            project=session.project,
-            project_id=watched.id,
             branch=session.base_branch,
             base_branch=session.base_branch,
             base=session.base,
             prompt=prompt_for(session),
-            thread=session.thread
-            if (session.home, session.harness) == (start.machine, agent.harness)
-            else None,
+            thread=thread.id,
             followup=followup_for(session),
-            agent=agent,
-            environment=environment_of(project),
-            timeout=project.timeout,
-            budget_usd=min(
-                project.issue_budget_usd - session.spent_usd, self._parts.spend.left(session.project)
-            ),
         )
-        run = run_of(start, order, session.kind, core.now())
-        session.stage, session.home, session.harness = Stage.REPLYING, start.machine, agent.harness
-        with core.db.transaction():
-            core.db.save(run)
-            self._parts.checkouts.use(order.workspace, session.project, watched.id, start.machine)
+        session.stage, session.home, session.harness = Stage.REPLYING, thread.machine, thread.harness
+        with self._db.transaction():
+            run = self._runs.record(start, spec, session.kind)
             self.save(session)
-        self._parts.runs.launch(LiveRun(run, order, self._conclude, self._watch))
+        self._runs.launch(LiveRun(run, spec, self._conclude, self._watch))
 
     def _watch(self, run: Run, event: RunEvent) -> None:
         was = self.streamed.get(run.key, Streamed())
@@ -123,9 +136,11 @@ class Turns:
     def _conclude(self, run: Run, outcome: Outcome) -> None:
         session, failure = self._of(run.key), outcome.failure
         self.streamed.pop(run.key, None)
-        self._parts.checkouts.release(run.workspace, None, KEEP_STOPPED_CHECKOUT)
+        self._checkouts.release(run.workspace, None, KEEP_STOPPED_CHECKOUT)
         session.thread, session.spent_usd = outcome.thread, session.spent_usd + run.cost_usd
-        cut_off = failure.code in (*PARKING, "machine_lost") if failure else outcome.kind == "interrupted"
+        cut_off = outcome.kind == "interrupted" or (
+            failure and (FAILURES[failure.code].parks or failure.code == "machine_lost")
+        )
         if cut_off and run.halt != Halt.ABORT:
             self.queue(session)
             return

@@ -16,6 +16,7 @@ from sqlmodel import SQLModel
 from dispatch.refusal import Refusal
 from dispatch.store.backup import A_BACKUP
 from dispatch.store.failure import StoreFailed, naming_failures
+from dispatch.store.projects import ProjectNames, ProjectRow, attach
 
 Row = TypeVar("Row", bound=SQLModel)
 
@@ -48,6 +49,8 @@ class Database:
         with naming_failures(path):
             self._connection = self._engine.connect()
         self._migrate()
+        self.projects = ProjectNames(self.find(ProjectRow), self.save)
+        attach(self.projects, self._engine.dialect)
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -73,6 +76,11 @@ class Database:
                 _upsert(type(row)), {name: getattr(row, name) for name in type(row).model_fields}
             )
 
+    def append(self, row: SQLModel) -> None:
+        """Insert a row, unless its key is taken."""
+        with self.transaction() as connection:
+            connection.execute(insert(table_of(type(row))).on_conflict_do_nothing(), row.model_dump())
+
     def find(self, model: type[Row], **equal: object) -> list[Row]:
         return self.rows(model, select(table_of(model)).filter_by(**equal))
 
@@ -86,14 +94,6 @@ class Database:
     def delete(self, model: type[SQLModel], **equal: object) -> None:
         with self.transaction() as connection:
             connection.execute(delete(table_of(model)).filter_by(**equal))
-
-    def rename_project(self, old: str, new: str) -> None:
-        """Every table that has a `project` column follows."""
-        with self.transaction() as connection:
-            for table in SQLModel.metadata.tables.values():
-                if "project" in table.c:
-                    rename = table.update().prefix_with("OR REPLACE").filter_by(project=old)
-                    connection.execute(rename.values(project=new))
 
     def is_backup(self) -> bool:
         with self.transaction() as connection:

@@ -8,7 +8,8 @@ from sqlalchemy import Integer, cast, func, select
 from sqlmodel import col
 
 from dispatch.store.database import Database
-from dispatch.store.landings import LandingRow
+from dispatch.store.ledger import MergeRecord
+from dispatch.store.projects import unindexed
 from dispatch.store.records import Run
 
 Projects = Collection[str] | None
@@ -23,7 +24,7 @@ class RunsOfADay(NamedTuple):
 
 
 def merges_by_day(db: Database, projects: Projects, since: float) -> dict[int, int]:
-    query = _by_day(LandingRow.merged_at, since, func.count()).where(*_among(LandingRow.project, projects))
+    query = _by_day(MergeRecord.at, since, func.count()).where(*_among(MergeRecord.project, projects))
     with db.transaction() as connection:
         return {row[0]: row[1] for row in connection.execute(query)}
 
@@ -45,5 +46,4 @@ def _by_day(when: Any, since: float, *figures: Any) -> Any:
 
 
 def _among(project: Any, projects: Projects) -> list[Any]:
-    # As an expression, or SQLite would go by the index of Projects, through all of their past.
-    return [] if projects is None else [project.concat("").in_(projects)]
+    return [] if projects is None else [unindexed(project).in_(projects)]

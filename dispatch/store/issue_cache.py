@@ -43,7 +43,9 @@ class IssueCacheStore:
         return map(VOICE.validate_json, self._documents("voice"))
 
     def save_watch(self, watch: Watch) -> None:
-        self._save("watch", [(Ref(watch.name, 0), WATCH.dump_json(watch))])
+        with self._db.transaction():
+            self._save("watch", [(Ref(watch.name, 0), WATCH.dump_json(watch))])
+            self._db.projects.record(watch.id, watch.name)
 
     def save_issues(self, issues: Iterable[Issue]) -> None:
         self._save("issue", [(each.ref, ISSUE.dump_json(each, exclude_defaults=True)) for each in issues])
@@ -61,7 +63,10 @@ class IssueCacheStore:
         self._db.delete(CachedDocument, kind="voice", **ref._asdict())
 
     def rename(self, old: str, new: str) -> None:
-        self._db.rename_project(old, new)
+        """The cache goes by names, as the texts of Issues do."""
+        rename = self._table.update().prefix_with("OR REPLACE").filter_by(project=old)
+        with self._db.transaction() as connection:
+            connection.execute(rename.values(project=new))
 
     def start_over(self, now: float) -> None:
         """Keep only which Projects are watched. No comment from before now is passed on."""

@@ -8,6 +8,7 @@ from sqlalchemy import JSON, String, select
 from sqlmodel import Field, SQLModel, col
 
 from dispatch.store.database import Database
+from dispatch.store.projects import project_column
 
 
 class Stage(StrEnum):
@@ -22,7 +23,7 @@ class Stage(StrEnum):
 
 class Session(SQLModel, table=True):
     id: str = Field(primary_key=True)
-    project: str
+    project: str = project_column()
     kind: str
     owner: str
     """The name of whoever began it."""

@@ -1,1 +1,1 @@
-"""What the CLI, the API and the Dashboard show. Each view is a function of the Parts."""
+"""What the CLI, the API and the Dashboard show. A view changes nothing."""

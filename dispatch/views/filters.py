@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from dispatch.controls.names import named, project_named
+from dispatch.views.names import named, project_named
 
 STORED_QUEUE = "queue.json"
 

@@ -1,20 +1,28 @@
 """The fleet, its Machines and its Projects, as people see them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from dispatch.core import Core
-from dispatch.parts import Parts
+from dispatch.landing.landings import Landings
 from dispatch.queue.model import Lane, Room, Slot
 from dispatch.queue.plan import paced_projects
-from dispatch.scheduler.breaker import Scope
-from dispatch.scheduler.mode import FleetState, fleet_state
-from dispatch.scheduler.room import fleet_is_selectable
-from dispatch.settings import DEFAULT_FLOCK
-from dispatch.views.tasks import RunView, TaskView, needing_a_person, run_view
-from dispatch.wording import moment
-from frontier.wording import first_few
+from dispatch.runs.live import LiveRuns
+from dispatch.scheduler.mode import FleetState, Mode, fleet_state
+from dispatch.scheduler.room import Rooms, fleet_is_selectable
+from dispatch.scheduler.spend import Spend
+from dispatch.scheduler.waiting import WaitingWork
+from dispatch.settings import DEFAULT_FLOCK, Settings
+from dispatch.views.problems import FleetProblems
+from dispatch.views.runs import RunView, run_view
+from dispatch.views.tasks import TaskView, TaskViews
+from dispatch.views.visibility import EVERYTHING, Visibility
+from frontier.clock import Clock
+from frontier.service import Frontier
+
+__all__ = ["FleetState", "FleetViews", "MachineView", "ProjectView", "Status"]
+
+UNTOLD = "the fleet has a problem that may hold work; the operator can see it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +86,105 @@ class Status:
     """What holds the whole fleet, or is wrong with its set-up."""
 
 
-def machine_views(parts: Parts, room: Room) -> list[MachineView]:
+class FleetViews:
+    def __init__(
+        self,
+        frontier: Frontier,
+        settings: Callable[[], Settings],
+        clock: Clock,
+        mode: Mode,
+        rooms: Rooms,
+        waiting: WaitingWork,
+        runs: LiveRuns,
+        landings: Landings,
+        spend: Spend,
+        tasks: TaskViews,
+        problems: FleetProblems,
+    ) -> None:
+        self._frontier = frontier
+        self._settings = settings
+        self._clock = clock
+        self._mode = mode
+        self._rooms = rooms
+        self._waiting = waiting
+        self._runs = runs
+        self._landings = landings
+        self._spend = spend
+        self._tasks = tasks
+        self._problems = problems
+
+    def status(self, visibility: Visibility = EVERYTHING) -> Status:
+        mode, queue, room, now = self._mode, self._waiting.queue, self._rooms.now(), self._clock.now()
+        paced, problems = paced_projects(queue, room, now), self._problems.find(room)
+        runs = [live.run for live in self._runs.live.values()]
+        projects = self._projects(room, paced, visibility)
+        whole = visibility.whole
+        return Status(
+            state=fleet_state(
+                auto=mode.auto,
+                suspended=mode.suspended,
+                runs=len(runs),
+                fleet_runs=sum(run.lane == Lane.FLEET for run in runs),
+                only_paced=bool(paced) and not fleet_is_selectable(queue, room, now),
+            ),
+            auto_dispatch=mode.auto,
+            suspended=mode.suspended,
+            manual_pass=mode.manual_pass,
+            queued=len(queue) if whole else sum(visibility.sees(entry.project) for entry in queue),
+            unadopted=sum(project.unadopted for project in projects),
+            spent_today_usd=self._spend.today() if whole else sum(each.spent_today_usd for each in projects),
+            daily_budget_usd=self._settings().daily_budget_usd,
+            running=[run_view(run) for run in runs if visibility.sees(run.project)],
+            machines=_machines(room, visibility),
+            projects=projects,
+            paced={project: list(pulls) for project, pulls in paced.items() if visibility.sees(project)},
+            parked={
+                name: visibility.text(each.parked) for name, each in room.credentials.items() if each.parked
+            },
+            needs_a_person=self._tasks.needing_a_person(visibility),
+            problems=problems if whole else [UNTOLD] * bool(problems),
+        )
+
+    def machines(self) -> list[MachineView]:
+        return _machines(self._rooms.now(), EVERYTHING)
+
+    def projects(self) -> list[ProjectView]:
+        room = self._rooms.now()
+        return self._projects(room, paced_projects(self._waiting.queue, room, self._clock.now()), EVERYTHING)
+
+    def _projects(self, room: Room, paced: Collection[str], visibility: Visibility) -> list[ProjectView]:
+        running = Counter(live.project for live in room.live)
+        stops = self._landings.merging_stopped()
+        views = []
+        for name in visibility.among(room.projects):
+            project, settings = self._frontier.projects()[name], self._settings().project(name)
+            own = room.projects[name]
+            why = own.hold or own.fleet_hold
+            plain_state = "inactive" if not own.active else "paced" if name in paced else "watching"
+            views.append(
+                ProjectView(
+                    name=name,
+                    url=project.url,
+                    priority=settings.priority,
+                    active=settings.active,
+                    pacing=settings.pacing,
+                    landing=settings.landing,
+                    running=running[name],
+                    pulls=sorted(filter(None, own.outstanding.values())),
+                    paced=name in paced,
+                    unadopted=project.unadopted,
+                    spent_today_usd=self._spend.today(name),
+                    state=why.code if why else plain_state,
+                    note=visibility.text(why),
+                    merging_stopped=[
+                        stop.text for stop in stops.get(name, ()) if settings.landing == "merge"
+                    ],
+                )
+            )
+        return sorted(views, key=lambda view: (view.priority, view.name))
+
+
+def _machines(room: Room, visibility: Visibility) -> list[MachineView]:
     sandboxed = any(project.sandboxed for project in room.projects.values())
     views = []
     for name, machine in room.machines.items():
@@ -94,119 +200,16 @@ def machine_views(parts: Parts, room: Room) -> list[MachineView]:
                 max_agents=machine.max_agents,
                 job_slots=machine.job_slots,
                 burst=machine.burst,
-                now=[each.key for each in live if each.slot is Slot.NOW],
+                now=[
+                    each.key if visibility.sees(each.project) else "an Issue of another Project"
+                    for each in live
+                    if each.slot is Slot.NOW
+                ],
                 tags=sorted(machine.tags),
                 flocks=flocks if DEFAULT_FLOCK in room.flocks else [DEFAULT_FLOCK, *flocks],
                 note=": ".join(
-                    filter(None, ["" if machine.connected else "not connected", why and why.text])
+                    filter(None, ["" if machine.connected else "not connected", visibility.text(why)])
                 ),
             )
         )
     return views
-
-
-def project_views(parts: Parts, room: Room, paced: Collection[str]) -> list[ProjectView]:
-    running = Counter(live.project for live in room.live)
-    stops = parts.landings.merging_stopped()
-    views = []
-    for name, project in parts.core.frontier.projects().items():
-        settings, own = parts.core.settings.project(name), room.projects[name]
-        why = own.hold or own.fleet_hold
-        views.append(
-            ProjectView(
-                name=name,
-                url=project.url,
-                priority=settings.priority,
-                active=settings.active,
-                pacing=settings.pacing,
-                landing=settings.landing,
-                running=running[name],
-                pulls=sorted(filter(None, own.outstanding.values())),
-                paced=name in paced,
-                unadopted=project.unadopted,
-                spent_today_usd=parts.spend.today(name),
-                state=why.code
-                if why
-                else "inactive"
-                if not own.active
-                else "paced"
-                if name in paced
-                else "watching",
-                note=why.text if why else "",
-                merging_stopped=[stop.text for stop in stops.get(name, ()) if settings.landing == "merge"],
-            )
-        )
-    return sorted(views, key=lambda view: (view.priority, view.name))
-
-
-def status(parts: Parts) -> Status:
-    parts.catch_up()
-    core, mode, queue, room = parts.core, parts.mode, parts.tasks.queue, parts.rooms.now()
-    paced = paced_projects(queue, room, core.now())
-    runs = [live.run for live in parts.runs.live.values()]
-    projects = project_views(parts, room, paced)
-    return Status(
-        state=fleet_state(
-            auto=mode.auto,
-            suspended=mode.suspended,
-            runs=len(runs),
-            fleet_runs=sum(run.lane == Lane.FLEET for run in runs),
-            only_paced=bool(paced) and not fleet_is_selectable(queue, room, core.now()),
-        ),
-        auto_dispatch=mode.auto,
-        suspended=mode.suspended,
-        manual_pass=mode.manual_pass,
-        queued=len(queue),
-        unadopted=sum(project.unadopted for project in projects),
-        spent_today_usd=parts.spend.today(),
-        daily_budget_usd=core.settings.daily_budget_usd,
-        running=[run_view(run) for run in runs],
-        machines=machine_views(parts, room),
-        projects=projects,
-        paced={project: list(pulls) for project, pulls in paced.items()},
-        parked={name: each.parked.text for name, each in room.credentials.items() if each.parked},
-        needs_a_person=needing_a_person(parts),
-        problems=list(_problems(parts, room)),
-    )
-
-
-def _problems(parts: Parts, room: Room) -> Iterator[str]:
-    core = parts.core
-    if core.config.error:
-        yield f"the config is broken, so the last good one is in use: {core.config.error}"
-    yield from (
-        why.text
-        for why in (core.frontier.fault, room.hold, parts.backoffs.holds().get(Scope("fleet")))
-        if why
-    )
-    for old, new in core.renames.items():
-        if old in core.config.settings.projects:
-            yield f"{old} is now {new}, and keeps its settings; give its table in the config the new name"
-    if strays := parts.checkouts.strays():
-        yield (
-            f"an earlier store left {first_few(strays, 5)} in the data folder's workspaces/, perhaps with "
-            "unpushed work; copy out the files that you need, and delete what is left"
-        )
-    if parts.stall.stalled:
-        yield "no pass has completed for a full tick; see the log"
-    for name in sorted({core.settings.project(project).credential for project in room.projects}):
-        if name not in room.credentials:
-            yield f"there is no credential {name}; add [credentials.{name}] to the config"
-        elif not any(each.connected and name in (each.credentials or ()) for each in room.machines.values()):
-            key = core.settings.keys_named[name]
-            yield f"no connected Machine has the key of credential {name}; put it in {key.file or key.env}"
-    yield from _github_problems(core)
-
-
-def _github_problems(core: Core) -> Iterator[str]:
-    frontier = core.frontier
-    for owner, client in frontier.github.clients.items():
-        if (until := client.short_until()) > core.now():
-            yield f"GitHub's rate limit for {owner} is running out, so some work waits until {moment(until)}"
-    if not frontier.discovered:
-        return
-    if not frontier.projects():
-        yield f"the App is installed on no repository of {', '.join(core.settings.github.owners)}"
-    for name in sorted(core.settings.projects.keys() - core.renames.keys()):
-        if name not in frontier.installed():
-            yield f'[projects."{name}"] has no effect; check its spelling, and where the App is installed'

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dispatch.parts import Parts
-from dispatch.views.tasks import STATES
-from frontier.rules.issue_status import State
+from dispatch.views.tasks import TaskViews
 from frontier.rules.refs import Ref
+from frontier.service import Frontier
 
 MOST_NODES = 60
 BY_INTEREST = ("running", "needs_info", "paused", "stopped", "in_review", "queued", "blocked", "open", "done")
@@ -30,37 +29,27 @@ class GraphView:
     left_out: int
 
 
-def state_of(parts: Parts, ref: Ref) -> str:
-    """A task's state, or `open` for an Issue that is not approved."""
-    frontier = parts.core.frontier
-    issue_status, task, known = frontier.issue_status(ref), parts.tasks.get(ref), frontier.describe(ref)
-    if known and not known[1]:
-        return "done"
-    if str(ref) in parts.tasks.queue:
-        return "queued"
-    if task and task.phase in STATES:
-        return STATES[task.phase]
-    if issue_status and issue_status.state is State.READY_FOR_HUMAN:
-        return "stopped"
-    return "blocked" if issue_status and issue_status.approval else "open"
+class GraphViews:
+    def __init__(self, frontier: Frontier, tasks: TaskViews) -> None:
+        self._frontier = frontier
+        self._tasks = tasks
 
-
-def graph(parts: Parts, project: str, around: Ref | None = None) -> GraphView:
-    """The Issues nearest to `around`, and then those nearest to the work in hand."""
-    issue_statuses = [each for each in parts.core.frontier.issue_statuses(project) if each.open]
-    edges = [Edge(blocker, each.ref, False) for each in issue_statuses for blocker in each.blockers]
-    edges += [Edge(each.ref, each.parent, True) for each in issue_statuses if each.parent]
-    near: dict[Ref, list[Ref]] = defaultdict(list)
-    for first, then, _ in edges:
-        near[first].append(then)
-        near[then].append(first)
-    starts = sorted(
-        (ref for ref in near if ref.project == project),
-        key=lambda ref: (ref != around, BY_INTEREST.index(state_of(parts, ref)), ref),
-    )
-    groups = _groups(starts, near)
-    kept = {ref for group in groups for ref in group}
-    return GraphView(groups, [edge for edge in edges if kept.issuperset(edge[:2])], len(near) - len(kept))
+    def of(self, project: str, around: Ref | None = None) -> GraphView:
+        """The Issues nearest to `around`, and then those nearest to the work in hand."""
+        issues = [each for each in self._frontier.issue_statuses(project) if each.open]
+        edges = [Edge(blocker, each.ref, False) for each in issues for blocker in each.blockers]
+        edges += [Edge(each.ref, each.parent, True) for each in issues if each.parent]
+        near: dict[Ref, list[Ref]] = defaultdict(list)
+        for first, then, _ in edges:
+            near[first].append(then)
+            near[then].append(first)
+        starts = sorted(
+            (ref for ref in near if ref.project == project),
+            key=lambda ref: (ref != around, BY_INTEREST.index(self._tasks.state(ref)), ref),
+        )
+        groups = _groups(starts, near)
+        kept = {ref for group in groups for ref in group}
+        return GraphView(groups, [edge for edge in edges if kept.issuperset(edge[:2])], len(near) - len(kept))
 
 
 def _groups(starts: Iterable[Ref], near: Mapping[Ref, list[Ref]]) -> list[list[Ref]]:

@@ -1,14 +1,25 @@
 """The queue as people see it, from the same `plan()` that starts work."""
 
+from collections import Counter
+from collections.abc import Callable
+
 from typing_extensions import TypedDict
 
-from dispatch.parts import Parts
 from dispatch.queue import plan
-from dispatch.settings import DEFAULT_FLOCK
+from dispatch.queue.plan import Row as PlannedRow
+from dispatch.scheduler.room import Rooms
+from dispatch.scheduler.waiting import WaitingWork
+from dispatch.settings import DEFAULT_FLOCK, Settings
 from dispatch.views.filters import Names
+from dispatch.views.names import position_named
 from dispatch.views.slices import in_slices
+from dispatch.views.visibility import EVERYTHING, Visibility
+from frontier.clock import Clock
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
+from frontier.service import Frontier
+
+__all__ = ["PlannedRow", "QueueViews", "Row", "row_view"]
 
 Row = TypedDict(
     "Row",
@@ -31,12 +42,7 @@ Row = TypedDict(
 LEVELS = {level: str(level) for level in Level}
 
 
-def planned(parts: Parts) -> list[plan.Row]:
-    parts.catch_up()
-    return plan.rows(parts.tasks.queue, parts.rooms.now(), parts.core.now())
-
-
-def row_view(row: plan.Row, now: float) -> Row:
+def row_view(row: PlannedRow, now: float, visibility: Visibility = EVERYTHING) -> Row:
     entry = row.entry
     return {
         "pos": row.pos,
@@ -47,7 +53,7 @@ def row_view(row: plan.Row, now: float) -> Row:
         "where": plan.where(entry),
         "from": entry.source,
         "waited_s": max(int(now - entry.since), 0),
-        "why": row.why.text,
+        "why": visibility.text(row.why) if row.why.private else row.why.text,
         "code": row.why.code,
         "project": entry.project,
         "flock": entry.flock,
@@ -55,25 +61,54 @@ def row_view(row: plan.Row, now: float) -> Row:
     }
 
 
-async def queue_rows(parts: Parts) -> list[Row]:
-    now = parts.core.now()
-    return await in_slices(lambda row: row_view(row, now), planned(parts))
+class QueueViews:
+    def __init__(
+        self,
+        waiting: WaitingWork,
+        rooms: Rooms,
+        frontier: Frontier,
+        settings: Callable[[], Settings],
+        clock: Clock,
+    ) -> None:
+        self._waiting = waiting
+        self._rooms = rooms
+        self._frontier = frontier
+        self._settings = settings
+        self._clock = clock
 
+    def __len__(self) -> int:
+        return len(self._waiting.queue)
 
-def row_of(parts: Parts, task: Ref | str) -> Row | None:
-    """For an Issue or a Turn. None unless it is waiting."""
-    parts.catch_up()
-    now = parts.core.now()
-    row = plan.row(parts.tasks.queue, parts.rooms.now(), now, str(task))
-    return row_view(row, now) if row else None
+    def __contains__(self, task: Ref) -> bool:
+        return str(task) in self._waiting.queue
 
+    def counts(self) -> Counter[str]:
+        """How many entries each Project has."""
+        return Counter(entry.project for entry in self._waiting.queue)
 
-def filter_names(parts: Parts) -> Names:
-    settings = parts.core.settings
-    flocks, projects = {DEFAULT_FLOCK, *settings.flocks}, parts.core.frontier.projects()
-    return {"flock": sorted(flocks), "machine": sorted(settings.machines), "project": sorted(projects)}
+    def planned(self) -> list[PlannedRow]:
+        return plan.rows(self._waiting.queue, self._rooms.now(), self._clock.now())
 
+    async def rows(self) -> list[Row]:
+        now = self._clock.now()
+        return await in_slices(lambda row: row_view(row, now), self.planned())
 
-def unadopted(parts: Parts) -> int:
-    """Issues that are missing from the queue because their labels wait for `hostler project adopt`."""
-    return sum(project.unadopted for project in parts.core.frontier.projects().values())
+    def planned_row(self, task: Ref | str) -> PlannedRow | None:
+        """For an Issue or a Turn. None unless it is waiting."""
+        return plan.row(self._waiting.queue, self._rooms.now(), self._clock.now(), str(task))
+
+    def row(self, task: Ref | str, visibility: Visibility = EVERYTHING) -> Row | None:
+        row = self.planned_row(task)
+        return row_view(row, self._clock.now(), visibility) if row else None
+
+    def position_named(self, text: str) -> int:
+        return position_named(text, len(self))
+
+    def filter_names(self) -> Names:
+        settings = self._settings()
+        flocks, projects = {DEFAULT_FLOCK, *settings.flocks}, self._frontier.projects()
+        return {"flock": sorted(flocks), "machine": sorted(settings.machines), "project": sorted(projects)}
+
+    def unadopted(self) -> int:
+        """Issues that are missing from the queue because their labels wait for `hostler project adopt`."""
+        return sum(project.unadopted for project in self._frontier.projects().values())

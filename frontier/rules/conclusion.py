@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from frontier.rules.graph import DependencyGraph
 from frontier.rules.issue import Details, Issue
-from frontier.rules.issue_status import Approval, IssueStatus, State, Why
+from frontier.rules.issue_status import Approval, EndedBy, IssueStatus, State, Why, naming
 from frontier.rules.labels import (
     AGENTS,
     APPROVED,
@@ -16,12 +16,18 @@ from frontier.rules.labels import (
     level_of,
     state_of,
 )
-from frontier.rules.readiness import READING, Readiness, listed
+from frontier.rules.readiness import READING, Readiness
 
 CLOSED = Why("closed", "the Issue is closed")
-UNADOPTED = Why("unadopted", "its label is older than Hostler's watch, and waits for `hostler project adopt`")
-UNAPPROVED = Why("unapproved", "it has no approval from anyone with write access")
-UNPROVEN = Why("unapproved", "its history does not show that someone with write access added the label")
+UNADOPTED = Why(
+    "unadopted",
+    "its label is older than Hostler's watch, and waits for `hostler project adopt`",
+    EndedBy.OPERATOR,
+)
+UNAPPROVED = Why("unapproved", "it has no approval from anyone with write access", EndedBy.WRITER)
+UNPROVEN = Why(
+    "unapproved", "its history does not show that someone with write access added the label", EndedBy.WRITER
+)
 
 
 class Difference(NamedTuple):
@@ -61,7 +67,7 @@ def _unapproved(issue: Issue, details: Details, dormant: bool) -> Why:
     if dormant and details.ledger.approval:
         return UNADOPTED
     if refusal := details.ledger.refusal:
-        return Why(UNAPPROVED.code, refusal.text)
+        return Why(UNAPPROVED.code, refusal.text, EndedBy.WRITER)
     return UNPROVEN if _is_unproven(details) else UNAPPROVED
 
 
@@ -90,14 +96,17 @@ def _left_over(details: Details) -> Label:
 
 def _veto(issue: Issue, details: Details, verdict: Readiness, approval: Approval | None) -> Why | None:
     if verdict.hold_from == issue.ref:
-        return Why("hold", "it is on hold")
+        return Why("hold", "it is on hold", EndedBy.WRITER)
     if verdict.hold_from:
-        return Why("plan_hold", f"its plan {verdict.hold_from} is on hold")
+        return naming(
+            "plan_hold", "its plan {} is on hold", [verdict.hold_from], issue.ref.project, EndedBy.WRITER
+        )
     approver = approval.by.lower() if approval else ""
     if others := [f"`{login}`" for login in details.assignees if login.lower() != approver]:
-        return Why("assigned", f"it is assigned to {', '.join(others)}")
+        return Why("assigned", f"it is assigned to {', '.join(others)}", EndedBy.WRITER)
     if verdict.rival_pulls:
-        return Why("other_pull", f"someone else's pull request closes it: {listed(verdict.rival_pulls)}")
+        words = "someone else's pull request closes it: {}"
+        return naming("other_pull", words, verdict.rival_pulls, issue.ref.project, EndedBy.WRITER)
     return None
 
 

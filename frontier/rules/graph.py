@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable
 
 from frontier.rules.cycles import knots
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import EndedBy, Private, Why
 from frontier.rules.labels import BOOSTS, NONE, Label
-from frontier.rules.readiness import MOST_BLOCKERS, READING, Known, Readiness, judge, listed
+from frontier.rules.readiness import MOST_BLOCKERS, READING, Known, Readiness, judge
 from frontier.rules.refs import Ref
+from frontier.wording import first_few
 
 Index = dict[Ref, set[Ref]]
 
@@ -128,8 +129,12 @@ def _waits(verdict: Readiness | None) -> tuple[Ref, ...]:
 
 
 def _cycle(members: list[Ref]) -> Why:
-    names = listed(members, MOST_BLOCKERS)
-    return Why("cycle", f"it is in a cycle: {names} wait for each other; remove one dependency to go on")
+    words = "it is in a cycle: {} wait for each other; remove one dependency to go on"
+    full = words.format(first_few(sorted(members), MOST_BLOCKERS))
+    if len(projects := sorted({ref.project for ref in members})) == 1:
+        return Why("cycle", full, EndedBy.WRITER)
+    public = words.format("Issues of several Projects")
+    return Why("cycle", public, EndedBy.WRITER, Private(full, tuple(projects)))
 
 
 def _reindex(index: Index, ref: Ref, before: Collection[Ref], after: Collection[Ref]) -> set[Ref]:

@@ -1,11 +1,15 @@
 """What the Frontier has concluded about an Issue."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
+from frontier.wording import first_few
+
+MOST_NAMED = 5
 
 
 class State(StrEnum):
@@ -19,11 +23,54 @@ class State(StrEnum):
     READY_FOR_HUMAN = "ready_for_human"
 
 
+class EndedBy(StrEnum):
+    """Who can end a wait or a stop."""
+
+    HOSTLER = "hostler"
+    """Nobody need act: it ends with time, or with other work."""
+    WRITER = "writer"
+    OPERATOR = "operator"
+
+
+class Private(NamedTuple):
+    """A fuller wording of a reason, for those who may see certain Projects."""
+
+    text: str
+    projects: tuple[str, ...] = ()
+    """With none named, it may speak of any Project, and is for those who see them all."""
+
+
 class Why(NamedTuple):
-    """A reason to wait or to stop: a stable code, and a line for people that holds no title."""
+    """A reason to wait, to stop or to refuse."""
 
     code: str
     text: str
+    """One line for anyone who may see what it is about. It holds no title, and nothing of another Project."""
+    ended_by: EndedBy = EndedBy.HOSTLER
+    private: Private | None = None
+
+    @property
+    def full(self) -> str:
+        """With its private detail."""
+        return self.private.text if self.private else self.text
+
+    def reworded(self, code: str, words: Callable[[str], str]) -> "Why":
+        """Another reason that quotes this one, and keeps its detail private."""
+        private = self.private and self.private._replace(text=words(self.private.text))
+        return Why(code, words(self.text), self.ended_by, private)
+
+
+def naming(
+    code: str, words: str, refs: Collection[Ref], project: str, ended_by: EndedBy = EndedBy.HOSTLER
+) -> Why:
+    """A reason that lists Issues in place of `{}`. Those outside `project` are named only in private."""
+    full = words.format(first_few(sorted(refs), MOST_NAMED))
+    if not (others := {ref.project for ref in refs} - {project}):
+        return Why(code, full, ended_by)
+    own = sorted(ref for ref in refs if ref.project == project)
+    hidden = "an Issue of another Project" if len(refs) - len(own) == 1 else "Issues of other Projects"
+    public = words.format(f"{first_few(own, MOST_NAMED)} and {hidden}" if own else hidden)
+    return Why(code, public, ended_by, Private(full, tuple(sorted(others))))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,19 +1,18 @@
 """What one Issue waits for, judged from its blockers, its plans and its children."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from frontier.rules.issue import Details, Fate, Issue
-from frontier.rules.issue_status import Approval, Why
+from frontier.rules.issue_status import Approval, EndedBy, Why, naming
 from frontier.rules.labels import Label
 from frontier.rules.refs import Ref
-from frontier.wording import first_few
 
 MOST_BLOCKERS = 200
 DEEPEST_PLAN = 32
 READING = Why("reading", "its blockers are being read")
-FINISHED = Why("plan_finished", "it is a plan, and all its children are done")
+FINISHED = Why("plan_finished", "it is a plan, and all its children are done", EndedBy.WRITER)
 DEAD_ENDS = {
     Fate.NOT_PLANNED: "was closed as not planned",
     Fate.DUPLICATE: "was closed as a duplicate with no original to follow",
@@ -74,10 +73,6 @@ class Readiness(NamedTuple):
     """What must be read before there is a verdict, and whether in full."""
 
 
-def listed(refs: Collection[Ref], most: int = 5) -> str:
-    return first_few(sorted(refs), most)
-
-
 def judge(issue: Issue, details: Details, known: Known) -> Readiness:
     return _Inquiry(issue, details, known).verdict()
 
@@ -119,18 +114,21 @@ class _Inquiry:
         if self._doubts:
             return self._doubts[0]
         if left := len(open_children) + self._details.hidden_children:
-            which = listed(open_children) or f"{left} that the App may not see"
-            return Why("plan", f"it is a plan, and waits for its children: {which}")
+            which = "{}" if open_children else f"{left} that the App may not see"
+            return self._naming("plan", f"it is a plan, and waits for its children: {which}", open_children)
         if children or self._details.was_plan:
             return FINISHED
         for blocker in blockers:
             if blocker.fate is None:
-                return Why("unreadable", f"its blocker {blocker.ref} cannot be read just now")
+                return self._naming("unreadable", "its blocker {} cannot be read just now", [blocker.ref])
             if blocker.fate in DEAD_ENDS:
-                text = f"its blocker {blocker.ref} {DEAD_ENDS[blocker.fate]}; remove that dependency to go on"
-                return Why(blocker.fate.value, text)
+                text = f"its blocker {{}} {DEAD_ENDS[blocker.fate]}; remove that dependency to go on"
+                return self._naming(blocker.fate.value, text, [blocker.ref], EndedBy.WRITER)
         waiting = [blocker.ref for blocker in blockers if blocker.fate is Fate.OPEN]
-        return Why("blocked", f"blocked by {listed(waiting)}") if waiting else None
+        return self._naming("blocked", "blocked by {}", waiting) if waiting else None
+
+    def _naming(self, code: str, words: str, refs: list[Ref], ended_by: EndedBy = EndedBy.HOSTLER) -> Why:
+        return naming(code, words, refs, self._issue.ref.project, ended_by)
 
     def _get(self, ref: Ref) -> Issue | None:
         self._consulted.add(ref)
@@ -156,11 +154,13 @@ class _Inquiry:
         while ref and ref != self._issue.ref and ref not in plans and ref.project in self._known.watched:
             plan = self._get(ref)
             if plan and plan.unreachable:
-                self._doubts.append(Why("unreadable", f"its plan {ref} cannot be read just now"))
+                self._doubts.append(self._naming("unreadable", "its plan {} cannot be read just now", [ref]))
             elif plan is None or (plan.open and not plan.is_pull and not plan.details):
                 self._unread[ref] = True
             elif len(plans) == DEEPEST_PLAN:
-                self._doubts.append(Why("too_deep", f"it lies under more than {DEEPEST_PLAN} plans"))
+                self._doubts.append(
+                    Why("too_deep", f"it lies under more than {DEEPEST_PLAN} plans", EndedBy.WRITER)
+                )
             elif plan.open and plan.details:
                 plans[ref] = plan.details
                 ref = plan.parent
@@ -176,12 +176,12 @@ class _Inquiry:
                 if not (inherited and self._lies_within(named, ref)):
                     sources.setdefault(named, f"its plan {ref}" if inherited else source)
             if details.hidden_blockers:
-                whose = f"its plan {ref} has" if inherited else "it has"
+                whose = "its plan {} has" if inherited else "it has"
                 text = f"{whose} a blocker that the App may not see; install the App there or remove the link"
-                self._doubts.append(Why("unreadable", text))
+                self._doubts.append(self._naming("unreadable", text, [ref], EndedBy.WRITER))
         if len(sources) > MOST_BLOCKERS:
             text = f"it has more than {MOST_BLOCKERS} blockers, the most that Hostler follows; split it up"
-            self._doubts.insert(0, Why("too_many_blockers", text))
+            self._doubts.insert(0, Why("too_many_blockers", text, EndedBy.WRITER))
             return []
         blockers: dict[Ref, Blocker] = {}
         for named in sorted(sources):

@@ -74,9 +74,9 @@ def situation(issue_status: IssueStatus, verdict: Readiness | None, ready_label:
             lines.append(f"**Not approved:** {held.text}. A writer can add `{ready_label}` to approve it.")
         return "".join(lines)
     if held:
-        lines.append(f"**Waiting:** {held.text}.")
+        lines.append(f"**Waiting:** {held.full}.")
     if issue_status.veto and (issue_status.on_hold or issue_status.state in (State.READY, State.BLOCKED)):
-        lines.append(f"**Held back:** {issue_status.veto.text}.")
+        lines.append(f"**Held back:** {issue_status.veto.full}.")
     if alone and not lines:
         lines.append("On the Frontier: approved, with nothing left to wait for.")
     if verdict.blockers:

@@ -2,14 +2,12 @@
 
 import random
 
-from dispatch.landing.model import Landing, LandingPhase, Work
-from dispatch.store.landings import LandingStore
+from dispatch.store.ledger import MergeRecord, charge
 from dispatch.store.records import Run
 from frontier.rules.refs import Ref
 
 DAY = 86400
 ALIKE = {
-    "project_id": 0,
     "activity": "implement",
     "workspace": "past",
     "lane": 2,
@@ -27,8 +25,7 @@ ALIKE |= {
 
 def invent_past(db, projects, now, count):
     """It ends a day ago, so that none of it counts against the daily budget."""
-    chance, landings = random.Random(7), LandingStore(db)
-    work = Work("1" * 40, "A change", "What was done. " * 50, "main", "writer", True, None, 1, None, 1, 600)
+    chance = random.Random(7)
     with db.transaction():
         for place in range(count):
             ref = Ref(chance.choice(projects), 5000 + place)
@@ -46,15 +43,7 @@ def invent_past(db, projects, now, count):
                 deleted=True,
             )
             db.save(run)
+            charge(db, run, run.cost_usd, ended)
             if run.outcome == "done":
-                landings.save(
-                    Landing(
-                        ref,
-                        "writer",
-                        LandingPhase.MERGED,
-                        work=work,
-                        pull=place,
-                        merged_at=ended,
-                        retired=True,
-                    )
-                )
+                merged = {"pull": place, "title": "A change", "branch": "main", "cost_usd": run.cost_usd}
+                db.append(MergeRecord(**ref._asdict(), **merged, at=ended))

@@ -233,7 +233,7 @@ async def test_backups_made_under_load_are_whole_and_restore_without_repeating_w
     issues = [await world.approve(f"Task {number}") for number in range(6)]
 
     async def keep_backing_up():
-        made, changes = [], world.dispatcher.core.changes
+        made, changes = [], world.dispatcher.changes
         while any(issue.state == "open" for issue in issues):
             seen = changes.version
             made.append(await back_up(world, f"backup-{len(made)}.db"))
@@ -257,4 +257,4 @@ async def test_backups_made_under_load_are_whole_and_restore_without_repeating_w
         await restart_after(world, delete_the_data_folder, backup)
         await world.advance(300, step=False)
         assert (on_github(world), len(world.model.prompts)) == (before, len(issues))
-        assert world.dispatcher.parts.tasks.open == {}
+        assert world.dispatcher.tasks.open == {}

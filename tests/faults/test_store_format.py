@@ -10,9 +10,9 @@ from sqlalchemy import create_engine
 from sqlmodel import SQLModel
 
 import bot.app  # noqa: F401 (loads every table's model)
+from dispatch.landing.store import LANDING, MERGE
 from dispatch.store.database import Database
 from dispatch.store.issue_cache import ISSUE, VOICE, WATCH
-from dispatch.store.landings import LANDING, MERGE
 from tests.faults import sample
 from tests.scenarios.cli.reading import get, order
 
@@ -53,6 +53,8 @@ def load_sample(path):
 def is_within(stored, read):
     if isinstance(stored, dict):
         return all(key in read and is_within(value, read[key]) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(stored) <= len(read) and all(map(is_within, stored, read))
     return stored == read
 
 
@@ -65,8 +67,8 @@ def test_the_sample_store_has_every_table_and_no_field_of_it_is_dropped(tmp_path
             (WATCH, "SELECT document FROM mirrored WHERE kind = 'watch'"),
             (ISSUE, "SELECT document FROM mirrored WHERE kind = 'issue'"),
             (VOICE, "SELECT document FROM mirrored WHERE kind = 'voice'"),
-            (LANDING, "SELECT json_set(facts, '$.ref', json_array(project, number)) FROM landings"),
-            (MERGE, "SELECT json_set(facts, '$.pull', json_array(project, pull)) FROM merges"),
+            (LANDING, "SELECT json_set(facts, '$.ref', json_array('a/b', number)) FROM landings"),
+            (MERGE, "SELECT json_set(facts, '$.pull', json_array('a/b', pull)) FROM merges"),
         ):
             documents = store.exec_driver_sql(query).scalars().all()
             assert documents, query

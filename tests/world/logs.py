@@ -19,7 +19,7 @@ class Recorder(logging.Handler):
 
     def keep(self, _logger, _level, event):
         self.events.append(dict(event))
-        if event["event"].endswith("crashed"):
+        if event["event"].endswith(("crashed", "broke an invariant")):
             self.unhandled.append(f"{event['event']} ({event.get('task')}): {event.get('exception')}")
         if not self._echo:
             raise structlog.DropEvent

@@ -84,7 +84,7 @@ class World:
         changes = config.changes_from(tomllib.loads(toml)) | config.changes_from(tables)
         ConfigFile(self.config_path).edit(changes)
         if self.app and settle:
-            self.dispatcher.parts.catch_up()
+            self.dispatcher.reload_config()
             await self.sweep()
 
     async def start(self, *, settle=True):

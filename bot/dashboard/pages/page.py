@@ -4,21 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from bot.dashboard.formats import render
-from bot.dashboard.visibility import Visibility
-from dispatch.core import Changes
 from dispatch.dispatcher import Dispatcher
-from dispatch.parts import Parts
-from dispatch.queue import plan
-from dispatch.store.records import Task
-from dispatch.store.sessions import Session
-from dispatch.views import fleet
-from dispatch.views.queue import planned, row_view
-from dispatch.views.tasks import TaskView, task_view
+from dispatch.settings import Settings
+from dispatch.signals import Changes
+from dispatch.views.fleet import Status
+from dispatch.views.panel import Views
+from dispatch.views.queue import PlannedRow
+from dispatch.views.tasks import TaskView
+from dispatch.views.visibility import Visibility
 from frontier.rules.refs import Ref
 
 T = TypeVar("T")
@@ -29,45 +27,38 @@ class FleetSnapshot:
     """The fleet at one moment. What is costly is worked out when a page first asks, and then shared."""
 
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self.dispatcher, self.parts = dispatcher, dispatcher.parts
-        self.parts.catch_up()
-        self.now = dispatcher.core.now()
+        self.dispatcher, self.views = dispatcher, dispatcher.views
+        self.now = dispatcher.clock.now()
+        self.status = cache(self.views.fleet.status)
 
     @cached_property
-    def status(self) -> fleet.Status:
-        return fleet.status(self.parts)
-
-    @cached_property
-    def queue(self) -> list[plan.Row]:
-        return planned(self.parts)
+    def queue(self) -> list[PlannedRow]:
+        return self.views.queue.planned()
 
     @cached_property
     def queued(self) -> Counter[str]:
         """By Project."""
-        return Counter(entry.project for entry in self.parts.tasks.queue)
+        return self.views.queue.counts()
 
     @cached_property
-    def queues(self) -> dict[str, list[plan.Row]]:
+    def queues(self) -> dict[str, list[PlannedRow]]:
         """By Project."""
-        queues: dict[str, list[plan.Row]] = {}
+        queues: dict[str, list[PlannedRow]] = {}
         for row in self.queue:
             queues.setdefault(row.entry.project, []).append(row)
         return queues
 
-    def task(self, ref: Ref, task: Task | None) -> TaskView:
-        rows = self.queues.get(ref.project, ()) if str(ref) in self.parts.tasks.queue else ()
-        row = next((row_view(row, self.now) for row in rows if row.entry.number == ref.number), None)
-        return task_view(self.parts, ref, task, row)
+    def task(self, ref: Ref, visibility: Visibility) -> TaskView:
+        rows = self.queues.get(ref.project, ()) if ref in self.views.queue else ()
+        row = next((row for row in rows if row.entry.number == ref.number), None)
+        return self.views.tasks.view(ref, row, visibility)
 
     def title(self, key: str) -> str:
         """Of an Issue, or of a Turn's session."""
-        if "#" not in key:
-            session = self.parts.core.db.first(Session, id=key.partition(" ")[2])
-            return session.title if session else "A deleted session"
-        ref = Ref.parse(key)
-        if known := self.dispatcher.frontier.describe(ref):
-            return known[0]
-        return task.title if (task := self.parts.tasks.latest(ref)) else ""
+        if "#" in key:
+            return self.views.tasks.title(Ref.parse(key))
+        session = self.dispatcher.sessions.find(key.partition(" ")[2])
+        return session.title if session else "A deleted session"
 
 
 class RenderedPage(NamedTuple):
@@ -91,12 +82,20 @@ class PageRequest:
     """The path's parameters and the query's."""
 
     @property
-    def parts(self) -> Parts:
-        return self.snapshot.parts
+    def views(self) -> Views:
+        return self.snapshot.views
+
+    @property
+    def settings(self) -> Settings:
+        return self.snapshot.dispatcher.settings()
+
+    @property
+    def status(self) -> Status:
+        return self.snapshot.status(self.visibility)
 
     @property
     def projects(self) -> list[str]:
-        return self.visibility.among(self.parts.core.frontier.projects())
+        return self.visibility.among(self.snapshot.dispatcher.frontier.projects())
 
     def number(self, name: str) -> int | None:
         digits = re.fullmatch(r"\s*#?([0-9]{1,10})\s*", self.asked.get(name, ""))
@@ -117,7 +116,6 @@ class PageRequest:
         shared = {
             "page_request": self,
             "visibility": self.visibility,
-            "told": self.visibility.told,
             "now": self.snapshot.now,
         }
         return RenderedPage(title, render(template, **shared, **context))
@@ -130,4 +128,4 @@ class Page(NamedTuple):
     also_follows: Callable[[Dispatcher], Changes] | None = None
 
     def sources(self, dispatcher: Dispatcher) -> list[Changes]:
-        return [dispatcher.core.changes, *([self.also_follows(dispatcher)] if self.also_follows else [])]
+        return [dispatcher.changes, *([self.also_follows(dispatcher)] if self.also_follows else [])]

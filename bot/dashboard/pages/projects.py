@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from bot.dashboard import layout
 from bot.dashboard.pages.page import PageRequest, RenderedPage
-from dispatch.controls.names import named
-from dispatch.views.graph import BY_INTEREST, graph, state_of
+from dispatch.views.graph import BY_INTEREST
+from dispatch.views.names import named
 from frontier.rules.refs import Ref
 from frontier.wording import shortened
 
@@ -23,30 +23,28 @@ class Node(NamedTuple):
 
 
 async def projects(page_request: PageRequest) -> RenderedPage:
-    views = [
-        project
-        for project in page_request.snapshot.status.projects
-        if page_request.visibility.sees(project.name)
-    ]
     return page_request.show(
-        "Projects", "projects.html", paged=page_request.paged(views), queued=page_request.snapshot.queued
+        "Projects",
+        "projects.html",
+        paged=page_request.paged(page_request.status.projects),
+        queued=page_request.snapshot.queued,
     )
 
 
 async def project(page_request: PageRequest) -> RenderedPage:
-    parts, snapshot = page_request.parts, page_request.snapshot
+    snapshot = page_request.snapshot
     name = named(
         "project", f"{page_request.asked['owner']}/{page_request.asked['repo']}", page_request.projects
     )
     around = Ref(name, page_request.number("around") or 0)
-    linked = graph(parts, name, around)
+    linked = page_request.views.graphs.of(name, around)
     drawn = layout.lay_out(linked)
     paged = page_request.paged(_tasks(page_request, name), "around")
     return page_request.show(
         name,
         "project.html",
-        project=next(view for view in snapshot.status.projects if view.name == name),
-        settings=parts.core.settings.project(name),
+        project=next(view for view in page_request.status.projects if view.name == name),
+        settings=page_request.settings.project(name),
         queued=snapshot.queued[name],
         drawn=drawn,
         box=(layout.WIDTH, layout.HEIGHT),
@@ -54,24 +52,21 @@ async def project(page_request: PageRequest) -> RenderedPage:
         around=around,
         left_out=linked.left_out,
         paged=paged,
-        tasks=[
-            snapshot.task(ref, parts.tasks.latest(ref) if stopped else parts.tasks.get(ref))
-            for ref, stopped in paged.items
-        ],
-        ready_label=parts.core.settings.labels.ready,
+        tasks=[snapshot.task(ref, page_request.visibility) for ref in paged.items],
+        ready_label=page_request.settings.labels.ready,
     )
 
 
-def _tasks(page_request: PageRequest, project: str) -> list[tuple[Ref, bool]]:
-    """Its open tasks, the busiest first, each with whether it has stopped."""
+def _tasks(page_request: PageRequest, project: str) -> list[Ref]:
+    """Its open tasks, the busiest first."""
     places = {row.entry.number: row.pos for row in page_request.snapshot.queues.get(project, ())}
     states = {
-        each.ref: state_of(page_request.parts, each.ref)
-        for each in page_request.parts.core.frontier.issue_statuses(project)
+        each.ref: page_request.views.tasks.state(each.ref)
+        for each in page_request.snapshot.dispatcher.frontier.issue_statuses(project)
     }
     refs = [ref for ref, state in states.items() if state not in ("open", "done")]
     refs.sort(key=lambda ref: (BY_INTEREST.index(states[ref]), places.get(ref.number, 0), ref))
-    return [(ref, states[ref] == "stopped") for ref in refs]
+    return refs
 
 
 def _node(page_request: PageRequest, project: str, ref: Ref, at: layout.Point) -> Node:
@@ -80,5 +75,5 @@ def _node(page_request: PageRequest, project: str, ref: Ref, at: layout.Point) -
     title = page_request.snapshot.title(str(ref))
     short = shortened(title, TITLE_LENGTH)
     name = str(ref).removeprefix(project) if ref.project == project else str(ref).partition("/")[2]
-    has_page = title and ref.project in page_request.parts.core.frontier.projects()
-    return Node(at, state_of(page_request.parts, ref), name, title, short, ref if has_page else None)
+    has_page = title and ref.project in page_request.snapshot.dispatcher.frontier.projects()
+    return Node(at, page_request.views.tasks.state(ref), name, title, short, ref if has_page else None)

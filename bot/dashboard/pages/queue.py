@@ -1,13 +1,13 @@
 """The queue, a page at a time."""
 
 from bot.dashboard.pages.page import PageRequest, RenderedPage
-from dispatch.controls.names import named
-from dispatch.views.queue import filter_names, row_view
+from dispatch.views.names import named
+from dispatch.views.queue import row_view
 
 
 async def queue(page_request: PageRequest) -> RenderedPage:
     snapshot = page_request.snapshot
-    names = {**filter_names(page_request.parts), "project": page_request.projects}
+    names = {**page_request.views.queue.filter_names(), "project": page_request.projects}
     chosen = {
         kind: named(kind, page_request.asked[kind], names[kind])
         for kind in names
@@ -25,8 +25,8 @@ async def queue(page_request: PageRequest) -> RenderedPage:
         "Queue",
         "queue.html",
         paged=paged,
-        rows=[row_view(row, snapshot.now) for row in paged.items],
+        rows=[row_view(row, snapshot.now, page_request.visibility) for row in paged.items],
         names=names,
         chosen=chosen,
-        ready_label=page_request.parts.core.settings.labels.ready,
+        ready_label=page_request.settings.labels.ready,
     )

@@ -9,10 +9,7 @@ from bot.dashboard.formats import render
 from bot.dashboard.pages.page import PageRequest, RenderedPage
 from bot.dashboard.patches import files_of
 from dispatch.refusal import Refusal
-from dispatch.runner.git import GitError
-from dispatch.store.queries import runs_of
-from dispatch.store.records import Run
-from dispatch.views.graph import state_of
+from dispatch.views.runs import RunView
 from frontier.rules.refs import Ref
 
 STRIDE = 2**16
@@ -36,21 +33,14 @@ _made: dict[Hashable, Markup] = {}
 
 
 async def run(page_request: PageRequest) -> RenderedPage:
-    parts, asked = page_request.parts, page_request.asked
+    views, asked = page_request.views, page_request.asked
     ref = Ref(f"{asked['owner']}/{asked['repo']}".lower(), page_request.number("number") or 0)
-    task, runs, title = (
-        parts.tasks.latest(ref),
-        runs_of(parts.core.db, ref),
-        page_request.snapshot.title(str(ref)),
-    )
+    runs, title = views.runs.of(ref), views.tasks.title(ref)
     # Turns are kept as the Runs of number 0.
     if not (ref.number and page_request.visibility.sees(ref.project) and (title or runs)):
         raise Refusal("unknown_task", "Hostler knows no such Issue; find yours on its Project's page")
-    state = state_of(parts, ref)
-    view = page_request.snapshot.task(
-        ref, task if state in ("stopped", "done", "open") else parts.tasks.get(ref)
-    )
-    state = view.state if state == "open" and task and task.concluded else state
+    state, view = views.tasks.state(ref), page_request.snapshot.task(ref, page_request.visibility)
+    state = view.state if state == "open" and view.state in ("stopped", "done") else state
     chosen = next((each for each in runs if each.id == asked.get("run")), runs[-1] if runs else None)
     tab = "diff" if asked.get("tab") == "diff" else "transcript"
     kept = any(not each.deleted for each in runs)
@@ -61,8 +51,8 @@ async def run(page_request: PageRequest) -> RenderedPage:
         task=replace(view, title=title),
         state=state,
         controls=[verb for verb in CONTROLS[state] if verb != "delete" or kept],
-        settings=parts.core.settings.project(ref.project),
-        landing=parts.landings.view(ref),
+        settings=page_request.settings.project(ref.project),
+        landing=views.tasks.landing(ref),
         runs=runs,
         cost=sum(each.cost_usd for each in runs),
         chosen=chosen,
@@ -73,8 +63,8 @@ async def run(page_request: PageRequest) -> RenderedPage:
     )
 
 
-async def _transcript(page_request: PageRequest, run: Run) -> Markup:
-    transcripts, asked = page_request.parts.runs.transcripts, page_request.number("from")
+async def _transcript(page_request: PageRequest, run: RunView) -> Markup:
+    transcripts, asked = page_request.views.runs.transcripts, page_request.number("from")
     size = transcripts.size(run.id)
     start = max(size // STRIDE - 1, 0) * STRIDE if asked is None else asked
 
@@ -88,28 +78,19 @@ async def _transcript(page_request: PageRequest, run: Run) -> Markup:
             start=start,
             more=more,
             pinned=asked is not None,
-            told=page_request.visibility.told,
         )
 
-    return await _once((run.id, asked, size, page_request.visibility), make)
+    return await _once((run.id, asked, size), make)
 
 
-async def _diff(page_request: PageRequest, run: Run) -> Markup:
-    core = page_request.parts.core
-    project = core.frontier.projects().get(run.project)
-    if not (project and (head := run.head)):
-        return Markup()
-
+async def _diff(page_request: PageRequest, run: RunView) -> Markup:
     async def make() -> str:
-        patch = await core.mirrors.of(project.id).diff(run.base, head, DIFF_BYTES)
-        lines = core.secrets.scrub(patch).split("\n")
+        patch = await page_request.views.runs.diff(run.id, DIFF_BYTES) or ""
+        lines = patch.split("\n")
         cut = len(lines) > DIFF_LINES or len(patch.encode()) >= DIFF_BYTES
         return render("diff.html", files=files_of(lines[:DIFF_LINES]), cut=cut)
 
-    try:
-        return await _once((run.id, head), make)
-    except GitError:
-        return Markup(render("diff.html", files=[], cut=False))
+    return await _once((run.id, run.head), make) if run.head else Markup()
 
 
 async def _once(key: Hashable, make: Callable[[], Awaitable[str]]) -> Markup:

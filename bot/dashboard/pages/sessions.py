@@ -5,18 +5,17 @@ import json
 import re
 
 from bot.dashboard.pages.page import PageRequest, RenderedPage
-from bot.dashboard.visibility import Visibility
+from dispatch.controls.sessions import MOST_ISSUES, Session, Stage
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
-from dispatch.sessions.draft import MOST_ISSUES
-from dispatch.store.sessions import Session, Stage
+from dispatch.views.visibility import Visibility
 
 DRAFT_BEGINS = re.compile(r"^`{3,}draft", re.MULTILINE | re.IGNORECASE)
 
 
 def seen_session(dispatcher: Dispatcher, visibility: Visibility, name: str) -> Session:
     """One that is hidden is refused in the same words as one that does not exist."""
-    found = dispatcher.core.db.first(Session, id=name)
+    found = dispatcher.sessions.find(name)
     if found is None or not visibility.sees(found.project):
         raise Refusal("unknown_session", "there is no such session; it may have been deleted")
     return found
@@ -36,10 +35,13 @@ async def session(page_request: PageRequest) -> RenderedPage:
         found.title,
         "session.html",
         session=found,
+        told=str,
         url=project.url if project else "",
         reply=reply.strip(),
         doing="Writing the draft" if drafting else streamed.doing,
-        waiting=dispatcher.sessions.why_waiting(found) if found.stage == Stage.WAITING else None,
+        waiting=dispatcher.sessions.why_waiting(found, page_request.visibility)
+        if found.stage == Stage.WAITING
+        else None,
         # A new draft gets a new editor, since a field that was typed in ignores a new value.
         edition=hashlib.sha256(json.dumps(found.draft).encode()).hexdigest()[:12],
         most_issues=MOST_ISSUES,

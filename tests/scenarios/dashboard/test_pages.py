@@ -100,7 +100,7 @@ async def test_a_reply_shows_as_it_is_written_but_its_draft_does_not(world, oper
             ("format?", "Which format?"),
             ("\n```draft\n[{", "Writing the draft"),
         ):
-            live.watch(live.run, RunEvent(kind="delta", text=piece))
+            live.on_event(live.run, RunEvent(kind="delta", text=piece))
             await stream.until(shown)
     assert "[{" not in "".join(stream.sent)
 
@@ -191,7 +191,7 @@ async def test_equal_pages_are_made_once_and_a_stop_ends_their_streams_cleanly(w
         await one.until("Watching")
         await other.until("Watching")
         made.clear()
-        world.dispatcher.parts.mode.suspend(True)
+        world.dispatcher.mode.suspend(True)
         await one.until("Suspended")
         await other.until("Suspended")
         assert len(made) == 1

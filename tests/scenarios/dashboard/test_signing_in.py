@@ -69,7 +69,7 @@ async def test_a_sign_in_outlasts_a_restart_but_not_its_week_and_the_store_holds
     await world.restart()
     await world.advance(RECHECK_AFTER + 1, step=False)
     assert (await status(operator), await status(writer)) == (200, 200)
-    stored = str(world.dispatcher.core.facts("signin"))
+    stored = str(world.dispatcher.facts.all("signin"))
     assert not any(
         secret in stored for secret in ("ghu_", *operator.cookies.values(), *writer.cookies.values())
     )
@@ -167,14 +167,14 @@ async def test_a_post_from_another_site_or_another_local_port_is_refused(world, 
         for path in ("/do/fleet/suspend", "/signout"):
             assert (await operator.post(path, headers=headers)).status_code == 403
     assert await status(operator, "/do/fleet/suspend") == 405
-    assert not world.dispatcher.parts.mode.suspended
+    assert not world.dispatcher.mode.suspended
     assert (await operator.post("/api/fleet/suspend", headers={"origin": world.url})).status_code == 401
 
     plain = await operator.post(
         "/do/fleet/suspend", headers={"origin": world.url, "referer": f"{world.url}/queue"}
     )
     assert plain.headers["location"] == "/queue"
-    assert world.dispatcher.parts.mode.suspended
+    assert world.dispatcher.mode.suspended
 
 
 async def test_behind_https_the_cookie_is_secure_and_bound_to_the_host(world, visitor):

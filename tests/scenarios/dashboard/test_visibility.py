@@ -90,7 +90,7 @@ async def test_what_holds_the_whole_fleet_is_told_without_its_details(world, ope
     await world.settle()
     await world.approve()
     for scope in (Scope("machine", "local"), Scope("credential", "main"), Scope("fleet")):
-        world.dispatcher.parts.backoffs.impose(scope, Why("agent_failed", "Classified.py"), every_lane=False)
+        world.dispatcher.backoffs.impose(scope, Why("agent_failed", "Classified.py"), every_lane=False)
     await world.settle()
 
     assert "Classified.py" in await operator.reads("/")

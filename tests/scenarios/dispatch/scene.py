@@ -4,8 +4,7 @@ import pytest
 
 from dispatch.controls.base import Actor
 from dispatch.controls.targets import Placement
-from dispatch.views.fleet import status
-from dispatch.views.queue import planned, row_view
+from dispatch.views.queue import row_view
 from frontier.rules.refs import Ref
 
 OPERATOR = Actor("operator")
@@ -34,11 +33,12 @@ def running(world):
 
 
 def fleet(world):
-    return status(world.dispatcher.parts)
+    world.dispatcher.reload_config()
+    return world.dispatcher.views.fleet.status()
 
 
 def queue(world):
-    return [row_view(each, world.clock.now()) for each in planned(world.dispatcher.parts)]
+    return [row_view(each, world.clock.now()) for each in world.dispatcher.views.queue.planned()]
 
 
 def row(world, issue):
@@ -46,7 +46,7 @@ def row(world, issue):
 
 
 def task(world, issue):
-    return world.dispatcher.parts.tasks.latest(ref(issue))
+    return world.dispatcher.tasks.latest(ref(issue))
 
 
 def said(issue):

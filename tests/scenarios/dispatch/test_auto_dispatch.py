@@ -180,7 +180,7 @@ async def test_a_stalled_pass_is_logged_once_and_so_is_its_recovery(world):
     world.github.faults.hang = ["acme/app"]
     world.ignored.add("check ")
     await world.dispatcher.controls.fleet.resume()
-    await world.until(lambda: world.dispatcher.parts.selector.checking)
+    await world.until(lambda: world.dispatcher.selector.checking)
     assert fleet(world).state == "watching"  # a pass in progress does not change it
 
     await world.advance(5)

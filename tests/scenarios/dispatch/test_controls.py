@@ -134,9 +134,7 @@ async def test_checkouts_go_at_the_merge_and_old_transcripts_are_pruned(world):
 
     await world.advance(31 * 86400, step=False)
     assert list(world.data_dir.glob("transcripts/*")) == []
-    assert (
-        await world.dispatcher.core.mirrors.of(world.repo.id).git("for-each-ref", "refs/hostler/runs") == ""
-    )
+    assert await world.dispatcher.mirrors.of(world.repo.id).git("for-each-ref", "refs/hostler/runs") == ""
 
 
 async def test_releasing_a_project_saves_its_work_and_gives_the_labels_back(world, held):

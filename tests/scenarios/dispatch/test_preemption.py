@@ -44,7 +44,7 @@ async def test_a_critical_task_preempts_claude_which_later_goes_on_where_it_was(
     await command(world, critical, "/priority critical preempt")
     assert running(world) == refs(critical)
     assert [each["task"] for each in queue(world)] == refs(low, other_low)
-    assert row(world, low)["where"] == f"machine {task(world, low).home}"
+    assert row(world, low)["where"] == f"machine {task(world, low).thread_machine}"
     with pytest.raises(Refusal, match="task_paused"):
         await world.dispatcher.controls.order.move(ref(low), to=2)
 

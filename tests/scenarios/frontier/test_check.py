@@ -11,7 +11,7 @@ pytestmark = labels_only
 async def pick(world):
     """Turns Auto-dispatch on with no sweep, so that only the pre-selection check can see what changed."""
     await world.configure(fleet={"auto_dispatch": True}, settle=False)
-    world.dispatcher.parts.catch_up()
+    world.dispatcher.reload_config()
     world.dispatcher.rearm()
     await world.settle()
 

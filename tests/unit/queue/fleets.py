@@ -85,14 +85,14 @@ def random_entry(dice, number):
         floor=sometimes(dice, Level.HIGH),
         flock=sometimes(dice, "nightly", 0.25, "default"),
         machine=pin,
-        home=sometimes(dice, dice.choice(MACHINES), 0.25),
+        thread_machine=sometimes(dice, dice.choice(MACHINES), 0.25),
         tags=frozenset(sometimes(dice, ["gpu"], otherwise=[])),
         now=bool(pin) and dice.random() < 0.15,
         veto=sometimes(dice, HELD),
         not_before=sometimes(dice, dice.randrange(4000), otherwise=0),
         paced=dice.random() < 0.8,
         preempt=dice.random() < 0.6,
-        **{flag: dice.random() < 0.2 for flag in ("job", "continuing", "next", "tied")},
+        **{flag: dice.random() < 0.2 for flag in ("job", "continuing", "next", "pinned_by_preemption")},
     )
 
 

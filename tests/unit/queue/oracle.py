@@ -61,7 +61,8 @@ def may_use(entry, name, room):
         and not machine.hold
         and not (machine.sandbox_hold and room.projects[entry.project].sandboxed)
         and entry.tags <= machine.tags
-        and (entry.home if entry.tied and entry.home else entry.machine) in (None, name)
+        and (entry.thread_machine if entry.pinned_by_preemption and entry.thread_machine else entry.machine)
+        in (None, name)
         and name in room.flocks.get(entry.flock, room.machines)
     )
 

@@ -41,7 +41,11 @@ def test_each_wait_has_its_reason_and_the_pass_goes_on():
     [
         ({"machine": "gpu-1"}, "not_connected", "machine gpu-1 is not connected"),
         ({"tags": GPU}, "not_connected", "machine gpu-1 is not connected"),
-        ({"home": "gpu-1", "tied": True}, "not_connected", "machine gpu-1 is not connected"),
+        (
+            {"thread_machine": "gpu-1", "pinned_by_preemption": True},
+            "not_connected",
+            "machine gpu-1 is not connected",
+        ),
         ({"machine": "local", "tags": GPU}, "no_tags", "machine local lacks tag gpu"),
         ({"tags": GPU | {"arm"}}, "no_tags", "no machine in flock default has tags arm, gpu"),
         ({"machine": "gone"}, "no_machine", "machine gone is not in the config"),
@@ -51,7 +55,7 @@ def test_each_wait_has_its_reason_and_the_pass_goes_on():
         ({"credential": "gone"}, "credential", "credential gone is not in the config"),
         ({"not_before": 90}, "retry_delay", "retry delay until 00:01:30 UTC"),
         ({"project": "acme/old"}, "inactive", "acme/old is inactive"),
-        ({"veto": HELD, "now": True, "machine": "local"}, *HELD),
+        ({"veto": HELD, "now": True, "machine": "local"}, *HELD[:2]),
         ({"project": "acme/old", "lane": Lane.TARGETED}, "next_pass", "next pass: local has room"),
     ],
 )
@@ -66,7 +70,7 @@ def test_the_reason_names_what_is_missing(given, code, text):
         projects={"acme/old": ProjectRoom(active=False)},
     )
     [decision] = plan(queue_of(entry(1, **given)), fleet, 0)
-    assert why(decision) == (code, text)
+    assert why(decision)[:2] == (code, text)
 
 
 def test_jobs_and_critical_entries_leave_the_general_slots_to_others():
@@ -83,7 +87,9 @@ def test_only_turns_use_the_reserve_and_only_once_general_slots_are_full():
 
 def test_an_entry_prefers_its_home_and_then_the_emptiest_machine():
     fleet = room(machines={"local": MachineRoom(1), "gpu-1": MachineRoom(3), "gpu-2": MachineRoom(2)})
-    started = starts(fleet, entry(1, home="local"), entry(2, home="local"), entry(3), entry(4))
+    started = starts(
+        fleet, entry(1, thread_machine="local"), entry(2, thread_machine="local"), entry(3), entry(4)
+    )
     assert [one.machine for one in started] == ["local", "gpu-1", "gpu-1", "gpu-2"]
 
 

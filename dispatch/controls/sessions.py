@@ -1,25 +1,35 @@
 """What a person can do in a session. Who may see which session is for the caller to decide."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
-from dispatch.controls.base import Actor, Control, asking_github
-from dispatch.controls.names import named
-from dispatch.parts import Parts
+from dispatch.controls.base import Actor, IssueLookup, asking_github
 from dispatch.refusal import Refusal
-from dispatch.runs.live import Halt, new_run_id
+from dispatch.runs.housekeeping import Housekeeping
+from dispatch.runs.live import LiveRuns
+from dispatch.runs.specs import new_run_id
+from dispatch.scheduler.waiting import WaitingWork
 from dispatch.sessions.confirming import Confirming
-from dispatch.sessions.draft import read_draft
+from dispatch.sessions.draft import MOST_ISSUES, read_draft
 from dispatch.sessions.prompts import AIMS
 from dispatch.sessions.turns import Streamed, Turns
+from dispatch.settings import Settings
+from dispatch.store.database import Database
 from dispatch.store.records import Run
 from dispatch.store.sessions import Session, Stage, latest_sessions
-from dispatch.views.queue import row_of
+from dispatch.task.model import Halt
+from dispatch.views.names import named
+from dispatch.views.queue import QueueViews
+from dispatch.views.visibility import EVERYTHING, Visibility
 from dispatch.wording import headline
+from frontier.clock import Clock
 from frontier.github import branches
 from frontier.github.repository import ETagCache, Repository
 from frontier.rules.markdown import legible, visible
 from frontier.rules.refs import Ref
+from frontier.service import Frontier
 from frontier.wording import dollars
+
+__all__ = ["MOST_ISSUES", "Session", "SessionControls", "Stage"]
 
 MESSAGE_LENGTH = 20_000
 LISTED = 200
@@ -31,16 +41,37 @@ BUSY = {
 }
 
 
-class Sessions(Control):
-    def __init__(self, parts: Parts) -> None:
-        super().__init__(parts)
-        self._turns = Turns(parts)
-        self._confirming = Confirming(parts.core, self._turns)
-        self.changes = self._turns.changes
+class SessionControls:
+    def __init__(
+        self,
+        lookup: IssueLookup,
+        turns: Turns,
+        confirming: Confirming,
+        runs: LiveRuns,
+        waiting: WaitingWork,
+        housekeeping: Housekeeping,
+        queue_views: QueueViews,
+        frontier: Frontier,
+        db: Database,
+        settings: Callable[[], Settings],
+        clock: Clock,
+    ) -> None:
+        self._lookup = lookup
+        self._turns = turns
+        self._confirming = confirming
+        self._runs = runs
+        self._waiting = waiting
+        self._housekeeping = housekeeping
+        self._queue_views = queue_views
+        self._frontier = frontier
+        self._db = db
+        self._settings = settings
+        self._clock = clock
+        self.changes = turns.changes
 
     def start(self) -> None:
         """Take up whatever a restart interrupted."""
-        db = self._core.db
+        db = self._db
         for run in db.find(Run, ended=None, number=0):
             self._turns.rejoin(run)
         for session in db.find(Session, stage=Stage.WAITING):
@@ -49,31 +80,34 @@ class Sessions(Control):
             self._confirming.poke(session.id)
 
     def latest(self, projects: Collection[str] | None) -> list[Session]:
-        return latest_sessions(self._core.db, projects, LISTED)
+        return latest_sessions(self._db, projects, LISTED)
+
+    def find(self, name: str) -> Session | None:
+        return self._db.first(Session, id=name)
 
     def get(self, name: str) -> Session:
-        if session := self._core.db.first(Session, id=name):
+        if session := self.find(name):
             return session
         raise Refusal("unknown_session", f"there is no session {name[:40]!r}")
 
     def streamed(self, session: Session) -> Streamed:
         return self._turns.streamed.get(session.key, Streamed())
 
-    def why_waiting(self, session: Session) -> str | None:
-        row = row_of(self._parts, session.key)
+    def why_waiting(self, session: Session, visibility: Visibility = EVERYTHING) -> str | None:
+        row = self._queue_views.row(session.key, visibility)
         return row["why"] if row else None
 
     async def begin(self, kind: str, project: str, text: str, by: Actor, issue: int | None = None) -> Session:
         """Ticketing needs the `issue` to split, and no text."""
-        kind, project = named("kind", kind, AIMS), self._project(project).name
+        kind, project = named("kind", kind, AIMS), self._lookup.project(project).name
         session = Session(id=new_run_id(), project=project, kind=kind, owner=by.name, title=headline(text))
         if kind == "ticketing":
             if issue is None:
                 raise Refusal("needs_issue", "Ticketing splits an Issue; say which")
             ref = Ref(project, issue)
-            await self._open_issue_status(ref)
+            await self._lookup.open_issue(ref)
             with asking_github(ref):
-                brief = await self._core.frontier.check(ref, lambda _: False)
+                brief = await self._frontier.check(ref, lambda _: False)
             session.parent, session.title = issue, brief.title
             session.subject = f"{ref}\n\n# {legible(brief.title)}\n\n{visible(brief.body)}"
             text = text.strip() or f"Split #{issue}."
@@ -88,14 +122,13 @@ class Sessions(Control):
     async def stop(self, name: str) -> None:
         """End the Turn, whether it waits or runs."""
         session = self.get(name)
-        if live := self._parts.runs.live.get(session.key):
-            self._parts.runs.halt(live, Halt.ABORT, "the person stopped it")
+        if live := self._runs.live.get(session.key):
+            self._runs.halt(live, Halt.ABORT, "the person stopped it")
             await live.ended()
         elif session.stage == Stage.WAITING:
-            self._parts.tasks.unqueue_turn(session.key)
+            self._waiting.unqueue_turn(session.key)
             session.stage = Stage.IDLE
             self._turns.save(session)
-            self._core.rearm()
 
     def edit(self, name: str, draft: object) -> None:
         session = self._idle(name)
@@ -116,11 +149,9 @@ class Sessions(Control):
         await self.stop(name)
         if (session := self.get(name)).stage == Stage.CONFIRMING and not session.error:
             raise Refusal("session_busy", "its Issues are being made; wait a moment")
-        with self._core.db.transaction():
-            for run in self._core.db.find(Run, project=session.project, number=0, turn=session.key):
-                self._parts.runs.forget(run)
-            self._parts.checkouts.release(f"session-{name}", None, 0)
-            self._core.db.delete(Session, id=name)
+        with self._db.transaction():
+            self._housekeeping.delete(self._db.find(Run, project=session.project, number=0, turn=session.key))
+            self._db.delete(Session, id=name)
         self.changes.touch()
 
     def _idle(self, name: str) -> Session:
@@ -129,7 +160,7 @@ class Sessions(Control):
         return session
 
     async def _base(self, name: str) -> tuple[str, str]:
-        frontier, branch = self._core.frontier, self._project(name).default_branch
+        frontier, branch = self._frontier, self._lookup.project(name).default_branch
         with asking_github(name):
             tip = await frontier.guarded(
                 name, branches.tip(Repository(frontier.github, ETagCache(), name), branch)
@@ -139,14 +170,14 @@ class Sessions(Control):
         return branch, tip
 
     def _ask(self, session: Session, message: str, base: tuple[str, str]) -> None:
-        budget = self._core.settings.project(session.project).issue_budget_usd
+        budget = self._settings().project(session.project).issue_budget_usd
         if session.spent_usd >= budget:
             raise Refusal(
                 "issue_budget", f"this session has spent its {dollars(budget)}; raise issue_budget_usd"
             )
         session.base_branch, session.base = base
         session.messages = [*session.messages, {"role": "person", "text": message}]
-        session.since, session.error = self._core.now(), ""
+        session.since, session.error = self._clock.now(), ""
         self._turns.queue(session)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from dispatch.refusal import Refusal
+from frontier.rules.issue_status import Private
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
 from frontier.wording import first_few
@@ -19,11 +20,19 @@ def listed(names: Iterable[object]) -> str:
     return first_few(list(names), LISTED) or "none"
 
 
+def offering(code: str, message: str, choices: str) -> Refusal:
+    """A refusal with a list of Projects or tasks, which only those who may see them all are shown."""
+    return Refusal(code, message, Private(f"{message}; {choices}"))
+
+
 def named(kind: str, name: str, valid: Iterable[str]) -> str:
     """The name as the config has it, however it was typed."""
     names = sorted(valid)
     if (folded := name.strip().lower()) not in names:
-        raise Refusal(f"unknown_{kind}", f"there is no {kind} {name!r}; valid: {listed(names)}")
+        code, message, choices = f"unknown_{kind}", f"there is no {kind} {name!r}", f"valid: {listed(names)}"
+        raise (
+            offering(code, message, choices) if kind == "project" else Refusal(code, f"{message}; {choices}")
+        )
     return folded
 
 
@@ -46,7 +55,7 @@ def task_named(text: str, projects: Collection[str]) -> Ref:
     try:
         return Ref(project_named(match["project"], projects), int(match["number"]))
     except Refusal as refusal:
-        raise Refusal(refusal.code.replace("project", "task"), refusal.message) from None
+        raise Refusal.because(refusal.why._replace(code=refusal.code.replace("project", "task"))) from None
 
 
 def level_named(text: str) -> Level:

@@ -1,0 +1,54 @@
+"""The one table of what each failure of a Run costs, and what follows it."""
+
+from typing import Literal, NamedTuple
+
+from dispatch.runner.spec import FailureCode
+
+RETRY_DELAY = 60
+
+
+class FailurePolicy(NamedTuple):
+    costs_attempt: bool = False
+    """The attempt counts toward `max_attempts`, and the next one is told of the failure."""
+    delay: float = 0
+    """Seconds before the next Run. Zero where something else holds the work back."""
+    stops: bool = False
+    """Another attempt cannot help, so the Issue goes to a person."""
+    parks: str = ""
+    """If set, the Credential is parked, and these words say why."""
+    holds: Literal["project", "credential", "machine"] | None = None
+    """What one such failure proves to be at fault. It backs off at once."""
+    suspect: Literal["project", "credential"] | None = None
+    """What the circuit breaker suspects first. With None, the failure does not count toward a trip."""
+    refundable: bool = False
+    """The attempt is given back when other Issues fail in the same way."""
+    has_output: bool = False
+    """The transcript holds a command's output, so the status comment points there."""
+
+
+_ATTEMPT = FailurePolicy(costs_attempt=True, delay=RETRY_DELAY, suspect="project", refundable=True)
+
+FAILURES: dict[FailureCode, FailurePolicy] = {
+    # The Credential cannot serve.
+    "usage_limit": FailurePolicy(parks="it reached a usage limit"),
+    "key_refused": FailurePolicy(parks="its key was refused"),
+    "harness_missing": FailurePolicy(holds="credential"),
+    # The Project or the Machine cannot.
+    "setup_failed": FailurePolicy(holds="project", has_output=True),
+    "sandbox_unavailable": FailurePolicy(holds="machine"),
+    "disk_full": FailurePolicy(holds="machine"),
+    # Nobody's fault.
+    "network": FailurePolicy(delay=RETRY_DELAY, suspect="credential"),
+    "machine_lost": FailurePolicy(suspect="project"),
+    "budget_spent": FailurePolicy(delay=RETRY_DELAY),
+    # The attempt failed.
+    "model_error": _ATTEMPT._replace(suspect="credential"),
+    "agent_failed": _ATTEMPT._replace(has_output=True),
+    "agent_killed": _ATTEMPT,
+    "checkout_failed": _ATTEMPT,
+    "conflict_left": _ATTEMPT,
+    "internal_error": _ATTEMPT,
+    "timeout": _ATTEMPT._replace(refundable=False),
+    "verify_failed": _ATTEMPT._replace(refundable=False, has_output=True),
+    "secret_in_diff": FailurePolicy(stops=True),
+}

@@ -1,0 +1,93 @@
+"""The one builder of a Run's specification, for Tasks and for Turns."""
+
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from jinja2 import TemplateError
+
+from dispatch.queue.model import Start
+from dispatch.refusal import Refusal
+from dispatch.runner.spec import AgentSpec, EnvironmentSpec, RunSpec
+from dispatch.runs.prompts import followup_for, prompt_for
+from dispatch.settings import Activity, ProjectSettings, Settings, Tuning
+from dispatch.task.model import Task, Thread
+from frontier.reports import Brief, branch_for
+from frontier.service import Frontier
+
+
+def new_run_id() -> str:
+    """Random, so that refs and folders named after it stay apart even when the store is new."""
+    return uuid.uuid4().hex[:12]
+
+
+def environment_of(project: ProjectSettings) -> EnvironmentSpec:
+    return EnvironmentSpec(**{key: getattr(project, key) for key in EnvironmentSpec.model_fields})
+
+
+def agent_for(settings: Settings, name: str, activity: Activity) -> AgentSpec:
+    credential = settings.credentials[name]
+    tuning = credential.activities.get(activity, Tuning())
+    same = {key: value for key, value in credential if key in AgentSpec.model_fields}
+    return AgentSpec.model_validate(same | tuning.model_dump(exclude_none=True) | {"credential": name})
+
+
+def activity_of(task: Task) -> Activity:
+    return "repair" if task.delivered else "implement"
+
+
+class RunSpecs:
+    def __init__(
+        self, settings: Callable[[], Settings], frontier: Frontier, left_today: Callable[[str], float]
+    ) -> None:
+        self._settings = settings
+        self._frontier = frontier
+        self._left_today = left_today
+
+    def thread_for(self, start: Start, earlier: Thread | None) -> Thread:
+        """The earlier Thread if this start can continue it, and else a new one."""
+        new = Thread(None, self._settings().credentials[start.credential].harness, start.machine)
+        return (
+            earlier if earlier and (earlier.harness, earlier.machine) == (new.harness, new.machine) else new
+        )
+
+    def build(self, start: Start, activity: Activity, spent_usd: float, /, **particular: Any) -> RunSpec:
+        """Fill in what every Run takes from its Project, its Credential and the budgets."""
+        settings, name = self._settings(), start.entry.project
+        project = settings.project(name)
+        return RunSpec(
+            project=name,
+            project_id=self._frontier.projects()[name].id,
+            agent=agent_for(settings, start.credential, activity),
+            environment=environment_of(project),
+            timeout=project.timeout,
+            budget_usd=min(project.issue_budget_usd - spent_usd, self._left_today(name)),
+            **particular,
+        )
+
+    def for_task(self, task: Task, start: Start, brief: Brief, thread: Thread) -> RunSpec:
+        """Raises a Refusal when the Project turns out to be unable to run anything."""
+        if brief.base_sha is None:
+            raise Refusal("empty_repository", "the repository has no commit; push one")
+        try:
+            prompt = prompt_for(task, brief, self._settings().project(task.ref.project))
+        except (OSError, UnicodeError, TemplateError) as error:
+            raise Refusal("bad_template", f"its prompt_template cannot be used: {error}") from None
+        run = new_run_id()
+        return self.build(
+            start,
+            activity_of(task),
+            task.spent_usd,
+            run=run,
+            workspace=task.workspace or f"issue-{task.ref.number}-{run}",
+            issue=str(task.ref),
+            branch=branch_for(task.ref),
+            base_branch=brief.base_branch,
+            base=brief.base_sha,
+            start=task.head or brief.branch_sha,
+            merge=tuple(dict.fromkeys(filter(None, (brief.branch_sha if task.head else None, *task.merge)))),
+            prompt=prompt,
+            thread=thread.id,
+            followup=followup_for(task, brief) if thread.id else task.followup,
+            commit_message="Repair the pull request" if task.delivered else brief.title,
+        )

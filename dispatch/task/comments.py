@@ -1,0 +1,116 @@
+"""The comments that a Task leaves on its Issue. Pure."""
+
+from dispatch.failures import FAILURES
+from dispatch.runner.gateway.hosts import allowing_line
+from dispatch.runner.spec import Outcome
+from dispatch.task.facts import LandingFacts, TaskFacts
+from dispatch.task.model import Phase, Task
+from dispatch.wording import abridged, is_person, moment, rescue_ref
+from frontier.rules.issue_status import Why
+from frontier.rules.markdown import defused, fenced, literal, sentence
+
+DETAIL_LENGTH = 4000
+PAUSED, OWES_A_FIX = "\n<!-- hostler:paused -->", "\n<!-- hostler:fix -->"
+WITH_OUTPUT = {code for code, policy in FAILURES.items() if policy.has_output}
+
+
+def marks(task: Task | None, landing: LandingFacts | None) -> str:
+    """Hidden markers that end the status comment, and tell a new or restored store what no label does."""
+    if task is None or task.concluded:
+        return ""
+    paused = PAUSED if task.phase is Phase.PAUSED else ""
+    fix = OWES_A_FIX if task.delivered and landing and landing.owes_a_fix else ""
+    return paused + fix
+
+
+def status(task: Task, facts: TaskFacts) -> str:
+    """The Task's part of the status comment. It has no running clock, so only news changes it."""
+    issue = facts.issue
+    veto = issue.veto if issue and not issue.on_hold else None  # the Frontier tells of a hold
+    is_held_back = task.claimed and task.phase is Phase.WAITING
+    held_back = f" It is held back: {veto.full}." if veto and is_held_back else ""
+    return _progress(task, facts) + held_back + marks(task, facts.landing)
+
+
+def _progress(task: Task, facts: TaskFacts) -> str:
+    landing, note = facts.landing, _after_colon(task.why)
+    attempt = f"attempt {task.attempts + 1} of {facts.settings.max_attempts}"
+    pull = f"#{landing.pull}" if landing and landing.pull else "the pull request"
+    match task.phase:
+        case Phase.RUNNING:
+            work = f"Repairing {pull}" if task.delivered else "Working on it"
+            machine = literal(task.thread_machine or "")
+            return f"**{work}** on machine {machine}, {attempt}. `/pause` or `/abort` stops it."
+        case Phase.WAITING:
+            not_before = task.request.not_before
+            delay = f" The next is {attempt}, from {moment(not_before)}." if not_before else ""
+            has_output = task.why and task.why.code in WITH_OUTPUT
+            output = f" `hostler task logs {task.ref}` shows its output." if has_output else ""
+            return f"**Waiting**{note}.{output}{delay}"
+        case Phase.PAUSED:
+            how = "continues where it left off" if task.workspace else "starts it again"
+            return f"**Paused**{note}. `/resume` {how}."
+        case Phase.ASKING:
+            return "**Waiting for an answer** to the question below. A writer's reply resumes the work."
+        case Phase.LANDING:
+            why = _after_colon(landing.why if landing else None)
+            later = " A `/fix` is still to be done." if landing and landing.owes_a_fix else ""
+            return f"**In review** in {pull}{why}.{later}" if task.delivered else f"**Finished**{why}."
+        case Phase.STOPPED:
+            return f"**Stopped**{note}."
+        case _:
+            return f"**Done**{note}."
+
+
+def question(task: Task, text: str) -> str:
+    return (
+        f"{_to(task)}The agent has a question:\n\n{defused(text)}\n\nA writer's reply here resumes the work."
+    )
+
+
+def report(task: Task, outcome: Outcome, facts: TaskFacts) -> str:
+    text = outcome.text
+    said = f" It reports:\n\n{defused(abridged(text))}" if text.strip() else " It gave no report."
+    return f"{_to(task)}The agent changed nothing.{said}{_hosts(facts, outcome)}"
+
+
+def stop(
+    task: Task, why: Why, facts: TaskFacts, unpushed: str | None, detail: str, outcome: Outcome | None
+) -> str:
+    text = f"{_to(task)}Hostler has stopped: {sentence(why.full)}."
+    if "\n" in detail.strip():
+        text += f"\n\n{fenced(detail[-DETAIL_LENGTH:])}"
+    # GitHub refuses changed workflows on a rescue ref as it does on a branch.
+    if unpushed and task.workspace and why.code != "workflows_refused":
+        text += f"\n\n{_rescued(rescue_ref(task.workspace))}"
+    text += _hosts(facts, outcome)
+    if not facts.ready_label:  # the Project is no longer watched
+        return text
+    return f"{text}\n\nTo start afresh, type `/retry` or add {sentence(f'`{facts.ready_label}`')}."
+
+
+def late(machine: str, rescue: str) -> str:
+    what = f"Machine {literal(machine)} answered after it had been given up, so its result was not used."
+    return f"{what} {_rescued(rescue)}"
+
+
+def _after_colon(why: Why | None) -> str:
+    return f": {sentence(why.full)}" if why and why.text else ""
+
+
+def _rescued(ref: str) -> str:
+    fetch = fenced(f"git fetch origin {ref} && git switch -c rescued FETCH_HEAD")
+    return f"The work is kept on a rescue ref:\n\n{fetch}"
+
+
+def _to(task: Task) -> str:
+    return f"@{task.approver} " if is_person(task.approver) else ""
+
+
+def _hosts(facts: TaskFacts, outcome: Outcome | None) -> str:
+    if not (outcome and outcome.refused_hosts):
+        return ""
+    line = fenced(allowing_line(facts.settings.hosts, outcome.refused_hosts, outcome.private_hosts))
+    return (
+        f"\n\nThe sandbox refused some hosts. This line in the Project's config would allow them:\n\n{line}"
+    )

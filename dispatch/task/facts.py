@@ -1,0 +1,40 @@
+"""What the transition may know besides the Task and the event."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dispatch.settings import ProjectSettings
+from dispatch.task.model import Halt
+from frontier.rules.issue_status import Approval, IssueStatus, Why
+from frontier.rules.refs import Ref
+
+
+class LandingFacts(NamedTuple):
+    pull: int | None
+    head: str | None
+    merged: bool
+    why: Why | None
+    owes_a_fix: bool
+
+
+@dataclass(frozen=True, slots=True)
+class TaskFacts:
+    ref: Ref
+    now: float
+    settings: ProjectSettings
+    ready_label: str
+    watched: bool
+    """Whether the Issue's Project is still watched."""
+    issue: IssueStatus | None
+    landing: LandingFacts | None
+    halt: Halt | None
+    """Why its live Run has been told to stop, if it has."""
+    spent_usd: float
+
+    @property
+    def issue_is_open(self) -> bool:
+        return self.issue is not None and self.issue.open
+
+    @property
+    def approval(self) -> Approval | None:
+        return self.issue.approval if self.issue else None

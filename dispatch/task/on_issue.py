@@ -1,0 +1,85 @@
+"""The rules for what people do to the Issue on GitHub. Pure."""
+
+from dataclasses import replace
+
+from dispatch.task import events
+from dispatch.task.effects import CallPerson, SetLabel, ShowStatus, Step
+from dispatch.task.facts import TaskFacts
+from dispatch.task.model import Halt, Phase, Task
+from dispatch.task.moves import abort, conclude, move, requested, resume, stop
+from frontier.rules.conclusion import UNAPPROVED
+from frontier.rules.issue_status import EndedBy, IssueStatus, Why
+from frontier.rules.readiness import FINISHED
+
+PLAN_FINISHED = Why(
+    "plan_finished", "all the children of this plan are done; check it and close it", EndedBy.WRITER
+)
+
+
+def events_for(task: Task, issue: IssueStatus) -> list[events.TaskEvent]:
+    """The events that bring an open Task in line with its Issue."""
+    found: list[events.TaskEvent] = []
+    if not issue.open:
+        found.append(events.Withdrawn(Why("withdrawn", "the Issue was closed")))
+    elif issue.approval is None and task.approval:
+        # Whoever approves it again must know if the text is no longer the one that they read.
+        cause = f" ({issue.held.text})" if issue.held and issue.held != UNAPPROVED else ""
+        found.append(events.Withdrawn(Why("withdrawn", f"its approval was withdrawn{cause}")))
+    elif issue.approval and not (task.approval and task.approval.at == issue.approval.at):
+        found.append(events.Approved(issue.approval))
+    if task.request.level_override and issue.level is not None:
+        found.append(events.LevelLabelled())
+    if task.claimed and not task.concluded and issue.held == FINISHED:
+        found.append(events.PlanFinished())
+    if task.claimed and task.phase is Phase.WAITING:
+        found.append(events.StatusChanged())  # its veto may have changed
+    return found
+
+
+def approved(task: Task, event: events.Approved, facts: TaskFacts) -> Step:
+    if facts.halt is Halt.ABORT:
+        return Step(task)  # the end of its Run sees the new approval, and leaves the Issue on the Frontier
+    if task.concluded:
+        return Step(replace(task, approval=None), (SetLabel(None),))
+    task = requested(
+        replace(task, approval=event.approval, approver=event.approval.by, attempts=0), not_before=0
+    )
+    if task.phase in (Phase.ASKING, Phase.PAUSED):
+        return resume(task, Why("approved", "approved again"), facts)
+    return move(task, task.phase, task.why) if task.claimed else Step(task)
+
+
+def withdrawn(task: Task, event: events.Withdrawn, facts: TaskFacts) -> Step:
+    if task.concluded:
+        return Step(replace(task, approval=None))
+    if task.phase is Phase.CLOSING:
+        return conclude(task, Phase.DONE, task.why, facts)
+    if task.phase is Phase.LANDING and facts.watched and not facts.issue_is_open:
+        return Step(task)  # a merge may have closed the Issue, which its Landing finds out
+    if task.claimed and task.phase is not Phase.ASKING:
+        return abort(task, event.why._replace(code="aborted"), facts)
+    return stop(task, event.why, facts) if task.workspace else Step(None)
+
+
+def level_labelled(task: Task, event: events.LevelLabelled, facts: TaskFacts) -> Step:
+    """The latest change of level wins."""
+    return Step(requested(task, level_override=False))
+
+
+def answered(task: Task, event: events.Answered, facts: TaskFacts) -> Step | None:
+    if event.at < int(task.request.since or 0):  # GitHub's times are whole seconds
+        return None
+    reply = f"\n\n{event.by} wrote:\n{event.text}" if event.text else ""
+    task = replace(task, followup=f"Your question has been answered. Go on with the task.{reply}")
+    return resume(task, Why("answered", f"{event.by} answered"), facts)
+
+
+def plan_finished(task: Task, event: events.PlanFinished, facts: TaskFacts) -> Step:
+    if task.claimed:  # it became a plan after its claim, and no agent may take it up again
+        return stop(task, PLAN_FINISHED, facts)
+    # The Frontier has set its label and said so. The record puts it among what needs a person.
+    return Step(replace(task, phase=Phase.STOPPED, approval=None, why=PLAN_FINISHED), (CallPerson(),))
+
+
+def status_changed(task: Task, event: events.StatusChanged, facts: TaskFacts) -> Step:
+    return Step(task, (ShowStatus(),))

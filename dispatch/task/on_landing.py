@@ -1,0 +1,35 @@
+"""The rules for what a Landing reports. Pure."""
+
+from dataclasses import replace
+
+from dispatch.task import events
+from dispatch.task.effects import HaltRun, ReleaseCheckout, Step
+from dispatch.task.facts import TaskFacts
+from dispatch.task.model import Halt, Phase, Task
+from dispatch.task.moves import abort, merged, move, requested, resume
+from dispatch.task.on_run import with_thread
+from frontier.rules.issue_status import Why
+
+
+def in_review(task: Task, event: events.InReview, facts: TaskFacts) -> Step:
+    pull = facts.landing.pull if facts.landing else task.pull
+    return move(replace(task, delivered=True, pull=pull), Phase.LANDING)
+
+
+def repair_needed(task: Task, event: events.RepairNeeded, facts: TaskFacts) -> Step:
+    released: tuple[ReleaseCheckout, ...] = ()
+    if event.rewritten and task.workspace:
+        released = (ReleaseCheckout(task.workspace, task.head, 0),)
+        task = replace(with_thread(task, None), workspace=None, head=None)
+    task = requested(replace(task, followup=event.text, merge=event.merge, attempts=0), source="repair")
+    return resume(task, Why("repair", "a repair is queued"), facts).then(*released)
+
+
+def pull_merged(task: Task | None, event: events.PullMerged, facts: TaskFacts) -> Step | None:
+    if task and task.phase is Phase.RUNNING:
+        return Step(task, (HaltRun(Halt.ABORT, "its pull request was merged during a repair"),))
+    return merged(task, facts) if task else None
+
+
+def landing_blocked(task: Task, event: events.LandingBlocked, facts: TaskFacts) -> Step:
+    return abort(task, event.why, facts)

@@ -1,0 +1,20 @@
+"""All the views in one place."""
+
+from dataclasses import dataclass
+
+from dispatch.views.fleet import FleetViews
+from dispatch.views.graph import GraphViews
+from dispatch.views.history import HistoryViews
+from dispatch.views.queue import QueueViews
+from dispatch.views.runs import RunViews
+from dispatch.views.tasks import TaskViews
+
+
+@dataclass(frozen=True)
+class Views:
+    queue: QueueViews
+    tasks: TaskViews
+    runs: RunViews
+    fleet: FleetViews
+    graphs: GraphViews
+    history: HistoryViews
