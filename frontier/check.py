@@ -10,7 +10,7 @@ from frontier.background import Background
 from frontier.cache import IssueCache
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, NotFound, Unavailable
-from frontier.github.issues import RelatedIssues, RunInputs
+from frontier.github.issues import Mention, RelatedIssues, RunInputs
 from frontier.projects import Projects
 from frontier.reader import Reader, Wanted, by_project
 from frontier.refresh import RefreshBatcher, finished
@@ -60,7 +60,7 @@ class PreselectionCheck:
         earlier, began = self._refresher.under_way(), self._background.clock.now()
         try:
             (judged, batch), (others, around) = await asyncio.gather(
-                self._reader.refresh(ref.project, here, Urgency.PICK, run=ref),
+                self._reader.refresh(ref.project, here, Urgency.PICK, run=ref, parse_all=False),
                 self._reader.insist(elsewhere, Urgency.PICK, run=ref),
             )
             # A look takes two round trips to this one, and one that is slower is not waited for.
@@ -114,16 +114,17 @@ class PreselectionCheck:
                 return unheard
             read = {**read, **late}
 
-    async def _unheard(self, ref: Ref, mentions: dict[Ref, str], *, children: bool) -> list[Ref]:
+    async def _unheard(self, ref: Ref, mentions: dict[Ref, Mention], *, children: bool) -> list[Ref]:
         """The Issues that say that they block it, or are its `children`, of which the cache has no word."""
         known, found = self._cache.graph.known, []
         heard = known.said_to_block.get(ref, ())
-        for other, body in mentions.items():
+        for other, (author, body) in mentions.items():
             watch = self._projects.watched(other.project)
             if watch and not watch.absent and other not in heard:
-                links = await self._reader.links(body, other)
-                is_child = ref == links.parent and other not in known.named_children.get(ref, ())
-                if ref in links.blocks or (children and is_child):
+                links = await self._reader.links.unless_by_stranger(body, other, author, Urgency.PICK)
+                new_child = children and other not in known.named_children.get(ref, ())
+                # Only its history can tell whether a writer has approved a stranger's long text.
+                if links is None or ref in links.blocks or (new_child and ref == links.parent):
                     found.append(other)
         return found
 
@@ -160,7 +161,7 @@ class PreselectionCheck:
     async def _refresh_rivals(self, project: str, wanted: Wanted) -> None:
         with suppress(GitHubError):
             await self._reader.complete(
-                (await self._reader.refresh(project, wanted, Urgency.PICK))[0], Urgency.PICK
+                (await self._reader.refresh(project, wanted, Urgency.PICK, parse_all=False))[0], Urgency.PICK
             )
 
     async def _await_rivals(self, refreshes: dict[asyncio.Task[None], str]) -> None:

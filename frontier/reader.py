@@ -5,7 +5,6 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from math import ceil
-from urllib.parse import urlsplit
 
 from frontier.cache import IssueCache
 from frontier.clock import Clock
@@ -15,9 +14,10 @@ from frontier.github.issues import IssueBatch, RelatedIssues
 from frontier.github.issues_shapes import Snapshot
 from frontier.github.lag import caught_up
 from frontier.ingest import Evidence, IssueIngest
+from frontier.link_reader import LinkReader
 from frontier.projects import Projects
 from frontier.publish.comments import CommentPublisher
-from frontier.rules.dependencies import Links, read_links
+from frontier.rules.dependencies import Links
 from frontier.rules.history import Ledger
 from frontier.rules.issue import Fate, Issue
 from frontier.rules.labels import STATES, Label
@@ -74,6 +74,7 @@ class Reader:
         publisher: CommentPublisher,
         clock: Clock,
     ) -> None:
+        self.links = LinkReader(projects, cache, writers)
         self._projects = projects
         self._cache = cache
         self._ingest = ingest
@@ -81,14 +82,21 @@ class Reader:
         self._publisher = publisher
         self._clock = clock
 
-    async def links(self, body: str, ref: Ref) -> Links:
-        await asyncio.sleep(0)  # a page of long bodies would otherwise hold up the loop
-        return read_links(body, ref, urlsplit(self._projects.require(ref.project).url).netloc)
-
     async def refresh(
-        self, project: str, wanted: Wanted, urgency: Urgency, *, keep: bool = True, run: Ref | None = None
+        self,
+        project: str,
+        wanted: Wanted,
+        urgency: Urgency,
+        *,
+        keep: bool = True,
+        run: Ref | None = None,
+        parse_all: bool = True,
     ) -> tuple[set[Ref], IssueBatch]:
-        """Returns what was judged anew. Without `keep`, an Issue that is of no interest is let go."""
+        """Read Issues of one Project into the cache. Returns those that were judged again, and what was read.
+
+        Without `keep`, an Issue that does not concern Hostler is not cached. `parse_all` also parses
+        strangers' long bodies, which an approval by command needs.
+        """
         watched = self._projects.watched(project)
         full = [ref for ref, in_full in wanted.items() if in_full and watched]
         summarised = [ref.number for ref, in_full in wanted.items() if not (in_full and watched)]
@@ -100,7 +108,9 @@ class Reader:
             if batch is None:
                 queries.extendleft(reversed(_halves(some, others)))
                 continue
-            judged |= await self._projects.guarded(project, self._take(batch, ticket, urgency, keep))
+            judged |= await self._projects.guarded(
+                project, self._take(batch, ticket, urgency, keep, parse_all)
+            )
             whole.related.add(batch.related)
             if batch.run_inputs:
                 whole.run_inputs, whole.snapshots = batch.run_inputs, batch.snapshots
@@ -117,7 +127,7 @@ class Reader:
             ticket = self._ingest.ticket()
             try:
                 if not self._projects.fault(project):
-                    found, batch = await self.refresh(project, some, urgency, run=run)
+                    found, batch = await self.refresh(project, some, urgency, run=run, parse_all=False)
                     judged.update(found)
                     related.add(batch.related)
                     return
@@ -178,10 +188,16 @@ class Reader:
             raise Moved(301, f"{project} is now {batch.project}", "")
         return batch
 
-    async def _take(self, batch: IssueBatch, ticket: int, urgency: Urgency, keep: bool) -> set[Ref]:
+    async def _take(
+        self, batch: IssueBatch, ticket: int, urgency: Urgency, keep: bool, parse_all: bool
+    ) -> set[Ref]:
         kept: list[tuple[Snapshot, Links]] = []
         for seen in batch.snapshots:
-            links = await self.links(seen.body, seen.issue.ref)
+            links = await (
+                self.links.parse(seen.body, seen.issue.ref)
+                if parse_all
+                else self.links.of_snapshot(seen, urgency)
+            )
             if keep or links.blocks or seen.history.labels & STATES or seen.issue.ref in self._cache.issues:
                 kept.append((seen, links))
             else:

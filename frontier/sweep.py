@@ -81,7 +81,7 @@ class Sweeper:
             if Ref(watch.name, item.number) not in wanted:
                 self._ingest.passed_over(Ref(watch.name, item.number))
         self._ingest.outdated -= {ref for ref in wanted if not self._cache.details(ref)}
-        judged, _ = await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False)
+        judged, _ = await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False, parse_all=False)
         await self._reader.complete(judged, Urgency.SWEEP)
         for item in changed:
             if item.is_pull:
@@ -139,7 +139,7 @@ class Sweeper:
             for item in page.items or ():
                 wanted |= await self._concerned_by(watch, item)
             page = await repository.after(page)
-        await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False)
+        await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False, parse_all=False)
         items = [item._replace(body="") for item in items]
         return head._replace(items=items[: len(head.items or ())]), items
 
@@ -163,7 +163,10 @@ class Sweeper:
         labelled = self._projects.vocabulary.read(item.labels) & (STATES if item.open else AGENTS)
         if labelled or ref in self._cache.issues:
             return {ref: True}
-        return {ref: True} if item.open and (await self._reader.links(item.body, ref)).blocks else {}
+        if not item.open:
+            return {}
+        links = await self._reader.links.unless_by_stranger(item.body, ref, item.author, Urgency.SWEEP)
+        return {ref: True} if links and links.blocks else {}
 
     def _advance(
         self, watch: Watch, head: IssuePage, items: list[ListedIssue], changed: list[ListedIssue], now: float

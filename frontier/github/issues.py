@@ -32,14 +32,21 @@ class RunInputs(NamedTuple):
     branch_sha: str | None
 
 
+class Mention(NamedTuple):
+    """An open Issue that refers to another."""
+
+    author: str
+    body: str
+
+
 @dataclass(slots=True)
 class RelatedIssues:
     """What the query for a Run found out about blockers and about mentions."""
 
     deliveries: dict[Ref, str | None] = field(default_factory=dict)
     """The description of the pull request that finished each Issue. None if it is private."""
-    mentions: dict[Ref, dict[Ref, str]] = field(default_factory=dict)
-    """For each Issue that was read in full, the open Issues that refer to it, with their bodies."""
+    mentions: dict[Ref, dict[Ref, Mention]] = field(default_factory=dict)
+    """For each Issue that was read in full, the open Issues that refer to it."""
 
     def add(self, more: "RelatedIssues") -> None:
         self.deliveries |= more.deliveries
@@ -161,11 +168,15 @@ class IssueQueries:
             page = found["repository"]["issue"]["page"]
             connection["nodes"][:0] = page["nodes"]
 
-    async def _mentions(self, number: int, latest: Json, every: bool) -> dict[Ref, str]:
+    async def _mentions(self, number: int, latest: Json, every: bool) -> dict[Ref, Mention]:
         if every:
             await self._page_back(query.EARLIER_MENTIONS, number, latest, 0)
         sources = [node["source"] for node in shapes.nodes(latest)]
-        return {shapes.ref_of(each): each["body"] for each in sources if each and not each["closed"]}
+        return {
+            shapes.ref_of(each): Mention(shapes.login(each["author"]), each["body"])
+            for each in sources
+            if each and not each["closed"]
+        }
 
     async def _run_inputs(self, number: int, found: Json) -> RunInputs:
         comments, base, branch = found["talk"]["comments"], found["defaultBranchRef"], found["branch"]

@@ -41,7 +41,11 @@ fragment Said on IssueCommentConnection {
     "Mentions": """
 fragment Mentions on IssueTimelineItemsConnection {
   pageInfo { hasPreviousPage startCursor }
-  nodes { ... on CrossReferencedEvent { createdAt source { ... on Issue { ...Name closed body } } } }
+  nodes {
+    ... on CrossReferencedEvent {
+      createdAt source { ... on Issue { ...Name closed body author { ...Who } } }
+    }
+  }
 }""",
     "Mentioned": """
 fragment Mentioned on Issue {

@@ -43,6 +43,7 @@ class ListedIssue(NamedTuple):
     open: bool
     updated: float
     labels: list[str]
+    author: str
     body: str
     comments: int
     checksum: int
@@ -209,6 +210,7 @@ def _listed(item: Json) -> ListedIssue:
         open=item["state"] == "open",
         updated=seconds(item["updated_at"]),
         labels=labels,
+        author=_author(item),
         body=item.get("body") or "",
         comments=item["comments"],
         checksum=zlib.crc32(json.dumps(fields).encode()),

@@ -51,10 +51,15 @@ class Links(NamedTuple):
     parent: Ref | None = None
 
 
+def may_have_links(body: str) -> bool:
+    """A quick test that most bodies fail: it needs both a reference and a word that could tie it."""
+    lowered = body.lower()
+    return bool(MAY_REFER.search(lowered)) and any(map(legible(lowered).__contains__, _STEMS))
+
+
 def read_links(body: str, issue: Ref, host: str = "github.com") -> Links:
     """References come out sorted, once each, and without `issue` itself."""
-    lowered = body.lower()
-    if not MAY_REFER.search(lowered) or not any(map(legible(lowered).__contains__, _STEMS)):
+    if not may_have_links(body):
         return Links()
     reader = _Reader(References(issue, host))
     for block in prose.read(body):
