@@ -103,6 +103,9 @@ class Coalescer(Generic[Key]):
             self._tasks[key] = self._background.spawn(self._drain(key), f"{self._name} {key}")
         return self._tasks[key]
 
+    def is_busy(self, key: Key) -> bool:
+        return key in self._tasks
+
     async def _drain(self, key: Key) -> None:
         try:
             while key in self._due:

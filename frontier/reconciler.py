@@ -1,4 +1,4 @@
-"""Decides when to read what: at once on a webhook, each sweep, and in the hourly audit."""
+"""Decides when to read what: at once on a webhook, in the fast poll, each sweep, and in the hourly audit."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -12,6 +12,7 @@ from frontier.discovery import Discovery
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.hints import Hint
+from frontier.polling import Poller
 from frontier.projects import Projects
 from frontier.reader import Reader
 from frontier.refresh import RefreshBatcher, finished
@@ -42,18 +43,21 @@ class Reconciler:
         self._after_sweep = after_sweep
         self._audit = Audit(projects, cache, reader, background.clock)
         self._discoveries: Coalescer[str] = Coalescer(background, "discover", self._discover)
-        self._sweeps: Coalescer[str] = Coalescer(background, "sweep", self._sweep)
+        self._sweeps: Coalescer[str] = Coalescer(background, "sweep", self._sweep_or_poll)
         self._audits: Coalescer[str] = Coalescer(background, "audit", self._run_audit)
         self._follow_ups: Coalescer[str] = Coalescer(background, "follow up", self._follow_up)
-        self._polls: Coalescer[str] = Coalescer(background, "poll", self._poll)
+        self._outside_polls: Coalescer[str] = Coalescer(background, "poll outside", self._poll_outside)
+        self._poller = Poller(projects, cache, background, self._poke_poll)
+        self._sweep_due: set[str] = set()
         self._sweeping: dict[str, asyncio.Task[None]] = {}
         self._unexplored: dict[str, set[Ref]] = {}
         self._refresher = refresher
 
     def tick(self) -> list[asyncio.Task[None]]:
         """No Project waits for another, nor for the list of them."""
+        self._poller.start()
         sweeps = [self._poke(project) for project in self._projects.watches]
-        return [*sweeps, self._discoveries.poke("projects"), self._polls.poke("unwatched blockers")]
+        return [*sweeps, self._discoveries.poke("projects"), self._outside_polls.poke("unwatched blockers")]
 
     async def sweep(self) -> None:
         await finished(self.tick())
@@ -97,8 +101,25 @@ class Reconciler:
         return self._projects.settings().github.owners
 
     def _poke(self, project: str) -> asyncio.Task[None]:
+        self._sweep_due.add(project)
         self._sweeping[project] = task = self._sweeps.poke(project)
         return task
+
+    def _poke_poll(self, project: str) -> None:
+        # Polls of a slow Project must not queue up, or whoever waits for its sweep would wait for ever.
+        if not self._sweeps.is_busy(project):
+            self._sweeps.poke(project)
+
+    async def _sweep_or_poll(self, project: str) -> None:
+        """Both move the Project's cursor, so they take turns."""
+        if project in self._sweep_due:
+            self._sweep_due.remove(project)
+            await self._sweep(project)
+        elif watch := self._projects.watched(project):
+            try:
+                await self._sweeper.poll(watch)
+            except GitHubError:
+                self._poller.pause(watch)
 
     async def _discover(self, _: str) -> None:
         for watch in await self._discovery.run():
@@ -138,7 +159,7 @@ class Reconciler:
             await self._reader.complete(undecided, Urgency.SWEEP)
             await self._audit.explore(self._unexplored.pop(project, set()))
 
-    async def _poll(self, _: str) -> None:
+    async def _poll_outside(self, _: str) -> None:
         with suppress(GitHubError):
             await self._retry_unreachable(lambda project: not self._projects.watched(project))
             await self._audit.poll_outside()

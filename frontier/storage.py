@@ -42,6 +42,8 @@ class Watch:
     comments_seen: dict[int, float] = field(default_factory=dict)
     """The comments from `comments_since` on that were passed on, with their times."""
     audit_at: float = 0
+    had_work_at: float = 0
+    """When the fast poll last saw approved work here, to within an hour."""
 
 
 @dataclass(slots=True)

@@ -53,6 +53,7 @@ class Sweeper:
         self._listener = listener
         self._clock = clock
         self._etags: dict[int, str | None] = {}
+        self._commented_since_sweep: set[int] = set()
         self._sync_slots = asyncio.Semaphore(SYNCS_AT_ONCE)
         self._syncing = 0
         self._all_synced = asyncio.Event()
@@ -62,10 +63,21 @@ class Sweeper:
         if not watch.synced or watch.read_as != self._projects.vocabulary.spelling:
             await self._sync(watch)
         else:
-            await self._catch_up(watch)
+            await self._catch_up(watch, await self._head(watch, self._etags.get(watch.id)))
+            if watch.id in self._commented_since_sweep:
+                # A poll comes so soon after a comment that the list of comments may not have had it yet.
+                await self._comments.catch_up(watch, Urgency.SWEEP)
+                self._commented_since_sweep.discard(watch.id)
 
-    async def _catch_up(self, watch: Watch) -> None:
+    async def poll(self, watch: Watch) -> None:
+        """Ask for changes with one conditional request, and read nothing more unless there are some."""
         head = await self._head(watch, self._etags.get(watch.id))
+        if any(item.comments and item.checksum != watch.prints.get(item.number) for item in head.items or ()):
+            self._commented_since_sweep.add(watch.id)
+        if head.items is not None or watch.unsettled:
+            await self._catch_up(watch, head)
+
+    async def _catch_up(self, watch: Watch, head: IssuePage) -> None:
         now = head.date or self._clock.now()
         items = await self._back_to(watch, head, watch.horizon)
         # The first page is compared whole, since a change may reach the list later than its time says.

@@ -13,6 +13,7 @@ from frontier.rules.refs import Ref
 
 log = structlog.get_logger()
 AFTER_A_REFUSAL = 900
+LONGEST_WAIT = 120
 
 
 class NotNow(Exception):
@@ -25,8 +26,10 @@ def clear_to_write(
     """Asked before each write. A backlog of writes never waits in line ahead of one that matters now."""
     if project not in projects.watches or projects.fault(project):
         raise NotNow
-    spare = CallCost("core", Urgency.AUDIT, writes=True, creates=creates)
-    if urgency >= Urgency.SWEEP and projects.client(project).budget.free_at(spare) > now:
+    routine = urgency >= Urgency.SWEEP
+    cost = CallCost("core", Urgency.AUDIT if routine else urgency, writes=True, creates=creates)
+    # Waiting here for the next hour's quota would hold up the writes that may use the reserve.
+    if projects.client(project).budget.free_at(cost) > now + (0 if routine else LONGEST_WAIT):
         raise NotNow
 
 
