@@ -3,6 +3,7 @@
 import os
 import re
 import ssl
+from base64 import b64encode
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -16,6 +17,8 @@ import certifi
 CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
 HASHED_NAME = "[0-9a-f]" * 8 + ".[0-9]*"
 """How OpenSSL names the certificates in a folder."""
+NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+"""Trusts nobody and costs nothing to make, for a client that speaks only plain HTTP."""
 
 
 def authorities(extra_files: Iterable[str] = ()) -> bytes:
@@ -60,6 +63,11 @@ def proxy_for(scheme: str, host: str, port: int) -> SplitResult | None:
 def proxy_login(proxy: SplitResult) -> tuple[str, str] | None:
     """The user name and password in a proxy's address."""
     return (unquote(proxy.username), unquote(proxy.password or "")) if proxy.username else None
+
+
+def proxy_headers(proxy: SplitResult) -> dict[str, str]:
+    login = proxy_login(proxy)
+    return {"Proxy-Authorization": f"Basic {b64encode(':'.join(login).encode()).decode()}"} if login else {}
 
 
 def _is_loopback(host: str) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead
 from typing import Any
@@ -71,10 +71,13 @@ class ApiClient:
     def _connection(self) -> HTTPConnection:
         try:
             address = urlsplit(self.url)
-            kind = {"http": HTTPConnection, "https": HTTPSConnection}[address.scheme]
+            kinds: dict[str, Callable[..., HTTPConnection]] = {
+                "http": HTTPConnection,
+                "https": _https_connection,
+            }
             if not address.hostname or address.username or not address.path.isascii():
                 raise ValueError
-            connection: HTTPConnection = kind(address.netloc, timeout=min(CONNECT_DEADLINE, self.patience))
+            connection = kinds[address.scheme](address.netloc, timeout=min(CONNECT_DEADLINE, self.patience))
             connection.connect()
         except OSError as error:
             advice = "check the address, or start a server with `hostler serve`"
@@ -93,6 +96,19 @@ class ApiClient:
 
     def _stranger(self, answer: str) -> Refusal:
         return Refusal("bad_answer", f"{self.url} answered {answer}; check the address and the server's log")
+
+
+def _https_connection(netloc: str, timeout: float) -> HTTPConnection:
+    """Through the Machine's proxy, if it has one for this host."""
+    from frontier import outbound  # here, since the usual server is on loopback and needs none of it
+
+    server, context = urlsplit(f"//{netloc}"), outbound.tls_context()
+    host, port = server.hostname or "", server.port or 443
+    if (proxy := outbound.proxy_for("https", host, port)) is None:
+        return HTTPSConnection(host, port, timeout=timeout, context=context)
+    connection = HTTPSConnection(proxy.hostname or "", proxy.port or 80, timeout=timeout, context=context)
+    connection.set_tunnel(host, port, outbound.proxy_headers(proxy))
+    return connection
 
 
 def remote_url() -> str:

@@ -13,6 +13,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, w
 from dispatch.refusal import Refusal
 from dispatch.remote.messages import Briefing, Offer
 from dispatch.runner.spec import Outcome, RunEvent, RunSpec
+from frontier import outbound
 
 T = TypeVar("T")
 PATIENCE = 3600
@@ -26,6 +27,7 @@ class ServerClient:
         self.http = httpx.AsyncClient(
             base_url=f"{url.rstrip('/')}/api/worker",
             headers={"authorization": f"Bearer {token}"},
+            verify=outbound.tls_context(),
             timeout=httpx.Timeout(600, connect=10),
             limits=httpx.Limits(keepalive_expiry=2),  # sooner than the server closes an idle connection
         )

@@ -35,6 +35,8 @@ class GitError(Exception):
 def _environment(config: Mapping[str, str]) -> dict[str, str]:
     """Nothing of the operator's git config applies, and settings stay off the command line."""
     env = {name: os.environ[name] for name in (*INHERITED, *PROXIES) if name in os.environ}
+    if "SSL_CERT_FILE" in env:
+        env.setdefault("GIT_SSL_CAINFO", env["SSL_CERT_FILE"])  # git built on GnuTLS reads only its own name
     settings = CONFIG | dict(config)
     for index, (key, value) in enumerate(settings.items()):
         env[f"GIT_CONFIG_KEY_{index}"], env[f"GIT_CONFIG_VALUE_{index}"] = key, value
