@@ -159,6 +159,8 @@ class LabelSettings(Table):
     """The critical level."""
     hold: LabelName = "agent-hold"
     """Never started and never merged."""
+    decision: LabelName = "needs-decision"
+    """A question for a person to settle. A session puts it on each decision that it opens."""
 
     @model_validator(mode="after")
     def _all_differ(self) -> Self:

@@ -26,6 +26,7 @@ LOOKS = {
     Label.HIGH: ("e99695", "Before normal work"),
     Label.CRITICAL: ("b60205", "Before everything else"),
     Label.HOLD: ("444444", "Never started and never merged while this is here"),
+    Label.DECISION: ("d4c5f9", "A question for a person to settle, not work for an agent"),
 }
 
 

@@ -21,6 +21,7 @@ class Label(IntFlag):
     HIGH = auto()
     CRITICAL = auto()
     HOLD = auto()
+    DECISION = auto()
 
 
 NONE = Label(0)
