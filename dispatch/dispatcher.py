@@ -89,7 +89,13 @@ class Dispatcher:
         self.notifier = Notifier(settings, self.secrets, background)
         github = GitHub(lambda: settings().github, self.clock)
         self.frontier = Frontier(
-            github, IssueCacheStore(db), background, settings, lambda: settings().fleet.sweep, self
+            github,
+            IssueCacheStore(db),
+            background,
+            settings,
+            lambda: settings().fleet.sweep,
+            self,
+            has_webhook=lambda: bool(settings().server.public_url and settings().github.webhook_secret()),
         )
         self._build_the_work(settings().server.data_dir)
         self._build_the_scheduler()

@@ -49,7 +49,7 @@ class Audit:
             labelled = [Ref(project, item.number) for item in page.items or () if not item.is_pull]
             wanted |= {ref: True for ref in labelled if self._is_unproven(ref)}
             page = await repository.after(page)
-        judged, _ = await self._reader.refresh(project, wanted, Urgency.AUDIT, parse_all=False)
+        judged, _ = await self._reader.refresh(project, wanted, Urgency.AUDIT)
         outside = {
             other: False
             for ref in refs

@@ -60,7 +60,7 @@ class PreselectionCheck:
         earlier, began = self._refresher.under_way(), self._background.clock.now()
         try:
             (judged, batch), (others, around) = await asyncio.gather(
-                self._reader.refresh(ref.project, here, Urgency.PICK, run=ref, parse_all=False),
+                self._reader.refresh(ref.project, here, Urgency.PICK, run=ref),
                 self._reader.insist(elsewhere, Urgency.PICK, run=ref),
             )
             # A look takes two round trips to this one, and one that is slower is not waited for.
@@ -161,7 +161,7 @@ class PreselectionCheck:
     async def _refresh_rivals(self, project: str, wanted: Wanted) -> None:
         with suppress(GitHubError):
             await self._reader.complete(
-                (await self._reader.refresh(project, wanted, Urgency.PICK, parse_all=False))[0], Urgency.PICK
+                (await self._reader.refresh(project, wanted, Urgency.PICK))[0], Urgency.PICK
             )
 
     async def _await_rivals(self, refreshes: dict[asyncio.Task[None], str]) -> None:

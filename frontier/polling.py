@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from frontier.background import Background
 from frontier.cache import DAY, IssueCache
-from frontier.github.budget import HOUR, MINUTE, Urgency
+from frontier.github.budget import HOUR, MINUTE, CallCost, Urgency
 from frontier.projects import Projects
 from frontier.storage import Watch
 
@@ -15,6 +15,8 @@ SHORTEST_INTERVAL = 2
 POLLS_A_MINUTE = 279
 """With one sweep of each Project, that is a third of the 900 requests that GitHub allows a minute."""
 PAUSE_AFTER_FAILURE = 15
+POLL = CallCost("core", Urgency.AUDIT, endpoint="GET issues")
+"""An answer with a change is charged, so polls stop well before the sweep has to."""
 
 
 def interval_for(projects: int) -> float:
@@ -25,11 +27,17 @@ class Poller:
     """Calls `poll` for each active Project every few seconds, for as long as no webhook is configured."""
 
     def __init__(
-        self, projects: Projects, cache: IssueCache, background: Background, poll: Callable[[str], object]
+        self,
+        projects: Projects,
+        cache: IssueCache,
+        background: Background,
+        has_webhook: Callable[[], bool],
+        poll: Callable[[str], object],
     ) -> None:
         self._projects = projects
         self._cache = cache
         self._background = background
+        self._has_webhook = has_webhook
         self._poll = poll
         self._running = False
         self._paused_until: dict[int, float] = {}
@@ -43,9 +51,6 @@ class Poller:
     def pause(self, watch: Watch) -> None:
         self._paused_until[watch.id] = self._background.clock.now() + PAUSE_AFTER_FAILURE
 
-    def _has_webhook(self) -> bool:
-        return self._projects.settings().github.webhook_secret() is not None
-
     def _tick(self) -> None:
         if self._has_webhook():
             self._running = False
@@ -54,8 +59,7 @@ class Poller:
         chosen = self._active(now)
         self._background.later("poll", interval_for(len(chosen)), self._tick)
         for watch in chosen:
-            # An answer with a change is charged, so polls stop well before the sweep has to.
-            affordable = self._projects.client(watch.name).spare(Urgency.AUDIT)
+            affordable = self._projects.client(watch.name).budget.free_at(POLL) <= now
             if affordable and self._paused_until.get(watch.id, 0) <= now:
                 self._poll(watch.name)
 

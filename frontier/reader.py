@@ -90,7 +90,7 @@ class Reader:
         *,
         keep: bool = True,
         run: Ref | None = None,
-        parse_all: bool = True,
+        parse_all: bool = False,
     ) -> tuple[set[Ref], IssueBatch]:
         """Read Issues of one Project into the cache. Returns those that were judged again, and what was read.
 
@@ -127,7 +127,7 @@ class Reader:
             ticket = self._ingest.ticket()
             try:
                 if not self._projects.fault(project):
-                    found, batch = await self.refresh(project, some, urgency, run=run, parse_all=False)
+                    found, batch = await self.refresh(project, some, urgency, run=run)
                     judged.update(found)
                     related.add(batch.related)
                     return

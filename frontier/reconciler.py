@@ -32,6 +32,7 @@ class Reconciler:
         sweeper: Sweeper,
         background: Background,
         after_sweep: Callable[[str], None],
+        has_webhook: Callable[[], bool],
     ) -> None:
         self._projects = projects
         self._cache = cache
@@ -47,7 +48,7 @@ class Reconciler:
         self._audits: Coalescer[str] = Coalescer(background, "audit", self._run_audit)
         self._follow_ups: Coalescer[str] = Coalescer(background, "follow up", self._follow_up)
         self._outside_polls: Coalescer[str] = Coalescer(background, "poll outside", self._poll_outside)
-        self._poller = Poller(projects, cache, background, self._poke_poll)
+        self._poller = Poller(projects, cache, background, has_webhook, self._poke_poll)
         self._sweep_due: set[str] = set()
         self._sweeping: dict[str, asyncio.Task[None]] = {}
         self._unexplored: dict[str, set[Ref]] = {}

@@ -53,9 +53,7 @@ class RefreshBatcher:
             batch, _ = self._next.pop(watch.id)
             wanted = {Ref(watch.name, number): in_full for number, in_full in batch.items()}
             try:
-                judged, _ = await self._reader.refresh(
-                    watch.name, wanted, Urgency.PICK, keep=False, parse_all=False
-                )
+                judged, _ = await self._reader.refresh(watch.name, wanted, Urgency.PICK, keep=False)
                 await self._reader.complete(judged, Urgency.PICK)
             except GitHubError:
                 self._ingest.outdated.update(wanted)

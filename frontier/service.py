@@ -46,6 +46,7 @@ class Frontier:
         settings: Callable[[], FrontierSettings],
         sweep_every: Callable[[], float],
         listener: Listener,
+        has_webhook: Callable[[], bool],
     ) -> None:
         self.github = github
         self._storage = storage
@@ -68,7 +69,16 @@ class Frontier:
         comments = Comments(projects, writers, listener, clock)
         sweeper = Sweeper(projects, cache, ingest, reader, comments, listener, clock)
         self._reconciler = Reconciler(
-            projects, cache, refresher, reader, comments, self._discovery, sweeper, background, self._swept
+            projects,
+            cache,
+            refresher,
+            reader,
+            comments,
+            self._discovery,
+            sweeper,
+            background,
+            self._swept,
+            has_webhook,
         )
 
     def start(self) -> None:
@@ -140,7 +150,7 @@ class Frontier:
         if not watch.synced:
             fault = self._projects.fault(ref.project)
             raise Unavailable(None, fault.text if fault else f"{ref.project} has not been read yet")
-        judged, _ = await self._reader.refresh(ref.project, {ref: True}, Urgency.PICK)
+        judged, _ = await self._reader.refresh(ref.project, {ref: True}, Urgency.PICK, parse_all=True)
         await self._reader.complete({ref, *judged}, Urgency.PICK)
         self._cache.linger(ref)
         self._cache.commit((), urgent=True, also=[ref])
@@ -182,7 +192,7 @@ class Frontier:
             return Ref(project, number)
 
     async def close_issue(self, ref: Ref, reason: Literal["completed", "not_planned"] = "completed") -> None:
-        await self._projects.repository(ref.project, Urgency.WRITE).close_issue(ref.number, reason)
+        await self._projects.repository(ref.project, Urgency.LANDING).close_issue(ref.number, reason)
         await self.look(Hint("issue", *ref))
 
     async def link(self, ref: Ref, *, blocked_by: Ref | None = None, parent: Ref | None = None) -> None:

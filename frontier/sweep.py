@@ -93,7 +93,7 @@ class Sweeper:
             if Ref(watch.name, item.number) not in wanted:
                 self._ingest.passed_over(Ref(watch.name, item.number))
         self._ingest.outdated -= {ref for ref in wanted if not self._cache.details(ref)}
-        judged, _ = await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False, parse_all=False)
+        judged, _ = await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False)
         await self._reader.complete(judged, Urgency.SWEEP)
         for item in changed:
             if item.is_pull:
@@ -151,7 +151,7 @@ class Sweeper:
             for item in page.items or ():
                 wanted |= await self._concerned_by(watch, item)
             page = await repository.after(page)
-        await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False, parse_all=False)
+        await self._reader.refresh(watch.name, wanted, Urgency.SWEEP, keep=False)
         items = [item._replace(body="") for item in items]
         return head._replace(items=items[: len(head.items or ())]), items
 

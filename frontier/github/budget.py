@@ -17,7 +17,7 @@ class Urgency(IntEnum):
     """The priority of a call. A lower value may use more of each rate limit."""
 
     LANDING = 0
-    """Pull requests and merges."""
+    """Pull requests, merges, the reads that they need, and the labels of claimed Issues."""
     WRITE = 1
     """Labels and comments that someone is waiting for."""
     PICK = 2

@@ -8,13 +8,15 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 import httpx
 
+from frontier.outbound import tls_context
+
 KEPT = 30
 LIMITS = httpx.Limits(max_keepalive_connections=1, keepalive_expiry=30)
 
 
 class Connections(httpx.AsyncBaseTransport):
     def __init__(self) -> None:
-        self._ssl_context = httpx.create_ssl_context()
+        self._ssl_context = tls_context()
         self._idle: list[httpx.AsyncClient] = []
         self._closed = False
 

@@ -37,16 +37,15 @@ class Repository:
         cache: ETagCache,
         project: str,
         *,
-        urgency: Urgency | None = None,
+        urgency: Urgency = Urgency.LANDING,
         installed_on: str | None = None,
     ) -> None:
-        """The default urgency is a Landing's. `installed_on` names another owner whose token to use."""
+        """`installed_on` names another owner whose token to use, for a public repository."""
         self.project = project
         self.owner, _, self.name = project.partition("/")
         self.path = f"/repos/{project}"
         self.client = github.of(installed_on or project)
-        self.urgency = Urgency.PICK if urgency is None else urgency
-        self._write_urgency = Urgency.LANDING if urgency is None else urgency
+        self.urgency = urgency
         self._cache = cache
 
     @cached_property
@@ -87,6 +86,5 @@ class Repository:
         return (await self.client.graphql(query, variables, urgency=self.urgency)).data["repository"]
 
     async def _send(self, method: str, path: str, **parts: Any) -> Reply:
-        urgency = self.urgency if method == "GET" else self._write_urgency
         creates = method == "POST" and bool(CREATES_CONTENT.search(path))
-        return await self.client.request(method, path, urgency=urgency, creates=creates, **parts)
+        return await self.client.request(method, path, urgency=self.urgency, creates=creates, **parts)

@@ -1,8 +1,8 @@
 """How soon a label or a command is acted on with no webhook, against a real `hostler serve` process.
 
-20 Projects each have 50 open Issues and one approved Issue on hold. GitHub's rate limits are on. The acts fall
-at evenly spaced moments, one in each Project, over two polls; each is timed to the agent's first request to
-the model, or to the reaction on the comment. The idle figures are of a minute, with one full sweep in it.
+20 Projects each have 50 open Issues and one approved Issue on hold. GitHub's rate limits are on. The acts
+fall at evenly spaced moments, one in each Project, over two polls. Each is timed to the agent's first request
+to the model, or to the reaction on the comment. The idle figures are of a minute with one full sweep.
 `peers` compares the same with ghswarm.
 """
 

@@ -11,7 +11,7 @@ DAY = 86400
 
 async def without_webhook(world):
     world.github.app.hook_url = None
-    await world.configure(server={"public_url": None}, github={"webhook_secret_file": None})
+    await world.configure(server={"public_url": None})
 
 
 def asked_since(world, count):
