@@ -34,6 +34,7 @@ bench: install
 docs: .venv/.everything
 	$(BIN)/python -m tests.config_reference
 	$(BIN)/python -m tests.cli_reference
+	$(BIN)/python -m tests.task_diagram
 
 # Pins what is installed now.
 pins:
