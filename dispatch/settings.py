@@ -1,5 +1,6 @@
 """The config file's tables. Each key's docstring is its line in the reference."""
 
+import re
 import shutil
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
@@ -42,7 +43,8 @@ from frontier.settings import (
 
 LOCAL = "local"
 DEFAULT_FLOCK = "default"
-Activity = Literal["implement", "repair", "intake", "charting", "ticketing"]
+PATH_GROUPS = (AGENT_FILES, DELETED_TESTS) = ("@agent-files", "@deleted-tests")
+Activity = Literal["implement", "repair", "review", "intake", "charting", "ticketing"]
 
 
 def _level(value: object) -> Level:
@@ -104,6 +106,17 @@ def _repository_path(text: str) -> str:
     return path
 
 
+def _protected_path(text: str) -> str:
+    pattern = text.strip().replace("\\", "/")
+    if pattern.startswith("@") and "/" not in pattern:
+        if pattern.lower() not in PATH_GROUPS:
+            raise ValueError(f"the groups are {' and '.join(PATH_GROUPS)}")
+        return pattern.lower()
+    if not pattern.strip("!./") or pattern.startswith("#") or ".." in pattern.split("/"):
+        raise ValueError('write a pattern as in .gitignore, such as "migrations/" or "*.lock"')
+    return re.sub(r"^(!?)\./", r"\1/", pattern)
+
+
 def _address(text: str) -> str:
     host, _, port = text.strip().rpartition(":")
     if not host or not port.isdecimal() or int(port) > 65535:
@@ -118,6 +131,7 @@ Pacing = Annotated[PositiveInt | None, BeforeValidator(lambda value: None if fol
 Effort = Annotated[Literal["minimal", "low", "medium", "high", "xhigh", "max"], BeforeValidator(fold)]
 ProjectName = Annotated[Name, StringConstraints(pattern=r"^[\w.-]+/[\w.-]+$")]
 RepositoryPath = Annotated[str, AfterValidator(_repository_path)]
+ProtectedPath = Annotated[str, AfterValidator(_protected_path)]
 Address = Annotated[str, AfterValidator(_address)]
 
 
@@ -166,6 +180,12 @@ class Defaults(Table):
     """Who merges: a person (`"review"`) or Hostler (`"merge"`)."""
     checks: tuple[str, ...] = ()
     """The checks that must pass before Hostler merges."""
+    ignore_checks: tuple[str, ...] = ()
+    """Checks that neither start a repair nor hold a merge, in any letter case. `*` stands for any text."""
+    protected_paths: tuple[ProtectedPath, ...] = (".github/", *PATH_GROUPS)
+    """A person merges what touches these. Patterns as in `.gitignore`, or the two groups of the default."""
+    reviewer: Name | None = None
+    """The Credential of a second agent, which judges the work before its pull request is opened."""
     level: LevelName = Level.NORMAL
     """The level of an entry that has none from itself, its flock or its Machine."""
     age_after: AgeAfter = 1800
@@ -260,7 +280,7 @@ class CredentialSettings(Tuning):
     prices: Prices | None = None
     """Dollars a million `input`, `cached` and `output` tokens, for a program that reports no cost."""
     activities: dict[Annotated[Activity, BeforeValidator(fold)], Tuning] = Field(default_factory=dict)
-    """A `model` and `effort` for `implement`, `repair`, `intake`, `charting` or `ticketing`."""
+    """A `model` and `effort` for `implement`, `repair`, `review`, `intake`, `charting` or `ticketing`."""
     fallback: Name | None = None
     """The Credential that serves while this one cannot."""
 

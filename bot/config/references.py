@@ -38,6 +38,7 @@ def _watched(settings: Settings, key: Key, project: str) -> Iterator[Problem]:
 
 def _project(settings: Settings, table: Key, project: Defaults) -> Iterator[Problem]:
     yield from _named((*table, "credential"), project.credential, "credentials", settings.credentials)
+    yield from _named((*table, "reviewer"), project.reviewer, "credentials", settings.credentials)
     yield from _placement(settings, table, project.flock, project.machine)
 
 
