@@ -86,6 +86,6 @@ def _findings(
         text = f"{name}, {place}: {but}nothing checks an agent's work"
         findings.append(warning("project", text, f'set verify under {table}, such as verify = "make test"'))
     if hosts := outcome.refused_hosts:
-        remedy = f"to allow that, write under {table}: {allowing_line(project.hosts, hosts)}"
+        remedy = f"to allow that, write under {table}: {allowing_line(project.hosts, hosts, outcome.private_hosts)}"
         findings.append(warning("project", f"the sandbox refused connections to {', '.join(hosts)}", remedy))
     return findings
