@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingCache
-from dispatch.landing.judge import LONGEST_CHECK, checks_named, names_with, quoted
+from dispatch.landing.judge.inputs import names_with
+from dispatch.landing.judge.merging import LONGEST_CHECK
+from dispatch.landing.judge.words import checks_named, quoted
 from dispatch.landing.model import Merge
 from dispatch.notifier import Notifier
 from dispatch.signals import Changes

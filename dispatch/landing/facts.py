@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from dispatch.landing.access import ProjectAccess, is_on_hold
 from dispatch.landing.cache import LandingHandle
-from dispatch.landing.judge import Facts, Feedback, names_with
+from dispatch.landing.judge.inputs import Facts, Feedback, names_with
 from frontier.github import branches, pulls
 from frontier.github.checks import Check, Result
 from frontier.github.lag import caught_up

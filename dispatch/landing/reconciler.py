@@ -15,7 +15,6 @@ from dispatch.landing.delivery import deliver
 from dispatch.landing.facts import digest, read_facts, read_pull
 from dispatch.landing.followup import MOST_LOGS, followup
 from dispatch.landing.judge import (
-    HOUR,
     Blocked,
     Facts,
     Merged,
@@ -27,11 +26,10 @@ from dispatch.landing.judge import (
     Waiting,
     conclusion,
     judge,
-    protected,
     quoted,
-    within_cap,
-    within_limit,
 )
+from dispatch.landing.judge.merging import protected
+from dispatch.landing.judge.verdicts import HOUR, within_cap, within_limit
 from dispatch.landing.model import LandingPhase, PostedCheck, SendEvent
 from dispatch.landing.pushing import is_rewritten
 from dispatch.settings import Settings
