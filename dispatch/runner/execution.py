@@ -1,9 +1,8 @@
-"""One RunSpec from start to Outcome: checkout, setup, services, then the agent and `verify` in rounds."""
+"""One RunSpec from start to Outcome: checkout, setup, services, then the agent's rounds."""
 
 import asyncio
-from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
-from typing import Any, TypeVar
+from functools import partial
 
 from dispatch.runner import harness, notes
 from dispatch.runner.environment.commands import CommandFailed
@@ -11,17 +10,16 @@ from dispatch.runner.environment.context import RunnerContext
 from dispatch.runner.environment.run_environment import RunEnvironment
 from dispatch.runner.failure import INTERRUPTED, Halted, RunFailed, failed, outcome_of
 from dispatch.runner.git import GitError
-from dispatch.runner.harness import locate, message
-from dispatch.runner.harness.base import AgentResult, Assignment, ProgramNeeds
+from dispatch.runner.halt import HaltSignal
+from dispatch.runner.harness import locate
+from dispatch.runner.harness.base import Assignment, ProgramNeeds
 from dispatch.runner.machine import Report
+from dispatch.runner.rounds import Rounds
 from dispatch.runner.sandbox.running import Sandbox
 from dispatch.runner.spec import AgentSpec, FailureCode, Outcome, RunEvent, RunSpec
 from dispatch.runner.transcript import Transcript
 from dispatch.runner.workspace import Workspace
 from frontier.settings import read_secret
-
-T = TypeVar("T")
-VERIFY_ROUNDS = 3
 
 
 class Execution:
@@ -32,11 +30,9 @@ class Execution:
         self._transcript = Transcript(report, context.secrets)
         self._environment = RunEnvironment(context, spec, workspace, self._transcript)
         self._work = self._environment.work
-        self._halt = asyncio.Event()
+        self._halt = HaltSignal()
         self._network = self._environment.network
-        self._said = message.FinalMessage("")
-        self._verify_command = ""
-        self._verified: bool | None = None
+        self._rounds = Rounds(spec, workspace, self._environment, self._transcript, self._halt)
         self._key = read_secret(spec.agent.key_env, spec.agent.key_file) if spec.agent else None
         context.secrets.learn(self._key)
 
@@ -82,11 +78,11 @@ class Execution:
         outcome = Outcome(
             kind=outcome.kind,
             head=head,
-            title=scrub(self._said.title),
-            text=scrub(self._said.text),
+            title=scrub(self._rounds.said.title),
+            text=scrub(self._rounds.said.text),
             thread=record.thread,
             cost_usd=record.cost_usd,
-            verified=self._verified,
+            verified=self._rounds.verified,
             failure=failure and failure.model_copy(update={"message": scrub(failure.message)}),
             environment=self._environment.report(),
             refused_hosts=tuple(self._network.refused),
@@ -95,18 +91,6 @@ class Execution:
         with suppress(OSError):
             self._workspace.note(outcome=outcome)
         return outcome
-
-    async def _unless_halted(self, work: Coroutine[Any, Any, T]) -> T:
-        task, halting = asyncio.create_task(work), asyncio.create_task(self._halt.wait())
-        try:
-            await asyncio.wait((task, halting), return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            halting.cancel()
-            task.cancel()
-            await asyncio.wait((task,))
-        if task.cancelled():
-            raise Halted
-        return task.result()
 
     async def _attempt(self) -> Outcome:
         spec = self._spec
@@ -118,16 +102,18 @@ class Execution:
                 "key_refused", f"The Credential {agent.credential} has no key: {source} is missing or empty."
             )
         needs = locate.needs(agent) if agent else ProgramNeeds((), ())
-        await self._unless_halted(self._environment.prepare())
+        await self._halt.unless_set(self._environment.prepare())
         proxy = self._network.for_work(needs.endpoints)
         shown = (*needs.paths, *self._environment.sandboxes.outside_the_data(needs.named))
         async with self._environment.sandbox(proxy, shown) as sandbox, AsyncExitStack() as services:
-            note = await self._unless_halted(self._arrange(sandbox, services)) if spec.kind != "turn" else ""
+            note = (
+                await self._halt.unless_set(self._arrange(sandbox, services)) if spec.kind != "turn" else ""
+            )
             self._environment.look_ahead()
             if agent:
-                return await self._rounds(sandbox, agent, note)
-            complaint = await self._unless_halted(self._verify(sandbox))
-            return failed("verify_failed", complaint) if complaint else Outcome(kind="done")
+                return await self._rounds.run(sandbox, note, partial(self._converse, sandbox, agent))
+            verdict = await self._halt.unless_set(self._rounds.verify(sandbox))
+            return verdict if isinstance(verdict, Outcome) else Outcome(kind="done")
 
     async def _arrange(self, sandbox: Sandbox, services: AsyncExitStack) -> str:
         """Bring the checkout to where the agent starts. Returns what the agent must be told of that."""
@@ -143,42 +129,8 @@ class Execution:
             raise RunFailed(code, str(error)) from None
         return notes.joined(notes.on_checkout(left, conflicts), installed)
 
-    async def _rounds(self, sandbox: Sandbox, agent: AgentSpec, note: str) -> Outcome:
-        spec = self._spec
-        prompt, followup = spec.prompt, spec.followup
-        if spec.thread or followup:
-            followup = notes.joined(followup, note)
-        else:
-            prompt = notes.joined(prompt, note)
-        task = notes.joined(prompt, followup)
-        for _ in range(VERIFY_ROUNDS):
-            result = await self._converse(sandbox, agent, prompt, followup)
-            if result.interrupted or (result.failure and self._halt.is_set()):
-                return INTERRUPTED
-            if result.failure:
-                sandboxed = spec.environment.sandbox != "none"
-                return Outcome(kind="failed", failure=notes.on_failure(result.failure, sandboxed))
-            self._hear(result.text)
-            await self._work.settle(sandbox)
-            if self._said.asks:
-                return Outcome(kind="question")
-            if not (complaint := await self._unless_halted(self._judge(sandbox))):
-                return Outcome(kind="done")
-            if self._workspace.record.cost_usd >= spec.budget_usd:
-                break
-            # Where the Thread cannot be resumed, a new one must hear all that this one did.
-            prompt = task
-            followup = notes.on_verify(self._verify_command, complaint)
-        return failed("verify_failed", complaint or "")
-
-    def _hear(self, text: str) -> None:
-        said = message.FinalMessage(text) if self._spec.kind == "turn" else message.parse(text)
-        # A reply about mending `verify` does not replace the description of the whole change.
-        if said.asks or said.title or not self._said.text:
-            self._said = said
-        self._work.title = said.title
-
-    async def _converse(self, sandbox: Sandbox, agent: AgentSpec, prompt: str, followup: str) -> AgentResult:
+    async def _converse(self, sandbox: Sandbox, agent: AgentSpec, prompt: str, followup: str) -> str:
+        """One round of the agent. Returns its final message, or raises what ends the Run."""
         spec, workspace = self._spec, self._workspace
         spent = workspace.record.cost_usd
 
@@ -192,7 +144,6 @@ class Execution:
 
         if self._halt.is_set():
             raise Halted
-        self._verified = None
         workspace.note(pending="work" if spec.kind == "work" else None)
         result = await harness.run(
             Assignment(
@@ -212,30 +163,12 @@ class Execution:
             )
         )
         workspace.note(thread=result.thread or workspace.record.thread, cost_usd=spent + result.cost_usd)
-        return result
-
-    async def _judge(self, sandbox: Sandbox) -> str | None:
-        """What the agent should mend, if anything."""
-        if self._spec.kind == "turn":
-            return None
-        if marked := await self._work.marked():
-            raise RunFailed("conflict_left", f"Conflict markers are left in {notes.listed(marked)}.")
-        return await self._verify(sandbox) if await self._work.head() else None
-
-    async def _verify(self, sandbox: Sandbox) -> str | None:
-        if not (command := await self._environment.verify_command()):
-            return None
-        verify = self._verify_command = command.text
-        self._transcript.step("Running verify")
-        self._workspace.note(pending="litter")
-        complaint = None
-        try:
-            await self._environment.commands.run(sandbox, verify)
-        except CommandFailed as error:
-            complaint = f"`verify` {error}"
-        self._verified = complaint is None
-        await self._work.settle(sandbox)
-        return complaint
+        if result.interrupted or (result.failure and self._halt.is_set()):
+            raise Halted
+        if result.failure:
+            failure = notes.on_failure(result.failure, spec.environment.sandbox != "none")
+            raise RunFailed(failure.code, failure.message, failure.resets_at)
+        return result.text
 
 
 def _leaked(outcome: Outcome) -> bool:

@@ -13,9 +13,9 @@ INTERRUPTED = Outcome(kind="interrupted")
 
 
 class RunFailed(Exception):
-    def __init__(self, code: FailureCode, message: str) -> None:
+    def __init__(self, code: FailureCode, message: str, resets_at: float | None = None) -> None:
         super().__init__(message)
-        self.failure = Failure(code=code, message=message)
+        self.failure = Failure(code=code, message=message, resets_at=resets_at)
 
 
 class Halted(Exception):
