@@ -14,10 +14,12 @@ from starlette.responses import FileResponse, Response
 from bot.api.operation import ApiCall, Audience, Parameters, operation
 from dispatch.refusal import Refusal
 from dispatch.remote.messages import PACK, Briefing, Offer
+from dispatch.remote.version import HEADER, own_version
 from dispatch.runner.git import GitError
-from dispatch.runner.spec import Outcome, RunEvent, RunSpec, Sha
+from dispatch.runner.spec import Outcome, RunEvent, RunMessage, RunSpec, Sha
 
 MOST_BYTES = 2**31
+BYTES = "application/octet-stream"
 
 
 class Offering(Parameters):
@@ -33,6 +35,16 @@ class OfRun(Parameters):
 class Wanting(OfRun):
     has: Annotated[list[Sha], Field(max_length=100)]
     """Commits that the worker has already."""
+
+
+class Listening(OfRun):
+    has: list[str]
+    """The ids of the messages that the worker has already."""
+
+
+class OfAttachment(OfRun):
+    digest: str
+    """The file's SHA-256."""
 
 
 class Telling(OfRun):
@@ -51,6 +63,12 @@ def _machine(call: ApiCall) -> str:
     return call.holder.machine or ""
 
 
+def _check_version(call: ApiCall) -> None:
+    """Only before new work: a worker of another version can still hand back what it has."""
+    call.app.dispatcher.remotes.check_version(_machine(call), call.request.headers.get(HEADER))
+    call.headers[HEADER] = own_version()
+
+
 def _scratch(call: ApiCall) -> Path:
     descriptor, name = mkstemp(dir=call.app.dispatcher.worker_service.scratch)
     os.close(descriptor)
@@ -59,7 +77,8 @@ def _scratch(call: ApiCall) -> Path:
 
 @operation("GET", "/api/worker/briefing", Audience.MACHINES)
 async def worker_briefing(call: ApiCall) -> Briefing:
-    """The settings that a worker needs."""
+    """The settings that a worker needs. Its `Hostler-Version` header must be the server's own."""
+    _check_version(call)
     return call.app.dispatcher.remotes.briefing(_machine(call))
 
 
@@ -72,6 +91,7 @@ async def worker_offer(call: ApiCall, ask: Offering) -> None:
 @operation("GET", "/api/worker/order", Audience.MACHINES)
 async def worker_order(call: ApiCall, ask: OfRun) -> RunSpec:
     """A live Run's specification."""
+    _check_version(call)
     return call.app.dispatcher.worker_service.spec(_machine(call), ask.run)
 
 
@@ -85,6 +105,19 @@ async def worker_code(call: ApiCall, ask: Wanting) -> Response:
         pack.unlink()
         raise
     return FileResponse(pack, media_type=PACK, background=BackgroundTask(pack.unlink))
+
+
+@operation("POST", "/api/worker/messages", Audience.MACHINES)
+async def worker_messages(call: ApiCall, ask: Listening) -> list[RunMessage]:
+    """New messages for a live Run's agent. Waits up to 20 seconds for one."""
+    return await call.app.dispatcher.worker_service.messages(_machine(call), ask.run, ask.has)
+
+
+@operation("GET", "/api/worker/attachment", Audience.MACHINES, media_type=BYTES)
+async def worker_attachment(call: ApiCall, ask: OfAttachment) -> Response:
+    """An image or a file that goes with a live Run's prompt or messages."""
+    path = call.app.dispatcher.worker_service.attachment(_machine(call), ask.run, ask.digest)
+    return FileResponse(path, media_type=BYTES)
 
 
 @operation("POST", "/api/worker/events", Audience.MACHINES)

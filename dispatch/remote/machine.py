@@ -8,6 +8,7 @@ from typing import Any
 
 from dispatch.remote.messages import LEAVING, Offer
 from dispatch.runner.failure import INTERRUPTED, failed
+from dispatch.runner.inbox import Inbox
 from dispatch.runner.machine import Report
 from dispatch.runner.spec import Outcome, RunSpec, Secret
 from dispatch.store.facts import FactStore
@@ -28,11 +29,11 @@ class RemoteRun:
     spec: RunSpec
     report: Report
     stop: asyncio.Event
+    inbox: Inbox
     outcome: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
     fetched: bool = False
     """Its worker may have the RunSpec."""
-    heard: int = 0
-    """How many of its events have come."""
+    events_received: int = 0
 
 
 class RemoteMachine:
@@ -45,16 +46,18 @@ class RemoteMachine:
         self._offer = Offer.model_validate(stored) if stored else None
         self._lost_at = 0.0
         self.last_poll = 0.0
+        self.wrong_version: Why | None = None
+        """Why its worker was last turned away, until one of the right version calls."""
         self.runs: dict[str, RemoteRun] = {}
 
     @property
     def connected(self) -> bool:
         recent = self.last_poll > max(self._lost_at, time.time() - LONG_POLL)
-        return recent and self._offer is not None and self._outage() is None
+        return recent and self._offer is not None and not (self._outage() or self.wrong_version)
 
     def unavailable_reason(self, sandboxed: bool) -> Why | None:
         offer = self._offer or LEAVING
-        return self._outage() or (offer.sandbox_hold if sandboxed else offer.hold)
+        return self._outage() or self.wrong_version or (offer.sandbox_hold if sandboxed else offer.hold)
 
     def credentials_present(self, credentials: Mapping[str, Secret]) -> frozenset[str]:
         return self._offer.credentials.intersection(credentials) if self._offer else frozenset()
@@ -69,12 +72,12 @@ class RemoteMachine:
             else:
                 self._facts.delete("offer", self._name)
 
-    async def execute(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
-        return await self._follow(RemoteRun(spec, report, stop))
+    async def execute(self, spec: RunSpec, report: Report, stop: asyncio.Event, inbox: Inbox) -> Outcome:
+        return await self._follow(RemoteRun(spec, report, stop, inbox))
 
-    async def rejoin(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
+    async def rejoin(self, spec: RunSpec, report: Report, stop: asyncio.Event, inbox: Inbox) -> Outcome:
         """Its workflow has gone on without the server."""
-        return await self._follow(RemoteRun(spec, report, stop, fetched=True))
+        return await self._follow(RemoteRun(spec, report, stop, inbox, fetched=True))
 
     async def discard(self, workspace: str) -> None:
         """The worker is told at its next briefing."""

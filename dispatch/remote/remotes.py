@@ -11,6 +11,7 @@ import structlog
 from dispatch.refusal import Refusal
 from dispatch.remote.machine import SLACK, RemoteMachine
 from dispatch.remote.messages import Address, Briefing, Offer
+from dispatch.remote.version import mismatch, own_version
 from dispatch.runner.machine import Machine
 from dispatch.runner.spec import RunSpec, Secret
 from dispatch.settings import LOCAL, EngineSettings, Settings
@@ -75,6 +76,15 @@ class Remotes:
         if engine := self._engine:
             self._engine = None
             await engine.close()
+
+    def check_version(self, name: str, version: str | None) -> None:
+        """Refuse a worker of another version, and hold its Machine with the same words."""
+        machine, why = self.machine(name), mismatch(server=own_version(), worker=version)
+        if why != machine.wrong_version:
+            machine.wrong_version = why
+            self._trigger.now()
+        if why:
+            raise Refusal.because(why)
 
     def briefing(self, name: str) -> Briefing:
         settings = self._settings()

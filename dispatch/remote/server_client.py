@@ -7,17 +7,20 @@ from typing import Any, TypeVar
 
 import anyio
 import httpx
+from pydantic import TypeAdapter
 from pydantic_core import to_json
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_exponential
 
 from dispatch.refusal import Refusal
 from dispatch.remote.messages import Briefing, Offer
-from dispatch.runner.spec import Outcome, RunEvent, RunSpec
+from dispatch.remote.version import HEADER, mismatch, own_version
+from dispatch.runner.spec import Attachment, Outcome, RunEvent, RunMessage, RunSpec
 from frontier import outbound
 
 T = TypeVar("T")
 PATIENCE = 3600
 CHUNK = 2**20
+MESSAGES = TypeAdapter(list[RunMessage])
 
 
 class ServerClient:
@@ -26,7 +29,7 @@ class ServerClient:
     def __init__(self, url: str, token: str) -> None:
         self.http = httpx.AsyncClient(
             base_url=f"{url.rstrip('/')}/api/worker",
-            headers={"authorization": f"Bearer {token}"},
+            headers={"authorization": f"Bearer {token}", HEADER: own_version()},
             verify=outbound.tls_context(),
             timeout=httpx.Timeout(600, connect=10),
             limits=httpx.Limits(keepalive_expiry=2),  # sooner than the server closes an idle connection
@@ -34,7 +37,10 @@ class ServerClient:
 
     async def briefing(self) -> Briefing:
         """Tried once, like `offer`."""
-        return Briefing.model_validate_json(await self._call("GET", "/briefing"))
+        async with self._exchange("GET", "/briefing") as response:
+            if why := mismatch(server=response.headers.get(HEADER), worker=own_version()):
+                raise Refusal.because(why)
+            return Briefing.model_validate_json(await response.aread())
 
     async def offer(self, offer: Offer) -> None:
         await self._call("POST", "/offer", content=to_json({"offer": offer}))
@@ -54,6 +60,15 @@ class ServerClient:
                     await file.write(chunk)
 
         await _patiently(download)
+
+    async def messages(self, run: str, has: Sequence[str]) -> list[RunMessage]:
+        """Waits a while for one that is new."""
+        body = {"run": run, "has": has}
+        return MESSAGES.validate_json(await _patiently(lambda: self._call("POST", "/messages", json=body)))
+
+    async def attachment(self, run: str, attachment: Attachment) -> bytes:
+        query = {"run": run, "digest": attachment.digest}
+        return await _patiently(lambda: self._call("GET", "/attachment", params=query))
 
     async def tell(self, run: str, first: int, events: Sequence[RunEvent]) -> None:
         body = to_json({"run": run, "first": first, "events": events})

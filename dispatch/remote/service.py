@@ -1,5 +1,6 @@
 """What the server gives a worker and takes from it: only for Runs that were given to that Machine."""
 
+import asyncio
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +10,11 @@ import structlog
 from dispatch.refusal import Refusal
 from dispatch.remote.machine import RemoteRun
 from dispatch.remote.remotes import Remotes
+from dispatch.runner.attachments import AttachmentStore
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirror, GitMirrors, run_ref
 from dispatch.runner.secrets import Secrets
-from dispatch.runner.spec import Outcome, RunEvent, RunSpec
+from dispatch.runner.spec import Outcome, RunEvent, RunMessage, RunSpec
 from dispatch.runs.checkouts import Checkouts
 from dispatch.scheduler.spend import Spend
 from dispatch.settings import LOCAL
@@ -22,9 +24,12 @@ from dispatch.task import comments
 from dispatch.task.events import Charged
 from dispatch.task.service import TaskService
 from dispatch.wording import rescue_ref
+from frontier.background import first_of
 from frontier.service import Frontier
 
 log = structlog.get_logger()
+MESSAGE_POLL = 20
+"""Seconds that a worker's request for messages is kept open, which is less than proxies allow."""
 
 
 class WorkerService:
@@ -48,6 +53,7 @@ class WorkerService:
         self._tasks = tasks
         self._spend = spend
         self._checkouts = checkouts
+        self._attachments = AttachmentStore(data_dir)
         self.scratch = data_dir / "packs"
         """For code on its way to or from a worker."""
         shutil.rmtree(self.scratch, ignore_errors=True)
@@ -63,12 +69,27 @@ class WorkerService:
         spec = self._remote_run(machine, run).spec
         await self._mirrors.of(spec.project_id).bundle(pack, spec.commits, has)
 
+    async def messages(self, machine: str, run: str, has: Sequence[str]) -> list[RunMessage]:
+        """A long poll: answers once there is a message that the worker lacks, or else with none."""
+        remote_run, ids = self._remote_run(machine, run), set(has)
+        ended = asyncio.shield(remote_run.outcome)
+        await first_of(remote_run.inbox.wait_besides(ids), ended, timeout=MESSAGE_POLL)
+        return remote_run.inbox.besides(ids)
+
+    def attachment(self, machine: str, run: str, digest: str) -> Path:
+        remote_run = self._remote_run(machine, run)
+        sent = (each for message in remote_run.inbox.messages.values() for each in message.attachments)
+        for attachment in (*remote_run.spec.all_attachments, *sent):
+            if attachment.digest == digest and (path := self._attachments.path(attachment)).exists():
+                return path
+        raise Refusal("not_found", f"Run {run} has no such attachment")
+
     def hear(self, machine: str, run: str, first: int, events: Sequence[RunEvent]) -> None:
         """`first` counts the events sent before these, so that a batch sent twice is heard once."""
         remote_run, scrub = self._remote_run(machine, run), self._secrets.scrub
-        for event in events[max(remote_run.heard - first, 0) :]:
+        for event in events[max(remote_run.events_received - first, 0) :]:
             remote_run.report(event.model_copy(update={"text": scrub(event.text)}))
-        remote_run.heard = max(remote_run.heard, first + len(events))
+        remote_run.events_received = max(remote_run.events_received, first + len(events))
 
     def mirror_for(self, machine: str, run: str) -> GitMirror:
         """Where a Run's commits go, also when they come late."""

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -12,8 +14,9 @@ from dispatch.remote.server_client import ServerClient
 from dispatch.runner.failure import outcome_of
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors, run_ref
+from dispatch.runner.inbox import Inbox
 from dispatch.runner.local import Runner
-from dispatch.runner.spec import Outcome, RunEvent, RunSpec
+from dispatch.runner.spec import Attachment, Outcome, RunEvent, RunSpec
 
 log = structlog.get_logger()
 BATCH_LENGTH = 100_000
@@ -62,10 +65,30 @@ class WorkerRun:
     async def _execute(self, spec: RunSpec) -> Outcome:
         try:
             await self._fetch(spec)
+            await self._fetch_attachments(spec.all_attachments)
             replace_quickly(self._note, spec.model_dump_json().encode())
         except (GitError, OSError) as error:
             return outcome_of(error)
-        return await self._runner.execute(spec, self._report, self.stop)
+        inbox = Inbox()
+        listening = asyncio.create_task(self._listen(inbox))
+        try:
+            return await self._runner.execute(spec, self._report, self.stop, inbox)
+        finally:
+            listening.cancel()
+
+    async def _listen(self, inbox: Inbox) -> None:
+        """Pass on the server's messages. Those that never come stay unheard, and so go to a later Run."""
+        with suppress(Refusal, OSError):
+            while True:
+                for message in await self._server.messages(self._run, list(inbox.messages)):
+                    await self._fetch_attachments(message.attachments)
+                    inbox.put(message)
+
+    async def _fetch_attachments(self, attachments: Iterable[Attachment]) -> None:
+        for attachment in attachments:
+            with suppress(Refusal):  # the agent is told that it is missing
+                content = await self._server.attachment(self._run, attachment)
+                await asyncio.to_thread(self._runner.attachments.put, attachment.name, content)
 
     async def _fetch(self, spec: RunSpec) -> None:
         mirror = self._mirrors.of(spec.project_id)
@@ -88,8 +111,8 @@ class WorkerRun:
         log.info("run ended" if counts else "run ended too late; its work is on a rescue ref", run=self._run)
 
     def _report(self, event: RunEvent) -> None:
-        # While the server is away the transcript gives way, but never the cost or the Thread.
-        if len(self._unsent) < MOST_UNSENT or event.kind in ("cost", "thread"):
+        # While the server is away the transcript gives way, but never what the server keeps account of.
+        if len(self._unsent) < MOST_UNSENT or event.kind in ("cost", "thread", "heard"):
             self._unsent.append(event.model_copy(update={"text": event.text[:BATCH_LENGTH]}))
         if self._telling is None or self._telling.done():
             self._telling = asyncio.create_task(self._tell())

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from dispatch.runner.attachments import AttachmentStore
 from dispatch.runner.environment.cache import EnvironmentCache
 from dispatch.runner.environment.checkout import can_share
 from dispatch.runner.environment.commands import within_time
@@ -22,6 +23,7 @@ from dispatch.runner.folders import Scratch, remove
 from dispatch.runner.gateway.proxy import EgressProxy
 from dispatch.runner.git.checkouts import CheckoutFactory
 from dispatch.runner.git.mirror import GitMirrors
+from dispatch.runner.inbox import Inbox
 from dispatch.runner.machine import Report
 from dispatch.runner.sandbox import confine, view
 from dispatch.runner.sandbox.running import SandboxSpec, open_sandbox
@@ -71,6 +73,7 @@ class Runner:
             overlays=self.overlays,
             proofs=Proofs(data_dir / "environments"),
         )
+        self.attachments = AttachmentStore(data_dir)
         self._cache_mb = cache_mb
         self._workspaces = data_dir / "workspaces"
         self._min_free_mb = min_free_mb
@@ -113,7 +116,9 @@ class Runner:
     def credentials_present(self, credentials: Mapping[str, Secret]) -> frozenset[str]:
         return frozenset(name for name, key in credentials.items() if not (key.env or key.file) or key.read())
 
-    async def execute(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
+    async def execute(
+        self, spec: RunSpec, report: Report, stop: asyncio.Event, inbox: Inbox | None = None
+    ) -> Outcome:
         try:
             if spec.environment.sandbox != "none" and self._no_sandbox:
                 raise RunFailed("sandbox_unavailable", self._no_sandbox.text)
@@ -139,7 +144,9 @@ class Runner:
         finally:
             self._evict(self._cache_mb())
 
-    async def rejoin(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
+    async def rejoin(
+        self, spec: RunSpec, report: Report, stop: asyncio.Event, inbox: Inbox | None = None
+    ) -> Outcome:
         """No agent outlives the server: save what it left, or repeat an Outcome that was reached."""
         try:
             workspace = Workspace(self._workspaces, spec.workspace)
@@ -158,6 +165,7 @@ class Runner:
                 # First, so that a checkout half deleted is never taken for the agent's work.
                 place.note(anchor=None, pending=None)
                 await remove(place.folder)
+            self.attachments.prune()
             self._evict(self._cache_mb())
 
     def _evict(self, room_mb: int) -> None:

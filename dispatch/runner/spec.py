@@ -90,6 +90,23 @@ class EnvironmentSpec(Message):
     services: tuple[str, ...] = ()
 
 
+class Attachment(Message):
+    """A file in the AttachmentStore. The model is shown an image, and told where to read any other file."""
+
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
+    """What the text that it goes with calls it."""
+    digest: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
+class RunMessage(Message):
+    """Words for a Run's agent. A Thread is given each id once, however often it is sent."""
+
+    id: str
+    text: str = ""
+    """Empty where the prompt has the words already, and the sender only wants to know that they arrived."""
+    attachments: tuple[Attachment, ...] = ()
+
+
 class RunSpec(Message):
     run: str
     """The Run's id, safe as a file name and in a git ref."""
@@ -116,6 +133,10 @@ class RunSpec(Message):
     thread: str | None = None
     followup: str = ""
     """What the Thread is told. Where it cannot be resumed, a new one gets `prompt` and then this."""
+    attachments: tuple[Attachment, ...] = ()
+    """Those of `prompt`."""
+    messages: tuple[RunMessage, ...] = ()
+    """What the agent has not heard yet. They follow `prompt` and `followup`."""
     commit_message: str = ""
     """For what the agent leaves uncommitted."""
     author: tuple[str, str] = ("Hostler", "hostler@localhost")
@@ -129,14 +150,19 @@ class RunSpec(Message):
         """Those that a Machine needs before it can begin."""
         return tuple(filter(None, (self.base, self.start, *self.merge, self.setup_commit)))
 
+    @property
+    def all_attachments(self) -> tuple[Attachment, ...]:
+        return self.attachments + tuple(each for message in self.messages for each in message.attachments)
+
 
 class RunEvent(Message):
     """A line of the transcript, with known secrets removed."""
 
-    kind: Literal["step", "prompt", "text", "delta", "tool", "output", "thread", "cost", "preparing"]
+    kind: Literal["step", "prompt", "text", "delta", "tool", "output", "thread", "cost", "preparing", "heard"]
     """`delta` is part of a `text` still to come. `thread` gives the Thread's id once it can be resumed.
 
     `preparing` names what the Environment is busy with, and is empty when that is over.
+    `heard` gives the id of a RunMessage, once the Thread has it.
     """
     text: str = ""
     cost_usd: float = 0
@@ -172,6 +198,8 @@ class Outcome(Message):
     thread: str | None = None
     cost_usd: float = 0
     """This Run's share alone."""
+    heard: tuple[str, ...] = ()
+    """The ids of this Run's messages that the Thread has. Any other came too late, and must be sent again."""
     verified: bool | None = None
     """Whether `verify` passed; None when it was not run."""
     failure: Failure | None = None

@@ -13,6 +13,7 @@ from dispatch.queue.model import Lane, OccupiedSlot, Slot, Start
 from dispatch.runner.failure import INTERRUPTED, failed
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors
+from dispatch.runner.inbox import Inbox
 from dispatch.runner.machine import Machine
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import Outcome, RunEvent, RunSpec
@@ -43,6 +44,8 @@ class LiveRun:
     handed_over: bool = False
     """Its Machine has the RunSpec."""
     stop: asyncio.Event = field(default_factory=asyncio.Event)
+    inbox: Inbox = field(default_factory=Inbox)
+    """Messages for its agent. It is not stored: after a restart, put those that are unheard again."""
     task: asyncio.Task[None] = field(init=False)
 
     async def ended(self) -> None:
@@ -210,13 +213,13 @@ class LiveRuns:
         if machine is None:
             return failed("machine_lost", f"machine {live.run.machine} is gone")
         if live.handed_over:
-            return await machine.rejoin(live.spec, report, live.stop)
+            return await machine.rejoin(live.spec, report, live.stop, live.inbox)
         fetching, _ = await first_of(self._fetch(live), live.stop.wait())
         if live.stop.is_set():
             return INTERRUPTED
         fetching.result()
         live.handed_over = True
-        return await machine.execute(live.spec, report, live.stop)
+        return await machine.execute(live.spec, report, live.stop, live.inbox)
 
     async def _fetch(self, live: LiveRun) -> None:
         spec, frontier = live.spec, self._frontier
@@ -234,7 +237,7 @@ class LiveRuns:
             run.cost_usd = event.cost_usd
             self._db.save(run)
             self._changes.touch()
-        elif event.kind not in ("delta", "preparing"):
+        elif event.kind not in ("delta", "preparing", "heard"):
             self.transcripts.append(run.id, event)
         for observer in self.observers if progressed else ():
             observer.progressed(run)

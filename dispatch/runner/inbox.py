@@ -1,0 +1,28 @@
+"""The messages sent to one live Run."""
+
+import asyncio
+from collections.abc import Collection
+
+from dispatch.runner.spec import RunMessage
+
+
+class Inbox:
+    """Keeps every message, in order, so that a reader that comes back can ask for those it lacks."""
+
+    def __init__(self) -> None:
+        self.messages: dict[str, RunMessage] = {}
+        self._arrived = asyncio.Event()
+
+    def put(self, message: RunMessage) -> None:
+        """Idempotent by the message's id."""
+        self.messages.setdefault(message.id, message)
+        self._arrived.set()
+
+    def besides(self, ids: Collection[str]) -> list[RunMessage]:
+        return [message for message in self.messages.values() if message.id not in ids]
+
+    async def wait_besides(self, ids: Collection[str]) -> list[RunMessage]:
+        while not (messages := self.besides(ids)):
+            self._arrived.clear()
+            await self._arrived.wait()
+        return messages
