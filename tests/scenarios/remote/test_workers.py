@@ -7,6 +7,7 @@ import psutil
 import pytest
 from temporalio.client import Client
 
+from dispatch.remote.version import HEADER, own_version
 from dispatch.store.queries import runs_of
 from tests.model import Hold, Say, Shell, Spend, Work, Write
 from tests.scenarios.dispatch.scene import IN_REVIEW, dispatch, ref, row, said, started, task
@@ -182,10 +183,12 @@ async def test_a_machines_token_opens_only_its_own_live_runs(temporal, world):
     async with working(world, "w1"):
         issue, hold = await held_run(world)
         [run] = runs_of(world.app.db, ref(issue))
-        other = {"authorization": f"Bearer {await machine_token(world, 'w2')}"}
+        other = {"authorization": f"Bearer {await machine_token(world, 'w2')}", HEADER: own_version()}
         for method, path, options in [
             ("GET", "/api/worker/order", {"params": {"run": run.id}}),
             ("POST", "/api/worker/code", {"json": {"run": run.id, "has": []}}),
+            ("POST", "/api/worker/messages", {"json": {"run": run.id, "has": []}}),
+            ("GET", "/api/worker/attachment", {"params": {"run": run.id, "digest": "0" * 64}}),
             ("PUT", "/api/worker/commits", {"params": {"run": run.id}}),
             ("POST", "/api/worker/outcome", {"json": {"run": run.id, "outcome": {"kind": "done"}}}),
         ]:
