@@ -25,6 +25,7 @@ from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.local import Runner
 from dispatch.runner.machine import Machine
 from dispatch.runner.secrets import Secrets
+from dispatch.runs.branches import RunBranchChooser
 from dispatch.runs.checkouts import Checkouts
 from dispatch.runs.housekeeping import Housekeeping
 from dispatch.runs.live import LiveRuns
@@ -69,7 +70,7 @@ from frontier.background import Background, Coalescer
 from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError
 from frontier.hints import Hint
-from frontier.reports import Comment
+from frontier.reports import Comment, RunBranches
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
@@ -142,6 +143,7 @@ class Dispatcher:
         self.tasks = tasks = TaskService(
             db, frontier, settings, self.clock, secrets, notifier, self.runs, checkouts, landings
         )
+        self.branches = RunBranchChooser(settings)
         self.recovery = Recovery(db, self.facts, frontier, mirrors, tasks, checkouts, landings)
         self.issue_sync = IssueSync(frontier, tasks, self.recovery, landings, background)
 
@@ -325,6 +327,9 @@ class Dispatcher:
         if hint.kind not in ("commit", "push"):  # a pull request may be a blocker or a veto too
             await self.frontier.look(hint)
 
+    def branches_for(self, ref: Ref) -> RunBranches:
+        return self.branches.of(ref)
+
     def statuses_changed(self, refs: Collection[Ref]) -> None:
         self.issue_sync.note(refs)
         self.trigger.now()
@@ -401,7 +406,7 @@ class Dispatcher:
 
     def _pushed(self, name: str, branch: str) -> None:
         project = self.frontier.projects().get(name)
-        if project and branch == project.default_branch:
+        if project and branch == self.settings().project(name).base_or(project.default_branch):
             scope = Scope("project", name)
             if (backoff := self.backoffs.current(scope)) and backoff.every_lane:
                 self.backoffs.lift(scope)  # the push may have mended `setup`

@@ -44,6 +44,8 @@ from frontier.settings import (
 LOCAL = "local"
 DEFAULT_FLOCK = "default"
 PATH_GROUPS = (AGENT_FILES, DELETED_TESTS) = ("@agent-files", "@deleted-tests")
+NOT_A_BRANCH = re.compile(r"^(@|HEAD)?$|^[-/]|[/.]$|(^|/)\.|\.lock(/|$)|\.\.|//|@\{|[ ~^:?*[\\]")
+"""What `git check-ref-format --branch` refuses."""
 Activity = Literal["implement", "repair", "review", "intake", "charting", "ticketing"]
 
 
@@ -117,6 +119,13 @@ def _protected_path(text: str) -> str:
     return re.sub(r"^(!?)\./", r"\1/", pattern)
 
 
+def _branch_name(text: str) -> str:
+    name = text.strip().removeprefix("refs/heads/")
+    if not name.isprintable() or len(name) > 250 or NOT_A_BRANCH.search(name):
+        raise ValueError('write the name of a branch, such as "develop"')
+    return name
+
+
 def _address(text: str) -> str:
     host, _, port = text.strip().rpartition(":")
     if not host or not port.isdecimal() or int(port) > 65535:
@@ -132,6 +141,7 @@ Effort = Annotated[Literal["minimal", "low", "medium", "high", "xhigh", "max"], 
 ProjectName = Annotated[Name, StringConstraints(pattern=r"^[\w.-]+/[\w.-]+$")]
 RepositoryPath = Annotated[str, AfterValidator(_repository_path)]
 ProtectedPath = Annotated[str, AfterValidator(_protected_path)]
+BranchName = Annotated[str, AfterValidator(_branch_name)]
 Address = Annotated[str, AfterValidator(_address)]
 
 
@@ -174,6 +184,8 @@ class FleetSettings(Table):
 class Defaults(Table):
     credential: Name = "main"
     """The Credential that new Threads take."""
+    base: BranchName | None = None
+    """The branch that work starts from and lands on. Without it, the default branch."""
     pacing: Pacing = 3
     """The most Outstanding Pull Requests plus live Runs, or `"off"`."""
     landing: Annotated[Literal["review", "merge"], BeforeValidator(fold)] = "review"
@@ -251,6 +263,9 @@ class ProjectSettings(Defaults):
 
     def written_by(self, key: str) -> WrittenBy:
         return "repository" if key in self._from_repository else "operator"
+
+    def base_or(self, default_branch: str) -> str:
+        return self.base or default_branch
 
     def placement(self, flock: str | None, machine: str | None) -> tuple[str, str | None]:
         """A flock or a pin that was asked for replaces both of the Project's."""

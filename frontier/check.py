@@ -81,14 +81,18 @@ class PreselectionCheck:
         )
         if not (seen and run_inputs):
             raise NotFound(404, f"{ref} was deleted or transferred")
+        branches = run_inputs.branches
         return Brief(
             title=seen.issue.title,
             body=seen.body,
             comments=comments,
             delivered=self._delivered(ref, around.deliveries),
-            base_branch=run_inputs.base_branch or watch.default_branch,
-            base_sha=run_inputs.base_sha,
+            base_branch=branches.target or branches.base or run_inputs.default_branch or watch.default_branch,
+            base_sha=run_inputs.target_sha,
             branch_sha=run_inputs.branch_sha,
+            branches=branches,
+            setup_sha=run_inputs.base_sha if branches.target else None,
+            settings_blob=run_inputs.settings_blob,
         )
 
     def _needed(self, ref: Ref) -> dict[Ref, bool]:

@@ -12,7 +12,7 @@ from frontier.github.installation import InstallationClient
 from frontier.github.issues import IssueQueries
 from frontier.github.issues_rest import IssueEndpoints
 from frontier.github.repository import ETagCache, Repository
-from frontier.reports import Project
+from frontier.reports import Project, RunBranches
 from frontier.rules.issue_status import Why
 from frontier.rules.labels import Vocabulary
 from frontier.rules.refs import Ref
@@ -30,6 +30,7 @@ class Projects:
         storage: Storage,
         settings: Callable[[], FrontierSettings],
         on_change: Callable[[], None],
+        branches_for: Callable[[Ref], RunBranches],
     ) -> None:
         self.github = github
         self.settings = settings
@@ -38,6 +39,7 @@ class Projects:
         self._storage = storage
         self._etags = ETagCache()
         self._on_change = on_change
+        self._branches_for = branches_for
         self._faults: dict[str, Why] = {}
         self._unadopted: dict[str, set[int]] = {}
         self._view: dict[str, Project] | None = None
@@ -98,7 +100,7 @@ class Projects:
         return self.github.of(self._installed_on(project))
 
     def issues(self, project: str, urgency: Urgency) -> IssueQueries:
-        return IssueQueries(self._repository(project, urgency))
+        return IssueQueries(self._repository(project, urgency), self._branches_for)
 
     def repository(self, project: str, urgency: Urgency) -> IssueEndpoints:
         return IssueEndpoints(self._repository(project, urgency))

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
+
+SETTINGS_FILE = ".github/hostler.toml"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,16 @@ class Delivered:
     """The description of the pull request that closed it, if any."""
 
 
+class RunBranches(NamedTuple):
+    """The branches whose heads the pre-selection check reads."""
+
+    own: str
+    base: str | None = None
+    """The Project's base. None stands for its default branch."""
+    target: str | None = None
+    """Where the work starts from and its pull request goes. None stands for the base."""
+
+
 @dataclass(frozen=True, slots=True)
 class Brief:
     """What the pre-selection check read, so that a Run starts without asking GitHub again."""
@@ -58,13 +70,22 @@ class Brief:
     delivered: tuple[Delivered, ...]
     """Blockers in the same or a public repository only."""
     base_branch: str
+    """The target of `branches`."""
     base_sha: str | None
-    """None in a repository with no commit."""
+    """None if there is no such branch, as in a repository with no commit."""
     branch_sha: str | None
     """Where the Issue's own branch stands on GitHub, if it exists."""
+    branches: RunBranches
+    setup_sha: str | None
+    """The head of the Project's base, where the target is another branch."""
+    settings_blob: str | None
+    """The object id of the default branch's `.github/hostler.toml`, if it has one."""
 
 
 class Listener(Protocol):
+    def branches_for(self, ref: Ref) -> RunBranches:
+        """Asked when an Issue is about to start."""
+
     def statuses_changed(self, refs: Collection[Ref]) -> None:
         """Also called for an Issue that has no IssueStatus any more."""
 

@@ -55,7 +55,9 @@ class Frontier:
         self._listener = listener
         self._opening = asyncio.Lock()
         clock = background.clock
-        projects = self._projects = Projects(github, storage, settings, listener.projects_changed)
+        projects = self._projects = Projects(
+            github, storage, settings, listener.projects_changed, listener.branches_for
+        )
         cache = self._cache = IssueCache(storage, projects, clock, self._judged)
         ingest = self._ingest = IssueIngest(cache)
         writers = self._writers = Writers(projects, clock)

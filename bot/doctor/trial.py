@@ -1,4 +1,4 @@
-"""A Project's `setup`, services and `verify`, tried on its default branch with no agent."""
+"""A Project's `setup`, services and `verify`, tried on its base with no agent."""
 
 import asyncio
 from collections.abc import Mapping
@@ -33,9 +33,10 @@ async def try_project(
         return [fault("project", refusal.message, "name a repository that the App is installed on")]
     name, mirror = repository.name, mirrors.of(repository.id)
     project = settings.project(name)
+    branch = project.base_or(repository.default_branch)
     try:
         await mirror.fetch(Remote(repository.clone_url, await github.of(name).token()))
-        base = await mirror.resolve(f"refs/heads/{repository.default_branch}")
+        base = await mirror.resolve(f"refs/heads/{branch}")
     except GitHubError as error:
         return [unanswered("project", error)]
     except GitError as error:
@@ -45,7 +46,7 @@ async def try_project(
             )
         ]
     if base is None:
-        return [fault("project", f"{name} has no commit", f"push one to {repository.default_branch}")]
+        return [fault("project", f"{name} has no commit on {branch}", "push one there, or correct `base`")]
     order = RunSpec(
         run="trial",
         kind="trial",
@@ -53,7 +54,7 @@ async def try_project(
         project=name,
         project_id=repository.id,
         branch="hostler/trial",
-        base_branch=repository.default_branch,
+        base_branch=branch,
         base=base,
         environment=environment_of(project),
         timeout=project.timeout,
@@ -65,7 +66,7 @@ async def try_project(
         printed.append(event.text if event.kind == "output" else f"\n{event.text}\n")
 
     outcome = await runner.execute(order, keep, asyncio.Event())
-    return _findings(name, f"{repository.default_branch} at {base[:7]}", project, outcome, "".join(printed))
+    return _findings(name, f"{branch} at {base[:7]}", project, outcome, "".join(printed))
 
 
 def _findings(
@@ -86,6 +87,7 @@ def _findings(
         text = f"{name}, {place}: {but}nothing checks an agent's work"
         findings.append(warning("project", text, f'set verify under {table}, such as verify = "make test"'))
     if hosts := outcome.refused_hosts:
-        remedy = f"to allow that, write under {table}: {allowing_line(project.hosts, hosts, outcome.private_hosts)}"
+        line = allowing_line(project.hosts, hosts, outcome.private_hosts)
+        remedy = f"to allow that, write under {table}: {line}"
         findings.append(warning("project", f"the sandbox refused connections to {', '.join(hosts)}", remedy))
     return findings

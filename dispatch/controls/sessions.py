@@ -6,7 +6,7 @@ from dispatch.controls.base import Actor, IssueLookup, asking_github
 from dispatch.refusal import Refusal
 from dispatch.runs.housekeeping import Housekeeping
 from dispatch.runs.live import LiveRuns
-from dispatch.runs.specs import new_run_id
+from dispatch.runs.specs import missing_base, new_run_id
 from dispatch.scheduler.waiting import WaitingWork
 from dispatch.sessions.confirming import Confirming
 from dispatch.sessions.draft import MOST_ISSUES, read_draft
@@ -160,11 +160,14 @@ class SessionControls:
         return session
 
     async def _base(self, name: str) -> tuple[str, str]:
-        frontier, branch = self._frontier, self._lookup.project(name).default_branch
+        frontier, settings = self._frontier, self._settings().project(name)
+        branch = settings.base_or(self._lookup.project(name).default_branch)
         with asking_github(name):
             tip = await frontier.guarded(
                 name, branches.tip(Repository(frontier.github, ETagCache(), name), branch)
             )
+        if tip is None and settings.base:
+            raise missing_base(branch)
         if tip is None:
             raise Refusal("empty_repository", f"{name} has no commit for the agent to read; push one")
         return branch, tip

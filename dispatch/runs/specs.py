@@ -12,7 +12,7 @@ from dispatch.runner.spec import AgentSpec, EnvironmentSpec, RunSpec
 from dispatch.runs.prompts import followup_for, prompt_for
 from dispatch.settings import Activity, ProjectSettings, Settings, Tuning
 from dispatch.task.model import Task, Thread
-from frontier.reports import Brief, branch_for
+from frontier.reports import Brief
 from frontier.service import Frontier
 
 
@@ -30,6 +30,10 @@ def agent_for(settings: Settings, name: str, activity: Activity) -> AgentSpec:
     tuning = credential.activities.get(activity, Tuning())
     same = {key: value for key, value in credential if key in AgentSpec.model_fields}
     return AgentSpec.model_validate(same | tuning.model_dump(exclude_none=True) | {"credential": name})
+
+
+def missing_base(base: str) -> Refusal:
+    return Refusal("no_base", f'its base "{base}" is no branch of the repository; push it, or correct `base`')
 
 
 def activity_of(task: Task) -> Activity:
@@ -67,6 +71,9 @@ class RunSpecs:
 
     def for_task(self, task: Task, start: Start, brief: Brief, thread: Thread) -> RunSpec:
         """Raises a Refusal when the Project turns out to be unable to run anything."""
+        branches = brief.branches
+        if branches.base and (brief.setup_sha if branches.target else brief.base_sha) is None:
+            raise missing_base(branches.base)
         if brief.base_sha is None:
             raise Refusal("empty_repository", "the repository has no commit; push one")
         try:
@@ -81,9 +88,10 @@ class RunSpecs:
             run=run,
             workspace=task.workspace or f"issue-{task.ref.number}-{run}",
             issue=str(task.ref),
-            branch=branch_for(task.ref),
+            branch=branches.own,
             base_branch=brief.base_branch,
             base=brief.base_sha,
+            setup_commit=brief.setup_sha,
             start=task.head or brief.branch_sha,
             merge=tuple(dict.fromkeys(filter(None, (brief.branch_sha if task.head else None, *task.merge)))),
             prompt=prompt,

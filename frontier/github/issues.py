@@ -4,7 +4,7 @@ An Issue is read either in full, with its body, history and links, or as a summa
 """
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from frontier.github.errors import Gone, Moved, NotFound, Unavailable
 from frontier.github.issues_shapes import IssueComment, Json, Revisions, Snapshot
 from frontier.github.lag import caught_up
 from frontier.github.repository import Repository
-from frontier.reports import branch_for
+from frontier.reports import SETTINGS_FILE, RunBranches
 from frontier.rules.issue import Fate, Issue
 from frontier.rules.labels import Vocabulary
 from frontier.rules.refs import Ref
@@ -27,9 +27,12 @@ class RunInputs(NamedTuple):
     """What a Run needs besides the Issue's own text."""
 
     comments: list[IssueComment]
-    base_branch: str | None
+    branches: RunBranches
+    default_branch: str | None
     base_sha: str | None
+    target_sha: str | None
     branch_sha: str | None
+    settings_blob: str | None
 
 
 class Mention(NamedTuple):
@@ -73,7 +76,8 @@ def patience_at(urgency: Urgency) -> float:
 
 
 class IssueQueries:
-    def __init__(self, repo: Repository) -> None:
+    def __init__(self, repo: Repository, branches_for: Callable[[Ref], RunBranches]) -> None:
+        self._branches_for = branches_for
         self._client = repo.client
         self._project = repo.project
         self._urgency = repo.urgency
@@ -97,8 +101,8 @@ class IssueQueries:
         aliases |= {f"summary{n}": number for n, number in enumerate(in_summary)}
         own_run = run if run and run.project == self._project and run.number in in_full else None
         text = query.issues(len(in_full), len(in_summary), related=bool(run), for_a_run=bool(own_run))
-        branch = {"branch": f"refs/heads/{branch_for(own_run)}"} if own_run else {}
-        found = (await self._query(text, aliases | branch))["repository"]
+        branches = self._branches_for(own_run) if own_run else None
+        found = (await self._query(text, aliases | _run_variables(branches)))["repository"]
         batch = IssueBatch(found["nameWithOwner"].lower())
         missing = {*in_full, *in_summary}
         for alias, number in aliases.items():
@@ -124,8 +128,8 @@ class IssueQueries:
                 batch.summaries.append(found_by_rest)
             else:
                 batch.late.append(Ref(self._project, number))
-        if own_run and found["talk"]:
-            batch.run_inputs = await self._run_inputs(own_run.number, found)
+        if own_run and branches and found["talk"]:
+            batch.run_inputs = await self._run_inputs(own_run.number, branches, found)
         return batch
 
     async def revisions(self, comment_ids: Sequence[str], clock: Clock) -> list[Revisions | None]:
@@ -178,14 +182,18 @@ class IssueQueries:
             if each and not each["closed"]
         }
 
-    async def _run_inputs(self, number: int, found: Json) -> RunInputs:
-        comments, base, branch = found["talk"]["comments"], found["defaultBranchRef"], found["branch"]
+    async def _run_inputs(self, number: int, branches: RunBranches, found: Json) -> RunInputs:
+        comments, default = found["talk"]["comments"], found["defaultBranchRef"]
+        base = found.get("base", default)
         await self._page_back(query.EARLIER_COMMENTS, number, comments, 0)
         return RunInputs(
             comments=[shapes.comment(node) for node in shapes.nodes(comments)],
-            base_branch=base["name"] if base else None,
-            base_sha=base["target"]["oid"] if base else None,
-            branch_sha=branch["target"]["oid"] if branch else None,
+            branches=branches,
+            default_branch=default["name"] if default else None,
+            base_sha=_head(base),
+            target_sha=_head(found.get("target", base)),
+            branch_sha=_head(found["branch"]),
+            settings_blob=found["settings"]["oid"] if found["settings"] else None,
         )
 
     async def _find_missing(self, number: int) -> Issue | None:
@@ -205,6 +213,23 @@ class IssueQueries:
         except NotFound:
             return Issue(ref, Fate.UNREADABLE)
         return None
+
+
+def _run_variables(branches: RunBranches | None) -> dict[str, object]:
+    if branches is None:
+        return {}
+    return {
+        "branch": f"refs/heads/{branches.own}",
+        "base": f"refs/heads/{branches.base}",
+        "hasBase": branches.base is not None,
+        "target": f"refs/heads/{branches.target}",
+        "hasTarget": branches.target is not None,
+        "settings": f"HEAD:{SETTINGS_FILE}",
+    }
+
+
+def _head(ref: Json | None) -> str | None:
+    return ref["target"]["oid"] if ref else None
 
 
 def _only_hides_an_issue(error: Json) -> bool:

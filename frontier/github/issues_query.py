@@ -68,9 +68,16 @@ fragment Full on Issue {
 }""",
 }
 KINDS = "[LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, CLOSED_EVENT, REOPENED_EVENT]"
+RUN_VARIABLES = (
+    ", $branch: String!, $settings: String!"
+    ", $base: String!, $hasBase: Boolean!, $target: String!, $hasTarget: Boolean!"
+)
 FOR_A_RUN = """
 defaultBranchRef { name target { oid } }
 branch: ref(qualifiedName: $branch) { target { oid } }
+base: ref(qualifiedName: $base) @include(if: $hasBase) { target { oid } }
+target: ref(qualifiedName: $target) @include(if: $hasTarget) { target { oid } }
+settings: object(expression: $settings) { oid }
 talk: issueOrPullRequest(number: $full0) { ... on Issue { comments(last: 100) { ...Said } } }
 """
 
@@ -100,7 +107,7 @@ def issues(in_full: int, in_summary: int, *, related: bool, for_a_run: bool) -> 
     ]
     variables = "".join(f", ${alias}: Int!" for alias in fields)
     if for_a_run:
-        return _document(f"{variables}, $branch: String!", "\n".join(lines) + FOR_A_RUN)
+        return _document(variables + RUN_VARIABLES, "\n".join(lines) + FOR_A_RUN)
     return _document(variables, "\n".join(lines))
 
 
