@@ -143,7 +143,7 @@ class Dispatcher:
         self.tasks = tasks = TaskService(
             db, frontier, settings, self.clock, secrets, notifier, self.runs, checkouts, landings
         )
-        self.branches = RunBranchChooser(settings)
+        self.branches = RunBranchChooser(settings, tasks.get)
         self.recovery = Recovery(db, self.facts, frontier, mirrors, tasks, checkouts, landings)
         self.issue_sync = IssueSync(frontier, tasks, self.recovery, landings, background)
 

@@ -27,6 +27,7 @@ from pydantic import (
 from dispatch.runner.gateway.hosts import Host
 from dispatch.runner.scripts import is_file, is_script
 from dispatch.runner.spec import HarnessName, Prices, SandboxMode, Secret, WrittenBy
+from frontier.reports import BRANCH_PREFIX
 from frontier.rules.levels import Level
 from frontier.settings import (
     Duration,
@@ -126,6 +127,20 @@ def _branch_name(text: str) -> str:
     return name
 
 
+def _branch_prefix(text: str) -> str:
+    try:
+        return _branch_name(f"{text.strip()}issue-1").removesuffix("issue-1")
+    except ValueError:
+        raise ValueError('write the start of a branch\'s name, such as "agent/"') from None
+
+
+def _requested_reviewer(text: str) -> str:
+    name = text.strip().removeprefix("@")
+    if not re.fullmatch(r"[\w-]+(\[bot\]|/[\w.-]+)?", name, re.ASCII):
+        raise ValueError('write a login or a team, such as "octocat" or "acme/backend"')
+    return name
+
+
 def _address(text: str) -> str:
     host, _, port = text.strip().rpartition(":")
     if not host or not port.isdecimal() or int(port) > 65535:
@@ -186,6 +201,16 @@ class Defaults(Table):
     """The Credential that new Threads take."""
     base: BranchName | None = None
     """The branch that work starts from and lands on. Without it, the default branch."""
+    branch_prefix: Annotated[str, AfterValidator(_branch_prefix)] = BRANCH_PREFIX
+    """What the names of Hostler's branches start with."""
+    sign_off: bool = False
+    """End each commit's message with the App's `Signed-off-by` line."""
+    draft: bool = False
+    """Open pull requests as drafts."""
+    reviewers: tuple[Annotated[str, AfterValidator(_requested_reviewer)], ...] = ()
+    """Logins, and teams as `org/team`, that are asked for a review besides the approver."""
+    instructions: str = ""
+    """Text that is added to the agent's prompt."""
     pacing: Pacing = 3
     """The most Outstanding Pull Requests plus live Runs, or `"off"`."""
     landing: Annotated[Literal["review", "merge"], BeforeValidator(fold)] = "review"

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
 
+BRANCH_PREFIX = "hostler/"
 SETTINGS_FILE = ".github/hostler.toml"
 
 
@@ -101,5 +102,5 @@ class Listener(Protocol):
         """Called at least once for each comment made since the Project was first watched, in order."""
 
 
-def branch_for(ref: Ref) -> str:
-    return f"hostler/issue-{ref.number}"
+def branch_for(ref: Ref, prefix: str = BRANCH_PREFIX) -> str:
+    return f"{prefix}issue-{ref.number}"

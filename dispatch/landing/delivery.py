@@ -13,7 +13,6 @@ from dispatch.runner.git.mirror import PushRefused
 from frontier.github import branches, pulls
 from frontier.github.errors import Rejected
 from frontier.github.pulls import Pull
-from frontier.reports import branch_for
 from frontier.rules.issue_status import IssueStatus, Why
 
 REFUSED = {
@@ -51,7 +50,7 @@ def follow(handle: LandingHandle, pull: Pull) -> None:
 async def _find(
     access: ProjectAccess, handle: LandingHandle, issue: IssueStatus | None
 ) -> Merged | Blocked | None:
-    branch = branch_for(handle.ref)
+    branch = handle.landing.branch
     found = await access.read(pulls.from_branch(access.repo, branch))
     if not found:
         return Blocked(Why("no_pull_request", f"it was in review, but no pull request comes from {branch}"))
@@ -62,7 +61,7 @@ async def _find(
 async def _publish(
     access: ProjectAccess, handle: LandingHandle, issue: IssueStatus | None, work: Work
 ) -> Merged | Blocked | Repair | None:
-    branch, landing = branch_for(handle.ref), handle.landing
+    branch, landing = handle.landing.branch, handle.landing
     base = landing.base or work.base_branch
     found, tip, base_tip, signed = await asyncio.gather(
         access.read(pulls.from_branch(access.repo, branch)),
@@ -130,7 +129,7 @@ async def _keep(access: ProjectAccess, handle: LandingHandle, work: Work) -> str
 
 
 async def _open(access: ProjectAccess, handle: LandingHandle, work: Work) -> Blocked | None:
-    ref, branch = handle.landing.ref, branch_for(handle.ref)
+    ref, branch = handle.landing.ref, handle.landing.branch
     title = wording.title(ref, access.secrets.scrub(work.title))
     try:
         pull = await pulls.create(

@@ -43,12 +43,13 @@ from frontier.service import Frontier
 PUSHING = Why("delivering", "pushing the work to GitHub")
 
 
-def _fresh(ref: Ref, work: Work, earlier: Landing | None) -> Landing:
+def _fresh(ref: Ref, branch: str, work: Work, earlier: Landing | None) -> Landing:
     # A fresh start builds on the old branch, which may still hold what a force-push dropped from the base.
     tainted = earlier.fork if earlier and earlier.has_reason("base_rewritten") else None
     return Landing(
         ref,
         work.approver,
+        branch=branch,
         turn=earlier.turn if earlier else 0,
         to_ask=(work.approver,) if is_person(work.approver) else (),
         base=work.base_branch,
@@ -89,7 +90,7 @@ class Landings:
         ref, work = task.ref, self._work(task, outcome)
         landing = self._cache.get(ref)
         if not landing or landing.phase.concluded:
-            landing = _fresh(ref, work, landing)
+            landing = _fresh(ref, task.branch or self._branch_for(ref), work, landing)
         self._redirect(
             landing,
             phase=LandingPhase.DELIVERING,
@@ -105,7 +106,10 @@ class Landings:
         """Follow a pull request that this store has never seen."""
         known = self._cache.get(ref)
         if not known or known.phase.concluded:
-            landing = Landing(ref, approver, turn=known.turn if known else 0, requests_lost=owes_a_fix)
+            turn = known.turn if known else 0
+            landing = Landing(
+                ref, approver, branch=self._branch_for(ref), turn=turn, requests_lost=owes_a_fix
+            )
             self._redirect(landing, why=Why("delivering", "looking for its pull request"))
 
     def request_fix(self, ref: Ref, by: str, text: str) -> None:
@@ -154,7 +158,7 @@ class Landings:
             branch = (await access.read(pulls.read(access.repo, pull.number))).branch if access else None
             if digits := re.search(r"\d+$", branch or ""):
                 ref = Ref(pull.project, int(digits[0]))
-                return ref if branch_for(ref) == branch else None
+                return ref if self._branch_for(ref) == branch else None
         return None
 
     def outstanding(self, project: str) -> Mapping[str, int | None]:
@@ -179,13 +183,16 @@ class Landings:
     def merging_stopped(self) -> dict[str, list[Why]]:
         return stops(self._cache.store.merges())
 
+    def _branch_for(self, ref: Ref) -> str:
+        return branch_for(ref, self._settings().project(ref.project).branch_prefix)
+
     def _work(self, task: Task, outcome: Outcome) -> Work:
         runs = [run for run in runs_of(self._db, task.ref) if run.workspace == task.workspace]
         return Work(
             head=task.head or "",
             title=self._secrets.scrub(outcome.title or task.title),
             text=self._secrets.scrub(outcome.text),
-            base_branch=runs[-1].base_branch,
+            base_branch=task.target or runs[-1].base_branch,
             base_sha=task.base,
             approver=task.approver,
             verified=outcome.verified,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from dispatch.runner.spec import InspectionFinding
 from dispatch.task.events import TaskEvent
 from dispatch.wording import is_person
 from frontier.rules.issue_status import Why
@@ -35,7 +36,29 @@ class Work:
     private_hosts: tuple[str, ...] = ()
     """Those of them that were refused only for their address."""
     base_sha: str | None = None
-    """The base commit that the first Run started from."""
+    """The commit of `base_branch`, which is the Task's target, that the work is built on."""
+    retitles: bool = False
+    """The agent gave `title`, so it replaces an open pull request's, as `text` does its description."""
+    findings: tuple[InspectionFinding, ...] = ()
+    """What was left out of the commit. While there is any, a person merges."""
+    fails_on_target: bool = False
+    """`verify` is a found command, and fails without the work too."""
+
+
+@dataclass(frozen=True, slots=True)
+class MergeVerification:
+    """What `verify` says of the branch merged with its target."""
+
+    head: str
+    """The branch's commit. Where the merge was pushed, that merge."""
+    target: str
+    passed: bool | None = None
+    """None where the Project has no `verify`, or there are conflicts."""
+    command: str | None = None
+    complaint: str = ""
+    """How `verify` failed."""
+    fails_on_target: bool = False
+    conflicts: tuple[str, ...] = ()
 
 
 class LandingPhase(StrEnum):
@@ -73,6 +96,8 @@ class Landing:
     phase: LandingPhase = LandingPhase.DELIVERING
     turn: int = 0
     """Rises whenever the Landing is redirected, so that a look begun earlier changes nothing."""
+    branch: str = ""
+    """The Task's own branch."""
     work: Work | None = None
     """None when the pull request was found by a new store."""
     pushed: bool = False
@@ -86,6 +111,11 @@ class Landing:
     """Where the branch stood after the last delivery."""
     exact: bool = False
     """`delivered` holds the files of `work` and nothing else."""
+    reverified: MergeVerification | None = None
+    """The latest result of `verify` with no agent."""
+    written: tuple[str, str] | None = None
+    """Digests of the title and the description as Hostler last wrote them."""
+    push_timeouts: int = 0
     replaced: tuple[str, float] | None = None
     """The head that Hostler has just moved on from, and when: the pull request shows it a while longer."""
     base: str | None = None
@@ -127,7 +157,24 @@ class Landing:
 
     @property
     def verified(self) -> bool | None:
+        """Whether `verify` passed on the head, by itself or merged with some commit of the target."""
+        if self.reverified and self.reverified.head == self.head and not self.reverified.conflicts:
+            return self.reverified.passed
         return self.work.verified if self.work and self.exact and self.head == self.delivered else None
+
+    @property
+    def verification(self) -> MergeVerification | None:
+        """The result for the head and the target as they stand. None if `verify` must run to know it."""
+        latest, work = self.reverified, self.work
+        if latest and (latest.head, latest.target) == (self.head, self.base_tip):
+            return latest
+        if not (work and self.exact and self.head and self.head == self.delivered):
+            return None
+        if not self.base_tip or self.fork != self.base_tip:
+            return None
+        return MergeVerification(
+            self.head, self.base_tip, work.verified, work.verify_command, fails_on_target=work.fails_on_target
+        )
 
     @property
     def owes_a_fix(self) -> bool:

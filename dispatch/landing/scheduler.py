@@ -22,7 +22,6 @@ from frontier.github import branches
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.github.repository import ETagCache, Repository
-from frontier.reports import branch_for
 from frontier.rules.issue_status import EndedBy, Why
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
@@ -81,7 +80,7 @@ class LandingScheduler:
 
     def pushed(self, project: str, branch: str) -> None:
         for landing in self._cache.of(project):
-            if branch in (landing.base, branch_for(landing.ref)):
+            if branch in (landing.base, landing.branch):
                 self.poke(landing.ref)
 
     def access(self, name: str) -> ProjectAccess | None:

@@ -6,6 +6,7 @@ from dispatch.landing.model import Landing, Merge
 from dispatch.store.database import Database
 from dispatch.store.landings import LandingRow, MergeRow
 from dispatch.store.ledger import MergeRecord, spent_on
+from frontier.reports import branch_for
 from frontier.rules.refs import Ref
 
 LANDING = TypeAdapter(Landing)
@@ -57,4 +58,5 @@ class LandingStore:
 
 
 def _landing(row: LandingRow) -> Landing:
-    return LANDING.validate_python(row.facts | {"ref": (row.project, row.number)})
+    ref = Ref(row.project, row.number)
+    return LANDING.validate_python({"branch": branch_for(ref)} | row.facts | {"ref": ref})

@@ -12,6 +12,20 @@ Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 SandboxMode = Literal["auto", "none"]
 WrittenBy = Literal["operator", "repository"]
 CommandSource = Literal[WrittenBy, "found"]
+FindingKind = Literal[
+    "stash",
+    "branch",
+    "detached",
+    "worktree",
+    "submodule",
+    "ignored",
+    "made_by_setup",
+    "nested",
+    "too_large",
+    "lfs",
+    "workflow",
+    "hook",
+]
 FailureCode = Literal[
     # The Credential cannot serve.
     "usage_limit",
@@ -107,11 +121,32 @@ class RunMessage(Message):
     attachments: tuple[Attachment, ...] = ()
 
 
+class InspectionFinding(Message):
+    """Something in a checkout that the commit cannot hold, or a hook that objects to the commit."""
+
+    kind: FindingKind
+    name: str = ""
+    """The stash, branch, commit, folder or hook."""
+    paths: tuple[str, ...] = ()
+    kept: Sha | None = None
+    """A commit in the mirror that adds the left-out work to the Run's."""
+    output: str = ""
+    """What a hook printed, or a workflow's patch."""
+
+    @property
+    def key(self) -> str:
+        """The same for a finding that is made again."""
+        return " ".join((self.kind, self.name, *self.paths))
+
+
 class RunSpec(Message):
     run: str
     """The Run's id, safe as a file name and in a git ref."""
-    kind: Literal["work", "turn", "trial"] = "work"
-    """A `turn` only reads and replies. A `trial` runs `setup` and `verify` with no agent."""
+    kind: Literal["work", "turn", "trial", "verify"] = "work"
+    """A `turn` only reads and replies. A `trial` runs `setup` and `verify` with no agent.
+
+    A `verify` has no agent and keeps no checkout: it runs that command on `start`.
+    """
     workspace: str
     """Names the checkout and the agent's home, which outlive the Run. Safe as a file name."""
     project: str
@@ -121,11 +156,15 @@ class RunSpec(Message):
     branch: str
     base_branch: str
     base: str
-    """The default branch's head."""
+    """The head of `base_branch`, which is the target."""
     setup_commit: str | None = None
     """The head of the Project's base, on which `setup` runs, where `base` is another branch's."""
     start: str | None = None
     """Saved commits, from which a Machine with no checkout starts in place of `base`."""
+    fork: str | None = None
+    """The target's commit that `start` was built on."""
+    pushed: str | None = None
+    """The tip of the branch, if it has an open pull request."""
     merge: tuple[str, ...] = ()
     """Commits to merge in first. Conflicts are left for the agent, and named in its prompt."""
     prompt: str = ""
@@ -138,7 +177,11 @@ class RunSpec(Message):
     messages: tuple[RunMessage, ...] = ()
     """What the agent has not heard yet. They follow `prompt` and `followup`."""
     commit_message: str = ""
-    """For what the agent leaves uncommitted."""
+    """For a commit that the agent gives no name."""
+    sign_off: bool = False
+    may_push_workflows: bool = True
+    findings: tuple[InspectionFinding, ...] = ()
+    """What earlier Runs left out of `start`."""
     author: tuple[str, str] = ("Hostler", "hostler@localhost")
     agent: AgentSpec | None = None
     environment: EnvironmentSpec = EnvironmentSpec()
@@ -148,7 +191,12 @@ class RunSpec(Message):
     @property
     def commits(self) -> tuple[str, ...]:
         """Those that a Machine needs before it can begin."""
-        return tuple(filter(None, (self.base, self.start, *self.merge, self.setup_commit)))
+        return tuple(filter(None, (self.base, self.start, self.pushed, *self.merge, self.setup_commit)))
+
+    @property
+    def number(self) -> int | None:
+        """The Issue's."""
+        return int(self.issue.rpartition("#")[2]) if "#" in self.issue else None
 
     @property
     def all_attachments(self) -> tuple[Attachment, ...]:
@@ -190,7 +238,11 @@ class EnvironmentReport(Message):
 class Outcome(Message):
     kind: Literal["done", "question", "failed", "interrupted"]
     head: Sha | None = None
-    """The work so far, now in the server's mirror; None when it adds nothing to the base."""
+    """The work so far, now in the server's mirror; None when there is nothing to push."""
+    fork: Sha | None = None
+    """The newest commit of the target branch that the work holds."""
+    findings: tuple[InspectionFinding, ...] = ()
+    """What the inspection still objects to."""
     title: str = ""
     """The agent's title for the pull request, if it gave one."""
     text: str = ""
@@ -202,8 +254,16 @@ class Outcome(Message):
     """The ids of this Run's messages that the Thread has. Any other came too late, and must be sent again."""
     verified: bool | None = None
     """Whether `verify` passed; None when it was not run."""
+    verify_command: str | None = None
+    fails_on_target: bool = False
+    """`verify` is a found command, and fails without the work too."""
     failure: Failure | None = None
     environment: EnvironmentReport | None = None
     refused_hosts: tuple[str, ...] = ()
     private_hosts: tuple[str, ...] = ()
     """Those of `refused_hosts` that `private_downloads` would allow."""
+
+    @property
+    def commits(self) -> tuple[str, ...]:
+        """Those that the server's mirror must have."""
+        return tuple(filter(None, (self.head, *(each.kept for each in self.findings))))

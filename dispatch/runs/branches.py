@@ -3,13 +3,18 @@
 from collections.abc import Callable
 
 from dispatch.settings import Settings
+from dispatch.task.model import Task
 from frontier.reports import RunBranches, branch_for
 from frontier.rules.refs import Ref
 
 
 class RunBranchChooser:
-    def __init__(self, settings: Callable[[], Settings]) -> None:
+    def __init__(self, settings: Callable[[], Settings], task_of: Callable[[Ref], Task | None]) -> None:
+        self._task_of = task_of
         self._settings = settings
 
     def of(self, ref: Ref) -> RunBranches:
-        return RunBranches(own=branch_for(ref), base=self._settings().project(ref.project).base)
+        project, task = self._settings().project(ref.project), self._task_of(ref)
+        # A pull request cannot change its branch, so only new work takes a new prefix.
+        own = task.branch if task and task.delivered else None
+        return RunBranches(own=own or branch_for(ref, project.branch_prefix), base=project.base)

@@ -12,7 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from dispatch.runner.harness.message import CONVENTION
 from dispatch.settings import ProjectSettings
 from dispatch.task.model import Heard, Task
-from frontier.reports import Brief, Comment, branch_for
+from frontier.reports import Brief, Comment
 from frontier.rules.markdown import legible, visible
 
 TEMPLATE = files("dispatch.runs").joinpath("prompt.md.jinja").read_text(encoding="utf-8")
@@ -38,7 +38,7 @@ def prompt_for(task: Task, brief: Brief, project: ProjectSettings) -> str:
     return _compile(source).render(
         issue=str(task.ref),
         project=task.ref.project,
-        branch=branch_for(task.ref),
+        branch=brief.branches.own,
         title=legible(brief.title),
         body=visible(brief.body),
         comments=_said(brief.comments),
