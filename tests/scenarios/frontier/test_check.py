@@ -12,7 +12,7 @@ async def pick(world):
     """Turns Auto-dispatch on with no sweep, so that only the pre-selection check can see what changed."""
     await world.configure(fleet={"auto_dispatch": True}, settle=False)
     world.dispatcher.reload_config()
-    world.dispatcher.rearm()
+    world.dispatcher.trigger.now()
     await world.settle()
 
 

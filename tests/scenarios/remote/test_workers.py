@@ -64,11 +64,11 @@ async def test_the_issue_of_a_killed_or_frozen_worker_is_finished_elsewhere_once
     await until_connected(world, *fleet)
 
     issue, _ = await held_run(world)
-    killed = task(world, issue).home
+    killed = task(world, issue).thread_machine
     agent = fleet[killed].descendants()
     await fleet[killed].kill()
     await in_review(world, issue)
-    assert task(world, issue).home != killed
+    assert task(world, issue).thread_machine != killed
     assert killed not in await connected(world)
     assert [each for each in agent if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []
 
@@ -80,7 +80,7 @@ async def test_the_issue_of_a_killed_or_frozen_worker_is_finished_elsewhere_once
 
     await world.configure(machines={killed: {"max_agents": 0}})
     issue, hold = await held_run(world, Write("late.txt", "late"), Say("Title: Too late\n\nDone."))
-    frozen = fleet[task(world, issue).home]
+    frozen = fleet[task(world, issue).thread_machine]
     frozen.process.send_signal(signal.SIGSTOP)
     await in_review(world, issue)
     head = issue.pull_request.head_sha
@@ -215,4 +215,4 @@ async def test_an_entry_fits_only_a_machine_that_has_its_key_and_tags(temporal, 
         keyless, tagged = await world.approve(repo="acme/lib"), await world.open_issue()
         await dispatch(world, tagged, tags=("gpu",), machine="w1", now=True)
         assert row(world, keyless)["why"] == "machine w1 has no key for credential other"
-        assert (tagged.labels, task(world, tagged).home) == (IN_REVIEW, "w1")
+        assert (tagged.labels, task(world, tagged).thread_machine) == (IN_REVIEW, "w1")
