@@ -118,7 +118,9 @@ def _details(known: Details | None, seen: Snapshot, links: Links, evidence: Evid
     ledger = brought_up_to_date(
         known.ledger if known else None, history, evidence.writers, evidence.hostler, recalled.grant
     )
-    before = known or Details(Ledger(), seen.created, NONE, was_plan=recalled.plan)
+    before = known or Details(
+        Ledger(), seen.created, NONE, was_plan=recalled.plan, plan_branch=recalled.plan_branch
+    )
     by_writer = before.by_writer
     if links.blocks and by_writer is None:
         by_writer = history.author in evidence.writers

@@ -91,6 +91,7 @@ class Reader:
         keep: bool = True,
         run: Ref | None = None,
         parse_all: bool = False,
+        every_mention: bool = False,
     ) -> tuple[set[Ref], IssueBatch]:
         """Read Issues of one Project into the cache. Returns those that were judged again, and what was read.
 
@@ -104,7 +105,8 @@ class Reader:
         queries = deque(_queries(full, summarised))
         while queries:
             (some, others), ticket = queries.popleft(), self._ingest.ticket()
-            batch = await self._projects.guarded(project, self._read(project, some, others, urgency, run))
+            reading = self._read(project, some, others, urgency, run, every_mention)
+            batch = await self._projects.guarded(project, reading)
             if batch is None:
                 queries.extendleft(reversed(_halves(some, others)))
                 continue
@@ -112,8 +114,8 @@ class Reader:
                 project, self._take(batch, ticket, urgency, keep, parse_all)
             )
             whole.related.add(batch.related)
-            if batch.run_inputs:
-                whole.run_inputs, whole.snapshots = batch.run_inputs, batch.snapshots
+            whole.run_inputs = whole.run_inputs or batch.run_inputs
+            whole.snapshots += batch.snapshots if run else []
         return judged, whole
 
     async def insist(
@@ -166,6 +168,7 @@ class Reader:
         summarised: list[int],
         urgency: Urgency,
         run: Ref | None,
+        every_mention: bool,
     ) -> IssueBatch | None:
         """None if it must be asked in parts."""
         since = {ref.number: self._ledger(ref).events.at for ref in full}
@@ -174,7 +177,7 @@ class Reader:
         try:
             batch = await caught_up(
                 # The cache knows the older mentions, except those from a Project that it has not read.
-                partial(read, every_mention=bool(run) and self._projects.has_unread()),
+                partial(read, every_mention=every_mention or (bool(run) and self._projects.has_unread())),
                 lambda batch: bool(batch.late) or any(map(self._ingest.is_behind, batch.snapshots)),
                 self._clock,
             )

@@ -15,6 +15,8 @@ from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError, NotFound, Unavailable
 from frontier.hints import Hint
 from frontier.ingest import IssueIngest
+from frontier.plan_cache import PlanCache
+from frontier.plan_survey import PlanSurvey
 from frontier.projects import Projects
 from frontier.publish.comments import CommentPublisher
 from frontier.publish.labels import LabelPublisher
@@ -66,6 +68,7 @@ class Frontier:
         self._labels = LabelPublisher(projects, cache, ingest, publisher, background)
         refresher = RefreshBatcher(ingest, reader, background)
         self._check = PreselectionCheck(projects, cache, reader, writers, refresher, background)
+        self.plans = PlanCache(cache, reader, publisher, PlanSurvey(projects, cache, reader, writers), clock)
         self._finished_plans: Coalescer[Ref] = Coalescer(background, "finish plan", self._hand_over)
         self._discovery = Discovery(projects, cache, publisher, storage, clock)
         comments = Comments(projects, writers, listener, clock)

@@ -53,6 +53,8 @@ class CommentState:
     ref: Ref
     part: str = ""
     """Dispatch's part of the status comment."""
+    children: str = ""
+    """A plan's table of its children, which ends the status comment."""
     wanted: bool = False
     """Whether a status comment is worth creating."""
     comment: int | None = None

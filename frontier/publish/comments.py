@@ -47,6 +47,12 @@ class CommentPublisher:
         self._save(voice)
         self.consider(ref, urgent=True)
 
+    def set_children(self, ref: Ref, table: str) -> None:
+        if (voice := self._voice(ref)).children != table:
+            voice.children, voice.wanted = table, voice.wanted or bool(table)
+            self._save(voice)
+            self.consider(ref, urgent=False)
+
     def want(self, ref: Ref, urgent: bool) -> None:
         if not (voice := self._voice(ref)).wanted:
             voice.wanted = True
@@ -117,7 +123,12 @@ class CommentPublisher:
         details = issue.details
         # Nothing else on GitHub would tell a new store who approved it by command.
         granted = bool(issue_status.approval and details and details.ledger.granted)
-        return granted or issue_status.held is UNPROVEN or status.is_unusual(issue_status)
+        return (
+            granted
+            or issue_status.lands_together
+            or issue_status.held is UNPROVEN
+            or status.is_unusual(issue_status)
+        )
 
     def _new_status(self, ref: Ref) -> str | None:
         """The body that the status comment should have, if that calls for a write."""
@@ -129,7 +140,7 @@ class CommentPublisher:
         if not watch or not (wanted or may_exist) or (issue and issue.fate in VANISHED):
             return None
         if not watch.released and details:
-            body = self._body(ref, voice.part)
+            body = self._body(ref, voice.part, voice.children)
         elif voice.part:
             body = status.status_body(Recalled(part=voice.part), "")
         else:
@@ -137,16 +148,17 @@ class CommentPublisher:
         outdated = body and (status.digest(body) != voice.shown or (wanted and voice.comment is None))
         return body if outdated else None
 
-    def _body(self, ref: Ref, part: str) -> str | None:
+    def _body(self, ref: Ref, part: str, children: str) -> str | None:
         issue_status, details = self._cache.conclusion(ref), self._cache.details(ref)
         if not (issue_status and details) or issue_status.held is READING:
             return None
         verdict, ready = self._cache.graph.verdicts.get(ref), self._projects.settings().labels.ready
         grant = issue_status.approval if details.ledger.granted else None
         plan = bool(issue_status.approval and verdict and verdict.children)
-        return status.status_body(
-            Recalled(grant, plan, part), status.situation(issue_status, verdict, ready, not part)
+        situation = "\n\n".join(
+            filter(None, [status.situation(issue_status, verdict, ready, not part), children])
         )
+        return status.status_body(Recalled(grant, plan, part, details.plan_branch), situation)
 
     async def _own_comments(self, ref: Ref, urgency: Urgency) -> list[ListedComment]:
         repository = self._projects.repository(ref.project, urgency)

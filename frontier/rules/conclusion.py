@@ -16,7 +16,7 @@ from frontier.rules.labels import (
     level_of,
     state_of,
 )
-from frontier.rules.readiness import READING, Readiness
+from frontier.rules.readiness import READING, Known, Readiness
 
 CLOSED = Why("closed", "the Issue is closed")
 UNADOPTED = Why(
@@ -50,7 +50,7 @@ def standing_of(issue: Issue, details: Details, graph: DependencyGraph, project_
         approval=approval,
         state=_state(details, approval, held, dormant) if issue.open else None,
         held=held,
-        veto=_veto(issue, details, verdict, approval) if verdict else None,
+        veto=_veto(issue, details, verdict, graph.known) if verdict else None,
         on_hold=bool(verdict and verdict.hold_from) or Label.HOLD in ledger.modifiers,
         ready_since=max(ledger.approved_at, details.freed_at),
         next=Label.NEXT in ledger.modifiers or Label.NEXT in inherited,
@@ -58,6 +58,9 @@ def standing_of(issue: Issue, details: Details, graph: DependencyGraph, project_
         inherited_level=level_of(inherited),
         blockers=tuple(blocker.ref for blocker in verdict.blockers) if verdict else (),
         parent=issue.parent,
+        children=verdict.children if verdict else (),
+        together=verdict.together if verdict else None,
+        left=verdict.left if verdict else (),
     )
 
 
@@ -94,13 +97,18 @@ def _left_over(details: Details) -> Label:
     return AGENTS | details.ledger.showing
 
 
-def _veto(issue: Issue, details: Details, verdict: Readiness, approval: Approval | None) -> Why | None:
+def _veto(issue: Issue, details: Details, verdict: Readiness, known: Known) -> Why | None:
     if verdict.hold_from == issue.ref:
         return Why("hold", "it is on hold", EndedBy.WRITER)
     if verdict.hold_from:
         return naming(
             "plan_hold", "its plan {} is on hold", [verdict.hold_from], issue.ref.project, EndedBy.WRITER
         )
+    plan = verdict.together.plan if verdict.together else issue.ref
+    if plan != issue.ref and not known.approval(known.issues[plan]):
+        text = f"it lands with its plan #{plan.number}, which has stopped; `/retry` there goes on"
+        return Why("plan_stopped", text, EndedBy.WRITER)
+    approval = known.approval(issue)
     approver = approval.by.lower() if approval else ""
     if others := [f"`{login}`" for login in details.assignees if login.lower() != approver]:
         return Why("assigned", f"it is assigned to {', '.join(others)}", EndedBy.WRITER)

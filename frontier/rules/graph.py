@@ -125,7 +125,7 @@ class DependencyGraph:
 
 
 def _waits(verdict: Readiness | None) -> tuple[Ref, ...]:
-    return verdict.waits_for if verdict else ()
+    return verdict.waits_for + verdict.waits_through_plans if verdict else ()
 
 
 def _cycle(members: list[Ref]) -> Why:

@@ -48,6 +48,10 @@ class Details:
     """Other people's open pull requests that close it."""
     was_plan: bool = False
     """Its status comment told a new store so. Closed children that named it cannot be found again."""
+    plan_branch: str = ""
+    """Set on a plan that lands together: the branch that its children's work goes into."""
+    merged_into: str = ""
+    """The plan's branch that holds its work."""
     waiting: bool = False
     freed_at: float = 0
 

@@ -10,6 +10,8 @@ from frontier.rules.refs import Ref
 from frontier.wording import first_few
 
 MOST_NAMED = 5
+TOGETHER = "together"
+"""The code of the hold on a plan that lands together."""
 
 
 class State(StrEnum):
@@ -80,6 +82,13 @@ class Approval:
     at: float
 
 
+class Together(NamedTuple):
+    """A plan that lands together, and its branch."""
+
+    plan: Ref
+    branch: str
+
+
 @dataclass(frozen=True, slots=True)
 class IssueStatus:
     ref: Ref
@@ -106,3 +115,23 @@ class IssueStatus:
     blockers: tuple[Ref, ...]
     """All of them, closed ones too."""
     parent: Ref | None
+    children: tuple[Ref, ...] = ()
+    together: Together | None = None
+    """The plan whose branch its work goes into. For such a plan, the plan itself."""
+    left: tuple[Ref, ...] = ()
+    """For a plan that lands together: the children that its pull request still waits for."""
+
+    @property
+    def lands_together(self) -> bool:
+        """Whether it is the plan that owns the branch."""
+        return self.together is not None and self.together.plan == self.ref
+
+    @property
+    def joins(self) -> Together | None:
+        """The plan that it lands with, unless it is that plan."""
+        return None if self.lands_together else self.together
+
+    @property
+    def work_held(self) -> Why | None:
+        """`held`, except that being a plan does not hold the plan's own pull request."""
+        return None if self.lands_together and self.held and self.held.code == TOGETHER else self.held

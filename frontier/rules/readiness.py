@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from frontier.rules.issue import Details, Fate, Issue
-from frontier.rules.issue_status import Approval, EndedBy, Why, naming
+from frontier.rules.issue_status import TOGETHER, Approval, EndedBy, State, Together, Why, naming
 from frontier.rules.labels import Label
+from frontier.rules.plans import DEEPEST_PLAN, PlanTree
 from frontier.rules.refs import Ref
 
 MOST_BLOCKERS = 200
-DEEPEST_PLAN = 32
 READING = Why("reading", "its blockers are being read")
 FINISHED = Why("plan_finished", "it is a plan, and all its children are done", EndedBy.WRITER)
 DEAD_ENDS = {
@@ -53,6 +53,8 @@ class Blocker(NamedTuple):
     source: str
     fate: Fate | None
     """None while it is unread or GitHub does not answer."""
+    in_plan: bool = False
+    """It is open, and counts as done because its work is on the plan's branch."""
 
 
 class Readiness(NamedTuple):
@@ -71,6 +73,11 @@ class Readiness(NamedTuple):
     """Every other Issue that was consulted."""
     unread: Mapping[Ref, bool] | None
     """What must be read before there is a verdict, and whether in full."""
+    together: Together | None = None
+    left: tuple[Ref, ...] = ()
+    """For a plan that lands together: the children that its pull request still waits for."""
+    waits_through_plans: tuple[Ref, ...] = ()
+    """What is left of the plans that its blockers land with. It waits for those too."""
 
 
 def judge(issue: Issue, details: Details, known: Known) -> Readiness:
@@ -85,18 +92,25 @@ class _Inquiry:
         self._consulted: set[Ref] = set()
         self._unread: dict[Ref, bool] = {}
         self._doubts: list[Why] = []
+        self._tree = PlanTree(self._get, known.named_children, known.watched)
+        self._together = self._tree.together(issue.ref)
 
     def verdict(self) -> Readiness:
         issue, known = self._issue, self._known
         line = {issue.ref: self._details} | self._plans()
         blockers = self._blockers(line)
-        children = sorted({*self._details.children, *known.named_children.get(issue.ref, ())})
-        open_children = [child for child in children if self._follow(child)[1] in (Fate.OPEN, None)]
+        children, together = self._tree.children(issue.ref), self._together
+        open_children = [
+            child
+            for child in children
+            if self._follow(child)[1] in (Fate.OPEN, None) and not self._is_in(child)
+        ]
+        left = self._tree.left(together) if together and together.plan == issue.ref else None
         open_blockers = [blocker.ref for blocker in blockers if blocker.fate is Fate.OPEN]
         rival_pulls = [pull for pull in self._details.pulls if self._follow(pull)[1] is Fate.OPEN]
         approved = known.approval(issue)
         return Readiness(
-            held=self._held(blockers, children, open_children),
+            held=self._held(blockers, children, open_children, left),
             blockers=tuple(blockers),
             children=tuple(children),
             waits_for=(*open_blockers, *open_children),
@@ -104,20 +118,41 @@ class _Inquiry:
             hold_from=next((ref for ref, each in line.items() if Label.HOLD in each.ledger.modifiers), None),
             rival_pulls=tuple(rival_pulls),
             plans=tuple(line)[1:],
+            together=together,
+            left=tuple(left or ()),
+            waits_through_plans=self._through_plans(open_blockers),
             rests_on=tuple(self._consulted - {issue.ref}),
             unread=self._unread if approved and self._unread else None,
         )
 
-    def _held(self, blockers: Sequence[Blocker], children: list[Ref], open_children: list[Ref]) -> Why | None:
+    def _held(
+        self,
+        blockers: Sequence[Blocker],
+        children: list[Ref],
+        open_children: list[Ref],
+        left: list[Ref] | None,
+    ) -> Why | None:
         if self._unread:
             return READING
         if self._doubts:
             return self._doubts[0]
-        if left := len(open_children) + self._details.hidden_children:
-            which = "{}" if open_children else f"{left} that the App may not see"
+        if left is not None:
+            return self._blocked(blockers) or self._landing_together(left, open_children)
+        if count := len(open_children) + self._details.hidden_children:
+            which = "{}" if open_children else f"{count} that the App may not see"
             return self._naming("plan", f"it is a plan, and waits for its children: {which}", open_children)
+        if children and self._together:
+            return self._naming("plan", "its children are in, and it lands with {}", [self._together.plan])
         if children or self._details.was_plan:
             return FINISHED
+        return self._blocked(blockers)
+
+    def _landing_together(self, left: list[Ref], open_children: list[Ref]) -> Why:
+        if left or open_children:
+            return self._naming(TOGETHER, "it lands together, and waits for {}", left or open_children)
+        return Why(TOGETHER, "it lands together, and all its children are in")
+
+    def _blocked(self, blockers: Sequence[Blocker]) -> Why | None:
         for blocker in blockers:
             if blocker.fate is None:
                 return self._naming("unreadable", "its blocker {} cannot be read just now", [blocker.ref])
@@ -125,7 +160,29 @@ class _Inquiry:
                 text = f"its blocker {{}} {DEAD_ENDS[blocker.fate]}; remove that dependency to go on"
                 return self._naming(blocker.fate.value, text, [blocker.ref], EndedBy.WRITER)
         waiting = [blocker.ref for blocker in blockers if blocker.fate is Fate.OPEN]
-        return self._naming("blocked", "blocked by {}", waiting) if waiting else None
+        return self._naming("blocked", "blocked by {}" + self._way_on(waiting), waiting) if waiting else None
+
+    def _way_on(self, waiting: list[Ref]) -> str:
+        """Offer `together` where only the merges of Hostler's own pull requests in its plan are awaited."""
+        project, tree = self._issue.ref.project, self._tree
+        in_review = (
+            ref.project == project and issue.details and issue.details.ledger.claim is State.IN_REVIEW
+            for ref in waiting
+            if (issue := self._known.issues[ref])
+        )
+        if self._together or not self._issue.parent or not all(in_review):
+            return ""
+        for plan in reversed(tree.ancestors(self._issue.ref)):
+            if plan.ref.project == project and all(self._lies_within(ref, plan.ref) for ref in waiting):
+                return f"; `/dispatch together` on #{plan.ref.number} goes on without waiting for a merge"
+        return ""
+
+    def _is_in(self, ref: Ref) -> bool:
+        return self._together is not None and self._tree.is_in(ref, self._together)
+
+    def _through_plans(self, open_blockers: list[Ref]) -> tuple[Ref, ...]:
+        plans = {self._tree.together(ref) for ref in open_blockers} - {self._together}
+        return tuple(sorted({ref for plan in plans if plan for ref in self._tree.left(plan)}))
 
     def _naming(self, code: str, words: str, refs: list[Ref], ended_by: EndedBy = EndedBy.HOSTLER) -> Why:
         return naming(code, words, refs, self._issue.ref.project, ended_by)
@@ -188,7 +245,9 @@ class _Inquiry:
             ref, fate = self._follow(named)
             # A duplicate of the Issue itself is nothing to wait for.
             if ref != self._issue.ref:
-                blockers.setdefault(ref, Blocker(ref, named, sources[named], fate))
+                in_plan = fate is Fate.OPEN and self._is_in(ref)
+                blocker = Blocker(ref, named, sources[named], Fate.DONE if in_plan else fate, in_plan)
+                blockers.setdefault(ref, blocker)
         return list(blockers.values())
 
     def _named_by(self, ref: Ref, details: Details) -> dict[Ref, str]:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from frontier.rules.conclusion import UNAPPROVED
 from frontier.rules.issue import Fate
@@ -12,7 +13,7 @@ from frontier.rules.readiness import DEAD_ENDS, Blocker, Readiness
 LONGEST_BODY = 65_536
 SEAM = "\n\n<!-- hostler:frontier -->\n"
 # A marker counts only where it opens a comment of Hostler's own, so no quoted text can forge one.
-STATUS = re.compile(r"<!-- hostler:status( plan)?(?: approved=([\d.]+) by=(\S*))? -->\n")
+STATUS = re.compile(r"<!-- hostler:status( plan)?(?: approved=([\d.]+) by=(\S*))?(?: together=(\S+))? -->\n")
 PLAIN_HOLDS = frozenset({"blocked", "closed", "unapproved", "unadopted", "reading", "plan_finished"})
 PLAN_FINISHED = "All the children of this plan are done, so it is yours to check and close."
 
@@ -24,6 +25,7 @@ class Recalled(NamedTuple):
     plan: bool = False
     part: str = ""
     """Dispatch's part of the text."""
+    plan_branch: str = ""
 
 
 def digest(text: str) -> str:
@@ -43,12 +45,14 @@ def recall(body: str) -> Recalled | None:
     if not (marker := STATUS.match(body.replace("\r\n", "\n"))):
         return None
     grant = Approval(marker[3], float(marker[2])) if marker[2] else None
-    return Recalled(grant, bool(marker[1]), marker.string[marker.end() :].rpartition(SEAM.rstrip())[0])
+    part = marker.string[marker.end() :].rpartition(SEAM.rstrip())[0]
+    return Recalled(grant, bool(marker[1]), part, unquote(marker[4] or ""))
 
 
 def status_body(memory: Recalled, situation: str) -> str:
     grant = f" approved={memory.grant.at!r} by={memory.grant.by.replace(' ', '')}" if memory.grant else ""
-    marker = f"<!-- hostler:status{' plan' * memory.plan}{grant} -->\n"
+    together = f" together={quote(memory.plan_branch)}" if memory.plan_branch else ""
+    marker = f"<!-- hostler:status{' plan' * memory.plan}{grant}{together} -->\n"
     ending = SEAM + _cut(situation, LONGEST_BODY // 2)
     return marker + _cut(memory.part, LONGEST_BODY - len(marker) - len(ending)) + ending
 
@@ -73,7 +77,7 @@ def situation(issue_status: IssueStatus, verdict: Readiness | None, ready_label:
         elif alone or held != UNAPPROVED:
             lines.append(f"**Not approved:** {held.text}. A writer can add `{ready_label}` to approve it.")
         return "".join(lines)
-    if held:
+    if held and (alone or issue_status.work_held):
         lines.append(f"**Waiting:** {held.full}.")
     if issue_status.veto and (issue_status.on_hold or issue_status.state in (State.READY, State.BLOCKED)):
         lines.append(f"**Held back:** {issue_status.veto.full}.")
@@ -89,6 +93,7 @@ def situation(issue_status: IssueStatus, verdict: Readiness | None, ready_label:
 def _row(blocker: Blocker) -> str:
     plain = {Fate.OPEN: "open", Fate.DONE: "done", None: "cannot be read just now"}
     state = DEAD_ENDS[blocker.fate] if blocker.fate in DEAD_ENDS else plain[blocker.fate]
+    state = "in the plan's branch" if blocker.in_plan else state
     name = blocker.ref if blocker.ref == blocker.named else f"{blocker.ref} (in place of {blocker.named})"
     return f"| {name} | {state} | {blocker.source} |"
 

@@ -1,0 +1,70 @@
+from frontier.rules.issue import Fate
+from frontier.rules.issue_status import State, Together
+from tests.unit.frontier.test_graph import change, graph_of, issue, ref
+
+BRANCH = "hostler/plan-1"
+
+
+def child(number, *blockers, of=1, **more):
+    return issue(number, named_parent=ref(of), written=tuple(map(ref, blockers)), **more)
+
+
+def plan(*issues):
+    return graph_of([issue(1, plan_branch=BRANCH), *issues])
+
+
+def test_a_child_that_is_in_counts_as_done_only_inside_its_plan():
+    graph = plan(child(2), child(3, 2), issue(9, written=(ref(2),)))
+    assert graph.held(ref(3)).code == "blocked"
+    change(graph, child(2, merged_into=BRANCH))
+    assert (graph.held(ref(3)), graph.held(ref(9)).code) == (None, "blocked")
+    assert graph.verdicts[ref(1)].left == (ref(3),)
+
+
+def test_work_on_an_earlier_branch_of_the_plan_does_not_count():
+    graph = plan(child(2, merged_into=BRANCH), child(3, 2))
+    change(graph, issue(1, plan_branch=f"{BRANCH}-2"))
+    assert graph.held(ref(3)).code == "blocked"
+
+
+def test_a_sub_plan_is_in_with_its_children_and_the_outermost_plan_owns_the_branch():
+    graph = plan(child(2, plan_branch="hostler/plan-2"), child(3, of=2), child(4, of=2), child(5, 2))
+    assert graph.verdicts[ref(3)].together == Together(ref(1), BRANCH)
+    change(graph, child(3, of=2, merged_into=BRANCH))
+    assert graph.held(ref(5)).code == "blocked"
+    change(graph, child(4, of=2, merged_into=BRANCH))
+    assert graph.held(ref(5)) is None
+    assert graph.held(ref(2)).text == "its children are in, and it lands with acme/app#1"
+
+
+def test_a_stopped_child_is_waited_for_and_one_that_was_never_approved_is_not():
+    stopped = child(2, approved=False)
+    stopped.details.ledger.approved_at, stopped.details.ledger.claim = 1, State.READY_FOR_HUMAN
+    graph = plan(stopped, child(3, approved=False), child(4, fate=Fate.DONE))
+    assert graph.verdicts[ref(1)].left == (ref(2),)
+
+
+def test_a_child_that_waits_for_its_plan_through_an_outside_issue_is_a_cycle():
+    graph = plan(child(2), issue(9, written=(ref(2),)), child(3, 9))
+    assert [graph.held(ref(n)) and graph.held(ref(n)).code for n in (1, 2, 3, 9)] == [
+        "together",
+        None,
+        "cycle",
+        "cycle",
+    ]
+    change(graph, issue(1))
+    assert graph.held(ref(3)).code == "blocked"
+
+
+def test_together_is_offered_only_while_all_that_is_awaited_is_a_merge_in_the_same_plan():
+    def in_review(each):
+        each.details.ledger.claim = State.IN_REVIEW
+        return each
+
+    graph = graph_of([issue(1), in_review(child(2)), child(3), in_review(issue(9))])
+    change(graph, child(4, 2), child(5, 2, 3), child(6, 2, 9))
+    assert ["`/dispatch together` on #1" in graph.held(ref(n)).text for n in (4, 5, 6)] == [
+        True,
+        False,
+        False,
+    ]
