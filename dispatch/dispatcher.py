@@ -16,11 +16,12 @@ from dispatch.controls.tokens import TokenControls
 from dispatch.landing.landings import Landings
 from dispatch.live_settings import LiveSettings
 from dispatch.notifier import Notifier
-from dispatch.origin import remote_of
+from dispatch.projects.briefs import Briefs
+from dispatch.projects.repository_files import RepositoryFiles
+from dispatch.projects.upkeep import ProjectUpkeep
 from dispatch.remote.remotes import Remotes
 from dispatch.remote.service import WorkerService
 from dispatch.runner import harness
-from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.local import Runner
 from dispatch.runner.machine import Machine
@@ -68,7 +69,6 @@ from dispatch.views.stored import StoredQueue
 from dispatch.views.tasks import TaskViews
 from frontier.background import Background, Coalescer
 from frontier.github.client import GitHub
-from frontier.github.errors import GitHubError
 from frontier.hints import Hint
 from frontier.reports import Comment, RunBranches
 from frontier.rules.refs import Ref
@@ -103,7 +103,6 @@ class Dispatcher:
         self._build_the_views()
         self._build_the_controls()
         self.on_comment: Callable[[Comment], Awaitable[bool]] | None = None
-        self._fetching = Coalescer(background, "fetch", self._fetch)
         self._tending: Coalescer[None] = Coalescer(background, "tend", self._tend)
         self._watched: set[str] = set()
 
@@ -143,6 +142,8 @@ class Dispatcher:
         self.tasks = tasks = TaskService(
             db, frontier, settings, self.clock, secrets, notifier, self.runs, checkouts, landings
         )
+        self.repository_files = RepositoryFiles(self.facts, frontier, settings)
+        self.upkeep = ProjectUpkeep(frontier, settings, self.repository_files, mirrors, background)
         self.branches = RunBranchChooser(settings, tasks.get)
         self.recovery = Recovery(db, self.facts, frontier, mirrors, tasks, checkouts, landings)
         self.issue_sync = IssueSync(frontier, tasks, self.recovery, landings, background)
@@ -160,7 +161,7 @@ class Dispatcher:
         )
         specs = RunSpecs(settings, frontier, spend.left)
         completion = RunCompletion(tasks, runs, waiting, Faults(mode, backoffs), clock)
-        self.claims = Claims(db, tasks, runs, specs, completion, backoffs)
+        self.claims = Claims(db, tasks, runs, specs, completion, backoffs, self.repository_files)
         self.turns = Turns(db, frontier, settings, clock, waiting, runs, specs, self.checkouts)
         self.stall = StallWatch(settings, background, runs.live)
         self.selector = Selector(
@@ -170,6 +171,7 @@ class Dispatcher:
             self.changes,
             tasks,
             waiting,
+            Briefs(frontier, self.repository_files, self.branches),
             self.claims,
             self.rooms,
             mode,
@@ -178,6 +180,8 @@ class Dispatcher:
             self.turns.start,
         )
         runs.observers.append(Accounting(runs, spend, self.credentials))
+        self.repository_files.listeners.append(self._project_changed)
+        self.upkeep.base_listeners.append(self._project_changed)
         trigger.listeners.append(self.selector.wake)
         tasks.listeners.append(waiting.task_changed)
         self.issue_sync.listeners.append(waiting.requeue)
@@ -187,7 +191,9 @@ class Dispatcher:
         frontier, settings, clock = self.frontier, self.settings, self.clock
         queue = QueueViews(self.waiting, self.rooms, frontier, settings, clock)
         tasks = TaskViews(frontier, self.tasks, self.runs, self.landings, queue)
-        problems = FleetProblems(settings, frontier, self.backoffs, self.checkouts, self.stall, clock)
+        problems = FleetProblems(
+            settings, frontier, self.backoffs, self.checkouts, self.stall, clock, self.repository_files
+        )
         self.views = Views(
             queue,
             tasks,
@@ -321,7 +327,7 @@ class Dispatcher:
 
     async def look(self, hint: Hint) -> None:
         if hint.kind == "push":
-            self._pushed(hint.project, hint.detail)
+            self.upkeep.pushed(hint.project, hint.detail)
         if hint.kind in ("pull", "commit", "push"):
             await self.landings.look(hint)
         if hint.kind not in ("commit", "push"):  # a pull request may be a blocker or a veto too
@@ -332,6 +338,7 @@ class Dispatcher:
 
     def statuses_changed(self, refs: Collection[Ref]) -> None:
         self.issue_sync.note(refs)
+        self.upkeep.statuses_changed(refs)
         self.trigger.now()
 
     def projects_changed(self) -> None:
@@ -393,6 +400,7 @@ class Dispatcher:
         """For what changes with no event: the config, the keys, the disk and the time of day."""
         self._learn_secrets()
         self.controls.jobs.review()
+        self.upkeep.review()
         self.trigger.now()
 
     def _tick(self) -> None:
@@ -404,20 +412,12 @@ class Dispatcher:
         self.facts.expire("once", REMEMBER_COMMANDS)
         await self.housekeeping.prune(self.settings().fleet.keep_transcripts)
 
-    def _pushed(self, name: str, branch: str) -> None:
-        project = self.frontier.projects().get(name)
-        if project and branch == self.settings().project(name).base_or(project.default_branch):
-            scope = Scope("project", name)
-            if (backoff := self.backoffs.current(scope)) and backoff.every_lane:
-                self.backoffs.lift(scope)  # the push may have mended `setup`
-            if self.mirrors.of(project.id).url:
-                self._fetching.poke(name)
-
-    async def _fetch(self, name: str) -> None:
-        """Ahead of need, so that the next Run finds its base in the mirror."""
-        with suppress(GitError, GitHubError):
-            if project := self.frontier.projects().get(name):
-                await self.mirrors.of(project.id).fetch(await remote_of(self.frontier, name))
+    def _project_changed(self, name: str) -> None:
+        """Its base or its settings file, either of which may have mended `setup`."""
+        scope = Scope("project", name)
+        if (backoff := self.backoffs.current(scope)) and backoff.every_lane:
+            self.backoffs.lift(scope)
+        self.changes.touch()
 
     def _learn_secrets(self) -> None:
         self.secrets.learn(*(each.read() for each in self.settings().secrets().values()))

@@ -1,9 +1,9 @@
-"""The settings in force: the config file's last good reading, adjusted for renamed repositories."""
+"""The settings in force: the config file's last good reading, after renames, over the repositories' files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from dispatch.renames import after_renames, inherited_tables
-from dispatch.settings import Config, Settings
+from dispatch.settings import Config, ProjectSettings, Settings
 from dispatch.store.projects import ProjectNames
 
 
@@ -14,9 +14,10 @@ class LiveSettings:
         self.config = config
         self._names = names
         self._written = config.settings
+        self._files: dict[int, ProjectSettings] = {}
         self._current = after_renames(self._written, names.renames(), names.all())
         self.listeners: list[Callable[[Settings], None]] = []
-        """Each is called after a change, with the settings from before it."""
+        """Each is called after a change of the config, with the settings from before it."""
         names.listeners.append(lambda *_: self._apply())
 
     def __call__(self) -> Settings:
@@ -27,16 +28,22 @@ class LiveSettings:
         if self.config.reload() is not self._written:
             self._apply()
 
+    def overlay(self, files: Mapping[int, ProjectSettings]) -> None:
+        """Take in the repositories' files of these Projects, by id."""
+        self._files |= files
+        self._current = self._with_files(self._current)
+
     def outdated_names(self) -> dict[str, str]:
         """The former names that still have a table in the config, each with the Project's name now."""
         return inherited_tables(self._written, self._names.renames(), self._names.all())
 
+    def _with_files(self, settings: Settings) -> Settings:
+        return settings.rebuilt({self._names.name_of(key): file for key, file in self._files.items()})
+
     def _apply(self) -> None:
         before, written = self._current, self.config.settings
         self._names.keep_former_names({*written.projects, *(job.project for job in written.jobs.values())})
-        self._written, self._current = (
-            written,
-            after_renames(written, self._names.renames(), self._names.all()),
-        )
+        self._written = written
+        self._current = self._with_files(after_renames(written, self._names.renames(), self._names.all()))
         for listener in self.listeners:
             listener(before)

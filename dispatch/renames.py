@@ -36,7 +36,4 @@ def after_renames(written: Settings, renames: Mapping[str, str], in_use: Collect
         name: job.model_copy(update={"project": renames.get(job.project, job.project)})
         for name, job in written.jobs.items()
     }
-    # Not `model_copy`, which would keep what the old tables' properties have cached.
-    tables = {key: getattr(written, key) for key in Settings.model_fields}
-    tables.update(projects=projects, jobs=jobs)
-    return Settings.model_construct(**tables)
+    return written.rebuilt(projects=projects, jobs=jobs)

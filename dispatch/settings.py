@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import starmap
 from math import inf
 from pathlib import Path
-from typing import Annotated, Literal, Protocol, Self
+from typing import Annotated, Any, Literal, Protocol, Self
 from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -19,6 +19,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     StringConstraints,
     ValidationInfo,
     model_validator,
@@ -47,6 +48,11 @@ DEFAULT_FLOCK = "default"
 PATH_GROUPS = (AGENT_FILES, DELETED_TESTS) = ("@agent-files", "@deleted-tests")
 NOT_A_BRANCH = re.compile(r"^(@|HEAD)?$|^[-/]|[/.]$|(^|/)\.|\.lock(/|$)|\.\.|//|@\{|[ ~^:?*[\\]")
 """What `git check-ref-format --branch` refuses."""
+REPOSITORY_KEYS = (
+    *("base", "setup", "setup_files", "verify", "services", "env", "instructions", "ignore_checks"),
+    *("plans", "draft", "reviewers", "branch_prefix", "sign_off"),
+)
+"""What `.github/hostler.toml` may set. None sets a budget, opens the sandbox or lets Hostler merge."""
 Activity = Literal["implement", "repair", "review", "intake", "charting", "ticketing"]
 
 
@@ -141,6 +147,18 @@ def _requested_reviewer(text: str) -> str:
     return name
 
 
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("this cannot hold a NUL character")
+    return text
+
+
+def _variable_name(name: str) -> str:
+    if not name or "=" in name or not name.isprintable():
+        raise ValueError("this cannot be the name of a variable")
+    return name
+
+
 def _address(text: str) -> str:
     host, _, port = text.strip().rpartition(":")
     if not host or not port.isdecimal() or int(port) > 65535:
@@ -157,6 +175,8 @@ ProjectName = Annotated[Name, StringConstraints(pattern=r"^[\w.-]+/[\w.-]+$")]
 RepositoryPath = Annotated[str, AfterValidator(_repository_path)]
 ProtectedPath = Annotated[str, AfterValidator(_protected_path)]
 BranchName = Annotated[str, AfterValidator(_branch_name)]
+ShellText = Annotated[str, AfterValidator(_without_nul)]
+Variables = dict[Annotated[str, AfterValidator(_variable_name)], ShellText]
 Address = Annotated[str, AfterValidator(_address)]
 
 
@@ -245,13 +265,13 @@ class Defaults(Table):
     """The most to spend on an Issue, over all its Runs."""
     daily_budget_usd: PositiveFloat | None = None
     """The most for one Project in 24 hours; in `[defaults]`, also for all, if `[fleet]` has none."""
-    setup: str | None = None
+    setup: ShellText | None = None
     """A shell command that installs the dependencies. Without it one is found, and `""` runs none."""
     setup_files: tuple[RepositoryPath, ...] | None = None
     """The files that a written `setup` depends on, as globs. Without it, the whole commit."""
     setup_secrets: tuple[str, ...] = ()
     """Variables of Hostler's environment that `setup` alone gets."""
-    verify: str | None = None
+    verify: ShellText | None = None
     """A shell command that must pass before work is pushed. Without it one is found, and `""` runs none."""
     prompt_template: FilePath | None = None
     """A Jinja file that replaces the prompt's template."""
@@ -263,11 +283,11 @@ class Defaults(Table):
     """Hosts that the agent may only download from, in place of the learned ones. `[]` allows none."""
     private_downloads: bool = False
     """Let downloads, and a `setup` that is not written here, reach private addresses, such as a mirror's."""
-    env: dict[str, str] = Field(default_factory=dict)
+    env: Variables = Field(default_factory=dict)
     """Variables for `setup`, the agent and `verify`."""
     mounts: tuple[FilePath, ...] = ()
     """Folders, such as toolchains, shown read-only in the sandbox."""
-    services: tuple[str, ...] = ()
+    services: tuple[ShellText, ...] = ()
     """Shell commands, such as a database, kept running in the sandbox."""
 
 
@@ -288,6 +308,17 @@ class ProjectSettings(Defaults):
 
     def written_by(self, key: str) -> WrittenBy:
         return "repository" if key in self._from_repository else "operator"
+
+    def over(self, file: "ProjectSettings", written: Collection[str]) -> Self:
+        """With the keys of the repository's file, other than those that the operator has `written`."""
+        taken = {key: value for key, value in _written(file).items() if key not in written}
+        if file.env.keys() - self.env.keys():
+            taken["env"] = file.env | self.env
+        if self.setup_secrets:  # either would let the file choose the code that is given the secrets
+            taken = {key: value for key, value in taken.items() if key not in ("base", "env")}
+        combined = self.model_copy(update=taken)
+        combined._from_repository = frozenset(taken)
+        return combined
 
     def base_or(self, default_branch: str) -> str:
         return self.base or default_branch
@@ -413,10 +444,22 @@ class Settings(FrontierSettings):
     flocks: dict[Name, FlockSettings] = Field(default_factory=dict)
     jobs: dict[Name, JobSettings] = Field(default_factory=dict)
     engine: EngineSettings | None = None
+    _files: Mapping[str, ProjectSettings] = PrivateAttr(default_factory=dict)
+    """By Project, the keys of its repository's file."""
 
     def project(self, name: str) -> ProjectSettings:
-        """A Project's own keys over `[defaults]`."""
-        return self._projects.get(name, self._unnamed_project)
+        """A Project's own keys, over `[defaults]`, over those of its repository's file."""
+        if (known := self._projects.get(name)) is None:
+            known = self._projects[name] = self._combined(name)
+        return known
+
+    def rebuilt(self, files: Mapping[str, ProjectSettings] | None = None, **tables: Any) -> "Settings":
+        """With these tables, and these repositories' files. `model_copy` would keep what is cached."""
+        rebuilt = Settings.model_construct(
+            **{key: getattr(self, key) for key in Settings.model_fields} | tables
+        )
+        rebuilt._files = files or {}
+        return rebuilt
 
     def members(self, flock: str) -> Collection[str]:
         """A flock's Machines."""
@@ -453,10 +496,14 @@ class Settings(FrontierSettings):
 
     @cached_property
     def _projects(self) -> dict[str, ProjectSettings]:
-        return {
-            name: self._unnamed_project.model_copy(update=_written(own))
-            for name, own in self.projects.items()
-        }
+        """Filled as they are asked for."""
+        return {}
+
+    def _combined(self, name: str) -> ProjectSettings:
+        own = _written(self.projects[name]) if name in self.projects else {}
+        project = self._unnamed_project.model_copy(update=own) if own else self._unnamed_project
+        file = self._files.get(name)
+        return project.over(file, {*own, *self.defaults.model_fields_set}) if file else project
 
 
 class Config(Protocol):
@@ -470,6 +517,9 @@ class Config(Protocol):
 
     def reload(self) -> Settings:
         """Read the file again if it has changed."""
+
+    def parse_repository_file(self, content: bytes) -> dict[str, Any]:
+        """The keys of a `.github/hostler.toml`, checked as the config's own are. Raises a Refusal."""
 
     def edit(self, changes: Mapping[tuple[str, ...], object]) -> None:
         """Set keys in the file, keeping its comments. Raises a Refusal if it is read-only."""

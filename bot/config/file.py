@@ -10,6 +10,7 @@ import structlog
 from bot.config.edit import edited, is_read_only, replace
 from bot.config.parse import MAX_BYTES, ParsedConfig, decode, invalid, parse, toml
 from bot.config.problems import Key
+from bot.config.repository_file import parse_repository_file
 from dispatch.refusal import Refusal
 from dispatch.settings import Settings
 
@@ -21,6 +22,8 @@ TIMESTAMP_GRAIN = 2  # seconds within which some file systems give two saves the
 
 class ConfigFile:
     """Implements `dispatch.settings.Config`. Raises a Refusal if the file is no good to begin with."""
+
+    parse_repository_file = staticmethod(parse_repository_file)
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()

@@ -68,24 +68,24 @@ def _syntax(error: str, text: str) -> str:
     return f"line {place[1]}: not TOML ({what}){advice}"
 
 
+def refuse_if_any(problems: Iterable[Problem], path: Path, text: str) -> None:
+    if found := list(problems):
+        (first,) = described(found[:1], str(path), text)
+        raise invalid(first + (f" (and {len(found) - 1} more)" if found[1:] else "")) from None
+
+
 def parse(content: bytes, path: Path) -> ParsedConfig:
     """Raises a Refusal."""
     text = decode(content, path)
     data = toml(text, path)
-
-    def refuse_if_any(problems: Iterable[Problem]) -> None:
-        if found := list(problems):
-            (first,) = described(found[:1], str(path), text)
-            raise invalid(first + (f" (and {len(found) - 1} more)" if found[1:] else "")) from None
-
-    refuse_if_any(twins_in(data))
+    refuse_if_any(twins_in(data), path, text)
     try:
         settings = Settings.model_validate(data, context={"folder": path.parent})
     except ValidationError as error:
-        refuse_if_any(rejected(error))
-    refuse_if_any(secrets_in(data))
+        refuse_if_any(rejected(error), path, text)
+    refuse_if_any(secrets_in(data), path, text)
     problems = list(broken_references(settings))
-    refuse_if_any(problem for problem in problems if problem.fatal)
+    refuse_if_any((problem for problem in problems if problem.fatal), path, text)
     return ParsedConfig(_without_missing_fallbacks(settings), described(problems, str(path), text))
 
 

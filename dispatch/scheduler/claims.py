@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from dispatch.projects.repository_files import RepositoryFiles
 from dispatch.queue.model import OccupiedSlot, Start
 from dispatch.refusal import Refusal
 from dispatch.runner.spec import RunEvent, RunSpec
@@ -31,6 +32,7 @@ class Claims:
         specs: RunSpecs,
         completion: RunCompletion,
         backoffs: Backoffs,
+        files: RepositoryFiles,
     ) -> None:
         self._db = db
         self._tasks = tasks
@@ -38,6 +40,7 @@ class Claims:
         self._specs = specs
         self._completion = completion
         self._backoffs = backoffs
+        self._files = files
 
     def claim(self, start: Start, brief: Brief, victim: OccupiedSlot | None) -> None:
         ref = Ref.parse(start.entry.key)
@@ -57,6 +60,7 @@ class Claims:
         with self._db.transaction():
             run = self._runs.record(start, spec, activity_of(task))
             self._tasks.send(ref, claimed)
+            self._files.announce_if_broken(ref)
             if preempted:
                 self._runs.halt(preempted, Halt.PREEMPT)
         on_event = partial(self._on_event, heard_in(brief))

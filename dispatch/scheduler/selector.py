@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import structlog
 
+from dispatch.projects.briefs import Briefs
 from dispatch.queue.model import Entry, Lane, Start
 from dispatch.scheduler.claims import Claims
 from dispatch.scheduler.entries import entry_of
@@ -35,6 +36,7 @@ class Selector:
         changes: Changes,
         tasks: TaskService,
         waiting: WaitingWork,
+        briefs: Briefs,
         claims: Claims,
         rooms: Rooms,
         mode: Mode,
@@ -48,6 +50,7 @@ class Selector:
         self._changes = changes
         self._tasks = tasks
         self._waiting = waiting
+        self._briefs = briefs
         self._claims = claims
         self._rooms = rooms
         self._mode = mode
@@ -72,6 +75,8 @@ class Selector:
         """One walk down the queue. A check is good only for the walk that follows it at once."""
         self._stall.began()
         self._before_a_pass()
+        if self._waiting.outdated or (cleared and brief and not self._briefs.is_current(cleared, brief)):
+            brief = None  # the settings have just changed, so the entry is checked again
         queue, now, started = self._waiting.queue, self._background.clock.now(), False
         # An entry that is being checked is still in the queue, so each walk keeps its slot for it.
         for start, victim in list(starts(queue, self._rooms.now(), now)):
@@ -103,7 +108,7 @@ class Selector:
         began, brief = self._background.clock.now(), None
         self._background.later(("check", ref), max(LEAST_PATIENCE, 4 * self._typical_check), give_way)
         try:
-            brief = await self._frontier.check(ref, self._outranks(entry))
+            brief = await self._briefs.read(ref, self._outranks(entry))
             self._typical_check += (min(self._background.clock.now() - began, 2) - self._typical_check) / 4
         except GitHubError as error:
             log.warning("pre-selection check failed", task=entry.key, error=str(error))

@@ -1,5 +1,6 @@
 """Keeps the queue in step with the Issues, their Tasks, the waiting Turns and the settings."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -10,10 +11,12 @@ from dispatch.settings import Settings
 from dispatch.signals import PassTrigger
 from dispatch.task.service import TaskService
 from dispatch.task.transition import is_queued
-from frontier.background import Background
+from frontier.background import Background, Coalescer
 from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
+
+REFILED_AT_ONCE = 200
 
 
 class WaitingWork:
@@ -33,6 +36,9 @@ class WaitingWork:
         self.queue = Queue(policy_of(settings()))
         self.turns: dict[str, Entry] = {}
         self._deferred: dict[Ref, Why] = {}
+        self.outdated: set[str] = set()
+        """The entries that are still filed under earlier settings. No Issue starts while there are any."""
+        self._refiling: Coalescer[None] = Coalescer(background, "refile the queue", self._refile_the_rest)
 
     def task_changed(self, ref: Ref) -> None:
         self.requeue(ref)
@@ -70,19 +76,31 @@ class WaitingWork:
         self._trigger.now()
 
     def settings_changed(self, before: Settings) -> None:
-        """File again the entries of the Projects that are affected."""
-        settings, frontier = self._settings(), self._frontier
-        policy = policy_of(settings)
-        if replace(policy, projects={}) == replace(self.queue.policy, projects={}):
-            self.queue.policy = policy
-            changed = [name for name in frontier.projects() if before.project(name) != settings.project(name)]
-            issues = [issue for name in changed for issue in frontier.issue_statuses(name)]
-        else:
-            self.queue, issues = Queue(policy), list(frontier.issue_statuses())
+        """File again the entries of the Projects that are affected, a few at a time."""
+        settings, earlier = self._settings(), self.queue.policy
+        self.queue.policy = policy_of(settings)
+        for_all = replace(earlier, projects={}) != replace(self.queue.policy, projects={})
+        changed = {
+            name
+            for name in {entry.project for entry in self.queue}
+            if for_all or before.project(name) != settings.project(name)
+        }
         for entry in self.turns.values():
             self.queue.put(entry)
-        for issue in issues:
-            self.requeue(issue.ref)
+        self.outdated |= {entry.key for entry in self.queue if entry.project in changed} - self.turns.keys()
+        self._refile_some()
+        if self.outdated:
+            self._refiling.poke(None)
+
+    def _refile_some(self) -> None:
+        for _ in range(min(REFILED_AT_ONCE, len(self.outdated))):
+            self.requeue(Ref.parse(self.outdated.pop()))
+
+    async def _refile_the_rest(self, _: None) -> None:
+        while self.outdated:
+            self._refile_some()
+            await asyncio.sleep(0)
+        self._trigger.now()
 
     def project_renamed(self, old: str, new: str) -> None:
         """Only Turns need this: the Frontier reports each Issue under both of its names."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dispatch.live_settings import LiveSettings
+from dispatch.projects.repository_files import RepositoryFiles
 from dispatch.queue.model import Room
 from dispatch.runs.checkouts import Checkouts
 from dispatch.scheduler.backoffs import Backoffs
@@ -25,6 +26,7 @@ class FleetProblems:
         checkouts: Checkouts,
         stall: StallWatch,
         clock: Clock,
+        files: RepositoryFiles,
     ) -> None:
         self._settings = settings
         self._frontier = frontier
@@ -32,6 +34,7 @@ class FleetProblems:
         self._checkouts = checkouts
         self._stall = stall
         self._clock = clock
+        self._files = files
 
     def find(self, room: Room) -> list[str]:
         return [*self._of_the_fleet(room), *self._of_the_credentials(room), *self._of_github()]
@@ -39,6 +42,8 @@ class FleetProblems:
     def _of_the_fleet(self, room: Room) -> Iterator[str]:
         if error := self._settings.config.error:
             yield f"the config is broken, so the last good one is in use: {error}"
+        for name, file in self._files.broken().items():
+            yield f"the settings file of {name} is broken, so {file.consequence}: {file.error}"
         holds = self._frontier.fault, room.hold, self._backoffs.holds().get(Scope("fleet"))
         yield from (why.full for why in holds if why)
         for old, new in self._settings.outdated_names().items():

@@ -1,0 +1,56 @@
+"""Settings that a repository's writers keep in `.github/hostler.toml`."""
+
+from tests.model import Shell
+from tests.scenarios.environments.test_base import pull_of
+from tests.scenarios.landing.stories import said_on
+
+FILE = ".github/hostler.toml"
+GOOD = 'base = "develop"\nsetup = "echo $COLOUR >~/prepared"\n\n[env]\nCOLOUR = "green"\n'
+
+
+async def problems(world):
+    return (await world.api.get("/api/status")).json()["problems"]
+
+
+async def test_the_next_run_follows_a_file_that_no_webhook_told_of(world):
+    await world.repo.commit({FILE: 'setup = "exit 1"\n'}, branch="develop")
+    world.github.faults.drop_webhooks = True
+    await world.repo.commit({FILE: GOOD})
+    await world.settle()
+    world.github.faults.drop_webhooks = False
+    world.model.script(Shell("cp ~/prepared colour.txt"))
+
+    issue = await world.approve()
+    await world.settle()
+
+    assert pull_of(issue).base == "develop"
+    assert await world.repo.read("colour.txt", pull_of(issue).head) == "green\n"
+
+
+async def test_a_broken_file_keeps_the_last_good_one_and_is_named_until_it_is_mended(world):
+    await world.repo.commit({"a.txt": "a"}, branch="develop")
+    await world.repo.commit({FILE: GOOD})
+    await world.settle()
+    await world.repo.commit({FILE: 'base = "main"\nlanding = "merge"\n'})
+    await world.settle()
+    await world.repo.rename("service")
+    await world.settle()
+    await world.restart()
+
+    [problem] = await problems(world)
+    assert (
+        "acme/service is broken, so its last good version is in use: .github/hostler.toml, line 2" in problem
+    )
+    first = await world.approve()
+    await world.settle()
+    second = await world.approve()
+    await world.settle()
+    assert [pull_of(each).base for each in (first, second)] == ["develop", "develop"]
+    assert "line 2: landing: a repository cannot set this" in said_on(first)
+    assert "line 2" not in said_on(second)
+
+    world.github.faults.drop_webhooks = True
+    await world.repo.commit({FILE: None})
+    await world.advance(121)
+    assert await problems(world) == []
+    assert world.dispatcher.settings().project("acme/service").base is None
