@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dispatch.task import events
 from dispatch.task.model import Phase
-from dispatch.task.transition import RULES
+from dispatch.task.transition import MERGED, RULES
 
 PAGE = Path(__file__).parent.parent / "docs" / "architecture.md"
 DIAGRAM = re.compile(r"(?<=```mermaid\n).*?(?=```)", re.DOTALL)
@@ -19,8 +19,8 @@ def diagram():
     for event, rule in RULES.items():
         for source, targets in rule.moves.items():
             for target in targets if event not in LEFT_OUT else ():
-                # Any stop ends as done if the pull request turns out to be merged.
-                in_passing = target is Phase.DONE and Phase.STOPPED in targets
+                # Any stop ends as a merge does if the pull request turns out to be merged.
+                in_passing = target in MERGED and Phase.STOPPED in targets and source is not Phase.IN_PLAN
                 if target != source and not in_passing:
                     arrows[source or "[*]", target or "[*]"].append(event.__name__)
     lines = (f"    {source} --> {target}: {', '.join(names)}\n" for (source, target), names in arrows.items())

@@ -52,6 +52,8 @@ class Entry:
     next: bool = False
     paced: bool = True
     """False for repairs, resumes, Turns and Start anyway."""
+    plan: str | None = None
+    """The key of the plan that it lands together with. Pacing counts the plan in its place."""
     flock: str = "default"
     machine: str | None = None
     """Its pin."""
@@ -128,6 +130,8 @@ class ProjectRoom:
     pacing: int | None = 3
     outstanding: Mapping[str, int | None] = field(default_factory=dict)
     """By Issue, its Outstanding Pull Request; None while that is being opened. An Issue counts once."""
+    plan_of: Mapping[str, str] = field(default_factory=dict)
+    """For each claimed child of a plan that lands together, that plan. Pacing holds none of its children."""
     sandboxed: bool = True
     hold: Why | None = None
     fleet_hold: Why | None = None

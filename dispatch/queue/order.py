@@ -27,6 +27,7 @@ class Needs(NamedTuple):
     preempt: bool
     now: bool
     paced: bool
+    plan: str | None
     barred: bool
     """Vetoed, or in a retry delay."""
 
@@ -190,5 +191,6 @@ def _needs(entry: Entry, level: Level, now: float) -> Needs:
         preempt,
         entry.now,
         paced=entry.paced and not (preempt or entry.now or entry.lane is Lane.INTERACTIVE),
+        plan=entry.plan,
         barred=entry.veto is not None or bool(entry.not_before and now < entry.not_before),
     )

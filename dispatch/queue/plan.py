@@ -109,7 +109,8 @@ class _Pass:
         self._runs: dict[str, set[str]] = defaultdict(set)
         for run in room.live:
             if run.lane is not Lane.INTERACTIVE:
-                self._runs[run.project].add(run.key)
+                plan_of = room.projects.get(run.project, _ANY_PROJECT).plan_of
+                self._runs[run.project].add(plan_of.get(run.key, run.key))
         self.outstanding = {key for project in room.projects.values() for key in project.outstanding}
 
     def project(self, needs: Needs) -> ProjectRoom:
@@ -125,7 +126,7 @@ class _Pass:
             return seat
         self.slots.take(seat, entry.flock)
         if entry.lane is not Lane.INTERACTIVE:
-            self._runs[entry.project].add(entry.key)
+            self._runs[entry.project].add(entry.plan or entry.key)
         start = Start(entry, filed.level, seat.machine, seat.slot, seat.credential)
         return Preempt(start, seat.victim) if seat.victim else start
 
@@ -160,6 +161,8 @@ class _Pass:
     def _paced(self, filed: Filed) -> Why | None:
         name, project = filed.needs.project, self.project(filed.needs)
         if not filed.needs.paced or project.pacing is None:
+            return None
+        if (plan := filed.needs.plan) and (plan in self._runs[name] or plan in project.plan_of.values()):
             return None
         others = (project.outstanding.keys() | self._runs[name]) - {filed.entry.key}
         if len(others) < project.pacing:

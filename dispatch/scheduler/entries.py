@@ -45,6 +45,7 @@ def entry_of(issue: IssueStatus, task: Task | None, settings: Settings, since: f
         continuing=task.claimed,
         next=issue.next,
         paced=not (request.anyway or task.resuming or task.delivered),
+        plan=str(issue.joins.plan) if issue.joins else None,
         flock=flock,
         machine=machine,
         thread_machine=task.thread_machine,
@@ -52,6 +53,8 @@ def entry_of(issue: IssueStatus, task: Task | None, settings: Settings, since: f
         tags=frozenset((*project.tags, *request.tags)),
         preempt=request.preempt,
         now=request.now,
-        veto=issue.held or issue.veto or over_budget(task.spent_usd, project),
+        veto=(issue.work_held if task.delivered else issue.held)
+        or issue.veto
+        or over_budget(task.spent_usd, project),
         not_before=request.not_before,
     )

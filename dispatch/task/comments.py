@@ -56,6 +56,8 @@ def _progress(task: Task, facts: TaskFacts) -> str:
             why = _after_colon(landing.why if landing else None)
             later = " A `/fix` is still to be done." if landing and landing.owes_a_fix else ""
             return f"**In review** in {pull}{why}.{later}" if task.delivered else f"**Finished**{why}."
+        case Phase.IN_PLAN:
+            return f"**In the plan**{note}."
         case Phase.STOPPED:
             return f"**Stopped**{note}."
         case _:

@@ -59,6 +59,13 @@ class EndLanding:
     pass
 
 
+@dataclass(frozen=True)
+class SetMergedInto:
+    """Tell the Frontier which plan's branch holds the work. Empty for none."""
+
+    branch: str
+
+
 Effect = (
     SetLabel
     | SetLevel
@@ -69,6 +76,7 @@ Effect = (
     | ReleaseCheckout
     | Deliver
     | EndLanding
+    | SetMergedInto
 )
 
 

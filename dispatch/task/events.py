@@ -193,6 +193,24 @@ class LandingBlocked(TaskEvent):
     why: Why
 
 
+# From plans that land together.
+
+
+@dataclass(frozen=True)
+class PlanOpened(TaskEvent):
+    """The plan's branch has work on it, so the plan needs its own pull request."""
+
+    branch: str
+    target: str
+
+
+@dataclass(frozen=True)
+class PlanRestarted(TaskEvent):
+    """The plan goes on from a new branch. Sent to the plan, and to each child that was in the old one."""
+
+    why: Why
+
+
 # From recovery.
 
 

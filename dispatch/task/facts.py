@@ -15,6 +15,8 @@ class LandingFacts(NamedTuple):
     merged: bool
     why: Why | None
     owes_a_fix: bool
+    plan_branch: str = ""
+    """Set when it was merged into its plan's branch, and not into the base."""
 
 
 @dataclass(frozen=True, slots=True)

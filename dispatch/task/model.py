@@ -19,6 +19,8 @@ class Phase(StrEnum):
     ASKING = "asking"
     CLOSING = "closing"
     """A job has reported, and its Issue is still to be closed."""
+    IN_PLAN = "in_plan"
+    """Its work is on its plan's branch, and reaches the base with the plan's pull request."""
     STOPPED = "stopped"
     DONE = "done"
 

@@ -13,6 +13,7 @@ from dispatch.task.effects import (
     PostComment,
     ReleaseCheckout,
     SetLabel,
+    SetMergedInto,
     ShowStatus,
     Step,
 )
@@ -58,13 +59,16 @@ def abort(task: Task, why: Why, facts: TaskFacts) -> Step:
 def stop(task: Task, why: Why, facts: TaskFacts, detail: str = "", outcome: Outcome | None = None) -> Step:
     """Hand the Issue to a person, with the reason and the work."""
     landing = facts.landing
-    if task.delivered and landing and landing.merged:  # during a repair
+    was_in_plan = task.phase is Phase.IN_PLAN
+    if task.delivered and landing and landing.merged and not was_in_plan:  # during a repair
         return merged(task, facts, task.head if task.head != landing.head else None)
     unpushed = None if landing and landing.pull and landing.head == task.head else task.head
     # Work that holds a secret was not taken from the checkout, which is then its only copy.
     keep_for = None if why.code == "secret_in_diff" else KEEP_STOPPED_CHECKOUT
     step = conclude(task, Phase.STOPPED, why._replace(ended_by=EndedBy.WRITER), facts, unpushed, keep_for)
-    if facts.issue_is_open and facts.watched:
+    if was_in_plan:
+        step = step.then(SetMergedInto(""))
+    elif facts.issue_is_open and facts.watched:
         step = Step(step.task, (EndLanding(), *step.effects))
     if unpushed or (facts.issue_is_open and why.code != "withdrawn"):
         step = step.then(PostComment(comments.stop(task, why, facts, unpushed, detail, outcome)))
@@ -73,7 +77,16 @@ def stop(task: Task, why: Why, facts: TaskFacts, detail: str = "", outcome: Outc
 
 def merged(task: Task, facts: TaskFacts, unpushed: str | None = None) -> Step:
     pull = facts.landing.pull if facts.landing else task.pull
+    if facts.landing and facts.landing.plan_branch and facts.issue_is_open and task.approval:
+        return _into_plan(replace(task, pull=pull), facts.landing.plan_branch, unpushed)
     return conclude(task, Phase.DONE, Why("merged", f"merged in #{pull}"), facts, unpushed)
+
+
+def _into_plan(task: Task, branch: str, unpushed: str | None) -> Step:
+    released = (ReleaseCheckout(task.workspace, unpushed, 0),) if task.workspace else ()
+    task = replace(task, target=branch, claimed=True, delivered=True, workspace=None, head=None, threads={})
+    why = Why("in_plan", f"#{task.pull} is merged into its plan's branch, and reaches the base with the plan")
+    return move(task, Phase.IN_PLAN, why).then(SetMergedInto(branch), *released)
 
 
 def conclude(

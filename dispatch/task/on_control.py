@@ -82,7 +82,7 @@ def retried(task: Task | None, event: events.Retried, facts: TaskFacts) -> Step:
 
 
 def fix_asked(task: Task | None, event: events.FixAsked, facts: TaskFacts) -> Step | None:
-    if task is None or not task.delivered:
+    if task is None or not task.delivered or task.phase is Phase.IN_PLAN:
         return None
     return Step(replace(task, phase=Phase.LANDING, approval=None) if task.concluded else task)
 

@@ -180,6 +180,8 @@ class TaskService:
                 self._landings.deliver(task, outcome)
             case effects.EndLanding():
                 self._landings.end(ref)
+            case effects.SetMergedInto(branch):
+                frontier.plans.set_merged_into(ref, branch)
             case _:
                 assert_never(effect)
 

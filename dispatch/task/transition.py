@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dispatch.refusal import Refusal
-from dispatch.task import events, on_control, on_issue, on_landing, on_run
+from dispatch.task import events, on_control, on_issue, on_landing, on_plan, on_run
 from dispatch.task.effects import SetLabel, ShowStatus, Step
 from dispatch.task.facts import TaskFacts
 from dispatch.task.model import Phase, Task
 from dispatch.task.moves import fresh
 from frontier.rules.issue_status import IssueStatus, State
 
-WAITING, RUNNING, PAUSED, LANDING, ASKING, CLOSING, STOPPED, DONE = Phase
-ACTIVE = (WAITING, RUNNING, PAUSED, LANDING, ASKING, CLOSING)
+WAITING, RUNNING, PAUSED, LANDING, ASKING, CLOSING, IN_PLAN, STOPPED, DONE = Phase
+ACTIVE = (WAITING, RUNNING, PAUSED, LANDING, ASKING, CLOSING, IN_PLAN)
 Stage = Phase | None
 """A phase, or None for an Issue with no open Task."""
 
@@ -37,8 +37,9 @@ def _recovered(task: Task | None, event: events.Recovered, facts: TaskFacts) -> 
     return Step(event.task, shown)
 
 
-# A stop ends as DONE where the pull request turns out to have been merged meanwhile.
-_STOPS = _each((WAITING, PAUSED, LANDING, ASKING), STOPPED, DONE)
+# A stop ends as a merge does where the pull request turns out to have been merged meanwhile.
+MERGED = (DONE, IN_PLAN)
+_STOPS = _each((WAITING, PAUSED, LANDING, ASKING), STOPPED, *MERGED) | {IN_PLAN: (STOPPED,)}
 
 RULES: dict[type[events.TaskEvent], Rule] = {
     events.Dispatched: Rule(
@@ -79,32 +80,42 @@ RULES: dict[type[events.TaskEvent], Rule] = {
     ),
     events.ProjectReleased: Rule(
         on_control.project_released,
-        _each((WAITING, PAUSED, LANDING, ASKING, CLOSING), None, STOPPED, DONE) | {DONE: (None,)},
+        _each((WAITING, PAUSED, LANDING, ASKING, CLOSING), None, STOPPED, *MERGED)
+        | _each((IN_PLAN, DONE), None),
     ),
     events.Approved: Rule(on_issue.approved, _each((*ACTIVE, DONE)) | _each((PAUSED, ASKING), WAITING)),
     events.Withdrawn: Rule(
         on_issue.withdrawn,
-        _STOPS | _each((WAITING, ASKING), None, STOPPED, DONE) | {RUNNING: (), CLOSING: (DONE,), DONE: ()},
+        _STOPS
+        | _each((WAITING, ASKING), None, STOPPED, *MERGED)
+        | {RUNNING: (), CLOSING: (DONE,), IN_PLAN: (STOPPED, DONE), DONE: ()},
     ),
     events.LevelLabelled: Rule(on_issue.level_labelled, _each((*ACTIVE, DONE))),
     events.Answered: Rule(on_issue.answered, {ASKING: (WAITING,)}),
     events.PlanFinished: Rule(
         on_issue.plan_finished,
-        _each((WAITING, PAUSED, ASKING), STOPPED, DONE) | {None: (STOPPED,)},
+        _each((WAITING, PAUSED, ASKING), STOPPED, *MERGED) | {None: (STOPPED,)},
         begins=True,
     ),
     events.StatusChanged: Rule(on_issue.status_changed, _each((*ACTIVE, DONE))),
     events.Claimed: Rule(on_run.claimed, _each((None, WAITING), RUNNING), begins=True),
     events.ThreadStarted: Rule(on_run.thread_started, {RUNNING: ()}),
     events.RunEnded: Rule(
-        on_run.run_ended, {RUNNING: (WAITING, PAUSED, LANDING, ASKING, CLOSING, STOPPED, DONE)}
+        on_run.run_ended, {RUNNING: (WAITING, PAUSED, LANDING, ASKING, CLOSING, STOPPED, *MERGED)}
     ),
     events.Refunded: Rule(on_run.refunded, _each(ACTIVE)),
     events.Charged: Rule(on_run.charged, _each((*ACTIVE, DONE)) | {None: (WAITING,)}, begins=True),
     events.InReview: Rule(on_landing.in_review, {LANDING: ()}),
     events.RepairNeeded: Rule(on_landing.repair_needed, _each((WAITING, PAUSED, LANDING, ASKING), WAITING)),
-    events.PullMerged: Rule(on_landing.pull_merged, _each((None, *ACTIVE, DONE), DONE) | {RUNNING: ()}),
+    events.PullMerged: Rule(
+        on_landing.pull_merged,
+        _each((WAITING, PAUSED, LANDING, ASKING), *MERGED)
+        | _each((None, CLOSING, DONE), DONE)
+        | {RUNNING: ()},
+    ),
     events.LandingBlocked: Rule(on_landing.landing_blocked, _STOPS | {RUNNING: ()}),
+    events.PlanOpened: Rule(on_plan.plan_opened, _each((None, WAITING), LANDING), begins=True),
+    events.PlanRestarted: Rule(on_plan.plan_restarted, _each((LANDING, IN_PLAN, DONE), WAITING)),
     events.Recovered: Rule(_recovered, _each((None, *ACTIVE, DONE), None, *ACTIVE)),
 }
 
@@ -141,7 +152,7 @@ def wrong_phase(code: str, needs: str, task: Task | None, facts: TaskFacts) -> R
     if issue and is_queued(task, issue):
         return Refusal(code, f"{lead} queued")
     if task:
-        words = {LANDING: "in review", ASKING: "waiting for an answer"}
+        words = {LANDING: "in review", ASKING: "waiting for an answer", IN_PLAN: "in its plan's branch"}
         return Refusal(code, f"{lead} {words.get(task.phase, task.phase)}")
     if issue and issue.held:
         return Refusal.because(issue.held.reworded(code, lambda text: f"{lead} held: {text}"))
@@ -157,7 +168,7 @@ def violations(before: Task | None, event: events.TaskEvent, after: Task | None)
     if after is None:
         return
     phase = after.phase
-    if phase in (RUNNING, PAUSED, LANDING, ASKING, CLOSING) and not after.claimed:
+    if phase in (RUNNING, PAUSED, LANDING, ASKING, CLOSING, IN_PLAN) and not after.claimed:
         yield f"a Task that is {phase} holds its claim"
     if phase is RUNNING and not (after.workspace and after.thread):
         yield "a running Task has a checkout and a Thread"

@@ -26,6 +26,7 @@ STATES: dict[Phase, TaskState] = {
     Phase.ASKING: "needs_info",
     Phase.LANDING: "in_review",
     Phase.CLOSING: "done",
+    Phase.IN_PLAN: "in_review",
     Phase.STOPPED: "stopped",
     Phase.DONE: "done",
 }

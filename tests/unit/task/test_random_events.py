@@ -110,6 +110,8 @@ class Life:
             self.send(events.RunEnded(self.dice.choice(OUTCOMES), halt, "told to", self.dice.random() < 0.2))
 
     def the_landing_reports(self):
+        if self.task and self.task.phase is Phase.IN_PLAN:
+            self.send(events.PlanRestarted(Why("plan_restarted", "its plan starts afresh")))
         if not (self.is_landing and self.task and self.task.open):
             return
         self.send(events.InReview())
@@ -119,6 +121,7 @@ class Life:
         if event in ends:
             self.is_landing = False
             landing = self.facts.landing._replace(merged=event == events.PullMerged())
+            landing = landing._replace(plan_branch=self.dice.choice(["", "hostler/plan-9"]))
             self.facts = replace(self.facts, landing=landing)
         self.send(event)
 

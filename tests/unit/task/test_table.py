@@ -17,7 +17,7 @@ from frontier.rules.issue_status import Approval, State, Why
 from tests import task_diagram
 from tests.unit.task.samples import CLAIMED, DONE, FACTS, HEAD, INTERRUPTED, ISSUE, failed, task_in
 
-WAITING, RUNNING, PAUSED, LANDING, ASKING, CLOSING, STOPPED, FINISHED = Phase
+WAITING, RUNNING, PAUSED, LANDING, ASKING, CLOSING, IN_PLAN, STOPPED, FINISHED = Phase
 GONE = events.Withdrawn(Why("withdrawn", "its approval was withdrawn"))
 SHOWN = "SetLabel ShowStatus"
 HANDED_BACK = "EndLanding SetLabel ReleaseCheckout ShowStatus PostComment"
@@ -53,6 +53,8 @@ def effects_of(step):
         (LANDING, events.RepairNeeded("Mend it", ()), WAITING, SHOWN),
         (LANDING, events.LandingBlocked(Why("dequeued", "dropped")), STOPPED, f"{HANDED_BACK} CallPerson"),
         (LANDING, events.PullMerged(), FINISHED, "ReleaseCheckout ShowStatus"),
+        (None, events.PlanOpened("hostler/plan-1", "main"), LANDING, SHOWN),
+        (IN_PLAN, events.PlanRestarted(Why("new", "")), WAITING, f"{SHOWN} SetMergedInto ReleaseCheckout"),
         (CLOSING, GONE, FINISHED, "ReleaseCheckout ShowStatus"),
     ],
 )
