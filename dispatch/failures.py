@@ -16,6 +16,8 @@ class FailurePolicy(NamedTuple):
     """Another attempt cannot help, so the Issue goes to a person."""
     parks: str = ""
     """If set, the Credential is parked, and these words say why."""
+    parks_briefly: bool = False
+    """The fault passes by itself, so the Credential is tried every few minutes and nobody is called."""
     holds: Literal["project", "credential", "machine"] | None = None
     """What one such failure proves to be at fault. It backs off at once."""
     suspect: Literal["project", "credential"] | None = None
@@ -32,6 +34,7 @@ FAILURES: dict[FailureCode, FailurePolicy] = {
     # The Credential cannot serve.
     "usage_limit": FailurePolicy(parks="it reached a usage limit"),
     "key_refused": FailurePolicy(parks="its key was refused"),
+    "provider_down": FailurePolicy(parks="its provider is overloaded or failing", parks_briefly=True),
     "harness_missing": FailurePolicy(holds="credential"),
     # The Project or the Machine cannot.
     "setup_failed": FailurePolicy(holds="project", has_output=True),
@@ -49,6 +52,8 @@ FAILURES: dict[FailureCode, FailurePolicy] = {
     "conflict_left": _ATTEMPT,
     "internal_error": _ATTEMPT,
     "timeout": _ATTEMPT._replace(refundable=False),
+    "over_limit": _ATTEMPT._replace(refundable=False),
+    "machine_short": _ATTEMPT,
     "verify_failed": _ATTEMPT._replace(refundable=False, has_output=True),
     "secret_in_diff": FailurePolicy(stops=True),
 }

@@ -150,6 +150,7 @@ class Execution:
                 agent=agent,
                 key=self._key,
                 launch=sandbox.launch,
+                proxy=sandbox.proxy,
                 checkout=workspace.checkout,
                 issue=spec.issue,
                 prompt=prompt,

@@ -30,6 +30,7 @@ FailureCode = Literal[
     # The Credential cannot serve.
     "usage_limit",
     "key_refused",
+    "provider_down",
     # The Project or the Machine cannot.
     "setup_failed",
     "sandbox_unavailable",
@@ -44,6 +45,8 @@ FailureCode = Literal[
     "agent_failed",
     "agent_killed",
     "timeout",
+    "over_limit",
+    "machine_short",
     "verify_failed",
     "conflict_left",
     "budget_spent",

@@ -16,6 +16,8 @@ from dispatch.wording import headline, moment
 from frontier.clock import Clock
 from frontier.rules.issue_status import EndedBy, Private, Why
 
+LONGEST_BRIEF_PARKING = 300
+
 
 @dataclass(frozen=True)
 class Parked:
@@ -62,16 +64,18 @@ class Credentials:
         now, earlier = self._clock.now(), self._parked.get(name)
         if fingerprint != self.fingerprint(name) or (earlier and started < earlier.since):
             return  # it speaks of a key that has been replaced, or of what is known already
+        is_brief = FAILURES[failure.code].parks_briefly
         if failure.resets_at and failure.resets_at > now:
             delay, until = None, failure.resets_at
         else:
             delay = next_delay(earlier.delay if earlier else None)
+            delay = min(delay, LONGEST_BRIEF_PARKING) if is_brief else delay
             until = now + delay
         parked = Parked(failure.code, headline(failure.message), fingerprint, now, until, delay)
         self._parked[name] = parked
         self._facts.put("parked", name, asdict(parked))
         self._trigger.at(("parked", name), until)
-        if not earlier and delay:
+        if delay and not is_brief and (not earlier or FAILURES[earlier.code].parks_briefly):
             self._notifier.notify(_why(name, parked).full)
 
     def served(self, name: str, started: float) -> None:
@@ -105,6 +109,8 @@ def _why(name: str, parked: Parked) -> Why:
     remedy = (
         f"change the key, or wait for the next try at {until}" if parked.delay else f"it resets at {until}"
     )
+    if FAILURES[parked.code].parks_briefly:
+        remedy = f"the next try is at {until}"
     ended_by = EndedBy.OPERATOR if parked.code == "key_refused" else EndedBy.HOSTLER
     # The message is what some Project's agent said.
     return Why(parked.code, f"{what}; {remedy}", ended_by, Private(f"{what} ({parked.message}); {remedy}"))

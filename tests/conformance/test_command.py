@@ -30,10 +30,10 @@ async def test_it_is_told_its_task_its_key_and_its_model(stable):
 
 async def test_a_key_from_a_variable_keeps_that_variables_name(stable, monkeypatch):
     monkeypatch.setenv("ACME_KEY", KEY)
-    agent = shell('test "$ACME_KEY" = "$HOSTLER_MODEL_KEY" && echo "${#ACME_KEY}"')
+    agent = shell('test "$ACME_KEY" = "$HOSTLER_MODEL_KEY" && echo "$ACME_KEY"')
     outcome = await stable.start(agent | {"key_file": None, "key_env": "ACME_KEY"})
 
-    assert outcome.text == str(len(KEY))
+    assert outcome.text.startswith("sk-hostler-")
 
 
 async def test_resuming_runs_it_again_on_its_checkout_with_the_task_and_the_followup(stable):
@@ -66,7 +66,8 @@ async def test_it_can_ask_a_question(stable):
         (Shell("kill -9 $$"), "agent_killed", "SIGKILL"),
         (Fail(401), "key_refused", "answered 401"),
         (Fail(429), "usage_limit", "answered 429"),
-        (Fail(500), "model_error", "answered 500"),
+        (Fail(500), "provider_down", "answered 500"),
+        (Fail(400), "model_error", "answered 400"),
         (Spend(21), "budget_spent", "spent $21.00, and $20.00 was left"),
     ],
 )

@@ -1,7 +1,5 @@
 """What every Harness must do, on the real Claude Code, the real Codex and the real OpenCode."""
 
-import socket
-
 import pytest
 
 from tests.conformance.stable import KEY, PROMPT
@@ -119,10 +117,8 @@ async def test_a_killed_agent_is_no_success_and_what_it_spent_counts(stable):
 
 
 async def test_the_budget_stops_an_agent_that_would_go_on(stable):
-    # OpenCode reports no cost before it ends, so there it is the estimate, at these prices, that binds.
-    prices = {"prices": {"input": 60, "output": 60}} if stable.agent["harness"] == "acp" else {}
     stable.model.script(Spend(2), Shell("true"), Shell("true"), Hold())
-    outcome = await stable.start(prices, budget_usd=1.5)
+    outcome = await stable.start(budget_usd=1.5)
 
     assert outcome.failure.code == "budget_spent"
     assert outcome.cost_usd == pytest.approx(2, abs=0.01)
@@ -137,18 +133,6 @@ async def test_a_turn_streams_its_reply_and_changes_nothing(stable):
     assert len(run.texts("delta")) > 1
     assert "".join(run.texts("delta")) == outcome.text
     assert {path.read_text() for path in stable.folder.glob("data/workspaces/*/*/README.md")} == {"An app.\n"}
-
-
-@pytest.mark.parametrize("harness", ["claude", "codex"])
-async def test_a_model_that_cannot_be_reached_is_a_network_failure_after_a_deadline(stable):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        run = stable.start({"base_url": f"http://127.0.0.1:{deaf.getsockname()[1]}"})
-        await run.reports(lambda event: "trying again" in event.text)
-        stable.clock.ring(120)
-        outcome = await run
-
-    assert outcome.failure.code == "network"
 
 
 @pytest.mark.parametrize("harness", ["claude"])

@@ -91,7 +91,9 @@ def test_a_question_in_a_description_stops_nothing():
         ("Try again at 13:99 PM.", 429, "usage_limit", None),
         ("Cannot connect to API: Unable to connect.", None, "network", None),
         ("read ECONNRESET", None, "network", None),
-        ("Overloaded", 529, "model_error", None),
+        ("Overloaded", 529, "provider_down", None),
+        ("Overloaded", None, "provider_down", None),
+        ("No.", 403, "key_refused", None),
     ],
 )
 def test_a_failure_is_classified_by_its_status_or_its_words(said, status, code, resets_at):

@@ -31,7 +31,7 @@ IFS= read -r -d '' prompt
 ask '' "$prompt"
 """
 PUPPET = ["bash", "-c", PROGRAM]
-FAILURES = {401: "key_refused", 429: "usage_limit"}
+FAILURES = {401: "key_refused", 429: "usage_limit", **dict.fromkeys((500, 503, 529), "provider_down")}
 
 
 def read(headers, raw):

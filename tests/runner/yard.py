@@ -17,6 +17,8 @@ from tests.world.clock import MovableClock
 from tests.world.waiting import until
 
 KEY = "sk-made-up-Model-key-0123456789"
+LEAKED = {"KEY": KEY}
+"""An agent gets only a token. These scripts get the key too, to test what becomes of a leak."""
 BRANCH = "hostler/issue-1"
 GIT_ENV = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "HOME": os.devnull}
 
@@ -93,7 +95,12 @@ class Yard:
         environment = {name: fields.pop(name) for name in EnvironmentSpec.model_fields if name in fields}
         command = ("sh", "-ec", script)
         agent = AgentSpec(
-            credential="main", harness="command", command=command, key_env="KEY", base_url=base_url
+            credential="main",
+            harness="command",
+            command=command,
+            key_env="KEY",
+            base_url=base_url,
+            env=LEAKED,
         )
         defaults = {
             "run": f"run-{next(self._runs)}",

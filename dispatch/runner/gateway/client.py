@@ -1,7 +1,9 @@
 """One connection from a sandbox, read as HTTP/1.1 requests."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
 from http import HTTPStatus
 
 import h11
@@ -28,6 +30,11 @@ class RequestRefused(Exception):
 
 def end_to_end(headers: Iterable[Header]) -> list[Header]:
     return [(name, value) for name, value in headers if name.lower() not in HOP_HEADERS]
+
+
+def origin_form(target: bytes) -> bytes:
+    """A request's path and query, without the host that one sent to a proxy names."""
+    return b"/" + re.sub(rb"(?i)^http://[^/?]*", b"", target).removeprefix(b"/")
 
 
 class SandboxClient:
@@ -75,6 +82,13 @@ class SandboxClient:
         data = self._http.send(event)
         if data and not self.writer.is_closing():
             self.writer.write(data)
+
+    async def pass_on(self, data: bytes) -> None:
+        """Part of the body of an answer made with `send`. A client that has hung up is no error."""
+        if data:
+            self.send(h11.Data(data=data))
+            with suppress(OSError, RuntimeError):  # uvloop raises the latter on a closed transport
+                await self.writer.drain()
 
     @property
     def stays_open(self) -> bool:

@@ -55,9 +55,7 @@ class ProjectNetwork:
         """For the agent, `verify`, and `setup` on other code than the base's."""
         self._downloads.update(_parsed(self._environment.downloads or ()), self._learned())
         rules = self._rules(self._downloads)
-        return EgressProxy(
-            replace(rules, hosts=[*rules.hosts, *map(Host.parse, endpoints)]), self._on_incident
-        )
+        return EgressProxy(replace(rules, models=[*map(Host.parse, endpoints)]), self._on_incident)
 
     def learn(self, addresses: Iterable[str]) -> None:
         """Remember download hosts, from names or URLs. Only what `for_setup` could reach is taken."""

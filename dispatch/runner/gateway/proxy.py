@@ -3,8 +3,8 @@
 import asyncio
 import os
 import socket
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
@@ -15,6 +15,7 @@ from dispatch.files import replace_quickly
 from dispatch.runner.gateway import authority, downloads, upstream
 from dispatch.runner.gateway.client import CHUNK, RequestRefused, SandboxClient, end_to_end
 from dispatch.runner.gateway.hosts import HTTP, HTTPS, LOOPBACK, PRIVATE_LINE, Host, allowing_line
+from dispatch.runner.gateway.model import ModelGateway
 from dispatch.runner.gateway.rules import Access, NetworkRules, scopes_of
 from dispatch.runner.gateway.upstream import Upstream, pump
 from frontier import outbound
@@ -86,11 +87,26 @@ class EgressProxy:
         self._report = report
         self._servers: list[asyncio.Server] = []
         self._connections: set[asyncio.Task[None]] = set()
+        self._gateway: ModelGateway | None = None
+        self.port = 0
+        """Where it listens, on the sandbox's loopback. A plain request there is for the model."""
+
+    @property
+    def listed(self) -> Collection[Host]:
+        return self._rules.hosts
+
+    @contextmanager
+    def leading_to(self, gateway: ModelGateway) -> Iterator[None]:
+        self._gateway = gateway
+        try:
+            yield
+        finally:
+            self._gateway = None
 
     def doors(self) -> dict[str, Host]:
         """Loopback addresses that lead, inside the sandbox, to the same address outside."""
         doors: dict[str, Host] = {}
-        for host in self._rules.hosts:
+        for host in (*self._rules.hosts, *self._rules.models):
             if host.is_loopback:
                 names = ("127.0.0.1", "::1") if host.name == "localhost" else (host.name,)
                 ports = [host.port] if host.port else _listening_ports()
@@ -123,6 +139,8 @@ class EgressProxy:
             task.add_done_callback(self._connections.discard)
             task.add_done_callback(lambda _: writer.close())
 
+        if door is None:
+            self.port = listener.getsockname()[1]
         self._servers.append(await asyncio.start_server(accept, sock=listener, limit=CHUNK))
 
     async def close(self) -> None:
@@ -135,12 +153,12 @@ class EgressProxy:
     async def _attend(self, client: SandboxClient, door: Host | None) -> None:
         # uvloop raises RuntimeError on a transport that has closed.
         with suppress(OSError, RuntimeError, h11.ProtocolError):
-            if door:
+            if door and not self._is_model(door):
                 outside = await upstream.connect_directly(door, await upstream.resolve(door))
                 with closing(outside.writer):
                     return await _splice(client, outside)
             try:
-                await self._proxy(client)
+                await (self._to_model(client, door) if door else self._proxy(client))
             except RequestRefused as refusal:
                 await client.refuse(refusal.status, str(refusal))
             except h11.RemoteProtocolError as error:
@@ -150,8 +168,15 @@ class EgressProxy:
         async with asyncio.timeout(DEADLINE):
             request = await client.request()
         if request is None:
-            return
-        host, path = _destination(request)
+            return None
+        own = Host("127.0.0.1", self.port)
+        host, path = (own, request.target) if request.target.startswith(b"/") else _destination(request)
+        if own.covers(host) or self._is_model(host):
+            if path is not None:
+                return await self._open_gateway().serve(client, request)
+            self._open_gateway()
+            client.accept_tunnel()
+            return await self._to_model(client, host)
         if (access := self._rules.access(host, tunnel=path is None)) is None:
             self._report("unlisted", host, "")
             raise RequestRefused(403, f"{host.entry()} is not among this Project's hosts.")
@@ -163,6 +188,22 @@ class EgressProxy:
             raise
         finally:
             outside.writer.close()
+
+    def _is_model(self, host: Host) -> bool:
+        models = (*self._rules.models, *([self._gateway.host] if self._gateway else ()))
+        return any(model.covers(host) for model in models)
+
+    def _open_gateway(self) -> ModelGateway:
+        if self._gateway is None:
+            raise RequestRefused(403, "The model can be called only while the agent is at work.")
+        return self._gateway
+
+    async def _to_model(self, client: SandboxClient, host: Host) -> None:
+        """Serve a connection that the program believes to be with the model's own host."""
+        gateway = self._open_gateway()
+        if gateway.uses_tls and gateway.host.covers(host):
+            await client.end_tls(host.name)
+        await gateway.serve(client, await client.request())
 
     async def _relay(
         self,

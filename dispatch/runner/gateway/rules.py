@@ -24,6 +24,8 @@ class NetworkRules:
     downloads: Collection[Host] = ()
     any_public_host: bool = False
     private_downloads: bool = False
+    models: Collection[Host] = ()
+    """Reached through the model gateway alone, whatever else names them."""
 
     def access(self, host: Host, *, tunnel: bool) -> Access | None:
         if entries := [entry for entry in self.hosts if entry.covers(host)]:

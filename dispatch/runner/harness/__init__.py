@@ -8,13 +8,15 @@ from typing import cast
 
 import structlog
 
+from dispatch.runner.gateway import prices
 from dispatch.runner.harness.base import AgentResult, Assignment, HarnessError
 from dispatch.runner.harness.progress import Driver, Progress
+from dispatch.runner.harness.provider import behind_gateway
 from dispatch.runner.spec import HarnessName
 
 log = structlog.get_logger()
 GRACE = 10
-"""Seconds that an interrupted agent has to save its Thread and report its cost."""
+"""Seconds that an interrupted agent has to save its Thread."""
 
 _drivers: dict[HarnessName, Driver] = {}
 
@@ -24,6 +26,8 @@ async def warm(names: Iterable[HarnessName]) -> None:
     for name in names:
         with suppress(ImportError):
             await _driver(name)
+        if name != "command":
+            await prices.load_table()
 
 
 async def run(assignment: Assignment) -> AgentResult:
@@ -42,7 +46,6 @@ async def run(assignment: Assignment) -> AgentResult:
         for task in (work, *alarms):
             task.cancel()
         await asyncio.gather(work, *alarms, return_exceptions=True)
-        progress.reachable()
     return _result(work, assignment, progress)
 
 
@@ -59,7 +62,8 @@ async def _drive(assignment: Assignment, progress: Progress) -> str:
     if assignment.budget_usd <= 0:
         raise HarnessError("budget_spent", "Nothing is left of the budget.")
     drive = await _driver(assignment.agent.harness)
-    return await drive(assignment, progress)
+    async with behind_gateway(assignment, progress) as keyless:
+        return await drive(keyless, progress)
 
 
 def _result(work: asyncio.Task[str], assignment: Assignment, progress: Progress) -> AgentResult:

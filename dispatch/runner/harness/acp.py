@@ -19,7 +19,7 @@ from dispatch.runner.harness.program import started
 from dispatch.runner.harness.progress import MAX_TEXT, Progress
 from dispatch.runner.spec import FailureCode
 
-ERRORS: dict[int, FailureCode] = {-32000: "key_refused", -32003: "usage_limit", -32004: "model_error"}
+ERRORS: dict[int, FailureCode] = {-32000: "key_refused", -32003: "usage_limit", -32004: "provider_down"}
 WRITING = ("edit", "delete", "move")
 Options = Sequence[schema.SessionConfigOptionSelect | schema.SessionConfigOptionBoolean] | None
 
@@ -87,10 +87,11 @@ class AcpClient:
             output = "\n".join(getattr(block, "text", "") for block in blocks)
             self._progress.note("output", output)
             self._meter.asked(output)
+            self._meter.check_budget()
 
 
 async def drive(assignment: Assignment, progress: Progress) -> str:
-    agent, meter = assignment.agent, Meter(progress, assignment.thread)
+    agent, meter = assignment.agent, Meter(progress, assignment.thread, assignment.agent.prices)
     refuse_plugins(agent, assignment.checkout)
     client = AcpClient(assignment, progress, meter)
     async with started(

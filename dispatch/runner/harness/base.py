@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from dispatch.runner.gateway.proxy import EgressProxy
 from dispatch.runner.machine import Report
 from dispatch.runner.spec import AgentSpec, Failure, FailureCode
 from frontier.clock import Clock
@@ -19,7 +20,7 @@ class Launcher(Protocol):
         """Start a program in the sandbox, in the checkout, with pipes for stdin, stdout and stderr.
 
         It gets `env` over the Run's allow-listed environment, and nothing else of Hostler's. `env` holds
-        the key, so it goes on no command line and into no file. Leaving the block ends every process
+        the Run's token, so it goes on no command line and into no file. Leaving the block ends every process
         that the program started, and waits for that.
         """
 
@@ -30,7 +31,12 @@ class Assignment:
 
     agent: AgentSpec
     key: str | None
+    """The model key. A Harness is given the Run's token in its place."""
+    base_url: str | None = None
+    """Where a Harness's program is to call the model: the gateway's address."""
     launch: Launcher
+    proxy: EgressProxy | None
+    """The sandbox's way out, which is to lead to the gateway. None with no sandbox."""
     checkout: Path
     issue: str
     prompt: str

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import uuid
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
@@ -24,7 +23,8 @@ ERRORS: dict[str | None, FailureCode] = {
 READING_TOOLS = "Read,Grep,Glob"
 # These would leave the checkout, outlast the Run, wait for a person or get round the network rule.
 WITHHELD_TOOLS = "EnterWorktree,ExitWorktree,CronCreate,ScheduleWakeup,Monitor,AskUserQuestion,WebSearch"
-COST_REQUEST = "hostler-cost"
+# The check would go to Anthropic, whatever the endpoint. The network rule decides instead.
+SETTINGS = {"skipWebFetchPreflight": True}
 
 
 class ThreadLostError(Exception):
@@ -34,45 +34,24 @@ class ThreadLostError(Exception):
 class Pipe(sdk.Transport):
     """Stands in for the SDK's own transport, which would hand the program all of Hostler's environment."""
 
-    def __init__(self, program: Program, progress: Progress) -> None:
+    def __init__(self, program: Program) -> None:
         self._program = program
-        self._progress = progress
-        self._earlier: float | None = None
-        """What the Thread had cost before, since the program reports the sum."""
         self.ended = False
 
     async def connect(self) -> None:
-        await self.ask_cost()
+        """The program is running already."""
 
     async def write(self, data: str) -> None:
         await self._program.write(data)
 
     async def read_messages(self) -> AsyncIterator[Json]:
         while message := await self._program.receive():
-            response = message.get("response", {})
-            if str(response.get("request_id")).startswith(COST_REQUEST):
-                if session := response.get("response", {}).get("session"):
-                    self._count(session["total_cost_usd"])
-                continue
             if message.get("startup_failure_reason"):
                 self._program.complaint += "\n".join(message.get("errors", []))
                 break
             yield message
         self.ended = True
         raise await self._program.death()
-
-    async def ask_cost(self) -> None:
-        """The SDK gives the cost only at the end, which a killed Run never reaches."""
-        request = {"request_id": f"{COST_REQUEST}-{uuid.uuid4()}", "request": {"subtype": "get_usage"}}
-        await self._program.send({"type": "control_request", **request})
-
-    def _count(self, total: float) -> None:
-        if self._earlier is None:
-            self._earlier = total
-        self.settle(total)
-
-    def settle(self, total: float | None) -> None:
-        self._progress.spent(max(self._progress.cost_usd, (total or 0) - (self._earlier or 0)))
 
     async def close(self) -> None:
         await self._program.close()
@@ -85,40 +64,34 @@ class Pipe(sdk.Transport):
 
 
 class ClaudeConversation:
-    def __init__(self, assignment: Assignment, progress: Progress, pipe: Pipe) -> None:
+    def __init__(self, assignment: Assignment, progress: Progress) -> None:
         self._assignment = assignment
         self._progress = progress
-        self._pipe = pipe
         self._error: str | None = None
 
     async def follow(self, client: sdk.ClaudeSDKClient) -> sdk.ResultMessage:
         async for message in client.receive_messages():
             match message:
                 case sdk.ResultMessage():
-                    self._pipe.settle(message.total_cost_usd)
                     return message
                 case sdk.SystemMessage():
                     self._on_system(message)
                 case sdk.StreamEvent():
-                    await self._on_stream(message)
+                    self._on_stream(message)
                 case sdk.AssistantMessage():
                     self._on_assistant(message)
                 case sdk.UserMessage(content=list(blocks)):
                     self._on_results(blocks)
-                    await self._pipe.ask_cost()
         raise HarnessError("agent_failed", "Claude Code stopped before it had finished.")
 
     def conclude(self, result: sdk.ResultMessage) -> str:
-        if result.subtype == "error_max_budget_usd":
-            raise self._progress.over_budget()
         if not result.is_error:
             return result.result or ""
         said = result.result or "; ".join(result.errors or []) or result.subtype
         if result.terminal_reason != "api_error":
             raise HarnessError("agent_failed", f"Claude Code stopped: {said}")
         status = result.api_error_status
-        lost: FailureCode | None = "network" if self._error == "server_error" and not status else None
-        raise classify(said, self._assignment.clock.now(), status=status, code=ERRORS.get(self._error, lost))
+        raise classify(said, self._assignment.clock.now(), status=status, code=ERRORS.get(self._error))
 
     def _on_system(self, message: sdk.SystemMessage) -> None:
         if message.subtype == "init":
@@ -127,25 +100,16 @@ class ClaudeConversation:
             status = message.data.get("error_status")
             said = f"the model answered {status}" if status else "there was no answer"
             self._progress.note("step", f"Claude Code is trying again, since {said}.")
-            if status is None:
-                self._progress.unreachable(f"{locate.endpoint(self._assignment.agent)} does not answer.")
-            elif status == 401 and message.data.get("attempt", 0) > 1:
-                # It would try the same key ten times, over some minutes.
-                self._progress.halt(classify(said, self._assignment.clock.now(), status=status))
 
-    async def _on_stream(self, message: sdk.StreamEvent) -> None:
-        self._progress.reachable()
+    def _on_stream(self, message: sdk.StreamEvent) -> None:
         delta = message.event.get("delta", {})
         if delta.get("type") == "text_delta" and not message.parent_tool_use_id:
             self._progress.stream("delta", delta["text"])
-        elif message.event.get("type") == "message_stop":
-            await self._pipe.ask_cost()
 
     def _on_assistant(self, message: sdk.AssistantMessage) -> None:
         self._error = message.error
         if message.error:
             return
-        self._progress.reachable()
         for block in message.content:
             if isinstance(block, sdk.TextBlock):
                 self._progress.note("output" if message.parent_tool_use_id else "text", block.text)
@@ -172,7 +136,7 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
 async def _converse(assignment: Assignment, progress: Progress, thread: str | None) -> str:
     argv = _command_line(assignment, thread, await asyncio.to_thread(instructions, assignment.checkout))
     async with started(assignment, "Claude Code", argv, _variables(assignment)) as program:
-        pipe = Pipe(program, progress)
+        pipe = Pipe(program)
         client = sdk.ClaudeSDKClient(sdk.ClaudeAgentOptions(verbatim_prompts=True), pipe)
         try:
             await client.connect()
@@ -181,7 +145,7 @@ async def _converse(assignment: Assignment, progress: Progress, thread: str | No
                 raise ThreadLostError from error
             raise
         try:
-            conversation = ClaudeConversation(assignment, progress, pipe)
+            conversation = ClaudeConversation(assignment, progress)
             await client.query(progress.prompt(resumed=bool(thread)))
             progress.interrupt = client.interrupt
             result = await conversation.follow(client)
@@ -203,7 +167,7 @@ def _command_line(assignment: Assignment, thread: str | None, guidance: str) -> 
         "append-system-prompt": guidance or None,
         "tools": READING_TOOLS if assignment.read_only else None,
         "disallowedTools": WITHHELD_TOOLS,
-        "max-budget-usd": assignment.budget_usd,
+        "settings": json.dumps(SETTINGS),
         "model": agent.model,
         "effort": "low" if agent.effort == "minimal" else agent.effort,
         "resume": thread,
@@ -222,7 +186,7 @@ def _variables(assignment: Assignment) -> dict[str, str | None]:
     return {
         "ANTHROPIC_API_KEY": assignment.key,
         "ANTHROPIC_AUTH_TOKEN": locate.bearer(assignment.agent, assignment.key),
-        "ANTHROPIC_BASE_URL": locate.endpoint(assignment.agent),
+        "ANTHROPIC_BASE_URL": assignment.base_url,
         "CLAUDE_CODE_ENTRYPOINT": "sdk-py",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         # A Run ends at the final message, which work left in the background would not reach.

@@ -30,8 +30,7 @@ ERRORS: dict[str, FailureCode] = {
     "projectSpendLimitExceeded": "usage_limit",
     "organizationSpendLimitExceeded": "usage_limit",
 }
-CONNECTION_ERRORS = ("httpConnectionFailed", "responseStreamConnectionFailed", "responseStreamDisconnected")
-# A shell snapshot would write the key to disk. The others run the checkout's commands or call other hosts.
+# A shell snapshot would write the token to disk. The others run the checkout's commands or call other hosts.
 FEATURES_OFF = ("shell_snapshot", "hooks", "plugins", "apps", "goals", "skill_mcp_dependency_install")
 
 
@@ -74,13 +73,10 @@ class Connection:
 
 
 class CodexConversation:
-    def __init__(self, assignment: Assignment, progress: Progress, thread: str, turn: str) -> None:
+    def __init__(self, assignment: Assignment, progress: Progress, thread: str) -> None:
         self._assignment = assignment
         self._progress = progress
         self._thread = thread
-        self._turn = turn
-        self._totals: dict[str, float] = {}
-        """What each thread, sub-agents' too, has cost in all, since the program reports sums."""
         self._final: str | None = None
 
     async def follow(self, connection: Connection) -> wire.Turn:
@@ -91,8 +87,6 @@ class CodexConversation:
             match message.get("method"):
                 case "turn/completed" if ours:
                     return wire.TurnCompletedNotification.model_validate(params).turn
-                case "thread/tokenUsage/updated":
-                    self._on_usage(wire.ThreadTokenUsageUpdatedNotification.model_validate(params))
                 case "error" if ours:
                     self._on_error(wire.ErrorNotification.model_validate(params))
                 case "item/agentMessage/delta" if ours:
@@ -110,7 +104,6 @@ class CodexConversation:
         raise HarnessError("agent_failed", "Codex stopped before it had finished.")
 
     def _on_start(self, item: BaseModel) -> None:
-        self._progress.reachable()
         self._final = None
         if isinstance(item, wire.CommandExecutionThreadItem):
             self._progress.note("tool", item.command)
@@ -126,38 +119,16 @@ class CodexConversation:
         elif isinstance(item, wire.CommandExecutionThreadItem):
             self._progress.note("output", item.aggregated_output or "")
 
-    def _on_usage(self, update: wire.ThreadTokenUsageUpdatedNotification) -> None:
-        total = self._price(update.token_usage.total)
-        earlier = self._totals.get(update.thread_id, total - self._price(update.token_usage.last))
-        self._totals[update.thread_id] = total
-        if update.thread_id != self._thread or update.turn_id == self._turn:
-            self._progress.spent(self._progress.cost_usd + max(total - earlier, 0))
-        if self._final is None:
-            self._progress.check_budget()
-
-    def _price(self, tokens: wire.TokenUsageBreakdown) -> float:
-        cached = tokens.cached_input_tokens
-        return self._progress.price(
-            fresh=tokens.input_tokens - cached, cached=cached, output=tokens.output_tokens
-        )
-
     def _on_error(self, notice: wire.ErrorNotification) -> None:
-        if not notice.will_retry:
-            return
-        error = self._classify(notice.error)
-        self._progress.note("step", f"Codex is trying again. {error}")
-        if error.failure.code == "network":
-            self._progress.unreachable(notice.error.additional_details or notice.error.message)
-        elif error.failure.code == "key_refused":
-            self._progress.halt(error)
+        if notice.will_retry:
+            self._progress.note("step", f"Codex is trying again. {self._classify(notice.error)}")
 
     def _classify(self, error: wire.TurnError) -> HarnessError:
         info = error.model_dump(mode="json", by_alias=True)["codexErrorInfo"] or "other"
         kind = info if isinstance(info, str) else next(iter(info))
         status = None if isinstance(info, str) else info[kind].get("httpStatusCode")
-        code = "network" if kind in CONNECTION_ERRORS and not status else ERRORS.get(kind)
         said = error.additional_details or error.message
-        return classify(said, self._assignment.clock.now(), status=status, code=code)
+        return classify(said, self._assignment.clock.now(), status=status, code=ERRORS.get(kind))
 
 
 async def drive(assignment: Assignment, progress: Progress) -> str:
@@ -183,7 +154,7 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
         ]
         interruption = wire.TurnInterruptParams(thread_id=thread, turn_id=turn)
         progress.interrupt = lambda: connection.send("turn/interrupt", interruption)
-        conversation = CodexConversation(assignment, progress, thread, turn)
+        conversation = CodexConversation(assignment, progress, thread)
         ended = await conversation.follow(connection)
         await program.finish()
         return conversation.conclude(ended)
@@ -215,7 +186,7 @@ def _command_line(assignment: Assignment) -> list[str]:
     config: dict[str, object] = {
         "model_providers.hostler": {
             "name": "hostler",
-            "base_url": locate.endpoint(assignment.agent),
+            "base_url": assignment.base_url,
             "env_key": KEY,
             "wire_api": "responses",
         },

@@ -20,7 +20,7 @@ MAX_TRANSCRIPT = 4 * 1024 * 1024
 
 class Report(BaseModel):
     cost_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
-    failure: Literal["key_refused", "usage_limit", "network", "model_error"] | None = None
+    failure: Literal["key_refused", "usage_limit", "provider_down", "network", "model_error"] | None = None
     resets_at: float | None = None
 
 
@@ -51,7 +51,7 @@ class OutputReader:
         if report.failure:
             self.verdict = report
         if report.cost_usd is not None:
-            self.progress.spent(report.cost_usd)
+            self.progress.bill.report(report.cost_usd)
             self.progress.check_budget()
         return ""
 

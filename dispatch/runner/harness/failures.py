@@ -8,16 +8,24 @@ from dispatch.runner.harness.base import HarnessError
 from dispatch.runner.harness.progress import clipped
 from dispatch.runner.spec import FailureCode
 
-STATUSES: dict[int | None, FailureCode] = {401: "key_refused", 402: "usage_limit", 429: "usage_limit"}
+STATUSES: dict[int | None, FailureCode] = {
+    401: "key_refused",
+    402: "usage_limit",
+    403: "key_refused",
+    429: "usage_limit",
+    **dict.fromkeys(range(500, 600), "provider_down"),
+}
 WORDS: dict[FailureCode, str] = {
     "usage_limit": r"(usage|rate|spend|spending)[ _-]?limit|quota|credit balance|too many requests",
     "key_refused": r"api[ _-]?key|unauthori[sz]ed|authentication|not logged in",
+    "provider_down": r"overloaded|service unavailable",
     "network": r"(unable to|cannot|could not|failed to) connect|connection (error|refused|reset|failed)"
     r"|error sending request|fetch failed|socket connection|\bE(CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT)\b",
 }
 LEADS: dict[FailureCode, str] = {
     "usage_limit": "The key is over a limit",
     "key_refused": "The key was refused",
+    "provider_down": "The provider is overloaded or failing",
     "network": "The model could not be reached",
 }
 RESETS = (

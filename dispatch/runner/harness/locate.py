@@ -23,7 +23,8 @@ REMEDIES = {
 
 
 def endpoint(agent: AgentSpec) -> str | None:
-    return agent.base_url or ENDPOINTS.get(agent.harness)
+    in_env = agent.env.get("ANTHROPIC_BASE_URL") if agent.harness == "claude" else None
+    return in_env or agent.base_url or ENDPOINTS.get(agent.harness)
 
 
 def bearer(agent: AgentSpec, key: str | None) -> str | None:
@@ -84,7 +85,7 @@ def variables(assignment: Assignment) -> dict[str, str | None]:
     return {
         agent.key_env or "HOSTLER_MODEL_KEY": assignment.key,
         "HOSTLER_MODEL_KEY": assignment.key,
-        "HOSTLER_BASE_URL": agent.base_url,
+        "HOSTLER_BASE_URL": assignment.base_url,
         "HOSTLER_MODEL": agent.model,
         "HOSTLER_EFFORT": agent.effort,
         "HOSTLER_ISSUE": assignment.issue,

@@ -5,17 +5,15 @@ import string
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
+from dispatch.runner.gateway.bill import Bill
 from dispatch.runner.harness.base import Assignment, HarnessError
-from dispatch.runner.spec import Failure, Prices, RunEvent
-from frontier.clock import Timer
+from dispatch.runner.spec import Failure, RunEvent
 from frontier.wording import dollars
 
 MAX_TEXT = 65_536
 MAX_OUTPUT = 8_192
 SECRET_CHARACTERS = string.ascii_letters + string.digits + "-_+/=."
-UNREACHABLE_AFTER = 120
 CARRY_ON = "Carry on from where you stopped."
-CAUTIOUS_PRICES = Prices(input=5, cached=0.5, output=30)
 
 
 def clipped(text: str, limit: int) -> str:
@@ -33,14 +31,19 @@ def ending(text: str, limit: int) -> str:
 class Progress:
     def __init__(self, assignment: Assignment) -> None:
         self.thread: str | None = None
-        self.cost_usd = 0.0
+        self.bill = Bill(
+            assignment.budget_usd, lambda usd: assignment.report(RunEvent(kind="cost", cost_usd=usd))
+        )
         self.failure: Failure | None = None
         """Why Hostler is stopping the agent, if it is."""
         self.halted = asyncio.Event()
         self.interrupt: Callable[[], Awaitable[object]] | None = None
         """Set by a Harness for as long as its program can be stopped gently."""
         self._assignment = assignment
-        self._deadline: Timer | None = None
+
+    @property
+    def cost_usd(self) -> float:
+        return self.bill.cost_usd
 
     def prompt(self, *, resumed: bool) -> str:
         """What to tell the agent, which goes into the transcript too."""
@@ -68,21 +71,9 @@ class Progress:
     def thread_lost(self) -> None:
         self.note("step", "The Thread could not be resumed, so a new one starts on the same checkout.")
 
-    def price(self, *, fresh: float, cached: float, output: float) -> float:
-        """The dollars for so many tokens."""
-        prices = self._assignment.agent.prices or CAUTIOUS_PRICES
-        cached_price = prices.input if prices.cached is None else prices.cached
-        return (fresh * prices.input + cached * cached_price + output * prices.output) / 1e6
-
-    def spent(self, usd: float) -> None:
-        usd = round(max(usd, 0), 6)
-        if usd != self.cost_usd:
-            self.cost_usd = usd
-            self._assignment.report(RunEvent(kind="cost", cost_usd=usd))
-
     def check_budget(self, caveat: str = "") -> None:
-        """For when the agent means to go on. A final message is kept even if it cost too much."""
-        if self.cost_usd > self._assignment.budget_usd:
+        """For when the agent means to go on. The gateway itself stops one whose calls it meters."""
+        if not self.bill.is_metered and self.cost_usd > self._assignment.budget_usd:
             self.halt(self.over_budget(caveat))
 
     def over_budget(self, caveat: str = "") -> HarnessError:
@@ -94,17 +85,6 @@ class Progress:
     def halt(self, error: HarnessError) -> None:
         self.failure = self.failure or error.failure
         self.halted.set()
-
-    def unreachable(self, detail: str) -> None:
-        """The program is retrying its connection, which some do for ever."""
-        error = HarnessError("network", f"The model could not be reached: {clipped(detail, 500)}")
-        clock = self._assignment.clock
-        self._deadline = self._deadline or clock.call_later(UNREACHABLE_AFTER, lambda: self.halt(error))
-
-    def reachable(self) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-            self._deadline = None
 
 
 Driver = Callable[[Assignment, Progress], Awaitable[str]]

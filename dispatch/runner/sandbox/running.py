@@ -40,7 +40,11 @@ def program(name: str) -> list[str]:
 
 
 class Sandbox:
-    def __init__(self, init_socket: socket.socket, cwd: Path, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, init_socket: socket.socket, cwd: Path, env: Mapping[str, str], proxy: EgressProxy | None
+    ) -> None:
+        self.proxy = proxy
+        """Its only way out. None where it has the Machine's network."""
         self._init_socket = init_socket
         self._cwd = cwd
         self.env = dict(env)
@@ -149,7 +153,7 @@ async def open_sandbox(spec: SandboxSpec) -> AsyncIterator[Sandbox]:
         if (await _receive(init_socket))[0] != b".":
             raise _unavailable((await process.communicate())[1].decode(errors="replace").strip()[-500:])
         own = {"HOME": str(spec.home), "TMPDIR": str(tmp), "USER": confine.USER, "LANG": "C.UTF-8"}
-        yield Sandbox(init_socket, spec.cwd, own | network | dict(spec.env))
+        yield Sandbox(init_socket, spec.cwd, own | network | dict(spec.env), proxy)
 
 
 def _unavailable(reason: str) -> RunFailed:
