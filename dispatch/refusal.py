@@ -19,6 +19,14 @@ class Refusal(Exception):
         return cls(why.code, why.text, why.private)
 
 
+class NeedsConsent(Refusal):
+    """A question for the caller. The request is accepted when it is made again with `key` agreed to."""
+
+    def __init__(self, key: str, question: str) -> None:
+        super().__init__("needs_consent", question)
+        self.key = key
+
+
 def complaint_in(detail: Mapping[str, object]) -> str:
     """The words of one of pydantic's errors, without the lead that it gives those of our own checks."""
     return str(detail["msg"]).removeprefix("Value error, ")

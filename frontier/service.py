@@ -183,7 +183,9 @@ class Frontier:
         details = self._cache.details(ref)
         return bool(details and details.ledger.tampered_at and not details.ledger.vouched)
 
-    async def open_issue(self, project: str, title: str, body: str, key: str) -> Ref:
+    async def open_issue(
+        self, project: str, title: str, body: str, key: str, labels: Collection[str] = ()
+    ) -> Ref:
         """Opens it unless one with this key is among the latest that Hostler opened."""
         repository = self._projects.repository(self._projects.require(project).name, Urgency.WRITE)
         marker = status.key_marker(key).rstrip()
@@ -191,7 +193,7 @@ class Frontier:
             for issue in await repository.opened_by(await self._projects.hostler()):
                 if issue.body.startswith(marker):
                     return Ref(project, issue.number)
-            number = await repository.open_issue(title, status.keyed(key, body))
+            number = await repository.open_issue(title, status.keyed(key, body), labels)
             with suppress(GitHubError):  # it is open all the same
                 await self._projects.issues(project, Urgency.WRITE).await_new(number, self._background.clock)
             return Ref(project, number)

@@ -2,69 +2,18 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from bot.api.fleet import ProjectKeys
-from bot.dashboard.drafts import draft_from
-from bot.dashboard.forms import Form
-from bot.dashboard.pages.sessions import seen_session
-from bot.dashboard.signins import Viewer
+from bot.dashboard.session_actions import SESSION_ACTIONS
+from bot.dashboard.submission import Action, Done, Submission
 from dispatch.controls.base import Actor, Answer
-from dispatch.controls.fleet import FleetControls
-from dispatch.controls.panel import Controls
 from dispatch.controls.runs import RunControls
 from dispatch.controls.targets import Placement
-from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal, complaint_in
-from dispatch.views.names import level_named, project_named, task_named
+from dispatch.views.names import level_named
 from frontier.rules.refs import Ref
-
-
-class Done(NamedTuple):
-    message: str = ""
-    go: str | None = None
-    """The page to show next, if it is another."""
-
-
-@dataclass(frozen=True)
-class Submission:
-    dispatcher: Dispatcher
-    viewer: Viewer
-    form: Form
-
-    @property
-    def controls(self) -> Controls:
-        return self.dispatcher.controls
-
-    @property
-    def by(self) -> Actor:
-        return self.viewer.actor
-
-    def field(self, name: str) -> str:
-        return self.form.get(name, "")
-
-    def project(self) -> str:
-        return project_named(self.field("project"), self._projects())
-
-    def task(self) -> Ref:
-        return task_named(self.field("task"), self._projects())
-
-    def session(self) -> str:
-        return seen_session(self.dispatcher, self.viewer.visibility, self.field("session")).id
-
-    def fleet(self) -> FleetControls:
-        self.viewer.visibility.needs_admin()
-        return self.controls.fleet
-
-    def _projects(self) -> list[str]:
-        """To anyone who cannot write to it, a Project does not exist."""
-        return self.viewer.visibility.among(self.dispatcher.frontier.projects())
-
-
-Action = Callable[[Submission], Awaitable[Done]]
 
 
 def control(use: Callable[[Submission], Awaitable[Answer]]) -> Action:
@@ -102,44 +51,6 @@ async def set_project(act: Submission) -> Answer:
     return await fleet.set_project(project, changed) if changed else Answer("nothing has changed")
 
 
-async def begin(act: Submission) -> Done:
-    project, issue = act.project(), None
-    if act.field("kind") == "ticketing" and act.field("issue").strip():
-        issue = task_named(act.field("issue"), [project]).number
-    sessions = act.dispatcher.sessions
-    session = await sessions.begin(act.field("kind"), project, act.field("text"), act.by, issue)
-    return Done(go=f"/sessions/{session.id}")
-
-
-async def say(act: Submission) -> Done:
-    name = act.session()
-    if draft := draft_from(act.form):  # so that the agent answers the draft as it is on screen
-        act.dispatcher.sessions.edit(name, draft)
-    await act.dispatcher.sessions.say(name, act.field("text"))
-    return Done()
-
-
-async def stop(act: Submission) -> Done:
-    await act.dispatcher.sessions.stop(act.session())
-    return Done("the Turn is stopped")
-
-
-async def save(act: Submission) -> Done:
-    act.dispatcher.sessions.edit(act.session(), draft_from(act.form))
-    return Done("the draft is saved")
-
-
-async def confirm(act: Submission) -> Done:
-    name, approve = act.session(), "approve" in act.form
-    await act.dispatcher.sessions.confirm(name, draft_from(act.form), act.by, approve=approve)
-    return Done()
-
-
-async def delete(act: Submission) -> Done:
-    await act.dispatcher.sessions.delete(act.session())
-    return Done(go="/sessions")
-
-
 ACTIONS: dict[str, dict[str, Action]] = {
     "fleet": {
         "scan": control(lambda act: act.fleet().scan()),
@@ -169,5 +80,5 @@ ACTIONS: dict[str, dict[str, Action]] = {
         "retry": run_control(RunControls.retry),
         "delete": run_control(RunControls.delete),
     },
-    "session": {"begin": begin, "say": say, "stop": stop, "save": save, "confirm": confirm, "delete": delete},
+    "session": SESSION_ACTIONS,
 }

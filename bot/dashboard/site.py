@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from bot.api.serving import status_of
-from bot.dashboard.actions import ACTIONS, Done, Submission
+from bot.dashboard.actions import ACTIONS
 from bot.dashboard.formats import render, sentence
 from bot.dashboard.forms import read_form
 from bot.dashboard.idempotency import AnswerCache
@@ -24,8 +24,9 @@ from bot.dashboard.pages.page import FleetSnapshot, Page, PageRequest
 from bot.dashboard.rendering import STATIC, headers, html
 from bot.dashboard.signin_routes import CALLBACK, SignInRoutes, go_to, own_path
 from bot.dashboard.signins import SignIns, Viewer
+from bot.dashboard.submission import Done, Submission
 from dispatch.dispatcher import Dispatcher
-from dispatch.refusal import Refusal
+from dispatch.refusal import NeedsConsent, Refusal
 from dispatch.views.visibility import NOTHING, Visibility
 from frontier.github.errors import GitHubError, NotFound
 
@@ -44,7 +45,6 @@ PAGES = (
 STATUSES = {
     "signed_out": 401,
     "not_a_page": 405,
-    "draft_changed": 409,
     "unknown_session": 404,
     "bad_draft": 422,
     "needs_issue": 422,
@@ -72,7 +72,6 @@ class Dashboard:
             Route("/do/{subject}/{verb}", partial(signed_in, self._act), methods=["POST"]),
             Route("/do/{subject}/{verb}", partial(signed_in, self._control_opened_directly)),
             Route("/install", partial(signed_in, self._go_to_installation)),
-            Route("/signin/who", partial(signed_in, self._who)),
             Route("/signin/link", partial(anyone, sign_in.open_link)),
             Route("/signin/github", partial(anyone, sign_in.leave_for_github)),
             Route(CALLBACK, partial(anyone, sign_in.return_from_github)),
@@ -172,10 +171,6 @@ class Dashboard:
             raise Refusal("github_unavailable", f"{error}; `hostler doctor` says what to do") from None
         return go_to(f"{app['html_url']}/installations/new")
 
-    async def _who(self, _: Request, viewer: Viewer) -> Response:
-        """Tells an open page whose cookie the browser holds now, since another tab may have replaced it."""
-        return JSONResponse({"name": viewer.actor.name}, headers=headers())
-
     async def _offer_sign_out(self, request: Request) -> Response:
         try:
             viewer = await self.sign_in.viewer(request)
@@ -187,7 +182,8 @@ class Dashboard:
         status = STATUSES.get(refusal.code) or status_of(refusal)
         message = self._worded((viewer.visibility if viewer else NOTHING).text(refusal.why))
         if _wants_json(request):
-            return JSONResponse({"code": refusal.code, "message": message}, status, headers())
+            question = {"question": refusal.key} if isinstance(refusal, NeedsConsent) else {}
+            return JSONResponse({"code": refusal.code, "message": message} | question, status, headers())
         if viewer:
             title = "Nothing here" if status == 404 else "That was not done"
             return _static_page(viewer, title, render("refused.html", title=title, message=message), status)

@@ -9,8 +9,9 @@ from dispatch.runs.live import LiveRuns
 from dispatch.runs.specs import missing_base, new_run_id
 from dispatch.scheduler.waiting import WaitingWork
 from dispatch.sessions.confirming import Confirming
-from dispatch.sessions.draft import MOST_ISSUES, read_draft
+from dispatch.sessions.draft import MOST_ISSUES, DraftIssue, as_text, read_rows
 from dispatch.sessions.prompts import AIMS
+from dispatch.sessions.revisions import DraftEdit, apply_edit, is_stored
 from dispatch.sessions.turns import Streamed, Turns
 from dispatch.settings import Settings
 from dispatch.store.database import Database
@@ -29,15 +30,25 @@ from frontier.rules.refs import Ref
 from frontier.service import Frontier
 from frontier.wording import dollars
 
-__all__ = ["MOST_ISSUES", "Session", "SessionControls", "Stage"]
+__all__ = [
+    "FINAL",
+    "MOST_ISSUES",
+    "DraftEdit",
+    "DraftIssue",
+    "Session",
+    "SessionControls",
+    "Stage",
+    "as_text",
+    "read_rows",
+]
 
 MESSAGE_LENGTH = 20_000
 LISTED = 200
+FINAL = (Stage.CONFIRMING, Stage.STOPPED, Stage.CONFIRMED)
 BUSY = {
     Stage.WAITING: "the agent has yet to reply; wait, or stop the Turn",
     Stage.REPLYING: "the agent is still replying; wait, or stop the Turn",
-    Stage.CONFIRMING: "its draft is confirmed; begin a new session",
-    Stage.CONFIRMED: "its draft is confirmed; begin a new session",
+    **dict.fromkeys(FINAL, "the draft has already been confirmed; begin a new session"),
 }
 
 
@@ -114,10 +125,15 @@ class SessionControls:
         self._ask(session, _message(text), await self._base(project))
         return session
 
-    async def say(self, name: str, text: str) -> None:
+    async def say(self, name: str, text: str, edit: DraftEdit | None = None) -> int:
+        """The agent answers the draft with `edit` made. Returns the draft's revision."""
         message = _message(text)
         base = await self._base(self._idle(name).project)
-        self._ask(self._idle(name), message, base)
+        session = self._idle(name)
+        if edit:
+            apply_edit(session, edit)
+        self._ask(session, message, base)
+        return session.revision
 
     async def stop(self, name: str) -> None:
         """End the Turn, whether it waits or runs."""
@@ -130,19 +146,33 @@ class SessionControls:
             session.stage = Stage.IDLE
             self._turns.save(session)
 
-    def edit(self, name: str, draft: object) -> None:
+    def edit(self, name: str, edit: DraftEdit) -> int:
+        """Returns the draft's revision."""
         session = self._idle(name)
-        session.draft, session.error = [issue.model_dump() for issue in read_draft(draft)], ""
+        apply_edit(session, edit)
+        session.error = ""
         self._turns.save(session)
+        return session.revision
 
-    async def confirm(self, name: str, draft: object, by: Actor, *, approve: bool) -> None:
-        """Confirming again, as a double click does, changes nothing."""
-        if self.get(name).stage not in (Stage.CONFIRMING, Stage.CONFIRMED):
-            self.edit(name, draft)
-            session = self.get(name)
-            session.stage, session.approver = Stage.CONFIRMING, by.login if approve else None
-            self._turns.save(session)
-            self._confirming.poke(name)
+    def confirm(self, name: str, edit: DraftEdit | None, by: Actor, *, approve: bool) -> None:
+        """Confirming the same again, as a double click does, changes nothing."""
+        session = self.get(name)
+        is_same = approve == (session.approver is not None) and (not edit or is_stored(session, edit.issues))
+        if session.stage in FINAL and is_same:
+            return
+        session = self._idle(name)
+        if edit:
+            apply_edit(session, edit)
+        if not session.draft:
+            raise Refusal("bad_draft", "there is no draft to confirm yet")
+        session.approver = by.login if approve else None
+        self._make_issues(session)
+
+    def retry(self, name: str, *, without_parent: bool = False) -> None:
+        """Goes on making the Issues after a stop."""
+        if (session := self.get(name)).stage == Stage.STOPPED:
+            session.parent = None if without_parent else session.parent
+            self._make_issues(session)
 
     async def delete(self, name: str) -> None:
         """Its cost still counts."""
@@ -153,6 +183,11 @@ class SessionControls:
             self._housekeeping.delete(self._db.find(Run, project=session.project, number=0, turn=session.key))
             self._db.delete(Session, id=name)
         self.changes.touch()
+
+    def _make_issues(self, session: Session) -> None:
+        session.stage, session.error = Stage.CONFIRMING, ""
+        self._turns.save(session)
+        self._confirming.poke(session.id)
 
     def _idle(self, name: str) -> Session:
         if (session := self.get(name)).stage != Stage.IDLE:
@@ -186,8 +221,10 @@ class SessionControls:
 
 def _message(text: str) -> str:
     message = "\n".join(text.strip().splitlines())
-    if not 0 < len(message) <= MESSAGE_LENGTH:
+    if not message:
+        raise Refusal("bad_text", "write a message first")
+    if len(message) > MESSAGE_LENGTH:
         raise Refusal(
-            "bad_text", f"a message has 1 to {MESSAGE_LENGTH:,} characters, and this has {len(message):,}"
+            "bad_text", f"a message has at most {MESSAGE_LENGTH:,} characters, and this has {len(message):,}"
         )
     return message

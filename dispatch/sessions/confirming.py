@@ -1,7 +1,9 @@
 """Makes a confirmed draft into Issues. Every step can be repeated, so each Issue is made once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
+from dispatch.refusal import Refusal
 from dispatch.runner.secrets import Secrets
 from dispatch.sessions.draft import DraftIssue, read_draft
 from dispatch.sessions.turns import Turns
@@ -9,9 +11,16 @@ from dispatch.settings import Settings
 from dispatch.store.database import Database
 from dispatch.store.sessions import Session, Stage
 from frontier.background import Background, Coalescer
-from frontier.github.errors import GitHubError
+from frontier.github.errors import GitHubError, Gone, Moved, NotFound, Unauthorized, Unavailable
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
+
+PASSING = (Unavailable, Unauthorized)
+"""The failures that may end without anyone changing the Issues."""
+
+
+class _SessionDeleted(Exception):
+    pass
 
 
 class Confirming:
@@ -34,42 +43,87 @@ class Confirming:
 
     async def _confirm(self, name: str) -> None:
         session = self._db.first(Session, id=name)
-        if session is None or session.stage != Stage.CONFIRMING:
-            return
+        if session and session.stage == Stage.CONFIRMING:
+            with suppress(_SessionDeleted):
+                session.stage, session.error = await self._attempt(session)
+                self._save(session)
+
+    async def _attempt(self, session: Session) -> tuple[Stage, str]:
         try:
             draft = read_draft(session.draft)
+            await self._check_parent(session)
             await self._open(session, draft)
             await self._link(session, draft)
             await self._approve(session, draft)  # last, so that nothing starts before its blockers are known
-        except GitHubError as error:
-            session.error = f"GitHub failed ({error}). Hostler keeps trying, and makes no Issue twice."
+        except PASSING as error:
+            name = session.id
             self._background.later(("confirm", name), self._settings().fleet.sweep, lambda: self.poke(name))
-        else:
-            session.stage, session.error = Stage.CONFIRMED, ""
-        self._turns.save(session)
+            return (
+                Stage.CONFIRMING,
+                f"GitHub failed ({error}). Hostler keeps trying, and makes no Issue twice.",
+            )
+        except Refusal as refusal:
+            return Stage.STOPPED, refusal.why.text
+        return Stage.CONFIRMED, ""
+
+    async def _check_parent(self, session: Session) -> None:
+        if session.parent is None:
+            return
+        state = "has been deleted or moved"
+        with self._step(session, f"read #{session.parent}"), suppress(NotFound, Gone, Moved):
+            parent = Ref(session.project, session.parent)
+            if (await self._frontier.read(parent)).open:
+                return
+            state = "is no longer open"
+        raise Refusal("parent_gone", f"#{session.parent}, the Issue that this session splits, {state}.")
 
     async def _open(self, session: Session, draft: list[DraftIssue]) -> None:
         for place in range(len(session.issues), len(draft)):
-            title, body = (self._secrets.scrub(text) for text in (draft[place].title, draft[place].body))
-            ref = await self._frontier.open_issue(
-                session.project, title, body, f"session-{session.id}-{place}"
-            )
+            issue = draft[place]
+            title, body = (self._secrets.scrub(text) for text in (issue.title, issue.body))
+            labels = [self._settings().labels.decision] if issue.decision else []
+            with self._step(session, f"open Issue {place + 1}"):
+                key = f"session-{session.id}-{place}"
+                ref = await self._frontier.open_issue(session.project, title, body, key, labels)
             session.issues = [*session.issues, ref.number]
-            self._turns.save(session)
+            self._save(session)
 
     async def _link(self, session: Session, draft: list[DraftIssue]) -> None:
         refs = dict(enumerate((Ref(session.project, number) for number in session.issues), 1))
         split = Ref(session.project, session.parent) if session.parent else None
-        for place, issue in enumerate(draft, 1):
+        for ref, issue in zip(refs.values(), draft, strict=True):
             if parent := refs[issue.parent] if issue.parent else split:
-                await self._frontier.link(refs[place], parent=parent)
-            for blocker in issue.blocked_by:
-                await self._frontier.link(refs[place], blocked_by=refs[blocker])
+                with self._step(session, f"make #{ref.number} part of #{parent.number}"):
+                    await self._frontier.link(ref, parent=parent)
+            for blocker in (refs[place] for place in issue.blocked_by):
+                with self._step(session, f"make #{ref.number} wait for #{blocker.number}"):
+                    await self._frontier.link(ref, blocked_by=blocker)
 
     async def _approve(self, session: Session, draft: list[DraftIssue]) -> None:
         while session.approver is not None and session.approved < len(draft):
             ref = Ref(session.project, session.issues[session.approved])
             if not draft[session.approved].decision:
-                await self._frontier.approve(ref, session.approver)
+                with self._step(session, f"approve #{ref.number}"):
+                    await self._frontier.approve(ref, session.approver)
             session.approved += 1
-            self._turns.save(session)
+            self._save(session)
+
+    @contextmanager
+    def _step(self, session: Session, aim: str) -> Iterator[None]:
+        """Turns a failure that would only repeat itself into a Refusal that names the step."""
+        self._require(session)
+        try:
+            yield
+        except PASSING:
+            raise
+        except GitHubError as error:
+            raise Refusal("github_refused", f"Hostler could not {aim}. GitHub said: {error}") from None
+
+    def _save(self, session: Session) -> None:
+        self._require(session)
+        self._turns.save(session)
+
+    def _require(self, session: Session) -> None:
+        """A person may delete the session while GitHub answers. Saving it then would bring it back."""
+        if self._db.first(Session, id=session.id) is None:
+            raise _SessionDeleted

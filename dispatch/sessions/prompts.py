@@ -29,27 +29,28 @@ you would choose, and keep your replies short.
 
 Once you know enough, end your reply with the whole draft, as a JSON list in a fenced block marked `draft`. \
 Each item has a "title" and a Markdown "body", and may have "parent" and "blocked_by", which name other \
-items by their place in the list, counted from 1, and "decision": true. The person edits and confirms \
-the draft; you open no Issue yourself."""
+items by their place in the list, counted from 1, and "decision": true. It has no other fields. \
+The person edits and confirms the draft; you open no Issue yourself."""
 
 
-def unanswered(session: Session) -> int:
-    """Where the messages that the agent has not replied to begin."""
-    replies = [place for place, message in enumerate(session.messages, 1) if message["role"] == "agent"]
-    return replies[-1] if replies else 0
+def _split_conversation(session: Session) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
+    """The messages up to the agent's last reply, and those that it has yet to answer."""
+    messages = [each for each in session.messages if each["role"] != "note"]
+    answered = max((place for place, each in enumerate(messages, 1) if each["role"] == "agent"), default=0)
+    return messages[:answered], messages[answered:]
 
 
 def prompt_for(session: Session) -> str:
     """For a Thread that has heard nothing yet: all but the unanswered messages."""
-    earlier = [
-        f"The {each['role']} said:\n{each['text']}" for each in session.messages[: unanswered(session)]
-    ]
+    answered, _ = _split_conversation(session)
+    earlier = [f"The {each['role']} said:\n{each['text']}" for each in answered]
     manner = MANNER.format(project=session.project, aim=AIMS[session.kind])
     return "\n\n".join(filter(None, (manner, session.subject, *earlier)))
 
 
 def followup_for(session: Session) -> str:
-    said = [each["text"] for each in session.messages[unanswered(session) :]]
+    _, unanswered = _split_conversation(session)
+    said = [each["text"] for each in unanswered]
     if session.draft:
         said.append(
             f"The draft, with any edits of mine, stands as:\n{json.dumps(session.draft, ensure_ascii=False)}"

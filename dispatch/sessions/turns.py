@@ -13,6 +13,7 @@ from dispatch.runs.specs import RunSpecs, new_run_id
 from dispatch.scheduler.waiting import WaitingWork
 from dispatch.sessions.draft import read_draft, split_reply
 from dispatch.sessions.prompts import Kind, followup_for, prompt_for
+from dispatch.sessions.revisions import revise
 from dispatch.settings import Settings
 from dispatch.signals import Changes
 from dispatch.store.database import Database
@@ -159,6 +160,6 @@ def _hear(session: Session, reply: str) -> None:
     session.messages = [*session.messages, {"role": "agent", "text": said or "Here is a draft."}]
     try:
         if draft:
-            session.draft = [issue.model_dump() for issue in read_draft(draft)]
+            revise(session, read_draft(draft))
     except Refusal as refusal:
         session.error = f"The agent's draft cannot be used ({refusal.message}). Ask it to write it again."

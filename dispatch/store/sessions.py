@@ -18,6 +18,8 @@ class Stage(StrEnum):
     REPLYING = "replying"
     CONFIRMING = "confirming"
     """Its draft is final, and is being made into Issues."""
+    STOPPED = "stopped"
+    """Making its Issues has failed in a way that needs a person."""
     CONFIRMED = "confirmed"
 
 
@@ -44,8 +46,12 @@ class Session(SQLModel, table=True):
     home: str | None = None
     spent_usd: float = 0
     messages: list[dict[str, str]] = Field(default_factory=list, sa_type=JSON)
-    """Each has a `role`, `person` or `agent`, and a `text`."""
+    """Each has a `role`, `person`, `agent` or `note`, and a `text`. The agent is not shown notes."""
     draft: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    revision: int = 0
+    """Counts the changes of the draft."""
+    revised_by: str = ""
+    """Who made the last one. Empty for the agent."""
     approver: str | None = None
     """Who asked for the new Issues to be approved: a login, or empty for a token."""
     issues: list[int] = Field(default_factory=list, sa_type=JSON)

@@ -45,9 +45,18 @@ def project_named(text: str, projects: Collection[str]) -> str:
     return matches[0] if matches else named("project", text, projects)
 
 
-def task_named(text: str, projects: Collection[str]) -> Ref:
+def _match_task(text: str) -> re.Match[str] | None:
     typed = text.strip().lower()
-    match = TASK_URL.fullmatch(typed) or TASK.fullmatch(typed) if len(typed) < 500 else None
+    return TASK_URL.fullmatch(typed) or TASK.fullmatch(typed) if len(typed) < 500 else None
+
+
+def project_in(text: str) -> str:
+    """The repository that a task's name gives, watched or not. Empty if it gives none."""
+    return match["project"] if (match := _match_task(text)) else ""
+
+
+def task_named(text: str, projects: Collection[str]) -> Ref:
+    match = _match_task(text)
     if not match or not 0 < int(match["number"]) < 2**31:
         raise Refusal(
             "unknown_task", f"{text[:80]!r} names no task; write acme/app#12, app#12 or the Issue's URL"

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Collection
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast
@@ -154,8 +154,10 @@ class IssueEndpoints:
             self._owner, self._name, comment, content=cast(Reaction, reaction)
         )
 
-    async def open_issue(self, title: str, body: str) -> int:
-        made = await self._rest.issues.async_create(self._owner, self._name, title=title, body=body)
+    async def open_issue(self, title: str, body: str, labels: Collection[str] = ()) -> int:
+        made = await self._rest.issues.async_create(
+            self._owner, self._name, title=title, body=body, labels=[*labels]
+        )
         return made.json()["number"]
 
     async def close_issue(self, number: int, reason: Literal["completed", "not_planned"]) -> None:

@@ -78,11 +78,12 @@ async def test_the_operator_steers_the_fleet_the_queue_and_a_project(stopped_wor
     await told(page, f"{second.ref} is queued")
     await (await menu(third)).get_by_role("button", name="Dispatch").click()
     await told(page, f"{third.ref} is queued")
-    entries = [world.dispatcher.parts.tasks.queue.get(issue.ref) for issue in (second, third)]
+    entries = [world.dispatcher.waiting.queue.get(issue.ref) for issue in (second, third)]
     assert [(str(entry.lane), entry.paced) for entry in entries] == [("targeted", False), ("targeted", True)]
     await page.get_by_label("The Issue to dispatch").fill("app#99")
     await page.keyboard.press("Enter")
     await told(page, "has no Issue acme/app#99")
+    await page.get_by_label("The Issue to dispatch").clear()
 
     await page.goto(f"{world.url}/projects/acme/app")
     await page.get_by_label("Priority").fill("7")

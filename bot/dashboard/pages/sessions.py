@@ -1,14 +1,13 @@
 """The live sessions, and one session with its draft."""
 
-import hashlib
-import json
 import re
 
 from bot.dashboard.pages.page import PageRequest, RenderedPage
-from dispatch.controls.sessions import MOST_ISSUES, Session, Stage
+from dispatch.controls.sessions import FINAL, MOST_ISSUES, Session, Stage, as_text
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
 from dispatch.views.visibility import Visibility
+from frontier.rules.refs import Ref
 
 DRAFT_BEGINS = re.compile(r"^`{3,}draft", re.MULTILINE | re.IGNORECASE)
 
@@ -35,14 +34,14 @@ async def session(page_request: PageRequest) -> RenderedPage:
         found.title,
         "session.html",
         session=found,
-        told=str,
         url=project.url if project else "",
         reply=reply.strip(),
         doing="Writing the draft" if drafting else streamed.doing,
         waiting=dispatcher.sessions.why_waiting(found, page_request.visibility)
         if found.stage == Stage.WAITING
         else None,
-        # A new draft gets a new editor, since a field that was typed in ignores a new value.
-        edition=hashlib.sha256(json.dumps(found.draft).encode()).hexdigest()[:12],
+        final=found.stage in FINAL,
+        saved_draft=as_text(found.draft),
+        states=[page_request.views.tasks.state(Ref(found.project, number)) for number in found.issues],
         most_issues=MOST_ISSUES,
     )

@@ -7,6 +7,7 @@ const HARMLESS = 'a[href], summary, textarea[name="text"]';
 function keepingFocus(root, update) {
   const focused = document.activeElement;
   if (focused === root || !root.contains(focused)) return update();
+  const caret = focused.selectionEnd ?? null;
   const around = [];
   for (let box = focused; box !== root; ) around.push((box = box.parentElement));
   const follows = (other) => focused.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING;
@@ -17,7 +18,11 @@ function keepingFocus(root, update) {
     element?.focus({ preventScroll: true });
     return element && !element.matches(":disabled") && document.activeElement === element;
   };
-  if (takes(focused) || (focused.id && takes(document.getElementById(focused.id)))) return;
+  if (takes(focused)) return;
+  if (focused.id && takes(document.getElementById(focused.id))) {
+    if (caret !== null) document.activeElement.setSelectionRange(caret, caret);
+    return;
+  }
   for (const box of around.filter((each) => each.isConnected)) {
     const near = [...box.querySelectorAll(HARMLESS)];
     if (near.filter((each) => later.has(each)).some(takes) || near.reverse().some(takes)) return;

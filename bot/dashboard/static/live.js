@@ -1,20 +1,20 @@
 "use strict";
 // Follows this page's event stream. Each event says which lines of the page's HTML have changed.
-(() => {
+const live = (() => {
   const address = document.currentScript.dataset.stream;
   const main = document.querySelector("main");
   const offline = document.getElementById("offline");
   const followers = () => [...main.querySelectorAll('[data-follow="end"]')];
   const atEnd = (box) => box.scrollHeight - box.scrollTop - box.clientHeight < 40;
   const toEnd = (box) => (box.scrollTop = box.scrollHeight);
-  let source, timer;
+  let source, timer, latest;
 
-  function show(html) {
-    const fresh = document.createElement("template");
-    fresh.innerHTML = html;
-    unsent.keepIn(fresh.content);
+  function redraw() {
+    if (latest === undefined) return;
+    const fresh = Object.assign(document.createElement("template"), { innerHTML: latest }).content;
     const reading = followers().filter((box) => !atEnd(box));
-    keepingFocus(main, () => morph(main, fresh.content));
+    const update = () => unsent.protecting(main, fresh, () => morph(main, fresh));
+    clicks.guarding(() => keepingFocus(main, update));
     followers().filter((box) => !reading.includes(box)).forEach(toEnd);
   }
 
@@ -27,7 +27,8 @@
     source.onmessage = (event) => {
       const [head, tail, middle] = JSON.parse(event.data);
       lines = lines.slice(0, head).concat(middle, lines.slice(lines.length - tail));
-      show(lines.join("\n"));
+      latest = lines.join("\n");
+      redraw();
       offline.hidden = true;
     };
     source.onerror = () => {
@@ -38,9 +39,9 @@
 
   async function recover() {
     const answer = await fetch(location.href, { method: "HEAD" }).catch(() => null);
-    if (answer && answer.status >= 400 && answer.status < 500) return location.reload();
     offline.hidden = Boolean(answer?.ok);
-    listen();
+    if (answer && answer.status >= 400 && answer.status < 500) location.reload();
+    else listen();
   }
 
   function hangUp() {
@@ -48,8 +49,19 @@
     source?.close();
   }
 
+  // All tabs share one cookie. So when one of them shows another person, this page is that person's too.
+  const viewer = document.getElementById("viewer");
+  const tabs = new BroadcastChannel("viewer");
+  tabs.postMessage(viewer.textContent);
+  tabs.onmessage = ({ data: name }) => {
+    if (name === viewer.textContent) return;
+    viewer.textContent = name; // the person may decline the reload, to keep what they have typed
+    location.reload();
+  };
+
   document.addEventListener("visibilitychange", listen);
   addEventListener("pagehide", hangUp);
   addEventListener("pageshow", listen);
   followers().forEach(toEnd);
+  return { redraw };
 })();

@@ -2,6 +2,10 @@
 // Makes a live tree match a fresh one by changing as little as it can. A field that has been typed in keeps
 // its value when only its attributes change, so keeping the elements keeps input, focus and scroll alike.
 
+const BROWSERS_OWN = ["open", "aria-busy", "data-settling"]; // attributes that the server does not set
+
+const nameOf = (node) => node.getAttribute?.("name");
+
 function morph(live, fresh) {
   const named = new Map([...live.children].filter((child) => child.id).map((child) => [child.id, child]));
   const wanted = new Set([...fresh.children].map((child) => child.id));
@@ -10,7 +14,7 @@ function morph(live, fresh) {
   let next = live.firstChild;
   for (const model of [...fresh.childNodes]) {
     const match = model.id ? named.get(model.id) : next && !next.id && next;
-    if (match && match.nodeName === model.nodeName) {
+    if (match && match.nodeName === model.nodeName && nameOf(match) === nameOf(model)) {
       // What lies before it is taken out, since moving the match itself would cost it focus and scroll.
       if (match.parentNode !== live) live.insertBefore(match, next);
       else {
@@ -39,7 +43,7 @@ function renew(live, model) {
     return;
   }
   for (const name of new Set([...live.getAttributeNames(), ...model.getAttributeNames()])) {
-    if (name === "open" || name === "aria-busy") continue; // these are the browser's, not the server's
+    if (BROWSERS_OWN.includes(name)) continue;
     const value = model.getAttribute(name);
     if (value === null) live.removeAttribute(name);
     else if (value !== live.getAttribute(name)) live.setAttribute(name, value);

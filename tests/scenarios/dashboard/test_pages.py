@@ -6,10 +6,8 @@ import re
 import pytest
 
 from bot.dashboard import site
-from bot.dashboard.drafts import draft_from
 from bot.dashboard.live import splice
 from bot.dashboard.pages import run
-from dispatch.refusal import Refusal
 from dispatch.runner.spec import RunEvent
 from dispatch.views.graph import MOST_NODES
 from tests.model import Hold, Say, Shell, Spend, Work, Write
@@ -211,16 +209,6 @@ async def test_settings_are_read_as_typed_and_only_changes_reach_the_file(world,
     assert await save(priority=" 100 ", pacing=" OFF ") == "acme/app: pacing = off"
     assert "priority" not in world.config_path.read_text()
     assert (await operator.does("session/begin", text="x" * 2**20)).status_code == 413
-
-
-def test_removing_an_issue_from_a_draft_renumbers_the_links():
-    form = {f"title-{place}": title for place, title in enumerate(["Plan", "Gone", "Base", "Top", " "], 1)}
-    draft = draft_from(form | {"remove-2": "on", "parent-4": " 1", "after-4": "2, and 3"})
-    assert [issue["title"] for issue in draft] == ["Plan", "Base", "Top"]
-    assert (draft[2]["parent"], draft[2]["blocked_by"]) == (1, [2])
-    for typed in ("#3", "9", "the base"):
-        with pytest.raises(Refusal, match="places in this draft"):
-            draft_from(form | {"after-4": typed})
 
 
 @pytest.mark.parametrize(

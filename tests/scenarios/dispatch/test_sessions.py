@@ -35,7 +35,7 @@ def current(world, name):
 
 
 async def confirm(world, name, approve=True):
-    await world.dispatcher.sessions.confirm(name, current(world, name).draft, WRITER, approve=approve)
+    world.dispatcher.sessions.confirm(name, None, WRITER, approve=approve)
     await world.settle()
 
 
@@ -59,7 +59,7 @@ async def test_intake_with_claude_goes_on_over_a_restart_and_ends_in_one_issue(w
     ]
 
     await confirm(world, name, approve=False)
-    await confirm(world, name)
+    await confirm(world, name, approve=False)
     [issue] = world.repo.issues
     assert (issue.title, issue.labels) == ("Export as CSV", set())
 
@@ -76,7 +76,7 @@ async def test_a_chart_becomes_linked_issues_once_and_decisions_wait_for_a_perso
     await world.restart()
     plan, decision, part, button = world.repo.issues
     assert (plan.sub_issues, part.blockers) == ([decision, part, button], [decision])
-    assert (decision.labels, part.labels, button.labels) == (set(), {"agent-blocked"}, IN_REVIEW)
+    assert (decision.labels, part.labels, button.labels) == ({"needs-decision"}, {"agent-blocked"}, IN_REVIEW)
     assert button.pull_request.requested_reviewers == ["writer"]
 
 
@@ -124,7 +124,7 @@ async def test_a_failure_and_an_unusable_draft_are_explained(world):
 
     await world.dispatcher.sessions.say(name, "Again")
     await world.settle()
-    assert "Issue 1 title" in current(world, name).error
+    assert "Issue 1 needs a title" in current(world, name).error
 
 
 @pytest.mark.parametrize(
@@ -132,9 +132,11 @@ async def test_a_failure_and_an_unusable_draft_are_explained(world):
     [
         ([{"title": "A", "blocked_by": [2]}, {"title": "B", "blocked_by": [1]}], "wait for each other"),
         ([{"title": "A"}, {"title": "B", "parent": 1, "blocked_by": [1]}], "wait for each other"),
-        ([{"title": "A", "parent": 0}], "valid: 1 to 1"),
-        ([], "at least 1"),
-        ("not JSON", "Invalid JSON"),
+        ([{"title": "A", "parent": 0}], "part of 0, which is not in the draft"),
+        ([], "1 to 50 Issues"),
+        ("not JSON", "not valid JSON"),
+        ([{"title": "A"}, {"title": "B", "depends_on": [1]}], "Issue 2 has the unknown field 'depends_on'"),
+        (["A"], "Issue 1 needs a title"),
     ],
 )
 def test_a_draft_that_could_never_finish_is_refused(draft, reason):

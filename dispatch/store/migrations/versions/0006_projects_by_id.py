@@ -21,6 +21,7 @@ def upgrade() -> None:
     _key_projects_by_id()
     _start_the_ledger()
     _rewrite_tasks()
+    _extend_sessions()
 
 
 def _rows(query: str) -> list[Any]:
@@ -108,6 +109,14 @@ def _start_the_ledger() -> None:
                 f"CREATE TRIGGER no_{change}_of_{table} BEFORE {change} ON {table} "
                 "BEGIN SELECT RAISE(ABORT, 'the ledger is only added to'); END"
             )
+
+
+def _extend_sessions() -> None:
+    op.add_column("session", sa.Column("revision", sa.Integer, nullable=False, server_default="0"))
+    op.add_column("session", sa.Column("revised_by", sa.String, nullable=False, server_default=""))
+    with op.batch_alter_table("session") as batch:  # the defaults were for the rows that exist
+        for name in ("revision", "revised_by"):
+            batch.alter_column(name, server_default=None)
 
 
 def _rewrite_tasks() -> None:
