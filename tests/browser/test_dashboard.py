@@ -197,7 +197,7 @@ async def test_each_kind_of_session_ends_in_issues(world, page):
     await page.locator("[name=parent-4]").fill("1")
     await page.locator("[name=after-4]").fill("4")
     await press(page, "Save")
-    await told(page, "would wait for each other")
+    await told(page, "cannot be blocked by itself")
     await page.locator("[name=after-4]").fill("3")
     await press(page, "Save")
     await told(page, "saved")
