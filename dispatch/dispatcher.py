@@ -67,10 +67,12 @@ from dispatch.views.queue import QueueViews
 from dispatch.views.runs import RunViews
 from dispatch.views.stored import StoredQueue
 from dispatch.views.tasks import TaskViews
+from dispatch.views.waits import waits_for
 from frontier.background import Background, Coalescer
 from frontier.github.client import GitHub
 from frontier.hints import Hint
 from frontier.reports import Comment, RunBranches
+from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
@@ -137,7 +139,16 @@ class Dispatcher:
             changes,
         )
         self.landings = landings = Landings(
-            frontier, db, mirrors, background, settings, secrets, self._send, notifier, changes
+            frontier,
+            db,
+            mirrors,
+            background,
+            settings,
+            secrets,
+            self._send,
+            self._waits_for,
+            notifier,
+            changes,
         )
         self.tasks = tasks = TaskService(
             db, frontier, settings, self.clock, secrets, notifier, self.runs, checkouts, landings
@@ -183,7 +194,7 @@ class Dispatcher:
         self.repository_files.listeners.append(self._project_changed)
         self.upkeep.base_listeners.append(self._project_changed)
         trigger.listeners.append(self.selector.wake)
-        tasks.listeners.append(waiting.task_changed)
+        tasks.listeners += [waiting.task_changed, self.landings.task_changed]
         self.issue_sync.listeners.append(waiting.requeue)
         db.projects.listeners.append(waiting.project_renamed)
 
@@ -366,6 +377,9 @@ class Dispatcher:
 
     def _send(self, ref: Ref, event: TaskEvent) -> None:
         self.tasks.send(ref, event)
+
+    def _waits_for(self, ref: Ref) -> Why | None:
+        return waits_for(self.tasks, self.views.queue, ref)
 
     def _before_a_pass(self) -> None:
         self.reload_config()

@@ -14,6 +14,10 @@ class Clock:
     def now(self) -> float:
         return time.time()
 
+    def skew(self) -> float:
+        """`now` less a clock that nobody can set. It changes when the time is set, or after a suspend."""
+        return time.time() - time.monotonic()
+
     def call_later(self, seconds: float, callback: Callable[[], object]) -> Timer:
         """Schedule something for later. Nothing counts as in progress meanwhile."""
         return asyncio.get_running_loop().call_later(max(seconds, 0), callback)

@@ -43,9 +43,9 @@ class ProjectAccess:
         except (NotFound, Gone, Moved):
             return None
 
-    async def checks(self, sha: str) -> tuple[tuple[Check, ...], int | None]:
-        """A commit's checks apart from Hostler's own, and the id of that one."""
-        found = await self.read(checks.read(self.repo, sha))
+    async def checks(self, sha: str, *, as_listed: bool = False) -> tuple[tuple[Check, ...], int | None]:
+        """A commit's checks apart from Hostler's own, and the id of that one. `as_listed` saves a request."""
+        found = await self.read((checks.listed if as_listed else checks.read)(self.repo, sha))
         app = (await self.frontier.github.app()).id
         own = next((check.id for check in found if check.app == app), None)
         return tuple(check for check in found if check.app != app), own

@@ -1,16 +1,18 @@
 """Whether one of Hostler's own merges has turned its branch red, and whether that is mended."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingCache
+from dispatch.landing.judge.check_names import is_ignored, of_the_base
 from dispatch.landing.judge.inputs import names_with
 from dispatch.landing.judge.merging import LONGEST_CHECK
 from dispatch.landing.judge.words import checks_named, quoted
 from dispatch.landing.model import Merge
 from dispatch.notifier import Notifier
+from dispatch.settings import Settings
 from dispatch.signals import Changes
 from frontier.github import branches
 from frontier.github.checks import Check, Result
@@ -35,7 +37,8 @@ def is_harmless(merge: Merge, checks: Sequence[Check], now: float) -> bool:
 def broken(merge: Merge) -> Why:
     text = (
         f"merging {merge.pull} turned {checks_named(merge.broke)} red on {quoted(merge.branch)}; "
-        "Hostler merges nothing more there until a writer makes it green"
+        "Hostler merges nothing more there until a writer makes it green, "
+        f"or the operator runs `hostler project resume {merge.pull.project}`"
     )
     return Why("base_broken", text, EndedBy.WRITER)
 
@@ -50,16 +53,19 @@ def stops(merges: Sequence[Merge]) -> dict[str, list[Why]]:
 
 
 class BaseMonitor:
-    def __init__(self, cache: LandingCache, notifier: Notifier, changes: Changes) -> None:
+    def __init__(
+        self, cache: LandingCache, settings: Callable[[], Settings], notifier: Notifier, changes: Changes
+    ) -> None:
         self._cache = cache
         self._store = cache.store
+        self._settings = settings
         self._notifier = notifier
         self._changes = changes
 
     async def watch(
         self, access: ProjectAccess, pull: int, branch: str, sha: str, base_tip: str | None
     ) -> None:
-        before = (await access.checks(base_tip))[0] if base_tip else ()
+        before = await self._checks(access, base_tip) if base_tip else ()
         red = tuple(sorted(names_with(before, Result.RED)))
         self._store.save_merge(Merge(Ref(access.project.name, pull), branch, sha, access.clock.now(), red))
 
@@ -72,7 +78,7 @@ class BaseMonitor:
             if not merge.broke:
                 continue
             tip = await access.read(branches.tip(access.repo, merge.branch))
-            if not tip or is_mended(merge, (await access.checks(tip))[0]):
+            if not tip or self._is_ignored(merge) or is_mended(merge, await self._checks(access, tip)):
                 with self._cache.transaction():
                     self._store.drop_merge(merge)
                     self._changes.touch()
@@ -81,10 +87,28 @@ class BaseMonitor:
                 self._report(access, merge)
         return found
 
+    def resume(self, project: str) -> list[str]:
+        """Lift the stop, and return the branches that had it. Later merges met the same fault, so go too."""
+        merges = self._store.merges(project=project)
+        stopped = sorted({merge.branch for merge in merges if merge.broke})
+        with self._cache.transaction():
+            for merge in merges:
+                if merge.branch in stopped:
+                    self._store.drop_merge(merge)
+            self._changes.touch()
+        return stopped
+
+    async def _checks(self, access: ProjectAccess, sha: str) -> tuple[Check, ...]:
+        return of_the_base((await access.checks(sha))[0], self._settings().project(access.project.name))
+
+    def _is_ignored(self, merge: Merge) -> bool:
+        settings = self._settings().project(merge.pull.project)
+        return all(is_ignored(name, settings) for name in merge.broke)
+
     async def _blame(self, access: ProjectAccess, merge: Merge) -> Merge:
         if merge.broke:
             return merge
-        checks, _ = await access.checks(merge.sha)
+        checks = await self._checks(access, merge.sha)
         broke = tuple(sorted(names_with(checks, Result.RED) - set(merge.red_before)))
         if not broke and is_harmless(merge, checks, access.clock.now()):
             self._store.drop_merge(merge)

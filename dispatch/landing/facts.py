@@ -1,13 +1,17 @@
 """Reading what the judge needs to know about an open pull request."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import sha256
 
 from dispatch.landing.access import ProjectAccess, is_on_hold
 from dispatch.landing.cache import LandingHandle
+from dispatch.landing.changes import summarise
+from dispatch.landing.judge.check_names import heeded, is_ignored, of_the_base
 from dispatch.landing.judge.inputs import Facts, Feedback, names_with
-from frontier.github import branches, pulls
+from dispatch.settings import Defaults, Settings
+from frontier.github import branches, merge_rules, pulls
 from frontier.github.checks import Check, Result
 from frontier.github.lag import caught_up
 from frontier.github.pulls import Pull, Review
@@ -19,6 +23,10 @@ MERGEABLE_PAUSES = (0.05, 0.5, 2)
 
 def digest(value: object) -> str:
     return sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def digest_of_checks(head: str | None, checks: Iterable[Check]) -> str:
+    return digest((head, sorted((check.id, check.result.value) for check in checks)))
 
 
 async def read_pull(access: ProjectAccess, handle: LandingHandle) -> Pull:
@@ -34,7 +42,7 @@ async def read_pull(access: ProjectAccess, handle: LandingHandle) -> Pull:
 
 
 async def read_facts(
-    access: ProjectAccess, handle: LandingHandle, issue: IssueStatus | None, hold_label: str
+    access: ProjectAccess, handle: LandingHandle, issue: IssueStatus | None, settings: Settings
 ) -> Facts:
     """One round trip, unless the head or the base is not where it was."""
     known = handle.landing
@@ -53,18 +61,36 @@ async def read_facts(
     if not pull.open:
         return Facts(pull, issue)
     if (pull.head, pull.base) != (known.head, known.base):
-        return await read_facts(access, handle, issue, hold_label)
-    _note_checks(access, handle, checks)
-    facts = Facts(pull, issue, is_on_hold(issue) or hold_label.casefold() in pull.labels, checks)
+        return await read_facts(access, handle, issue, settings)
+    project = settings.project(handle.ref.project)
+    on_hold = is_on_hold(issue) or settings.labels.hold.casefold() in pull.labels
+    ignored = tuple(check for check in checks if is_ignored(check.name, project))
+    facts = Facts(pull, issue, on_hold, heeded(checks, project), ignored)
+    _note_checks(access, handle, facts.checks)
     if base_tip:
         facts = replace(facts, base_rewritten=await _base_rewritten(access, handle, pull.head, base_tip))
-        if names_with(checks, Result.RED):
-            facts = replace(facts, base_checks=(await access.checks(base_tip))[0])
+        if facts.red:
+            facts = replace(facts, base_checks=of_the_base((await access.checks(base_tip))[0], project))
+        if project.landing == "merge":
+            facts = await _with_what_a_merge_needs(access, handle, facts, base_tip, project)
     return replace(
         facts,
         feedback=await _feedback(access, handle, pull, reviews),
         objectors=await _objectors(access, reviews),
     )
+
+
+async def _with_what_a_merge_needs(
+    access: ProjectAccess, handle: LandingHandle, facts: Facts, base_tip: str, settings: Defaults
+) -> Facts:
+    pull, known = facts.pull, handle.landing.changes
+    key = digest((pull.head, handle.landing.fork, settings.protected_paths))
+    if not known or known[0] != key:
+        known = key, await summarise(access, base_tip, pull.head, settings.protected_paths)
+        handle.update(changes=known)
+    if pull.merge_state == "blocked" and not names_with(facts.checks, Result.PENDING, Result.RED):
+        facts = replace(facts, rules=await access.read(merge_rules.read(access.repo, pull)))
+    return replace(facts, changes=known[1])
 
 
 async def _with_mergeable(access: ProjectAccess, handle: LandingHandle) -> Pull:
@@ -77,7 +103,7 @@ async def _with_mergeable(access: ProjectAccess, handle: LandingHandle) -> Pull:
 
 
 def _note_checks(access: ProjectAccess, handle: LandingHandle, checks: tuple[Check, ...]) -> None:
-    seen = digest((handle.landing.head, sorted((check.id, check.result.value) for check in checks)))
+    seen = digest_of_checks(handle.landing.head, checks)
     if seen != handle.landing.checks_digest:
         handle.update(checks_digest=seen, checks_changed=access.clock.now())
 

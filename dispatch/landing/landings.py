@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from dispatch.landing import wording
 from dispatch.landing.base_monitor import BaseMonitor, stops
 from dispatch.landing.cache import LandingCache, view_of
 from dispatch.landing.model import (
@@ -15,6 +16,7 @@ from dispatch.landing.model import (
     LandingPhase,
     LandingView,
     SendEvent,
+    WaitsFor,
     Work,
 )
 from dispatch.landing.scheduler import LandingScheduler
@@ -67,18 +69,20 @@ class Landings:
         settings: Callable[[], Settings],
         secrets: Secrets,
         send: SendEvent,
+        waits_for: WaitsFor,
         notifier: Notifier,
         changes: Changes,
     ) -> None:
         self._clock = background.clock
         self._secrets = secrets
         self._send = send
+        self._waits_for = waits_for
         self._cache = LandingCache(db, send)
         self._db = db
         self._settings = settings
-        base_monitor = BaseMonitor(self._cache, notifier, changes)
+        self._base_monitor = BaseMonitor(self._cache, settings, notifier, changes)
         self._scheduler = LandingScheduler(
-            frontier, self._cache, mirrors, background, settings, secrets, send, base_monitor
+            frontier, self._cache, mirrors, background, settings, secrets, send, waits_for, self._base_monitor
         )
         db.projects.listeners.append(self._project_renamed)
 
@@ -134,6 +138,22 @@ class Landings:
     def issue_changed(self, ref: Ref) -> None:
         self._scheduler.issue_changed(ref)
 
+    def task_changed(self, ref: Ref) -> None:
+        """The Check says whether a repair runs, or what it waits for."""
+        landing = self._cache.live(ref)
+        if not landing or landing.phase is not LandingPhase.REPAIRING:
+            return
+        if landing.why != wording.repairing(landing.causes, self._waits_for(ref)):
+            self._scheduler.poke(ref)
+
+    def resume_merging(self, project: str) -> list[str]:
+        """Lift the stop after a merge that turned a branch red. Returns the branches that had it."""
+        stopped = self._base_monitor.resume(project)
+        for landing in self._cache.of(project):
+            if landing.has_reason("base_broken"):
+                self._scheduler.poke(landing.ref)
+        return stopped
+
     def pull_changed(self, pull: Ref) -> None:
         if (landing := self._cache.store.of_pull(pull)) and landing.phase is not LandingPhase.MERGED:
             self._scheduler.poke(landing.ref)
@@ -171,10 +191,14 @@ class Landings:
         return view_of(landing) if landing else None
 
     def facts(self, ref: Ref) -> LandingFacts | None:
-        if (view := self.view(ref)) is None:
+        if (landing := self._cache.get(ref)) is None:
             return None
+        merged, fixable = (
+            landing.phase is LandingPhase.MERGED,
+            landing.phase is LandingPhase.BLOCKED and landing.pull_open,
+        )
         return LandingFacts(
-            view.pull, view.head, view.state is LandingPhase.MERGED, view.why, view.owes_a_fix
+            landing.pull, landing.head, merged, view_of(landing).why, landing.owes_a_fix, fixable=fixable
         )
 
     def views(self) -> dict[Ref, LandingView]:

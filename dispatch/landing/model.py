@@ -1,7 +1,7 @@
 """What is kept about a Landing, and what passes between it and the Runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -89,6 +89,35 @@ class PostedCheck(NamedTuple):
     digest: str
 
 
+class ShownFailure(NamedTuple):
+    """A red check whose output the agent has been given."""
+
+    name: str
+    check: int
+    fingerprint: str
+
+
+class RepairUnderWay(NamedTuple):
+    head: str | None
+    """Where the branch stood when it began."""
+    counted: bool
+    shown: tuple[ShownFailure, ...]
+
+
+class AskedRerun(NamedTuple):
+    head: str
+    name: str
+    check: int
+    at: float
+    accepted: bool
+
+
+class ChangeSummary(NamedTuple):
+    protected: tuple[str, ...] = ()
+    """The first few changed files that match `protected_paths`."""
+    workflows: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Landing:
     ref: Ref
@@ -129,7 +158,15 @@ class Landing:
     """Why the last look failed."""
     checks_digest: str = ""
     checks_changed: float = 0
+    changes: tuple[str, ChangeSummary] | None = None
+    """With a digest of the commits and the patterns that it was worked out from."""
     repairs: int = 0
+    idle_repairs: int = 0
+    """Those that changed nothing, since a person last asked for one. They are not among `repairs`."""
+    under_way: RepairUnderWay | None = None
+    unmended: tuple[ShownFailure, ...] = ()
+    """Failures whose repair changed nothing, until their check passes."""
+    reruns: tuple[AskedRerun, ...] = ()
     causes: str = ""
     """What the latest repair was for."""
     requests: tuple[FixRequest, ...] = ()
@@ -149,11 +186,25 @@ class Landing:
     """The head that Hostler asked GitHub to merge."""
     merged_at: float | None = None
     posted: PostedCheck | None = None
+    until_green: bool = False
+    """Blocked by its checks, which are still watched."""
+    reapproving: bool = False
+    """They have turned green, and the Issue is yet to get its approval back."""
     retired: bool = False
-    """Concluded, and its Check says so."""
+    """Concluded for good, and its Check says so."""
 
     def has_reason(self, *codes: str) -> bool:
         return self.why is not None and self.why.code in codes
+
+    def shifted(self, seconds: float) -> "Landing":
+        """With the times from which its waits are measured moved, as the clock has been."""
+        return replace(
+            self,
+            since=self.since + seconds,
+            checks_changed=self.checks_changed + seconds,
+            replaced=self.replaced and (self.replaced[0], self.replaced[1] + seconds),
+            reruns=tuple(each._replace(at=each.at + seconds) for each in self.reruns),
+        )
 
     @property
     def verified(self) -> bool | None:
@@ -175,6 +226,10 @@ class Landing:
         return MergeVerification(
             self.head, self.base_tip, work.verified, work.verify_command, fails_on_target=work.fails_on_target
         )
+
+    @property
+    def watches_its_checks(self) -> bool:
+        return self.phase is LandingPhase.BLOCKED and self.until_green
 
     @property
     def owes_a_fix(self) -> bool:
@@ -211,3 +266,6 @@ class LandingView(NamedTuple):
 
 SendEvent = Callable[[Ref, TaskEvent], None]
 """Sends an event to an Issue's Task, inside the transaction that records the Landing's change."""
+
+WaitsFor = Callable[[Ref], Why | None]
+"""What keeps an Issue's Task from running. None while it runs, or is about to."""

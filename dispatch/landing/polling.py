@@ -7,11 +7,14 @@ from frontier.github.checks import Check, Result
 from frontier.rules.refs import Ref
 
 LULL = 600
-# A look is five conditional requests: no quota, but points of the 900 allowed a minute.
+# A look is six conditional requests: no quota, but points of the 900 allowed a minute.
 SECONDS_A_LOOK = 1.5
 MOST_A_SWEEP = 40
 # A person's move shows in the list of Issues and pull requests, which the Frontier sweeps.
-ON_PEOPLE = ("review", "hold", "unapproved", "changes_requested", "draft", "protected", "repairing")
+ON_PEOPLE = (
+    *("review", "review_requested", "changes_requested", "draft", "stacked", "protected", "protected_paths"),
+    *("hold", "taken", "unapproved", "repairing"),
+)
 
 
 def due(landings: Iterable[Landing], looked: Mapping[Ref, float], now: float, interval: float) -> list[Ref]:
@@ -27,7 +30,8 @@ def is_news(landing: Landing, checks: Iterable[Check]) -> bool:
 
 
 def _is_busy(landing: Landing, now: float) -> bool:
-    if landing.trouble or landing.phase not in (LandingPhase.OPEN, LandingPhase.REPAIRING):
+    at_rest = landing.watches_its_checks
+    if landing.trouble or not (at_rest or landing.phase in (LandingPhase.OPEN, LandingPhase.REPAIRING)):
         return True
     recent = now < max(landing.since, landing.checks_changed) + LULL
-    return recent or not landing.has_reason(*ON_PEOPLE, ISSUE_WAITS)
+    return recent or not (at_rest or landing.has_reason(*ON_PEOPLE, ISSUE_WAITS))

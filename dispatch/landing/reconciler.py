@@ -7,13 +7,13 @@ from typing import Any
 
 import structlog
 
-from dispatch.landing import wording
+from dispatch.landing import repair_history, wording
 from dispatch.landing.access import ProjectAccess, is_on_hold
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle
 from dispatch.landing.delivery import deliver
 from dispatch.landing.facts import digest, read_facts, read_pull
-from dispatch.landing.followup import MOST_LOGS, followup
+from dispatch.landing.followup import followup
 from dispatch.landing.judge import (
     Blocked,
     Facts,
@@ -28,13 +28,15 @@ from dispatch.landing.judge import (
     judge,
     quoted,
 )
-from dispatch.landing.judge.merging import protected
-from dispatch.landing.judge.verdicts import HOUR, within_cap, within_limit
-from dispatch.landing.model import LandingPhase, PostedCheck, SendEvent
+from dispatch.landing.judge.branch_rules import blocked_by_rules
+from dispatch.landing.judge.verdicts import HOUR, Rerun, within_cap, within_limit
+from dispatch.landing.model import LandingPhase, PostedCheck, SendEvent, WaitsFor
 from dispatch.landing.pushing import is_rewritten
+from dispatch.landing.red_checks import RedChecks
+from dispatch.landing.unblocking import reapprove, unblock
 from dispatch.settings import Settings
 from dispatch.task.events import InReview, LandingBlocked, PullMerged, RepairNeeded
-from frontier.github import checks, pulls
+from frontier.github import checks, merge_rules, pulls
 from frontier.github.errors import Forbidden, NotFound, Rejected
 from frontier.github.lag import caught_up
 from frontier.github.pulls import MergeQueue, Pull
@@ -54,13 +56,17 @@ class LandingReconciler:
     handle: LandingHandle
     cache: LandingCache
     send: SendEvent
+    waits_for: WaitsFor
     base_monitor: BaseMonitor
+    red_checks: RedChecks
     settings: Settings
     again_at: float | None = None
     """When to look again, if sooner than a webhook or the sweep would bring."""
 
     async def run(self) -> None:
         landing = self.handle.landing
+        if landing.reapproving and not landing.phase.concluded:
+            await reapprove(self.access, self.handle, self.send)
         if not landing.phase.concluded:
             # Before the pull request, or a merge in between would look like an Issue closed without one.
             await self._go_on(
@@ -71,8 +77,19 @@ class LandingReconciler:
             await self._leave_queue(pull)
             if pull.merged:
                 await self._finish()
+            elif landing.until_green and await unblock(
+                self.access,
+                self.handle,
+                self.cache,
+                self.send,
+                pull,
+                self.settings.project(landing.ref.project),
+            ):
+                self.again_at = 0
+                return
         await self._post_check()
-        self.handle.update(trouble=None, retired=self.handle.landing.phase.concluded)
+        landing = self.handle.landing
+        self.handle.update(trouble=None, retired=landing.phase.concluded and not landing.watches_its_checks)
 
     async def _go_on(self, issue: IssueStatus | None) -> None:
         landing = self.handle.landing
@@ -80,6 +97,8 @@ class LandingReconciler:
             pull = await read_pull(self.access, self.handle) if landing.pull else None
             if concluded := conclusion(pull, issue):
                 await self._act(concluded)
+            else:
+                self.handle.update(why=wording.repairing(landing.causes, self.waits_for(landing.ref)))
         elif landing.phase is LandingPhase.DELIVERING and (
             stopped := await deliver(self.access, self.handle, issue)
         ):
@@ -88,7 +107,9 @@ class LandingReconciler:
             await self._follow(issue)
 
     async def _follow(self, issue: IssueStatus | None) -> None:
-        facts = await read_facts(self.access, self.handle, issue, self.settings.labels.hold)
+        self.red_checks.repair_delivered(self.access, self.handle)
+        facts = await read_facts(self.access, self.handle, issue, self.settings)
+        facts = await self.red_checks.explained(self.access, self.handle, facts)
         verdict = self._judge(facts)
         if self.handle.landing.phase is LandingPhase.DELIVERING:
             await self._hand_over(verdict)
@@ -129,16 +150,17 @@ class LandingReconciler:
 
     async def _with_pre_merge_facts(self, facts: Facts) -> Facts:
         access, pull = self.access, facts.pull
-        issue, queue, broken = await asyncio.gather(
+        issue, queue, broken, asked = await asyncio.gather(
             access.issue(self.handle.ref),
             self._read_queue(pull),
             self.base_monitor.review(access, newest=FRESH_MERGES),
+            access.read(merge_rules.review_requests(access.repo, pull)),
         )
         if not (issue and issue.open):
             facts = replace(facts, pull=await read_pull(access, self.handle))
         if queue.holds_it:  # put there by a person, or just before a crash
             self.handle.update(queued=pull.head)
-        pre_merge = PreMergeFacts(queue, broken.get(pull.base))
+        pre_merge = PreMergeFacts(queue, broken.get(pull.base), asked)
         return replace(facts, issue=issue, on_hold=facts.on_hold or is_on_hold(issue), pre_merge=pre_merge)
 
     async def _read_queue(self, pull: Pull) -> MergeQueue:
@@ -168,7 +190,7 @@ class LandingReconciler:
         except (Rejected, Forbidden) as refusal:
             landing = self.handle.landing
             if queued and pull.merge_state == "blocked":
-                return protected(pull, landing)
+                return within_limit(blocked_by_rules(facts, landing), landing, now)
             # Most often something has just changed, so the first refusal earns a second look at once.
             first = not landing.has_reason("merge_refused")
             why = Why("merge_refused", f"GitHub refuses to go on with it: {quoted(refusal.message, 300)}")
@@ -195,31 +217,30 @@ class LandingReconciler:
                 self.again_at = verdict.until
             case Repair():
                 await self._repair(verdict)
-            case Blocked(why):
+            case Rerun(jobs):
+                await self.red_checks.rerun(self.access, self.handle, jobs)
+                self.again_at = 0
+            case Blocked(why, until_green):
                 with self.cache.transaction():
-                    self.handle.conclude(LandingPhase.BLOCKED, why=why, requests=())
+                    self.handle.conclude(LandingPhase.BLOCKED, why=why, requests=(), until_green=until_green)
                     self.send(self.handle.ref, LandingBlocked(why))
             case Merged():
                 await self._finish()
 
     async def _repair(self, repair: Repair) -> None:
         access, landing = self.access, self.handle.landing
-        logged = repair.red[:MOST_LOGS]
-        logs = await asyncio.gather(*(checks.log(access.repo, check) for check in logged))
-        scrubbed = dict(zip(logged, map(access.secrets.scrub, logs), strict=True))
         theirs = repair.moved_to or landing.head
         rewritten = theirs is not None and await is_rewritten(access, landing, theirs)
-        text = access.secrets.scrub(followup(repair, landing, scrubbed, rewritten))
+        text = access.secrets.scrub(followup(repair, landing, rewritten))
         merge = [theirs] if theirs and not (landing.work and landing.work.head == theirs) else []
         merge += [landing.base_tip] if repair.conflict and landing.base_tip else []
         await access.mirror.ensure(access.remote, *merge)
         with self.cache.transaction():
-            landing = self.handle.landing
+            self.cache.put(landing := repair_history.begun(self.handle.landing, repair))
             self.handle.update(
                 phase=LandingPhase.REPAIRING,
-                why=Why("repairing", f"the agent is working on {repair.causes}"),
+                why=wording.repairing(repair.causes, None),
                 trouble=None,
-                repairs=landing.repairs + repair.counted,
                 causes=repair.causes,
                 requests=landing.requests[len(repair.requests) :],
                 answering=landing.answering or bool(repair.requests),
@@ -265,7 +286,7 @@ class LandingReconciler:
         posted = landing.posted if landing.posted and landing.posted.head == landing.head else None
         if posted and posted.digest == digest(fields):
             return
-        existing = posted.id if posted else (await access.checks(landing.head))[1]
+        existing = posted.id if posted else (await access.checks(landing.head, as_listed=True))[1]
         try:
             run = await checks.post(access.repo, landing.head, existing, fields)
         except (Forbidden, NotFound, Rejected) as refusal:

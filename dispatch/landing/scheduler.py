@@ -10,9 +10,11 @@ from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
 from dispatch.landing.judge import quoted
-from dispatch.landing.model import LandingPhase, SendEvent
+from dispatch.landing.judge.check_names import heeded
+from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
 from dispatch.landing.polling import SECONDS_A_LOOK, due, is_news
 from dispatch.landing.reconciler import LandingReconciler
+from dispatch.landing.red_checks import RedChecks
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.secrets import Secrets
@@ -28,6 +30,7 @@ from frontier.service import Frontier
 
 log = structlog.get_logger()
 BRIEFLY = 90
+CLOCK_JUMP = 30
 
 
 class LandingScheduler:
@@ -40,6 +43,7 @@ class LandingScheduler:
         settings: Callable[[], Settings],
         secrets: Secrets,
         send: SendEvent,
+        waits_for: WaitsFor,
         base_monitor: BaseMonitor,
     ) -> None:
         self._frontier = frontier
@@ -49,7 +53,10 @@ class LandingScheduler:
         self._settings = settings
         self._secrets = secrets
         self._send = send
+        self._waits_for = waits_for
         self._base_monitor = base_monitor
+        self._red_checks = RedChecks(cache)
+        self._skew = background.clock.skew()
         self._answers = ETagCache()
         self._looked: dict[Ref, float] = {}
         self._gists: dict[Ref, object] = {}
@@ -64,7 +71,7 @@ class LandingScheduler:
     def issue_changed(self, ref: Ref) -> None:
         # A look reads the Issue, and is told of that read here, so only a real change may start another.
         issue = self._frontier.issue_status(ref)
-        gist = issue and (issue.open, issue.approval, issue.held, issue.on_hold and (issue.veto,))
+        gist = issue and (issue.open, issue.approval, issue.held, issue.on_hold, issue.veto)
         if self._cache.live(ref) and self._gists.get(ref, ()) != gist:
             self._gists[ref] = gist
             self.poke(ref)
@@ -94,6 +101,7 @@ class LandingScheduler:
         return max(self._frontier.interval(), SECONDS_A_LOOK)
 
     def _poll(self) -> None:
+        self._follow_the_clock()
         github, now = self._frontier.github, self._background.clock.now()
         watched = self._frontier.projects()
         for each in self._cache:
@@ -118,7 +126,8 @@ class LandingScheduler:
             return
         if access and landing.head and landing.has_reason("checks_pending", "review"):
             with suppress(GitHubError):
-                checks, _ = await access.checks(landing.head)
+                listed, _ = await access.checks(landing.head, as_listed=True)
+                checks = heeded(listed, self._settings().project(ref.project))
                 if self._cache.live(ref) is landing and not is_news(landing, checks):
                     return
         self.poke(ref)
@@ -140,13 +149,30 @@ class LandingScheduler:
                 if stale or tips.get(each.base or "") != each.base_tip:
                     self.poke(each.ref)
 
+    def _follow_the_clock(self) -> None:
+        """When the clock is set, each wait keeps the time that it has left."""
+        jump = self._background.clock.skew() - self._skew
+        if abs(jump) > CLOCK_JUMP:
+            self._skew += jump
+            self._looked = {ref: at + jump for ref, at in self._looked.items()}
+            for landing in self._cache:
+                self._cache.put(landing.shifted(jump))
+
     async def _look(self, ref: Ref) -> None:
+        self._follow_the_clock()
         landing, access = self._cache.get(ref), self.access(ref.project)
         if not landing or not access:
             return
         handle = LandingHandle(self._cache, landing)
         look = LandingReconciler(
-            access, handle, self._cache, self._send, self._base_monitor, self._settings()
+            access,
+            handle,
+            self._cache,
+            self._send,
+            self._waits_for,
+            self._base_monitor,
+            self._red_checks,
+            self._settings(),
         )
         with suppress(Superseded):
             try:

@@ -3,7 +3,9 @@
 from pydantic import TypeAdapter
 
 from dispatch.landing.model import Landing, Merge
+from dispatch.landing.repair_history import Streaks
 from dispatch.store.database import Database
+from dispatch.store.facts import Fact
 from dispatch.store.landings import LandingRow, MergeRow
 from dispatch.store.ledger import MergeRecord, spent_on
 from frontier.reports import branch_for
@@ -11,6 +13,7 @@ from frontier.rules.refs import Ref
 
 LANDING = TypeAdapter(Landing)
 MERGE = TypeAdapter(Merge)
+STREAKS = "unmended_checks"
 
 
 class LandingStore:
@@ -42,6 +45,14 @@ class LandingStore:
         self._db.append(
             MergeRecord(**ref._asdict(), pull=landing.pull, title=title, branch=branch, at=at, cost_usd=cost)
         )
+
+    def streaks(self, project: str) -> Streaks:
+        fact = self._db.first(Fact, kind=STREAKS, name=str(self._db.projects.id_of(project)))
+        return fact.value if fact else {}
+
+    def save_streaks(self, project: str, streaks: Streaks, at: float) -> None:
+        name = str(self._db.projects.id_of(project))
+        self._db.save(Fact(kind=STREAKS, name=name, value=dict(streaks), at=at))
 
     def save_merge(self, merge: Merge) -> None:
         facts = MERGE.dump_python(merge, mode="json", exclude={"pull"})

@@ -6,6 +6,7 @@ from typing import Any
 from dispatch.landing.model import CHECK_NAME, Landing, LandingPhase, Work
 from dispatch.runner.gateway.hosts import allowing_line
 from dispatch.wording import abridged
+from frontier.rules.issue_status import Why
 from frontier.rules.markdown import defused, legible, plain, sentence
 from frontier.rules.refs import Ref
 from frontier.wording import counted, dollars, first_few
@@ -37,6 +38,13 @@ def account(work: Work) -> str:
 def description(ref: Ref, work: Work) -> str:
     # First, so that a code block which the agent left open cannot swallow it.
     return f"Closes #{ref.number}\n\n{account(work)}".strip()
+
+
+def repairing(causes: str, wait: Why | None) -> Why:
+    """`wait` is what keeps the repair from running. Its private detail stays off GitHub."""
+    if wait is None:
+        return Why("repairing", f"the agent is working on {causes}")
+    return Why("repair_waits", f"a repair for {causes} is waiting: {wait.text}", wait.ended_by)
 
 
 def repair_report(work: Work, changed: bool, causes: str) -> str:

@@ -8,6 +8,7 @@ from dispatch.task.model import Phase, Task
 from dispatch.wording import abridged, is_person, moment, rescue_ref
 from frontier.rules.issue_status import Why
 from frontier.rules.markdown import defused, fenced, literal, sentence
+from frontier.wording import dollars
 
 DETAIL_LENGTH = 4000
 PAUSED, OWES_A_FIX = "\n<!-- hostler:paused -->", "\n<!-- hostler:fix -->"
@@ -88,7 +89,19 @@ def stop(
     text += _hosts(facts, outcome)
     if not facts.ready_label:  # the Project is no longer watched
         return text
-    return f"{text}\n\nTo start afresh, type `/retry` or add {sentence(f'`{facts.ready_label}`')}."
+    return f"{text}\n\n{_ways_on(task, facts)}"
+
+
+def _ways_on(task: Task, facts: TaskFacts) -> str:
+    ways = f"To start afresh, type `/retry` or add {sentence(f'`{facts.ready_label}`')}."
+    if task.delivered and facts.landing and facts.landing.fixable:
+        ways = f"To go on with #{facts.landing.pull}, type `/fix` and say what to do. {ways}"
+    if facts.spent_usd < facts.settings.issue_budget_usd:
+        return ways
+    return (
+        f"This Issue has cost {dollars(facts.spent_usd)}, and a new approval does not reset that. "
+        f"Nothing runs until the operator sets the Project's `issue_budget_usd` higher.\n\n{ways}"
+    )
 
 
 def late(machine: str, rescue: str) -> str:

@@ -17,6 +17,8 @@ class LandingFacts(NamedTuple):
     owes_a_fix: bool
     plan_branch: str = ""
     """Set when it was merged into its plan's branch, and not into the base."""
+    fixable: bool = False
+    """It is blocked with its pull request open, so `/fix` would take it up again."""
 
 
 @dataclass(frozen=True, slots=True)

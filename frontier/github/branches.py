@@ -4,12 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from frontier.github.errors import Forbidden, NotFound
+from frontier.github import merge_rules
+from frontier.github.errors import NotFound
 from frontier.github.repository import Repository
-
-PROTECTION = """query($owner: String!, $name: String!, $ref: String!) {
-  repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) { refUpdateRule { requiresSignatures } } }
-}"""
 
 
 async def tip(repo: Repository, branch: str) -> str | None:
@@ -36,22 +33,10 @@ async def delete(repo: Repository, ref: str) -> None:
 
 async def demands_signatures(repo: Repository, branch: str) -> bool:
     """Check whether a ruleset or classic branch protection requires signed commits."""
-
-    async def rules() -> tuple[str, ...]:
-        try:
-            return await repo.all(f"/rules/branches/{quote(branch)}", lambda rule: str(rule["type"]))
-        except (Forbidden, NotFound):  # a plan that has no rulesets
-            return ()
-
-    async def classic() -> dict[str, bool]:
-        try:
-            found = await repo.query(PROTECTION, ref=f"refs/heads/{branch}")
-        except Forbidden:  # no document says which permission this needs
-            return {}
-        return (found["ref"] or {}).get("refUpdateRule") or {}
-
-    kinds, protection = await asyncio.gather(rules(), classic())
-    return "required_signatures" in kinds or bool(protection.get("requiresSignatures"))
+    rules, classic = await asyncio.gather(
+        merge_rules.rulesets(repo, branch), merge_rules.classic(repo, branch)
+    )
+    return "required_signatures" in dict(rules) or bool(classic.get("requiresSignatures"))
 
 
 async def signed_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:

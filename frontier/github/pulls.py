@@ -44,6 +44,9 @@ class Pull(NamedTuple):
     files: int
     added: int
     removed: int
+    reviewers: tuple[str, ...] = ()
+    """The people and teams whose review has been asked for, and not yet given."""
+    stacked: bool = False
 
 
 class Review(NamedTuple):
@@ -91,6 +94,11 @@ def _pull(data: "types.PullRequestTypeForResponse") -> Pull:
         files=data.get("changed_files", 0),
         added=data.get("additions", 0),
         removed=data.get("deletions", 0),
+        reviewers=(
+            *(user["login"] for user in data.get("requested_reviewers") or () if user),
+            *(team["slug"] for team in data.get("requested_teams") or ()),
+        ),
+        stacked=bool(data.get("stack")),
     )
 
 

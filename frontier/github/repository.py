@@ -3,7 +3,7 @@
 import re
 from collections import OrderedDict
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from typing import Any, TypeVar, cast
 
 from frontier.github.budget import Urgency
@@ -19,11 +19,11 @@ CREATES_CONTENT = re.compile(r"/(?:issues|comments|replies|pulls|reviews|check-r
 
 
 class ETagCache(OrderedDict[str, tuple[str, object]]):
-    """The ETag and the parsed answer of each recent read, by path."""
+    """The ETag and the parsed answer of each recent read."""
 
-    def remember(self, path: str, etag: str, value: object) -> None:
-        self[path] = (etag, value)
-        self.move_to_end(path)
+    def remember(self, key: str, etag: str, value: object) -> None:
+        self[key] = (etag, value)
+        self.move_to_end(key)
         if len(self) > REMEMBERED:
             self.popitem(last=False)
 
@@ -60,14 +60,17 @@ class Repository:
 
     async def get(self, path: str, parse: Callable[[Any], T]) -> T:
         path = self.path + path
-        etag, known = self._cache.get(path, (None, None))
+        # Two readers of one path each keep their own answer.
+        key = f"{path} {parse.__module__}.{parse.__qualname__}"
+        etag, known = self._cache.get(key, (None, None))
         reply = await self.client.request("GET", path, urgency=self.urgency, etag=etag)
         value = cast(T, known) if reply.status == 304 else parse(reply.data)
         if etag := reply.etag or etag:
-            self._cache.remember(path, etag, value)
+            self._cache.remember(key, etag, value)
         return value
 
     async def all(self, path: str, parse: Callable[[Any], T], key: str | None = None) -> tuple[T, ...]:
+        @wraps(parse)
         def parse_page(data: Any) -> tuple[T, ...]:
             return tuple(map(parse, data[key] if key else data))
 

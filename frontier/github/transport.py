@@ -81,12 +81,13 @@ class Transport:
 
     async def tail(self, url: str, limit: int) -> str:
         """Download the last `limit` bytes from a signed URL. No token is sent."""
-        kept = b""
+        kept = bytearray()
         try:
             async with asyncio.timeout(DEADLINE), self.http.stream("GET", url) as response:
                 response.raise_for_status()
                 async for chunk in response.aiter_bytes():
-                    kept = (kept + chunk)[-limit:]
+                    kept += chunk
+                    del kept[:-limit]
         except (TimeoutError, httpx.HTTPError) as error:
             raise errors.Unavailable(None, f"a download failed: {type(error).__name__}") from None
         return kept.decode(errors="replace")

@@ -29,6 +29,7 @@ class MovableClock(Clock):
     def __init__(self):
         self.offset = 0.0
         self.errors = []
+        self._passed = 0.0
         self._timers = []
         self._sleepers = []
         self._order = itertools.count()
@@ -37,7 +38,13 @@ class MovableClock(Clock):
         return time.time() + self.offset
 
     def move_to(self, when):
-        self.offset += max(when - self.now(), 0)
+        """Let time pass. Changing `offset` instead sets the clock, as an operator or NTP does."""
+        seconds = max(when - self.now(), 0)
+        self.offset += seconds
+        self._passed += seconds
+
+    def skew(self):
+        return super().skew() + self.offset - self._passed
 
     def call_later(self, seconds, callback):
         seconds = max(seconds, 0)

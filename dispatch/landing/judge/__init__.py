@@ -1,7 +1,7 @@
 """What a pull request needs next. No I/O."""
 
 from dispatch.landing.judge.inputs import Facts, Feedback, PreMergeFacts
-from dispatch.landing.judge.merging import before_a_base, merge, objection
+from dispatch.landing.judge.merging import before_a_base, merge, objection, stacked
 from dispatch.landing.judge.repairs import repair
 from dispatch.landing.judge.standstill import standstill
 from dispatch.landing.judge.verdicts import (
@@ -48,9 +48,11 @@ def judge(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ver
     verdict = (
         conclusion(facts.pull, facts.issue)
         or standstill(facts, landing, now)
-        or repair(facts, landing, settings)
+        or repair(facts, landing, settings, now)
         or objection(facts, landing)
         or before_a_base(facts, landing, settings, now)
         or merge(facts, landing, settings)
     )
+    if isinstance(verdict, Update) and facts.pull.stacked:
+        return stacked(landing)
     return within_limit(verdict, landing, now) if isinstance(verdict, Waiting) else verdict

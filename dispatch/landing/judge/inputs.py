@@ -1,10 +1,13 @@
 """What the judge is told about an open pull request."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from dispatch.landing.model import ChangeSummary
 from dispatch.wording import is_person
 from frontier.github.checks import Check, Result
+from frontier.github.merge_rules import MergeRules, ReviewRequest
 from frontier.github.pulls import MergeQueue, Pull, Review, ReviewComment
 from frontier.rules.issue_status import IssueStatus, Why
 
@@ -21,12 +24,28 @@ class Feedback:
         return is_person(self.review.author)
 
 
+class CheckOutput(NamedTuple):
+    """What a red check left behind, with secrets removed."""
+
+    text: str = ""
+    fingerprint: str = ""
+    """Equal for two runs that failed in the same way."""
+    never_started: str = ""
+    """Why the job did not start, if it did not."""
+
+
+class RedCheck(NamedTuple):
+    check: Check
+    output: CheckOutput
+
+
 @dataclass(frozen=True, slots=True)
 class PreMergeFacts:
     """Read at the last moment, once nothing else stands in the way of a merge."""
 
     queue: MergeQueue
     broken_base: Why | None = None
+    review_requests: tuple[ReviewRequest, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +55,27 @@ class Facts:
     """None once it has been deleted or transferred."""
     on_hold: bool = False
     checks: tuple[Check, ...] = ()
-    """All but Hostler's own."""
+    """All but Hostler's own, and those in `ignored`."""
+    ignored: tuple[Check, ...] = ()
+    outputs: Mapping[Check, CheckOutput] = field(default_factory=dict)
+    futile: frozenset[str] = frozenset()
+    """Checks whose repairs keep changing nothing in this Project."""
     base_checks: tuple[Check, ...] = ()
     """Read only when one of `checks` is red."""
     base_rewritten: bool = False
     feedback: tuple[Feedback, ...] = ()
     objectors: tuple[str, ...] = ()
     """Writers and trusted bots whose request for changes stands."""
+    changes: ChangeSummary = field(default_factory=ChangeSummary)
+    """Read only where Hostler would merge."""
+    rules: MergeRules = field(default_factory=MergeRules)
+    """Read only when, besides, GitHub calls the pull request blocked."""
     pre_merge: PreMergeFacts | None = None
+
+    @property
+    def red(self) -> list[RedCheck]:
+        red = (check for check in self.checks if check.result is Result.RED)
+        return [RedCheck(check, self.outputs.get(check, CheckOutput())) for check in red]
 
 
 def names_with(checks: Iterable[Check], *results: Result) -> set[str]:

@@ -1,5 +1,9 @@
 """The conditions for a merge."""
 
+from collections.abc import Sequence
+
+from dispatch.landing.judge.branch_rules import blocked_by_rules
+from dispatch.landing.judge.check_names import absent, needs_verify, or_ignoring
 from dispatch.landing.judge.inputs import Facts, PreMergeFacts, names_with
 from dispatch.landing.judge.verdicts import (
     HOUR,
@@ -12,67 +16,107 @@ from dispatch.landing.judge.verdicts import (
     Waiting,
     within_cap,
 )
-from dispatch.landing.judge.words import checks_named, quoted
+from dispatch.landing.judge.words import checks_named, joined, quoted
 from dispatch.landing.model import CHECK_NAME, Landing
 from dispatch.settings import Defaults
-from frontier.github.checks import Result
-from frontier.github.pulls import Pull
+from dispatch.wording import is_person
+from frontier.github.checks import Check, Result
 from frontier.rules.issue_status import EndedBy, Why
+from frontier.wording import first_few
 
 QUIET = 120
 # GitHub Actions ends a job after six hours.
 LONGEST_CHECK = 6 * HOUR
 
 
+def _on_a_person(code: str, text: str) -> Waiting:
+    return Waiting(Why(code, text, EndedBy.WRITER))
+
+
 def objection(facts: Facts, landing: Landing) -> Waiting | None:
     """What a person has put in the way of any merge."""
     if facts.objectors:
-        names = ", ".join(facts.objectors)
-        return Waiting(
-            Why(
-                "changes_requested",
-                f"waiting for {names} to review again, having asked for changes",
-                EndedBy.WRITER,
-            )
+        names = joined(facts.objectors)
+        return _on_a_person(
+            "changes_requested", f"waiting for {names} to review again, having asked for changes"
         )
     if facts.pull.draft:
-        return Waiting(
-            Why("draft", f"a draft until {landing.person} marks it ready for review", EndedBy.WRITER)
-        )
-    return None
+        return _on_a_person("draft", f"a draft until {landing.person} marks it ready for review")
+    return stacked(landing) if facts.pull.stacked else None
+
+
+def stacked(landing: Landing) -> Waiting:
+    """Merging one member of a stack merges those below it too, and GitHub refuses to update any."""
+    return _on_a_person("stacked", f"waiting for {landing.person} to merge it, since it is in a stack")
 
 
 def unsettled(facts: Facts, landing: Landing, settings: Defaults) -> Waiting | None:
-    """Checks and `verify` as any merge needs them, into a base or not."""
+    """What any merge by Hostler waits for, into a base or not."""
+    if facts.issue and facts.issue.veto:
+        words = f"not merging while the Issue is taken ({{}}); {landing.person} can merge it, or undo that"
+        return Waiting(facts.issue.veto.reworded("taken", words.format))
     if pending := names_with(facts.checks, Result.PENDING):
         return Waiting(Why("checks_pending", f"waiting for {checks_named(pending)} to finish"), LONGEST_CHECK)
-    if stalled := names_with(facts.checks, Result.STALLED):
-        return Waiting(
-            Why(
-                "checks_stalled",
-                f"waiting for {landing.person} to rerun {checks_named(stalled)}",
-                EndedBy.WRITER,
-            )
+    if stalled := [check for check in facts.checks if check.result is Result.STALLED]:
+        names = [check.name for check in stalled]
+        cause = (
+            f"{quoted(stalled[0].name)} {stalled[0].stall}"
+            if len(set(names)) > 1
+            else f"it {stalled[0].stall}"
         )
-    if landing.verified is False or (_needs_verify(settings) and not landing.verified):
+        text = f"waiting for {landing.person} to rerun {checks_named(names)} ({cause})"
+        return _on_a_person("checks_stalled", text + or_ignoring(names, settings))
+    if landing.verified is False or (needs_verify(settings) and not landing.verified):
         known = "has not passed" if landing.verified is False else "is not known to have passed"
-        text = f"verify {known} on this commit; {landing.person} can merge it or type /fix"
-        return Waiting(Why("unverified", text, EndedBy.WRITER))
+        return _on_a_person(
+            "unverified", f"verify {known} on this commit; {landing.person} can merge it or type /fix"
+        )
     return None
 
 
 def before_a_base(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Waiting | None:
     """All the conditions for a merge into a base, beyond `objection` and `merge`."""
     if settings.landing == "review":
-        return Waiting(Why("review", f"waiting for {landing.person} to review and merge", EndedBy.WRITER))
-    return unsettled(facts, landing, settings) or _expected_checks(facts, landing, settings, now)
+        return _on_a_person("review", f"waiting for {landing.person} to review and merge")
+    return (
+        _protected_paths(facts, landing)
+        or unsettled(facts, landing, settings)
+        or _expected_checks(facts, landing, settings, now)
+        or _asked_reviews(facts)
+    )
+
+
+def are_green(checks: Sequence[Check], settings: Defaults) -> bool:
+    if names_with(checks, Result.RED, Result.PENDING, Result.STALLED) or absent(settings.checks, checks):
+        return False
+    return bool(settings.checks or names_with(checks, Result.PASSED))
+
+
+def _protected_paths(facts: Facts, landing: Landing) -> Waiting | None:
+    if not (paths := facts.changes.protected):
+        return None
+    listed = first_few([quoted(path, 200) for path in paths], 3)
+    text = f"waiting for {landing.person} to review and merge, since protected_paths covers {listed}"
+    return _on_a_person("protected_paths", text)
+
+
+def _asked_reviews(facts: Facts) -> Waiting | None:
+    """Hostler's own requests, and those of CODEOWNERS, which GitHub makes in its name, hold nothing."""
+    requests = (
+        [each for each in facts.pre_merge.review_requests if is_person(each.by)] if facts.pre_merge else []
+    )
+    if not requests:
+        return None
+    of, by = joined(each.of for each in requests), joined(each.by for each in requests)
+    return _on_a_person("review_requested", f"waiting for {of} to review it, as {by} asked")
 
 
 def _expected_checks(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Waiting | None:
-    reported = {_key(check.name) for check in facts.checks} | {_key(CHECK_NAME)}
-    if absent := [name for name in settings.checks if _key(name) not in reported]:
-        text = f"waiting for {checks_named(absent)}, named in checks, to start"
-        return Waiting(Why("checks_absent", text), LONGEST_CHECK)
+    required = f"required by the rules of {quoted(facts.pull.base)}"
+    for names, source in ((settings.checks, "named in checks"), (facts.rules.checks, required)):
+        if missing := absent(names, (*facts.checks, *facts.ignored)):
+            text = f"waiting for {checks_named(missing)}, {source}, to start"
+            return Waiting(Why("checks_absent", text), LONGEST_CHECK)
     if settings.checks:
         return None
     if not names_with(facts.checks, Result.PASSED):
@@ -93,12 +137,13 @@ def merge(facts: Facts, landing: Landing, settings: Defaults) -> Verdict:
         if pull.merge_state == "behind":
             # Only a Run can verify the merged result.
             return (
-                within_cap(Repair(conflict=True), landing, settings) if _needs_verify(settings) else Update()
+                within_cap(Repair(conflict=True), landing, settings) if needs_verify(settings) else Update()
             )
-    return _before_merging(pull, pre_merge, landing) if pre_merge else Proceed()
+    return _before_merging(facts, pre_merge, landing) if pre_merge else Proceed()
 
 
-def _before_merging(pull: Pull, pre_merge: PreMergeFacts, landing: Landing) -> Verdict:
+def _before_merging(facts: Facts, pre_merge: PreMergeFacts, landing: Landing) -> Verdict:
+    pull = facts.pull
     if pre_merge.queue.merged:
         return Merged()
     if pre_merge.broken_base:
@@ -111,18 +156,5 @@ def _before_merging(pull: Pull, pre_merge: PreMergeFacts, landing: Landing) -> V
         )
     # An App may be allowed to bypass the rules, so a merge is not even tried. A queue enforces them itself.
     if pull.merge_state == "blocked" and not pre_merge.queue.required:
-        return protected(pull, landing)
+        return blocked_by_rules(facts, landing)
     return Proceed()
-
-
-def protected(pull: Pull, landing: Landing) -> Waiting:
-    text = f"waiting for {landing.person} to meet the rules of {quoted(pull.base)}, such as a required review"
-    return Waiting(Why("protected", text, EndedBy.WRITER))
-
-
-def _key(name: str) -> str:
-    return " ".join(name.casefold().split())
-
-
-def _needs_verify(settings: Defaults) -> bool:
-    return _key(CHECK_NAME) in map(_key, settings.checks)

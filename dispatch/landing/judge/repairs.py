@@ -1,34 +1,96 @@
-"""What sends the agent back to a pull request."""
+"""What sends the agent back to a pull request, and what is done about a red check that it cannot mend."""
 
-from dispatch.landing.judge.inputs import Facts, names_with
-from dispatch.landing.judge.verdicts import Repair, Update, Verdict, Waiting, within_cap
+import re
+from collections.abc import Sequence
+
+from dispatch.landing.judge.check_names import or_ignoring
+from dispatch.landing.judge.inputs import Facts, RedCheck, names_with
+from dispatch.landing.judge.merging import LONGEST_CHECK
+from dispatch.landing.judge.standstill import CATCHING_UP
+from dispatch.landing.judge.verdicts import Repair, Rerun, Update, Verdict, Waiting, within_cap
 from dispatch.landing.judge.words import checks_named, quoted
-from dispatch.landing.model import Landing
+from dispatch.landing.model import Landing, ShownFailure
 from dispatch.settings import Defaults
 from frontier.github.checks import Result
 from frontier.rules.issue_status import EndedBy, Why
 
+MATRIX_VALUES = re.compile(r" \(.*\)$")
 
-def repair(facts: Facts, landing: Landing, settings: Defaults) -> Verdict | None:
-    red = [check for check in facts.checks if check.result is Result.RED]
+
+def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict | None:
     was_base_red = landing.has_reason("base_red")
     # While a fix to the base is being checked, the base has not yet been cleared.
     excusing = (Result.RED, Result.PENDING) if was_base_red else (Result.RED,)
     excused = names_with(facts.base_checks, *excusing)
-    own = tuple(check for check in red if check.name not in excused)
+    own = [red for red in facts.red if red.check.name not in excused]
+    new = tuple(red for red in own if _may_help(red, facts, landing))
+    still_red = tuple(red.check.name for red in own if red not in new)
     conflict = facts.pull.mergeable is False
+    wanted = Repair(new, conflict, facts.feedback, landing.requests, still_red=still_red)
     if conflict or facts.feedback or landing.requests:
-        return within_cap(Repair(own, conflict, facts.feedback, landing.requests), landing, settings)
+        return within_cap(wanted, landing, settings)
+    if own and was_base_red and landing.fork != landing.base_tip:
+        return Update()
+    if new:
+        return within_cap(wanted, landing, settings)
     if own:
-        base_mended = was_base_red and landing.fork != landing.base_tip
-        return Update() if base_mended else within_cap(Repair(own), landing, settings)
-    if red:
-        names, base = checks_named(check.name for check in red), quoted(facts.pull.base)
-        return Waiting(
-            Why(
-                "base_red",
-                f"waiting for {landing.person} to mend {base}, where {names} failed too",
-                EndedBy.WRITER,
-            )
-        )
+        return _rerun(own, landing, now) or _left_to_a_person(own, facts, landing, settings)
+    if facts.red:
+        names, base = checks_named(red.check.name for red in facts.red), quoted(facts.pull.base)
+        text = f"waiting for {landing.person} to mend {base}, where {names} failed too"
+        return Waiting(Why("base_red", text, EndedBy.WRITER))
     return None
+
+
+def _may_help(red: RedCheck, facts: Facts, landing: Landing) -> bool:
+    if red.output.never_started or any(_is_the_same(red, shown) for shown in landing.unmended):
+        return False
+    return red.check.name not in facts.futile or bool(landing.requests)
+
+
+def _is_the_same(red: RedCheck, shown: ShownFailure) -> bool:
+    """A job's log is written once, but may be unreadable the next time. Other Apps rewrite their checks."""
+    if red.check.has_log and red.check.id == shown.check:
+        return True
+    same_job = MATRIX_VALUES.sub("", red.check.name) == MATRIX_VALUES.sub("", shown.name)
+    return same_job and red.output.fingerprint == shown.fingerprint
+
+
+def _rerun(unmended: Sequence[RedCheck], landing: Landing, now: float) -> Rerun | Waiting | None:
+    """Each job is run again once for each head."""
+    jobs = [red.check for red in unmended if red.check.workflow and not red.output.never_started]
+    asked = {each.name: each for each in landing.reruns if each.head == landing.head}
+    due = [job for job in jobs if job.name not in asked]
+    if finished := tuple(job for job in due if job.workflow and job.workflow.conclusion):
+        return Rerun(finished)
+    if due:  # GitHub reruns nothing of a workflow that is still running
+        text = f"waiting for its workflow to finish, to rerun {checks_named(job.name for job in due)}"
+        return Waiting(Why("checks_pending", text), LONGEST_CHECK)
+    for job in jobs:
+        rerun = asked[job.name]
+        if rerun.accepted and rerun.check == job.id and now < rerun.at + CATCHING_UP:
+            why = Why("rerunning", f"waiting for GitHub to rerun {checks_named([job.name])}")
+            return Waiting(why, until=rerun.at + CATCHING_UP)
+    return None
+
+
+def _left_to_a_person(
+    unmended: Sequence[RedCheck], facts: Facts, landing: Landing, settings: Defaults
+) -> Waiting:
+    names = {red.check.name for red in unmended}
+    if refused := [red for red in unmended if red.output.never_started]:
+        jobs = checks_named(red.check.name for red in refused)
+        code, cause = (
+            "check_not_started",
+            f"{jobs} did not start ({quoted(refused[0].output.never_started, 300)})",
+        )
+    elif names <= facts.futile:
+        code, cause = (
+            "check_unmended",
+            f"{checks_named(names)} failed, as on earlier pull requests where no repair helped",
+        )
+    else:
+        code, cause = "check_unmended", f"{checks_named(names)} failed, and a repair changed nothing"
+    return Waiting(
+        Why(code, f"{cause}; {landing.person} can rerun it{or_ignoring(names, settings)}", EndedBy.WRITER)
+    )

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from dispatch.landing.judge.inputs import Feedback
-from dispatch.landing.judge.words import checks_named
+from dispatch.landing.judge.inputs import Feedback, RedCheck
+from dispatch.landing.judge.words import checks_named, joined
 from dispatch.landing.model import FixRequest, Landing
 from dispatch.settings import Defaults
 from frontier.github.checks import Check
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import EndedBy, Why
 from frontier.wording import counted
 
 HOUR = 3600
+ON_CHECKS = ("checks_pending", "checks_absent", "no_checks")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +24,14 @@ class Waiting:
 
 @dataclass(frozen=True, slots=True)
 class Repair:
-    red: tuple[Check, ...] = ()
+    red: tuple[RedCheck, ...] = ()
     conflict: bool = False
     feedback: tuple[Feedback, ...] = ()
     requests: tuple[FixRequest, ...] = ()
     moved_to: str | None = None
     """Someone else's commit on the branch, which cannot be merged with work that is not yet pushed."""
+    still_red: tuple[str, ...] = ()
+    """Checks whose output would not help, which are only named."""
 
     @property
     def counted(self) -> bool:
@@ -36,17 +39,28 @@ class Repair:
 
     @property
     def causes(self) -> str:
-        causes = [f"the red {checks_named(check.name for check in self.red)}"] if self.red else []
+        return joined(self.each_cause)
+
+    @property
+    def each_cause(self) -> list[str]:
+        causes = [f"the red {checks_named(red.check.name for red in self.red)}"] if self.red else []
         causes += ["a conflict with the base"] if self.conflict else []
         causes += ["commits that someone else put on the branch"] if self.moved_to else []
         causes += [f"the review by {each.review.author}" for each in self.feedback]
         causes += [f"the request by {request.by or 'the operator'}" for request in self.requests]
-        return ", ".join(dict.fromkeys(causes))
+        return list(dict.fromkeys(causes))
 
 
 @dataclass(frozen=True, slots=True)
 class Blocked:
     why: Why
+    until_green: bool = False
+    """Only its checks stand in the way."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rerun:
+    jobs: tuple[Check, ...]
 
 
 class Update:
@@ -61,18 +75,28 @@ class Merged:
     pass
 
 
-Verdict = Waiting | Repair | Blocked | Update | Proceed | Merged
+Verdict = Waiting | Repair | Rerun | Blocked | Update | Proceed | Merged
 
 
 def within_limit(wait: Waiting, landing: Landing, now: float) -> Waiting | Blocked:
     if wait.limit and landing.has_reason(wait.why.code) and now >= landing.since + wait.limit:
         hours = counted(round(wait.limit / HOUR), "hour")
-        return Blocked(Why(wait.why.code, f"gave up after {hours}: {wait.why.text}"))
+        return _blocked(wait.why.code, f"gave up after {hours}: {wait.why.text}", wait.why.code in ON_CHECKS)
     return wait
 
 
 def within_cap(repair: Repair, landing: Landing, settings: Defaults) -> Repair | Blocked:
-    if repair.counted and landing.repairs >= settings.max_repairs:
-        text = f"its repairs are spent (max_repairs = {settings.max_repairs}), and {repair.causes} remains"
-        return Blocked(Why("repairs_spent", text))
-    return repair
+    most = settings.max_repairs
+    if not repair.counted or max(landing.repairs, landing.idle_repairs) < most:
+        return repair
+    spent = (
+        "its repairs are spent" if landing.repairs >= most else f"{counted(most, 'repair')} changed nothing"
+    )
+    several = len(repair.each_cause) > 1 or len({red.check.name for red in repair.red}) > 1
+    text = f"{spent} (max_repairs = {most}), and {repair.causes} {'remain' if several else 'remains'}"
+    return _blocked("repairs_spent", text, until_green=bool(repair.red) and len(repair.each_cause) == 1)
+
+
+def _blocked(code: str, text: str, until_green: bool) -> Blocked:
+    text += "; it goes on by itself if its checks turn green" * until_green
+    return Blocked(Why(code, text, EndedBy.WRITER), until_green)

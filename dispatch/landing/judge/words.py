@@ -14,3 +14,9 @@ def quoted(text: str, limit: int = 100) -> str:
 def checks_named(names: Iterable[str]) -> str:
     ordered = sorted(set(names))
     return f"check{'s' * (len(ordered) > 1)} {first_few(list(map(quoted, ordered)), 5)}"
+
+
+def joined(parts: Iterable[str]) -> str:
+    """A list as a sentence has it: "a, b and c"."""
+    *most, last = list(dict.fromkeys(parts)) or [""]
+    return f"{', '.join(most)} and {last}" if most else last

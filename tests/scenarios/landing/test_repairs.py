@@ -2,7 +2,7 @@
 
 import pytest
 
-from dispatch.landing.followup import LOG_CHARACTERS
+from dispatch.landing.check_output import LOG_CHARACTERS
 from tests.model import Hold, Say, Work, Write
 from tests.scenarios.landing.stories import (
     IN_REVIEW,
@@ -155,18 +155,6 @@ async def test_spent_repairs_block_the_landing_and_a_persons_request_still_works
     assert world.repo.pulls == [pull]
 
 
-@pytest.mark.config(defaults={"max_repairs": 2})
-async def test_repairs_that_change_nothing_do_not_go_on_for_ever(world):
-    issue, pull = await in_review(world)
-    world.model.script(Say("That test is flaky."), times=None)
-    await pull.check("ci", "failure")
-    await world.settle()
-
-    assert len(repairs(world, issue)) == 2
-    assert issue.labels == STOPPED
-    assert "changed nothing.\n\nThat test is flaky." in said_on(pull)
-
-
 async def test_fix_without_a_pull_request_is_refused_with_a_reason(world):
     issue = await world.open_issue("Not started")
     await issue.comment("/fix")
@@ -197,7 +185,7 @@ async def test_a_cancelled_check_waits_for_a_person_and_not_for_the_agent(world)
     issue, pull = await in_review(world)
     await pull.check("ci", "cancelled")
     await world.settle()
-    assert the_check(pull).title == 'Waiting for writer to rerun check "ci"'
+    assert the_check(pull).title == 'Waiting for writer to rerun check "ci" (it was cancelled)'
     assert repairs(world, issue) == []
 
 

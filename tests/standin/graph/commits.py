@@ -26,6 +26,7 @@ def update_rule(ref, request):
         "pattern": rules.pattern,
         "allowsDeletions": False,
         "allowsForcePushes": False,
+        "requiresConversationResolution": False,
         "requiresSignatures": rules.signed,
         "requiredApprovingReviewCount": rules.reviews,
         "requiredStatusCheckContexts": list(rules.checks),

@@ -120,6 +120,7 @@ class Actions:
         if any(job not in suite.latest for job in jobs):
             raise Refused(403, "Only jobs from the current attempt can be re-run")
         suite.attempt += 1
+        suite.cancelled = False
         self.reruns += jobs
         self._run_jobs(suite, [job.name for job in jobs])
 
@@ -130,6 +131,7 @@ class Actions:
         """End a run early. One with no jobs may also end as "startup_failure" or "action_required"."""
         if suite.status == "completed":
             raise Refused(409, "Cannot cancel a workflow run that is completed.")
+        suite.cancelled = conclusion == "cancelled"
         if not suite.runs:
             suite.conclusion_without_jobs = conclusion
             self.emit("check_suite", "completed", suite.app.login, check_suite=suite)

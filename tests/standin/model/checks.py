@@ -35,6 +35,7 @@ class CheckSuite(Node):
     attempt: int = 1
     status_without_jobs: str = "queued"
     conclusion_without_jobs: str | None = None
+    cancelled: bool = False
     prefix = "CS"
 
     @property
@@ -57,7 +58,10 @@ class CheckSuite(Node):
             return None
         if not self.runs:
             return self.conclusion_without_jobs
-        return next((run.conclusion for run in self.latest if run.conclusion not in PASSING), "success")
+        # A matrix that fails fast cancels its other jobs, and the run has failed all the same.
+        unpassed = [run.conclusion for run in self.latest if run.conclusion not in PASSING]
+        ranked = sorted(unpassed, key=lambda conclusion: conclusion == "cancelled")
+        return "cancelled" if self.cancelled else next(iter(ranked), "success")
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from dispatch.landing.followup import LOG_CHARACTERS, excerpt
+from dispatch.landing.check_output import LOG_CHARACTERS, excerpt
 from dispatch.landing.judge import Facts, PreMergeFacts, Proceed, Repair, judge
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.landing.polling import MOST_A_SWEEP, due
