@@ -97,6 +97,11 @@ class WorkerService:
 
     async def conclude(self, machine: str, run: str, outcome: Outcome) -> bool:
         """Whether the Outcome counts. A late one does not, but its work is kept."""
+        agentless = self._remotes.machine(machine).runs.get(run)
+        if agentless and agentless.spec.kind == "verify":  # it makes no commit, and is not in the store
+            if not agentless.outcome.done():
+                agentless.outcome.set_result(outcome)
+            return True
         if outcome.head:
             try:
                 await self.mirror_for(machine, run).keep(run_ref(run), f"{outcome.head}^{{commit}}")

@@ -101,8 +101,10 @@ class WorkerRun:
 
     async def _hand_back(self, spec: RunSpec, outcome: Outcome) -> None:
         mirror = self._mirrors.of(spec.project_id)
-        if outcome.head and outcome.head not in spec.commits:
-            await mirror.bundle(self._pack, [outcome.head], spec.commits)
+        # Work that an earlier Run left out may have been kept by another Machine.
+        new = [sha for sha in outcome.commits if sha not in spec.commits]
+        if new := list(set(new).difference(await mirror.missing(*new))):
+            await mirror.bundle(self._pack, new, spec.commits)
             await self._server.send_commits(self._run, self._pack)
         if self._telling:
             await self._telling

@@ -16,7 +16,7 @@ from dispatch.runner.harness.base import Assignment, ProgramNeeds
 from dispatch.runner.machine import Report
 from dispatch.runner.rounds import Rounds
 from dispatch.runner.sandbox.running import Sandbox
-from dispatch.runner.spec import AgentSpec, FailureCode, Outcome, RunEvent, RunSpec
+from dispatch.runner.spec import AgentSpec, FailureCode, InspectionFinding, Outcome, RunEvent, RunSpec
 from dispatch.runner.transcript import Transcript
 from dispatch.runner.workspace import Workspace
 from frontier.settings import read_secret
@@ -63,7 +63,7 @@ class Execution:
 
     async def _conclude(self, outcome: Outcome) -> Outcome:
         """Save the work, however the Run ended."""
-        head, scrub = None, self._context.secrets.scrub
+        scrub = self._context.secrets.scrub
         if not _leaked(outcome):
             try:
                 if self._workspace.record.pending:
@@ -71,18 +71,24 @@ class Execution:
                         await self._work.settle(sandbox)
             except Exception as error:
                 outcome = outcome_of(error)
+        saved, findings = None, tuple[InspectionFinding, ...]()
         if self._spec.kind == "work" and not _leaked(outcome):
             with suppress(GitError):
-                head = await self._work.head()
-        failure, record = outcome.failure, self._workspace.record
+                saved = await self._work.kept()
+                findings = await self._rounds.inspector.remaining()
+        failure, record, verify = outcome.failure, self._workspace.record, self._rounds.verifier.result
         outcome = Outcome(
             kind=outcome.kind,
-            head=head,
+            head=saved.head if saved else None,
+            fork=saved.fork if saved else None,
+            findings=findings,
             title=scrub(self._rounds.said.title),
             text=scrub(self._rounds.said.text),
             thread=record.thread,
             cost_usd=record.cost_usd,
-            verified=self._rounds.verified,
+            verified=verify.complaint is None if verify else None,
+            verify_command=verify.command if verify else None,
+            fails_on_target=verify is not None and verify.fails_on_target,
             failure=failure and failure.model_copy(update={"message": scrub(failure.message)}),
             environment=self._environment.report(),
             refused_hosts=tuple(self._network.refused),
@@ -94,6 +100,11 @@ class Execution:
 
     async def _attempt(self) -> Outcome:
         spec = self._spec
+        if spec.kind == "verify":
+            self._environment.sandboxes.check_mounts()
+            return await self._halt.unless_set(
+                self._rounds.verifier.of_commit(spec.start or spec.base, spec.base)
+            )
         agent = spec.agent if spec.kind != "trial" else None
         if agent and (reason := locate.missing(agent)):
             return failed("harness_missing", reason)
@@ -112,20 +123,18 @@ class Execution:
             self._environment.look_ahead()
             if agent:
                 return await self._rounds.run(sandbox, note, partial(self._converse, sandbox, agent))
-            verdict = await self._halt.unless_set(self._rounds.verify(sandbox))
-            return verdict if isinstance(verdict, Outcome) else Outcome(kind="done")
+            return await self._halt.unless_set(self._rounds.verifier.in_place(sandbox))
 
     async def _arrange(self, sandbox: Sandbox, services: AsyncExitStack) -> str:
         """Bring the checkout to where the agent starts. Returns what the agent must be told of that."""
         await self._work.settle(sandbox)
-        left = await self._work.advance(sandbox)
-        conflicts = await self._work.merge(sandbox)
+        left, conflicts = await self._work.advance(sandbox)
         installed = await self._environment.catch_up(sandbox)
         try:
             await self._environment.start_services(sandbox, services)
         except CommandFailed as error:
             # Only a fault on the base's own code is the Project's.
-            code: FailureCode = "verify_failed" if await self._work.head() else "setup_failed"
+            code: FailureCode = "verify_failed" if (await self._work.saved()).differs else "setup_failed"
             raise RunFailed(code, str(error)) from None
         return notes.joined(notes.on_checkout(left, conflicts), installed)
 

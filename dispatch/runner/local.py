@@ -2,8 +2,8 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -122,8 +122,7 @@ class Runner:
         try:
             if spec.environment.sandbox != "none" and self._no_sandbox:
                 raise RunFailed("sandbox_unavailable", self._no_sandbox.text)
-            workspace = Workspace(self._workspaces, spec.workspace)
-            async with workspace.held():
+            async with self._workspace_for(spec) as workspace:
                 return await Execution(self._context, spec, workspace, report).run(stop)
         except Exception as error:
             return outcome_of(error)
@@ -149,11 +148,19 @@ class Runner:
     ) -> Outcome:
         """No agent outlives the server: save what it left, or repeat an Outcome that was reached."""
         try:
-            workspace = Workspace(self._workspaces, spec.workspace)
-            async with workspace.held():
+            async with self._workspace_for(spec) as workspace:
                 return await Execution(self._context, spec, workspace, report).rejoin()
         except Exception as error:
             return outcome_of(error)
+
+    @asynccontextmanager
+    async def _workspace_for(self, spec: RunSpec) -> AsyncIterator[Workspace]:
+        if spec.kind == "verify":
+            async with Workspace.temporary(self._context.scratch) as workspace:
+                yield workspace
+        else:
+            async with (workspace := Workspace(self._workspaces, spec.workspace)).held():
+                yield workspace
 
     def workspaces(self) -> list[Path]:
         return sorted(self._workspaces.glob("*/"))

@@ -8,6 +8,7 @@ from frontier.wording import first_few
 
 ABSENT = re.compile(r"No such file|: (?:command )?not found|No module named|Cannot find module")
 MOST_NAMED = 100
+GO_ON = "Your work was interrupted. Look at the checkout as it stands, and finish the task."
 
 
 def joined(*parts: str) -> str:
@@ -20,6 +21,10 @@ def listed(paths: Sequence[str]) -> str:
 
 def span(seconds: float) -> str:
     return f"{seconds / 60:g}m" if seconds >= 60 else f"{seconds:g}s"
+
+
+def on_instructions(text: str) -> str:
+    return text.strip() and f"## The maintainers' instructions for all work here\n\n{text.strip()}"
 
 
 def on_checkout(left: str | None, conflicts: Sequence[str]) -> str:
@@ -53,7 +58,8 @@ def on_setup_failure(failure: str) -> str:
 
 def on_verify(command: str, complaint: str) -> str:
     return joined(
-        f"Your work is committed, but it must pass the Project's `verify` command:\n\n{command}",
+        "Your work is committed, but it must pass the Project's `verify` command. That runs on a fresh copy "
+        f"of the commit, without ignored files or anything that you installed by hand:\n\n{command}",
         complaint,
         "Mend the cause without weakening the check. Then describe the whole change again.",
     )

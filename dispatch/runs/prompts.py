@@ -10,13 +10,13 @@ from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import SandboxedEnvironment
 
 from dispatch.runner.harness.message import CONVENTION
+from dispatch.runner.notes import GO_ON
 from dispatch.settings import ProjectSettings
 from dispatch.task.model import Heard, Task
 from frontier.reports import Brief, Comment
 from frontier.rules.markdown import legible, visible
 
 TEMPLATE = files("dispatch.runs").joinpath("prompt.md.jinja").read_text(encoding="utf-8")
-GO_ON = "Your work was interrupted. Look at the checkout as it stands, and finish the task."
 ONLY_COMMANDS = re.compile(r"(/[a-z]+( +[a-z]+){0,2}\s*)*", re.IGNORECASE)
 SUMMARY_LENGTH = 2000
 

@@ -8,6 +8,7 @@ from jinja2 import TemplateError
 
 from dispatch.queue.model import Start
 from dispatch.refusal import Refusal
+from dispatch.runner import notes
 from dispatch.runner.spec import AgentSpec, EnvironmentSpec, RunSpec
 from dispatch.runs.prompts import followup_for, prompt_for
 from dispatch.settings import Activity, ProjectSettings, Settings, Tuning
@@ -76,8 +77,9 @@ class RunSpecs:
             raise missing_base(branches.base)
         if brief.base_sha is None:
             raise Refusal("empty_repository", "the repository has no commit; push one")
+        project = self._settings().project(task.ref.project)
         try:
-            prompt = prompt_for(task, brief, self._settings().project(task.ref.project))
+            prompt = prompt_for(task, brief, project)
         except (OSError, UnicodeError, TemplateError) as error:
             raise Refusal("bad_template", f"its prompt_template cannot be used: {error}") from None
         run = new_run_id()
@@ -93,9 +95,12 @@ class RunSpecs:
             base=brief.base_sha,
             setup_commit=brief.setup_sha,
             start=task.head or brief.branch_sha,
-            merge=tuple(dict.fromkeys(filter(None, (brief.branch_sha if task.head else None, *task.merge)))),
-            prompt=prompt,
+            fork=task.base,
+            pushed=brief.branch_sha,
+            merge=task.merge,
+            prompt=notes.joined(prompt, notes.on_instructions(project.instructions)),
             thread=thread.id,
             followup=followup_for(task, brief) if thread.id else task.followup,
-            commit_message="Repair the pull request" if task.delivered else brief.title,
+            commit_message=brief.title,
+            sign_off=project.sign_off,
         )

@@ -10,7 +10,6 @@ MALFORMED = "git cat-file commit HEAD | sed 's/^author.*/author broken/'"
     "mischief",
     [
         "git checkout -qb elsewhere",
-        "git checkout -q trunk",
         "git checkout -q --detach",
         "git checkout -q --orphan alone",
         "git reset -q --soft HEAD~2; git commit -q --amend -m Rewritten",
@@ -28,33 +27,27 @@ MALFORMED = "git cat-file commit HEAD | sed 's/^author.*/author broken/'"
 async def test_an_agent_that_upsets_git_loses_no_work(yard, mischief):
     first = await yard.done("touch earlier")
 
-    outcome = await yard.done(f"{COMMITTED}; {mischief}; touch loose", start=first.head)
+    outcome = await yard.done(f"{COMMITTED}; {mischief}; touch loose", pushed=first.head)
 
     assert await yard.changed(outcome) == {"earlier", "committed", "loose"}
     assert await yard.mirror.is_ancestor(first.head, outcome.head)
-    after = await yard.done("git status --short --branch", start=outcome.head)
+    after = await yard.done("git status --short --branch", pushed=outcome.head)
     assert (after.text, after.head) == (f"## {BRANCH}", outcome.head)
 
 
-async def test_work_left_on_a_side_branch_is_found(yard):
-    outcome = await yard.done(f"git checkout -qb side; {COMMITTED}; git checkout -q {BRANCH}")
-
-    assert await yard.changed(outcome) == {"committed"}
-
-
-async def test_the_agents_own_commits_and_odd_files_arrive_as_they_are(yard):
+async def test_committed_and_odd_files_arrive_in_one_commit_of_hostlers(yard):
     script = f"""{COMMITTED}; rm README.md; mkdir README.md; touch README.md/in ':(odd) é*' ./-f
-        echo true >run; chmod +x run; ln -s /etc/hosts link; git init -q inner; touch inner/file"""
+        echo true >run; chmod +x run; ln -s /etc/hosts link"""
 
     outcome = await yard.done(script)
 
     raw = await yard.mirror.git("diff", "--raw", "--no-renames", "-z", yard.base, outcome.head)
     fields = raw.split("\0")[:-1]
     modes = {path: change.split()[1] for change, path in zip(fields[::2], fields[1::2], strict=True)}
-    plain = dict.fromkeys(("committed", "README.md/in", ":(odd) é*", "-f", "inner/file"), "100644")
+    plain = dict.fromkeys(("committed", "README.md/in", ":(odd) é*", "-f"), "100644")
     others = {"README.md": "000000", "run": "100755", "link": "120000"}
     assert modes == plain | others
-    assert await yard.mirror.git("log", "-2", "--format=%s", outcome.head) == "Do the work\nOwn commit"
+    assert await yard.mirror.git("log", "--format=%s", f"{yard.base}..{outcome.head}") == "Do the work"
 
 
 async def test_a_kept_checkout_follows_a_persons_commit(yard):
@@ -63,7 +56,7 @@ async def test_a_kept_checkout_follows_a_persons_commit(yard):
     git(yard.origin, "checkout", "-q", BRANCH)
     theirs = commit(yard.origin, {"theirs": ""})
 
-    outcome = await yard.done("touch second", start=theirs)
+    outcome = await yard.done("touch second", start=first.head, pushed=theirs)
 
     assert await yard.changed(outcome) == {"first", "theirs", "second"}
 
@@ -119,7 +112,10 @@ async def test_work_survives_a_force_pushed_base(yard):
     first = await yard.done("touch mine")
     git(yard.origin, "commit", "-q", "--amend", "-m", "Another root")
 
-    assert (await yard.done("true", start=first.head)).head == first.head
+    outcome = await yard.done("true", start=first.head)
+
+    assert await yard.mirror.git("rev-parse", f"{outcome.head}^") == yard.base
+    assert await yard.changed(outcome) == {"mine"}
 
 
 async def test_what_a_force_push_dropped_does_not_come_back_as_work(yard):

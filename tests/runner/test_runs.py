@@ -4,6 +4,7 @@ import tracemalloc
 
 import pytest
 
+from dispatch.runner.git import run as run_git
 from tests.runner.yard import KEY, commit, git, marked_processes
 
 
@@ -132,7 +133,7 @@ async def test_a_paused_run_resumes_with_its_uncommitted_and_ignored_files(yard)
     resumed = await yard.done("test -f cache; touch whole", start=paused.head, thread=paused.thread)
 
     assert await yard.changed(resumed) == {".gitignore", "half", "whole"}
-    assert await yard.mirror.is_ancestor(paused.head, resumed.head)
+    assert await yard.mirror.git("rev-parse", f"{resumed.head}^") == yard.base
 
 
 @pytest.mark.parametrize("slow", ["setup", "script", "verify"])
@@ -213,8 +214,6 @@ async def test_discard_deletes_the_checkout_and_follows_no_link(yard):
         "echo $KEY >notes",
         "printf 'user:%s' $KEY | base64 >notes",
         "touch $KEY",
-        "git commit -q --allow-empty -m $KEY",
-        "echo $KEY >notes; git add notes; git commit -qm Add; git rm -q notes; git commit -qm Remove",
         "echo $KEY >notes; exit 1",
     ],
 )
@@ -223,6 +222,21 @@ async def test_work_that_holds_a_secret_never_enters_the_mirror(yard, script):
 
     assert (outcome.failure.code, outcome.head) == ("secret_in_diff", None)
     assert git(yard.mirror.path, "cat-file", "--batch-all-objects", "--batch-check").count("\n") == 2
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git commit -q --allow-empty -m $KEY",
+        "echo $KEY >notes; git add notes; git commit -qm Add; git rm -q notes; git commit -qm Remove",
+        "echo $KEY >>README.md; git stash -q",
+    ],
+)
+async def test_a_secret_in_the_agents_own_history_stays_there(yard, script):
+    outcome = await yard.done(f"touch work; {script}")
+
+    assert await yard.changed(outcome) == {"work"}
+    assert KEY.encode() not in await run_git(yard.mirror.path, "cat-file", "--batch-all-objects", "--batch")
 
 
 async def test_the_run_after_a_leak_has_the_work_without_the_secret(yard):
@@ -242,7 +256,7 @@ async def test_a_secret_that_the_base_already_holds_does_not_stop_work(yard):
 
 async def test_secrets_are_removed_from_events_and_outcomes(yard):
     outcome = await yard.run(
-        "echo Title: $KEY; echo $KEY | tee $HOME/key; touch a", verify="cat ~/key; false"
+        "echo Title: $KEY; echo $KEY; touch a", verify=f"echo {KEY[:9]}''{KEY[9:]}; false"
     )
 
     assert (outcome.title, outcome.text) == ("[secret]", "[secret]")

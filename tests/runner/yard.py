@@ -119,7 +119,7 @@ class Yard:
             "budget_usd": 5,
         }
         order = RunSpec(**defaults | fields)
-        await self.mirror.ensure(self.remote, order.base, *order.merge, *filter(None, [order.start]))
+        await self.mirror.ensure(self.remote, *order.commits)
         return order
 
     async def run(self, script, **fields):

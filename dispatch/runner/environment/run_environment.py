@@ -135,7 +135,7 @@ class RunEnvironment:
                 await running.enter_async_context(self.commands.service(sandbox, command))
             except CommandFailed as error:
                 raise CommandFailed(f"The service `{command}` {error}") from None
-        await self.work.disown(sandbox)
+        await self.work.disown(sandbox, by_service=True)
         self._workspace.note(pending=None)
         self._serving = sandbox
         running.callback(setattr, self, "_serving", None)

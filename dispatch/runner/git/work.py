@@ -1,22 +1,49 @@
-"""The commits in a workspace: bringing them to where a RunSpec starts, and saving what the agent adds."""
+"""The work in a checkout: bringing it to where a RunSpec starts, and inspecting and committing it."""
 
 import asyncio
-import json
-from collections.abc import Iterable
+import os
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+from pydantic import ValidationError
 
 from dispatch.runner.failure import RunFailed
-from dispatch.runner.git import GitError, quarantine
-from dispatch.runner.git.checkouts import git_config
+from dispatch.runner.git import GitError, inspection, quarantine
+from dispatch.runner.git.commits import TreeEntry, contains, differences, same_files, tree_of, with_entries
+from dispatch.runner.git.helper import GitHelper, HelperFinding, Snapshot
+from dispatch.runner.git.history import CheckoutHistory, Finished
+from dispatch.runner.git.lineage import Footing, Lineage
+from dispatch.runner.git.messages import subject
 from dispatch.runner.git.mirror import GitMirror, run_ref
-from dispatch.runner.sandbox.running import Sandbox, program
+from dispatch.runner.sandbox.running import Sandbox
 from dispatch.runner.secrets import Secrets
-from dispatch.runner.spec import RunSpec
+from dispatch.runner.spec import InspectionFinding, RunSpec
 from dispatch.runner.workspace import Workspace
-from frontier.rules.markdown import plain
 
-HELPER_DEADLINE = 1800
+ASIDE = ("stash", "branch", "detached", "worktree")
+MOST_SUPERSEDED = 50
+MOST_FINDINGS = 30
+MOST_PATHS = 100
+
+
+class Arrival(NamedTuple):
+    """What the agent must be told about its checkout."""
+
+    left: str | None = None
+    """Its own work, if the checkout has moved to work that went on elsewhere."""
+    conflicts: Sequence[str] = ()
+
+
+class SavedWork(NamedTuple):
+    head: str | None
+    """None when there is nothing to push."""
+    fork: str
+    """The newest commit of the target branch that it holds."""
+    differs: bool
+    """Whether its files differ from the fork's."""
 
 
 class WorkspaceGit:
@@ -25,135 +52,256 @@ class WorkspaceGit:
         self._workspace = workspace
         self._mirror = mirror
         self._secrets = secrets
-        self.config = git_config(spec, mirror, workspace.notes / "exclude")
-        self.title = ""
-        """The agent's own name for what it has left, which is a better commit message than the RunSpec's."""
+        self._helper = GitHelper(spec, workspace, mirror)
+        self.name = ""
+        """The agent's name for the commit."""
+        self.hooks: dict[str, str] = {}
+        """The hooks that `setup` installed, as of the last save."""
+
+    @cached_property
+    def history(self) -> CheckoutHistory:
+        return CheckoutHistory(self._workspace)
 
     @property
     def anchor(self) -> str:
         return self._workspace.record.anchor or self._spec.base
 
-    async def _git_helper(self, sandbox: Sandbox, do: str, **details: object) -> Any:
-        spec = self._spec
-        message = plain(self._secrets.scrub(self.title or spec.commit_message))
-        request = {
-            "do": do,
-            "notes": str(self._workspace.notes),
-            "anchor": self.anchor,
-            "branch": spec.branch,
-            "base": spec.base,
-            "base_branch": spec.base_branch,
-            "known": [spec.base, *spec.merge],
-            "message": message or "Save the agent's work",
-            "config": self.config,
-            "objects": str(self._mirror.objects),
-        }
-        name, email = spec.author
-        env = {"HOME": "/dev/null", "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
-        for role in ("AUTHOR", "COMMITTER"):
-            env |= {f"GIT_{role}_NAME": name, f"GIT_{role}_EMAIL": email}
-        async with asyncio.timeout(HELPER_DEADLINE), sandbox.launch(program("git_helper"), env) as helper:
-            answer, errors = await helper.communicate(json.dumps(request | details).encode())
-        if helper.returncode:
-            raise GitError(errors.decode(errors="replace").strip() or "git was killed in the sandbox")
-        return json.loads(answer)
+    @property
+    def _lineage(self) -> Lineage:
+        forks = (self._workspace.record.base, self._spec.fork, *self.history.record.dropped)
+        return Lineage(Footing.of(self._spec), self._mirror, forks)
 
-    async def disown(self, sandbox: Sandbox) -> None:
+    def note_finished(self, finished: Finished) -> None:
+        said = list(map(self._secrets.scrub, finished.said))
+        self.history.note(finished=finished.model_copy(update={"said": said}))
+
+    async def disown(self, sandbox: Sandbox, *, by_service: bool = False) -> None:
         """Keep the files that `setup` or a service has just made out of every commit."""
-        await self._git_helper(sandbox, "disown")
+        await self._helper.call(sandbox, "disown", by_service=by_service)
 
     async def wipe(self, sandbox: Sandbox, forms: Iterable[str], *folders: Path) -> None:
-        await self._git_helper(sandbox, "wipe", secrets=list(forms), folders=list(map(str, folders)))
+        await self._helper.call(sandbox, "wipe", secrets=list(forms), folders=list(map(str, folders)))
+
+    async def advance(self, sandbox: Sandbox) -> Arrival:
+        """Go to the RunSpec's start, unless the checkout holds that work, and bring the work up to date."""
+        spec, was = self._spec, self.anchor
+        if self._helper.adopt():
+            self._carry(self.history.record.present)
+            self.history.note(superseded=(), finished=None)
+        start = spec.start or spec.pushed
+        if was == spec.base and not (start or spec.merge):
+            return Arrival()
+        left, head = None, was
+        if start and not await self._holds(start):
+            left, head = await self._keep_unless_in(start), start
+        elif not start and not (await self.saved()).differs:
+            head = spec.base
+        brought = await self._lineage.bring_up_to_date(head)
+        earlier = self.history.record.superseded if head == was else ()
+        superseded = (*earlier, head)[-MOST_SUPERSEDED:]
+        self.history.note(dropped=(*self.history.record.dropped, *brought.dropped))
+        # Unfinished work stays as the agent left it, even in the middle of a rebase.
+        if brought.head != was or was == spec.pushed:
+            await self._move(sandbox, brought.head)
+        self.history.note(superseded=superseded)
+        return Arrival(left, list(dict.fromkeys([*map(_shown, brought.conflicts), *await self.marked()])))
+
+    async def _holds(self, commit: str) -> bool:
+        return commit in self.history.record.superseded or await contains(self._mirror, commit, self.anchor)
+
+    async def _keep_unless_in(self, start: str) -> str | None:
+        """Keep the checkout's own work on a ref and return it, if the start lacks it."""
+        spec, mirror, was = self._spec, self._mirror, self.anchor
+        if was == self._workspace.record.base or await contains(mirror, was, start, spec.base):
+            return None
+        # A commit that GitHub signed stands in for one with the same files.
+        trees = await mirror.git("log", "--format=%T", start, f"^{spec.base}")
+        if await self.tree() in trees:
+            return None
+        await mirror.keep(f"refs/hostler/left/{was}", was)
+        return was
+
+    async def _move(self, sandbox: Sandbox, target: str) -> None:
+        lineage = self._lineage
+        fork = await lineage.fork_of(await lineage.parents_of(target))
+        self._workspace.note(pending="litter")
+        overwritten = set(map(_shown, await self._helper.call(sandbox, "move", target=target)))
+        present = self.history.record.present
+        self._carry(each for each in present if each.kind in ASIDE or overwritten.intersection(each.paths))
+        self.history.note(finished=None)
+        self._workspace.note(anchor=target, base=fork, pending=None)
+
+    def _carry(self, findings: Iterable[InspectionFinding]) -> None:
+        record, moved = self.history.record, tuple(findings)
+        present = tuple(each for each in record.present if each not in moved)
+        self.history.note(carried=(*record.carried, *moved), present=present)
+
+    @asynccontextmanager
+    async def getting_ready(self, sandbox: Sandbox) -> AsyncIterator[None]:
+        """While the agent works, do the part of its first save that is slow on a large repository."""
+        if not self._helper.has_large_index:
+            yield
+            return
+        refreshing = asyncio.create_task(self._helper.call(sandbox, "refresh"))
+        try:
+            yield
+        except BaseException:
+            refreshing.cancel()
+            raise
+        finally:
+            await asyncio.gather(refreshing, return_exceptions=True)
 
     async def settle(self, sandbox: Sandbox) -> None:
         """Leave nothing pending: the agent's changes go to the mirror, and any others are undone."""
         if self._workspace.record.pending == "work":
             await self._save(sandbox)
         elif self._workspace.record.pending == "litter":
-            await self._git_helper(sandbox, "sweep")
+            await self._helper.call(sandbox, "sweep")
             self._workspace.note(pending=None)
 
     async def _save(self, sandbox: Sandbox) -> None:
         try:
-            try:
-                head = await self._take(sandbox)
-            except GitError as error:
-                if error.disk_full:
-                    raise
-                # Commits that fail git's checks are given up, and their files kept.
-                await self._git_helper(sandbox, "renew")
-                head = await self._take(sandbox)
+            await self._commit(await self._snapshot(sandbox))
         except quarantine.SecretFound as found:
             # Otherwise every later Run would inherit the secret, and fail for it.
-            await self._git_helper(sandbox, "rewind")
-            await self.wipe(sandbox, found.forms, self._workspace.checkout)
+            await self.wipe(sandbox, found.forms, self._workspace.inside.checkout)
             raise RunFailed(
                 "secret_in_diff",
                 "The work holds a secret, such as the model's key, so none of it was taken. "
                 "Its files stay in the checkout, with the secret overwritten.",
             ) from None
-        except GitError as error:
+        except (GitError, ValidationError) as error:
             raise RunFailed(
-                "disk_full" if error.disk_full else "agent_failed",
+                "disk_full" if isinstance(error, GitError) and error.disk_full else "agent_failed",
                 f"The work could not be saved, and stays in the checkout: {error}",
             ) from None
-        self._workspace.note(anchor=head, pending=None)
 
-    async def _take(self, sandbox: Sandbox) -> str:
-        head = str(await self._git_helper(sandbox, "save"))
-        if head != self.anchor:
-            pack, folder = self._workspace.notes / "pack", self._workspace.scratch / "objects"
-            await quarantine.take(self._mirror, pack, head, self._spec.base, self._secrets, folder)
-            await self._mirror.keep(run_ref(self._spec.run), head)
-        return head
+    async def _snapshot(self, sandbox: Sandbox) -> Snapshot:
+        forks = self._lineage.forks
+        absent = await self._mirror.missing(*forks) if forks else ()
+        known = [sha for sha in forks if sha not in absent]
+        snapshot = Snapshot.model_validate(await self._helper.call(sandbox, "save", known))
+        await self._take("pack")
+        if any(each.work for each in snapshot.found):
+            try:
+                await self._take("left-out-pack")
+            except quarantine.SecretFound:
+                # The commit is sound. What was left out is still named, and stays in the checkout alone.
+                for each in snapshot.found:
+                    each.work = []
+        self.hooks = snapshot.hooks
+        return snapshot
 
-    async def advance(self, sandbox: Sandbox) -> str | None:
-        """Go to the RunSpec's start, unless the checkout holds it. Returns any work that is left aside."""
-        spec, mirror, was = self._spec, self._mirror, self.anchor
-        target = spec.start or spec.base
-        if was == target:
-            return None
-        has_work = was != self._workspace.record.base and not await mirror.is_ancestor(was, spec.base)
-        if has_work and await mirror.is_ancestor(target, was):
-            return None
-        diverged = has_work and not await mirror.is_ancestor(was, target)
-        if diverged and not spec.start:
-            return None
-        if diverged:
-            await mirror.keep(f"refs/hostler/left/{was}", was)
-        self._workspace.note(pending="litter")
-        await self._git_helper(sandbox, "move", anchor=target)
-        base = target if target == spec.base else self._workspace.record.base
-        self._workspace.note(anchor=target, base=base, pending=None)
-        return was if diverged else None
+    async def _take(self, pack: str) -> None:
+        workspace = self._workspace
+        folder = workspace.scratch / "objects"
+        await quarantine.take(self._mirror, workspace.notes / pack, self._spec.base, self._secrets, folder)
 
-    async def merge(self, sandbox: Sandbox) -> list[str]:
-        """Returns the files in conflict, from these merges or from earlier ones."""
-        conflicts: list[str] = []
-        if self._spec.merge:
-            self._workspace.note(pending="litter")
-            conflicts = await self._git_helper(sandbox, "merge", commits=self._spec.merge)
-            self._workspace.note(pending="work")
-            await self.settle(sandbox)
-        return list(dict.fromkeys(conflicts + await self.marked()))
+    async def _commit(self, snapshot: Snapshot) -> None:
+        lineage, was, found = self._lineage, self.anchor, snapshot.found[:MOST_FINDINGS]
+        parents, tree = await lineage.align(was, snapshot.commit, snapshot.built_on)
+        if not self._spec.may_push_workflows:
+            tree, withheld = await inspection.without_workflows(self._mirror, tree, parents)
+            found = _with_workflows_apart(found, withheld)
+        is_same = await self._is_written(parents, tree)
+        head = was if is_same else await lineage.write(parents, tree, self._secrets.scrub(self.name))
+        present = tuple([await self._finding(each, head) for each in found])
+        record = self.history.record
+        self.history.note(
+            superseded=(*record.superseded, was)[-MOST_SUPERSEDED:],
+            present=present,
+            seen=record.seen | {each.key for each in present},
+        )
+        self._workspace.note(anchor=head, base=await lineage.fork_of(parents), pending=None)
+
+    async def _is_written(self, parents: list[str], tree: str) -> bool:
+        """Whether the anchor is already the commit to write."""
+        mirror, was = self._mirror, self.anchor
+        if not await same_files(mirror, was, tree) or parents != await self._lineage.parents_of(was):
+            return False
+        name = subject(self._secrets.scrub(self.name), self._spec.number)
+        return name in ("", await mirror.git("log", "-1", "--format=%s", was))
+
+    async def _finding(self, found: HelperFinding, head: str) -> InspectionFinding:
+        scrub, kept, patch = self._secrets.scrub, None, ""
+        if found.work:
+            tree = await with_entries(self._mirror, head, (TreeEntry(*each) for each in found.work))
+            date = await self._mirror.git("log", "-1", "--format=%cI", head)
+            kept = await self._lineage.writer.commit(tree, [head], "Keep work that was left out", date=date)
+            if found.kind == "workflow":
+                patch = await inspection.patch(self._mirror, head, kept)
+        paths = tuple(scrub(_shown(path)) for path in found.paths[:MOST_PATHS])
+        return InspectionFinding(
+            kind=found.kind, name=scrub(_shown(found.name)), paths=paths, kept=kept, output=patch
+        )
+
+    async def findings(self) -> tuple[InspectionFinding, ...]:
+        """All that is left out: what the checkout shows now, and what it or another one showed earlier."""
+        record = self.history.record
+        inherited = (each for each in self._spec.findings if each.key not in record.seen)
+        earlier = [each for each in (*inherited, *record.carried) if not await self._has_arrived(each)]
+        findings = {each.key: each for each in (*earlier, *record.present) if each.kind != "hook"}
+        return tuple(findings.values())
+
+    async def _has_arrived(self, finding: InspectionFinding) -> bool:
+        """Whether work that was left out is in the commit now, as when a person has applied a patch."""
+        with suppress(GitError):
+            return bool(
+                finding.kept
+                and not await differences(self._mirror, finding.kept, self.anchor, *finding.paths)
+            )
+        return False
+
+    async def tree(self) -> str:
+        return await tree_of(self._mirror, self.anchor)
 
     async def marked(self) -> list[str]:
-        if self.anchor == self._spec.base:
+        """The files in which the work leaves conflict markers."""
+        parents = await self._lineage.parents_of(self.anchor)
+        if parents == [self.anchor]:
             return []
-        return await quarantine.marked_files(self._mirror, self._spec.base, self.anchor)
+        return list(map(_shown, await inspection.marked_files(self._mirror, self.anchor, parents)))
 
-    async def head(self) -> str | None:
-        """What is saved, unless it adds nothing to the base."""
-        head, start = self.anchor, self._spec.start
-        if start and start != head and not await self._mirror.is_ancestor(start, head):
-            # The Run ended before its checkout had moved there.
-            head = start
-        if head in (self._spec.base, self._workspace.record.base):
+    async def stage_for_hooks(self, sandbox: Sandbox) -> dict[str, str] | None:
+        """The variables under which a hook sees the commit as staged. None if this Run has made none."""
+        mirror, head = self._mirror, self.anchor
+        if await self._lineage.parents_of(head) == [head]:
             return None
-        try:
-            await self._mirror.git("diff", "--quiet", f"{self._spec.base}...{head}", "--")
-        except GitError:
-            # It differs; or it shares no history with a force-pushed base, and is work all the same.
-            await self._mirror.keep(run_ref(self._spec.run), head)
-            return head
-        return None
+        parents, _, message = (await mirror.git("log", "-1", "--format=%P%n%B", head)).partition("\n")
+        answer = await self._helper.call(
+            sandbox, "stage_for_hooks", parent=parents.split()[-1], message=message
+        )
+        return {str(name): str(value) for name, value in answer.items()}
+
+    async def saved(self) -> SavedWork:
+        spec, lineage, head = self._spec, self._lineage, self.anchor
+        if (start := spec.start or spec.pushed) and not await self._holds(start):
+            head = start  # The Run ended before its checkout had moved there.
+        fork = await lineage.fork_of(await lineage.parents_of(head))
+        differs = not await same_files(self._mirror, head, fork)
+        return SavedWork(head if differs or spec.pushed else None, fork, differs)
+
+    async def kept(self) -> SavedWork:
+        """As `saved`, and the Run's ref holds the commit from now on."""
+        if (saved := await self.saved()).head:
+            await self._mirror.keep(run_ref(self._spec.run), saved.head)
+        return saved
+
+
+def _with_workflows_apart(found: list[HelperFinding], withheld: list[TreeEntry]) -> list[HelperFinding]:
+    """A rescue ref can no more hold a workflow's change than the branch can, so each becomes a patch."""
+    apart, groups = [], [("", withheld)]
+    for each in found:
+        work = [TreeEntry(*entry) for entry in each.work]
+        groups.append((each.name, [entry for entry in work if entry.path.startswith(inspection.WORKFLOWS)]))
+        rest = [entry for entry in work if not entry.path.startswith(inspection.WORKFLOWS)]
+        apart.append(each.model_copy(update={"work": rest}))
+    return apart + [
+        HelperFinding.model_construct(kind="workflow", name=name, paths=[e.path for e in work], work=[*work])
+        for name, work in groups
+        if work
+    ]
+
+
+def _shown(path: object) -> str:
+    return os.fsencode(str(path)).decode(errors="replace")

@@ -1,20 +1,31 @@
 """How an agent's final message names its pull request or asks a question, whatever the Harness."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 CONVENTION = """\
 Your final message is read by a program, and then by people.
 - If you changed files, start it with a line `Title: ` and a title for the pull request, in the imperative \
 and under 70 characters. After that line, describe in Markdown what you changed, why, and how you checked it.
+- The title also names the commit, which is made for you, so follow the style of `git log` and any rules \
+that the repository has for either. To name the commit otherwise, put a line `Commit: ` under the title.
 - If you cannot go on without a person's answer, start it with `Question: ` and ask. You will get the reply \
 in this conversation. Ask only when a wrong guess would waste the work.
 - If nothing needed changing, just report what you found."""
+IN_A_REPAIR = """\
+The pull request is open already. Start your final message with a line `Commit: ` and a name for what you \
+changed this time, in the repository's style. Add a line `Title: ` only if the pull request's title or \
+description must change: it replaces the title, and the text after it replaces the whole description."""
 
 MAX_TITLE = 200
 FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
+A_HASH = re.compile(r"\W*[0-9a-f]{7,40}\b")
+ANSWERS = re.compile(r"^\W{0,8}Reply to \d.*", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+"""The answers for review threads, with which a repair's message may end."""
 MARKER = re.compile(
-    r" {0,3}(?:#{1,6}\s+)?(?P<open>[*_`]{0,3})(?:(?:PR|pull request)\s+)?(?P<word>title|questions?)"
+    r" {0,3}(?:#{1,6}\s+)?(?P<open>[*_`]{0,3})(?:(?:PR|pull request)\s+)?"
+    r"(?P<word>title|questions?|commit)(?: message)?"
     r"(?P<close>[*_`]{0,3})\s?:(?P<rest>.*)",
     re.IGNORECASE,
 )
@@ -26,25 +37,55 @@ class FinalMessage:
     """The description, the report or the question."""
     title: str = ""
     asks: bool = False
+    commit: str = ""
+    """The commit's name, where that is not the title."""
 
 
 def parse(message: str) -> FinalMessage:
-    """The first marker outside a code block decides, since models often put a sentence before it."""
     lines = message.removeprefix("\ufeff").strip().splitlines()
+    commit = ""
+    for number, marker in _markers(lines):
+        if marker["word"].lower() != "commit":
+            continue
+        # Agents also write "Commit:" before the hash of one that they have made.
+        if (name := _plain(_rest(marker))) and not A_HASH.match(name):
+            commit, lines = name, lines[:number] + lines[number + 1 :]
+            break
+    return replace(_titled(_joined(lines).splitlines()), commit=commit)
+
+
+def updated(earlier: FinalMessage, later: FinalMessage) -> FinalMessage:
+    """Two replies of one Run. One about mending a fault does not replace the account of a named change."""
+    is_named = not earlier.asks and (earlier.title or earlier.commit)
+    text = later.text if later.asks or later.title or not is_named else earlier.text
+    if not later.asks and not earlier.asks:
+        text = text or earlier.text or later.text
+        if (answers := ANSWERS.search(earlier.text)) and not ANSWERS.search(text):
+            text = f"{text}\n\n{answers[0]}"
+    return FinalMessage(text, later.title or earlier.title, later.asks, later.commit or earlier.commit)
+
+
+def _markers(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    """Those outside code blocks, with their lines' numbers."""
     fence = ""
     for number, line in enumerate(lines):
         if found := FENCE.match(line):
             fence = "" if fence and found[1].startswith(fence) else fence or found[1]
         elif not fence and (marker := MARKER.match(line)):
-            word = marker["word"].lower()
-            if word == "questions" and number:
-                continue  # Further down, it is a report's heading.
-            before, after = lines[:number], _joined([_rest(marker), *lines[number + 1 :]])
-            if word != "title":
-                return FinalMessage(_joined([*before, after]), asks=bool(after))
-            title, _, description = after.partition("\n")
-            text = description.strip() or _joined(before)
-            return FinalMessage(text, title=_plain(title))
+            yield number, marker
+
+
+def _titled(lines: list[str]) -> FinalMessage:
+    """The first marker decides, wherever it stands, since models often put a sentence before it."""
+    for number, marker in _markers(lines):
+        word = marker["word"].lower()
+        if word == "commit" or (word == "questions" and number):  # further down, that is a report's heading
+            continue
+        before, after = lines[:number], _joined([_rest(marker), *lines[number + 1 :]])
+        if word != "title":
+            return FinalMessage(_joined([*before, after]), asks=bool(after))
+        title, _, description = after.partition("\n")
+        return FinalMessage(description.strip() or _joined(before), title=_plain(title))
     return FinalMessage(_joined(lines))
 
 
@@ -56,7 +97,7 @@ def _rest(marker: re.Match[str]) -> str:
 
 
 def _plain(title: str) -> str:
-    return re.sub(r"^\*\*([^*]+)\*\*$", r"\1", " ".join(title.split()))[:MAX_TITLE]
+    return re.sub(r"^(?:\*\*([^*]+)\*\*|`([^`]+)`)$", r"\1\2", " ".join(title.split()))[:MAX_TITLE]
 
 
 def _joined(lines: list[str]) -> str:

@@ -1,0 +1,83 @@
+"""Decides what follows from the inspection of a commit, and runs the repository's hooks on it."""
+
+import shlex
+from collections.abc import Callable
+
+from dispatch.runner import findings, notes
+from dispatch.runner.environment.commands import CommandFailed
+from dispatch.runner.environment.run_environment import RunEnvironment
+from dispatch.runner.failure import failed
+from dispatch.runner.sandbox.running import Sandbox
+from dispatch.runner.spec import InspectionFinding, RunSpec
+from dispatch.runner.transcript import Transcript
+from dispatch.runner.verdict import SendBack, Verdict
+from dispatch.runner.workspace import Workspace
+
+INSPECTION_ROUNDS = 2
+"""How often findings may go back to the agent in one Run."""
+
+
+class Inspector:
+    def __init__(
+        self,
+        spec: RunSpec,
+        workspace: Workspace,
+        environment: RunEnvironment,
+        transcript: Transcript,
+        can_pay: Callable[[], bool],
+    ) -> None:
+        self._spec = spec
+        self._workspace = workspace
+        self._commands = environment.commands
+        self._work = environment.work
+        self._transcript = transcript
+        self._can_pay = can_pay
+        self._rounds = 0
+        self._told_of_markers: list[str] = []
+        self._failed_hooks: list[InspectionFinding] = []
+
+    async def remaining(self) -> tuple[InspectionFinding, ...]:
+        return (*await self._work.findings(), *self._failed_hooks)
+
+    async def judge(self, sandbox: Sandbox) -> Verdict:
+        """Each finding goes back once. Only conflict markers that remain fail the Run."""
+        work, self._failed_hooks = self._work, []
+        if not (marked := await work.marked()):
+            await self._run_hooks(sandbox)
+        told = work.history.record.told | {each.key for each in self._spec.findings}
+        keyed = {each.key: each for each in work.history.record.present}
+        # A hook's word on other files, or on another message, is no repeat.
+        keyed |= {f"{each.key} {await work.tree()} {work.name}": each for each in self._failed_hooks}
+        new = [finding for key, finding in keyed.items() if key not in told]
+        has_new_markers = bool(marked) and marked != self._told_of_markers
+        if (new or has_new_markers) and self._can_pay() and self._rounds < INSPECTION_ROUNDS:
+            self._rounds += 1
+            self._told_of_markers = marked
+            work.history.note(told=work.history.record.told | set(keyed))
+            self._transcript.step("The inspection found something for the agent to see to")
+            return SendBack(findings.for_agent(new, marked))
+        if marked:
+            return failed("conflict_left", f"Conflict markers are left in {notes.listed(marked)}.")
+        return None
+
+    async def _run_hooks(self, sandbox: Sandbox) -> None:
+        """A formatter mends the files and then fails, so the hooks get a second go if they changed any."""
+        work = self._work
+        for _ in range(2):
+            if not work.hooks or (variables := await work.stage_for_hooks(sandbox)) is None:
+                return
+            before, self._failed_hooks = await work.tree(), []
+            self._workspace.note(pending="work")
+            for name, path in work.hooks.items():
+                await self._run_hook(sandbox, name, path, variables)
+            await work.settle(sandbox)
+            if not self._failed_hooks or await work.tree() == before:
+                return
+
+    async def _run_hook(self, sandbox: Sandbox, name: str, path: str, variables: dict[str, str]) -> None:
+        self._transcript.step(f"Running the {name} hook")
+        argument = ' "$GIT_DIR/COMMIT_EDITMSG"' if name == "commit-msg" else ""
+        try:
+            await self._commands.run(sandbox, shlex.quote(path) + argument, variables)
+        except CommandFailed as error:
+            self._failed_hooks.append(InspectionFinding(kind="hook", name=name, output=f"It {error}"))
