@@ -53,7 +53,8 @@ FAILURES: dict[FailureCode, FailurePolicy] = {
     "internal_error": _ATTEMPT,
     "timeout": _ATTEMPT._replace(refundable=False),
     "over_limit": _ATTEMPT._replace(refundable=False),
-    "machine_short": _ATTEMPT,
+    "memory_short": _ATTEMPT,
+    "disk_short": _ATTEMPT,
     "verify_failed": _ATTEMPT._replace(refundable=False, has_output=True),
     "secret_in_diff": FailurePolicy(stops=True),
 }

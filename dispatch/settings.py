@@ -27,7 +27,7 @@ from pydantic import (
 
 from dispatch.runner.gateway.hosts import Host
 from dispatch.runner.scripts import is_file, is_script
-from dispatch.runner.spec import HarnessName, Prices, SandboxMode, Secret, WrittenBy
+from dispatch.runner.spec import MAX_PROCESSES, HarnessName, Prices, SandboxMode, Secret, WrittenBy
 from frontier.reports import BRANCH_PREFIX
 from frontier.rules.levels import Level
 from frontier.settings import (
@@ -289,6 +289,12 @@ class Defaults(Table):
     """Folders, such as toolchains, shown read-only in the sandbox."""
     services: tuple[ShellText, ...] = ()
     """Shell commands, such as a database, kept running in the sandbox."""
+    memory_mb: PositiveInt | None = None
+    """The most memory that a Run may hold, the agent program and temporary files included."""
+    disk_mb: PositiveInt | None = None
+    """The most that a Run's checkout and home may hold."""
+    max_processes: PositiveInt = MAX_PROCESSES
+    """The most processes and threads that a Run may have at once."""
 
 
 class ProjectSettings(Defaults):
@@ -349,7 +355,7 @@ class CredentialSettings(Tuning):
     env: dict[str, str] = Field(default_factory=dict)
     """Variables for the agent program alone."""
     prices: Prices | None = None
-    """Dollars a million `input`, `cached` and `output` tokens, for a program that reports no cost."""
+    """Dollars a million `input`, `cached` and `output` tokens, in place of the price table's."""
     activities: dict[Annotated[Activity, BeforeValidator(fold)], Tuning] = Field(default_factory=dict)
     """A `model` and `effort` for `implement`, `repair`, `review`, `intake`, `charting` or `ticketing`."""
     fallback: Name | None = None

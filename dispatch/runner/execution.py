@@ -67,7 +67,9 @@ class Execution:
         if not _leaked(outcome):
             try:
                 if self._workspace.record.pending:
-                    async with self._environment.sandbox(self._network.closed()) as sandbox:
+                    async with self._environment.sandboxes.open(
+                        self._network.closed(), watched=False
+                    ) as sandbox:
                         await self._work.settle(sandbox)
             except Exception as error:
                 outcome = outcome_of(error)

@@ -1,7 +1,6 @@
 """The Machine that this process runs on."""
 
 import asyncio
-import shutil
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -24,6 +23,8 @@ from dispatch.runner.gateway.proxy import EgressProxy
 from dispatch.runner.git.checkouts import CheckoutFactory
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.inbox import Inbox
+from dispatch.runner.limits.machine import MachineGauge
+from dispatch.runner.limits.watchdog import Watchdog
 from dispatch.runner.machine import Report
 from dispatch.runner.sandbox import confine, view
 from dispatch.runner.sandbox.running import SandboxSpec, open_sandbox
@@ -60,6 +61,7 @@ class Runner:
         self.background = background or Background(clock)
         scratch = Scratch(data_dir / "spares", self.background)
         self.overlays = OverlayProbe(scratch)
+        self.watchdog = Watchdog(MachineGauge(data_dir), min_free_mb)
         self._context = RunnerContext(
             data_dir=data_dir,
             mirrors=mirrors,
@@ -72,6 +74,7 @@ class Runner:
             environments=EnvironmentCache(data_dir / "environments", scratch, clock),
             overlays=self.overlays,
             proofs=Proofs(data_dir / "environments"),
+            watchdog=self.watchdog,
         )
         self.attachments = AttachmentStore(data_dir)
         self._cache_mb = cache_mb
@@ -106,12 +109,12 @@ class Runner:
     def unavailable_reason(self, sandboxed: bool) -> Why | None:
         if sandboxed and self._no_sandbox:
             return self._no_sandbox
-        if shutil.disk_usage(self._context.data_dir).free >> 20 < (least := self._min_free_mb()):
+        if self.watchdog.gauge.free_disk() >> 20 < (least := self._min_free_mb()):
             self._evict(room_mb=0)
             return Why(
                 "disk_full", f"the data folder's disk has less than {least} MB free (min_free_disk_mb)"
             )
-        return None
+        return self.watchdog.shortage()
 
     def credentials_present(self, credentials: Mapping[str, Secret]) -> frozenset[str]:
         return frozenset(name for name, key in credentials.items() if not (key.env or key.file) or key.read())
@@ -123,7 +126,12 @@ class Runner:
             if spec.environment.sandbox != "none" and self._no_sandbox:
                 raise RunFailed("sandbox_unavailable", self._no_sandbox.text)
             async with self._workspace_for(spec) as workspace:
-                return await Execution(self._context, spec, workspace, report).run(stop)
+                outcome = await Execution(self._context, spec, workspace, report).run(stop)
+                if outcome.failure and outcome.failure.code == "disk_short":
+                    # Its work is saved, and no other Run could start beside these files.
+                    workspace.note(anchor=None)
+                    await remove(*workspace.outside, workspace.notes)
+                return outcome
         except Exception as error:
             return outcome_of(error)
         finally:

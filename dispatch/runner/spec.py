@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
 from frontier.settings import read_secret
 
+MAX_PROCESSES = 4096
 HarnessName = Literal["claude", "codex", "acp", "command"]
 Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 SandboxMode = Literal["auto", "none"]
@@ -46,7 +47,8 @@ FailureCode = Literal[
     "agent_killed",
     "timeout",
     "over_limit",
-    "machine_short",
+    "memory_short",
+    "disk_short",
     "verify_failed",
     "conflict_left",
     "budget_spent",
@@ -105,6 +107,9 @@ class EnvironmentSpec(Message):
     env: dict[str, str] = Field(default_factory=dict)
     mounts: tuple[Path, ...] = ()
     services: tuple[str, ...] = ()
+    memory_mb: int | None = None
+    disk_mb: int | None = None
+    max_processes: int = MAX_PROCESSES
 
 
 class Attachment(Message):

@@ -11,6 +11,7 @@ from dispatch.runner.environment.recipe import Recipes
 from dispatch.runner.folders import Scratch
 from dispatch.runner.git.checkouts import CheckoutFactory
 from dispatch.runner.git.mirror import GitMirrors
+from dispatch.runner.limits.watchdog import Watchdog
 from dispatch.runner.secrets import Secrets
 from frontier.clock import Clock
 
@@ -28,3 +29,4 @@ class RunnerContext:
     environments: EnvironmentCache
     overlays: OverlayProbe
     proofs: Proofs
+    watchdog: Watchdog

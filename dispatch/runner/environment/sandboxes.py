@@ -15,6 +15,9 @@ from dispatch.runner.sandbox.running import Sandbox, SandboxSpec, open_sandbox
 from dispatch.runner.spec import RunSpec
 from dispatch.runner.workspace import Workspace
 
+OWN_PROCESSES = 32
+"""Room for the sandbox's init and for git."""
+
 
 class WorkspaceSandboxes:
     def __init__(self, context: RunnerContext, spec: RunSpec, workspace: Workspace) -> None:
@@ -24,9 +27,17 @@ class WorkspaceSandboxes:
         self._own_programs = programs.own_folder(context.data_dir)
 
     def open(
-        self, proxy: EgressProxy | None, needs: Iterable[Path] = (), found: Recipe | None = None
+        self,
+        proxy: EgressProxy | None,
+        needs: Iterable[Path] = (),
+        found: Recipe | None = None,
+        *,
+        watched: bool = True,
     ) -> AbstractAsyncContextManager[Sandbox]:
-        """`found` is a recipe whose found commands are to work there."""
+        """`found` is a recipe whose found commands are to work there.
+
+        Only the sandbox that saves a stopped Run's work is not `watched`, since it begins over a limit.
+        """
         spec, workspace, settings = self._spec, self._workspace, self._spec.environment
         shown = self._view(needs) if settings.sandbox != "none" else None
         inside = workspace.inside if shown else workspace.outside
@@ -39,7 +50,7 @@ class WorkspaceSandboxes:
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_TERMINAL_PROMPT": "0",
         }
-        return open_sandbox(
+        opening = open_sandbox(
             SandboxSpec(
                 view=shown,
                 proxy=proxy,
@@ -48,8 +59,12 @@ class WorkspaceSandboxes:
                 scratch=workspace.scratch,
                 env=env | variables | settings.env | {"PATH": variables["PATH"]},
                 lock=workspace.lock,
+                # Above the cap, so that the watchdog sees it passed and can say so.
+                max_processes=2 * settings.max_processes + OWN_PROCESSES,
             )
         )
+        folders = (*workspace.outside, workspace.notes, workspace.scratch)
+        return self._context.watchdog.watching(opening, settings, folders) if watched else opening
 
     def _view(self, needs: Iterable[Path]) -> view.FileView:
         context, workspace, spec = self._context, self._workspace, self._spec

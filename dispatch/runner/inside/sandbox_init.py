@@ -13,6 +13,7 @@ import _socket
 import ctypes
 import marshal
 import os
+import resource
 import select
 import sys
 
@@ -28,6 +29,19 @@ def adopt_orphans() -> None:
     if LINUX:
         LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         LIBC.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+
+
+def set_limits() -> None:
+    """Backstops for what grows faster than Hostler's watchdog looks."""
+    if most := int(os.environ.get("MAX_PROCESSES") or 0):
+        hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+        most = most if hard == resource.RLIM_INFINITY else min(most, hard)
+        resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+    try:
+        with open("/proc/self/oom_score_adj", "w") as file:
+            file.write("1000")  # when memory runs out, the kernel kills these before the server
+    except OSError:
+        pass
 
 
 def lines(path: str) -> list[str]:
@@ -205,6 +219,7 @@ def serve(hostler: _socket.socket) -> None:
 
 
 def main() -> None:
+    set_limits()
     adopt_orphans()
     # A service manager signals the whole group; Hostler must get to pause the agent first.
     for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP):

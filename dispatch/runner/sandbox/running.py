@@ -33,6 +33,8 @@ class SandboxSpec:
     env: Mapping[str, str]
     lock: int | None = None
     """A descriptor that stays open until the last process has gone, even if Hostler dies first."""
+    max_processes: int | None = None
+    """Past this, no process or thread starts. Only in Linux's sandbox, and the kernel exempts root."""
 
 
 def program(name: str) -> list[str]:
@@ -41,14 +43,28 @@ def program(name: str) -> list[str]:
 
 class Sandbox:
     def __init__(
-        self, init_socket: socket.socket, cwd: Path, env: Mapping[str, str], proxy: EgressProxy | None
+        self,
+        init_socket: socket.socket,
+        process: asyncio.subprocess.Process,
+        spec: SandboxSpec,
+        env: Mapping[str, str],
     ) -> None:
-        self.proxy = proxy
+        self.pid = process.pid
+        """Of the process above all of the sandbox's own."""
+        self.has_namespaces = bool(spec.view) and confine.LINUX
+        self.proxy = spec.proxy if spec.view else None
         """Its only way out. None where it has the Machine's network."""
         self._init_socket = init_socket
-        self._cwd = cwd
+        self._process = process
+        self._cwd = spec.cwd
         self.env = dict(env)
         """What every command gets."""
+
+    def kill(self) -> None:
+        """End every process at once, where the kernel can. Elsewhere they end as the sandbox closes."""
+        if self.has_namespaces:
+            with suppress(ProcessLookupError):
+                self._process.kill()
 
     @asynccontextmanager
     async def launch(
@@ -130,13 +146,15 @@ async def open_sandbox(spec: SandboxSpec) -> AsyncIterator[Sandbox]:
     async with AsyncExitStack() as stack:
         prefix, tmp = await _confinement(spec, stack)
         argv = [*prefix, *program("sandbox_init"), *doors]
+        # Outside a user namespace the kernel would count all of this user's processes.
+        most = spec.max_processes if spec.view and confine.LINUX else None
         init_socket, theirs = socket.socketpair()
         stack.enter_context(init_socket)
         try:
             with theirs:
                 process = await asyncio.create_subprocess_exec(
                     *argv,
-                    env={"LC_ALL": "C"},
+                    env={"LC_ALL": "C", "MAX_PROCESSES": str(most or "")},
                     stdin=theirs.fileno(),
                     stdout=DEVNULL if spec.lock is None else spec.lock,
                     stderr=PIPE,
@@ -153,7 +171,7 @@ async def open_sandbox(spec: SandboxSpec) -> AsyncIterator[Sandbox]:
         if (await _receive(init_socket))[0] != b".":
             raise _unavailable((await process.communicate())[1].decode(errors="replace").strip()[-500:])
         own = {"HOME": str(spec.home), "TMPDIR": str(tmp), "USER": confine.USER, "LANG": "C.UTF-8"}
-        yield Sandbox(init_socket, spec.cwd, own | network | dict(spec.env), proxy)
+        yield Sandbox(init_socket, process, spec, own | network | dict(spec.env))
 
 
 def _unavailable(reason: str) -> RunFailed:

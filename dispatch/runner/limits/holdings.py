@@ -1,0 +1,74 @@
+"""Measures what sandboxes hold, from outside and with no privileges."""
+
+import asyncio
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+
+import psutil
+
+from dispatch.runner.limits.rules import Held
+
+IN_MEMORY = ("tmp", "var/tmp", "dev")
+"""The folders that Linux's sandbox keeps in memory."""
+
+
+class ProcessTable:
+    """One look at the processes that Hostler has started, for all sandboxes. It blocks."""
+
+    def __init__(self) -> None:
+        self._children: dict[int, list[psutil.Process]] = defaultdict(list)
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                self._children[process.ppid()].append(process)
+
+    def held_below(self, pid: int, *, own_mounts: bool, exactly_from: int | None) -> Held:
+        """Pages that processes share are counted for each, unless that comes to `exactly_from` or more.
+
+        The exact count walks every page, so it is made only where it could change a decision.
+        """
+        processes = list(self._children[pid])
+        temporary = _temporary(processes[0].pid) if processes and own_mounts else 0
+        for process in processes:
+            processes += self._children.get(process.pid, ())
+        resident, threads = {}, 0
+        for process in processes:
+            with suppress(psutil.Error):
+                threads += process.num_threads()
+                resident[process] = process.memory_info().rss
+        if exactly_from is not None and sum(resident.values()) + temporary >= exactly_from:
+            resident = {process: _share(process, rss) for process, rss in resident.items()}
+        return Held(sum(resident.values()) + temporary, temporary, threads)
+
+
+def _share(process: psutil.Process, resident: int) -> int:
+    try:
+        return getattr(process.memory_full_info(), "pss", resident)
+    except psutil.AccessDenied:
+        return resident
+    except psutil.Error:
+        return 0
+
+
+def _temporary(init: int) -> int:
+    with suppress(OSError):
+        return sum(shutil.disk_usage(f"/proc/{init}/root/{name}").used for name in IN_MEMORY)
+    return 0
+
+
+async def disk_used(folders: Iterable[Path]) -> int:
+    process = await asyncio.create_subprocess_exec(
+        "du", "-skc", *folders, env={"PATH": os.environ.get("PATH", os.defpath)}, stdout=PIPE, stderr=DEVNULL
+    )
+    try:
+        # It fails on a file that has just gone, and still gives the total.
+        said, _ = await process.communicate()
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()
+    return int(said.split()[-2]) * 1024 if said else 0
