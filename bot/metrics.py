@@ -14,6 +14,7 @@ from starlette.responses import Response
 
 from bot.api.operation import ApiCall, operation
 from dispatch.views.fleet import FleetState, Status
+from dispatch.views.needs import NeedKind
 from dispatch.views.panel import Views
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ async def metrics(call: ApiCall) -> Response:
     now = call.views.fleet.status()
     figures = [
         *_fleet(now),
+        *_needs(call.views),
         *_places(now),
         *_work(call.views, call.app.dispatcher.clock.now()),
         *_github(call.app),
@@ -53,10 +55,16 @@ def _fleet(now: Status) -> Iterator[Metric]:
     yield _family("fleet_state", "1 for the state that the fleet is in.", "state", states)
     yield _one("problems", "What holds the whole fleet, or is wrong with its set-up.", len(now.problems))
     yield _one("credentials_parked", "Credentials that cannot serve.", len(now.parked))
-    yield _one("tasks_needing_a_person", "Questions, paused Runs and recent stops.", len(now.needs_a_person))
     yield _one("queue_length", "Entries that wait.", now.queued)
     yield _one("spent_today_usd", "Spent over the last 24 hours.", now.spent_today_usd)
     yield _one("daily_budget_usd", "The most to spend over 24 hours.", now.daily_budget_usd)
+
+
+def _needs(views: Views) -> Iterator[Metric]:
+    kinds = Counter(need.kind for need in views.needs.find())
+    yield _one("tasks_needing_a_person", "The rows of Needs a person.", kinds.total())
+    by_kind: Samples = {(kind,): kinds[kind] for kind in NeedKind}
+    yield _family("needs", "The rows of Needs a person, by their kind.", "kind", by_kind)
 
 
 def _places(now: Status) -> Iterator[Metric]:
@@ -85,6 +93,8 @@ def _work(views: Views, now: float) -> Iterator[Metric]:
     totals = views.runs.totals()
     runs: Samples = {(outcome,): count for outcome, count, _ in totals}
     yield _family("runs_total", "Runs that have ended.", "outcome", runs)
+    results: Samples = {(result,): count for result, count in views.history.counts(None, 0).items()}
+    yield _family("results", "All that History lists, by what became of the work.", "result", results)
     yield _one("spent_usd_total", "The cost of the Runs that have ended.", sum(cost for *_, cost in totals))
 
 

@@ -57,13 +57,16 @@ from dispatch.task.events import TaskEvent
 from dispatch.task.issue_sync import IssueSync
 from dispatch.task.model import Halt
 from dispatch.task.recovery import Recovery
+from dispatch.task.results import ResultRecorder
 from dispatch.task.service import TaskService
 from dispatch.views.fleet import FleetViews
 from dispatch.views.graph import GraphViews
 from dispatch.views.history import HistoryViews
+from dispatch.views.needs import NeedViews
 from dispatch.views.panel import Views
 from dispatch.views.problems import FleetProblems
 from dispatch.views.queue import QueueViews
+from dispatch.views.report import ReportViews
 from dispatch.views.runs import RunViews
 from dispatch.views.stored import StoredQueue
 from dispatch.views.tasks import TaskViews
@@ -158,6 +161,9 @@ class Dispatcher:
         self.branches = RunBranchChooser(settings, tasks.get)
         self.recovery = Recovery(db, self.facts, frontier, mirrors, tasks, checkouts, landings)
         self.issue_sync = IssueSync(frontier, tasks, self.recovery, landings, background)
+        results = ResultRecorder(db, frontier, tasks, self.clock)
+        tasks.listeners.append(results.task_changed)
+        self.issue_sync.listeners.append(results.issue_changed)
 
     def _build_the_scheduler(self) -> None:
         db, frontier, background, clock = self.db, self.frontier, self.background, self.clock
@@ -205,6 +211,8 @@ class Dispatcher:
         problems = FleetProblems(
             settings, frontier, self.backoffs, self.checkouts, self.stall, clock, self.repository_files
         )
+        history = HistoryViews(self.db, frontier, self.tasks, self.landings, self.runs, clock)
+        needs = NeedViews(frontier, self.tasks, self.landings, tasks, queue, settings, self.secrets)
         self.views = Views(
             queue,
             tasks,
@@ -219,11 +227,12 @@ class Dispatcher:
                 self.runs,
                 self.landings,
                 self.spend,
-                tasks,
                 problems,
             ),
             GraphViews(frontier, tasks),
-            HistoryViews(self.db, clock),
+            history,
+            needs,
+            ReportViews(history, needs, clock),
         )
         self._stored_queue = StoredQueue(queue, settings().server.data_dir, self.background)
         self.trigger.listeners.append(self._stored_queue.touch)

@@ -73,7 +73,7 @@ class Audit:
                     await self._poll(issue)
 
     async def explore(self, refs: set[Ref]) -> None:
-        """Read unapproved blockers in full, a few hops deep, since a cycle may run through them."""
+        """Read unapproved blockers and children in full, a few hops deep, to find cycles and decisions."""
         for _ in range(UNAPPROVED_HOPS):
             wanted = {other: True for ref in refs for other in self._unexplored(ref)}
             if not wanted:
@@ -87,7 +87,8 @@ class Audit:
 
     def _unexplored(self, ref: Ref) -> list[Ref]:
         verdict = self._cache.graph.verdicts.get(ref)
-        return [each.ref for each in verdict.blockers if self._is_unexplored(each.ref)] if verdict else []
+        linked = [*(each.ref for each in verdict.blockers), *verdict.children] if verdict else []
+        return list(filter(self._is_unexplored, linked))
 
     def _is_unexplored(self, ref: Ref) -> bool:
         issue, watch = self._cache.issues.get(ref), self._projects.watched(ref.project)

@@ -14,7 +14,7 @@ from frontier.github.errors import Forbidden, GitHubError, RateLimited, Unauthor
 from frontier.github.issues_repositories import Found, Installed
 from frontier.projects import Projects
 from frontier.publish.comments import CommentPublisher
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import EndedBy, Why
 from frontier.storage import Storage, Watch
 
 log = structlog.get_logger()
@@ -115,7 +115,8 @@ class Discovery:
         watch.url, watch.clone_url = found.url, found.clone_url
         watch.default_branch, watch.private = found.default_branch, found.private
         watch.has_issues = found.has_issues
-        watch.absent = Why("archived", f"{found.name} is archived") if found.archived else None
+        archived = Why("archived", f"{found.name} is archived", EndedBy.OPERATOR)
+        watch.absent = archived if found.archived else None
         if watch == before:
             return False
         self._projects.watches[found.name] = watch
@@ -127,11 +128,11 @@ class Discovery:
 
     def _miss(self, watch: Watch, suspended: bool) -> None:
         """A Project that is gone is kept for a day, in case that was a slip."""
-        absent = (
-            Why("suspended", f"the App's installation on {watch.name.partition('/')[0]} is suspended")
-            if suspended
-            else Why("gone", f"{watch.name} is gone, or the App is no longer installed on it")
-        )
+        code, text = "gone", f"{watch.name} is gone, or the App is no longer installed on it"
+        if suspended:
+            owner = watch.name.partition("/")[0]
+            code, text = "installation_suspended", f"the App's installation on {owner} is suspended"
+        absent = Why(code, text, EndedBy.OPERATOR)
         if watch.absent != absent:
             watch.absent, watch.absent_since = absent, self._clock.now()
             self._projects.save(watch)

@@ -25,6 +25,7 @@ from frontier.reconciler import Reconciler
 from frontier.refresh import STUCK_AFTER, RefreshBatcher, finished
 from frontier.reports import Brief, Comment, Listener, Project
 from frontier.rules import status
+from frontier.rules.graph import DependencyGraph
 from frontier.rules.issue import Fate
 from frontier.rules.issue_status import IssueStatus, State, Why
 from frontier.rules.labels import LEVELS, NONE, OF_LEVEL, Label
@@ -132,6 +133,11 @@ class Frontier:
     def issue_statuses(self, project: str | None = None) -> Iterable[IssueStatus]:
         known = self._cache.issue_statuses
         return [each for name in ([project] if project else known) for each in known.get(name, {}).values()]
+
+    @property
+    def graph(self) -> DependencyGraph:
+        """Every Issue that is known, approved or not, with what it waits for. For reading only."""
+        return self._cache.graph
 
     def dependents(self, ref: Ref) -> list[Ref]:
         """The approved Issues that closing this one would free."""

@@ -1,6 +1,7 @@
 """The fleet, its Machines, its Projects and its jobs."""
 
 import re
+from dataclasses import dataclass, fields
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StrictInt
@@ -9,6 +10,7 @@ from bot.api.operation import ApiCall, Parameters, operation
 from dispatch.controls.base import Answer
 from dispatch.controls.jobs import JobView
 from dispatch.views.fleet import MachineView, ProjectView, Status
+from dispatch.views.needs import NeedView
 
 LARGEST = 2**31 - 1
 
@@ -43,10 +45,17 @@ class AboutJob(Parameters):
     """Its name in the config."""
 
 
+@dataclass(frozen=True, slots=True)
+class FullStatus(Status):
+    needs_a_person: list[NeedView]
+    """Every open Issue that only a person can move, in the order in which to take them."""
+
+
 @operation("GET", "/api/status")
-async def status(call: ApiCall) -> Status:
+async def status(call: ApiCall) -> FullStatus:
     """The fleet's state, what is running, and what is in the way."""
-    return call.views.fleet.status()
+    needs, now = await call.views.needs.listing(), call.views.fleet.status()
+    return FullStatus(**{each.name: getattr(now, each.name) for each in fields(now)}, needs_a_person=needs)
 
 
 @operation("POST", "/api/fleet/scan")

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 
 from bot import metrics
-from bot.api import backup, fleet, logs, queue, tasks, tokens, worker
+from bot.api import backup, fleet, logs, queue, report, tasks, tokens, worker
 from bot.api.openapi import describe
 from bot.api.operation import ApiCall, Operation, operation
 from bot.api.serving import authenticate, perform, refused
@@ -19,7 +19,7 @@ from dispatch.refusal import Refusal
 if TYPE_CHECKING:
     from bot.app import App
 
-MODULES = (fleet, queue, tasks, logs, tokens, backup, worker, link, metrics)
+MODULES = (fleet, report, queue, tasks, logs, tokens, backup, worker, link, metrics)
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 

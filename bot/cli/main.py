@@ -15,6 +15,7 @@ COMMANDS = {
     "serve": "serve",
     "doctor": "doctor",
     "status": "status",
+    "report": "report",
     "dashboard": "dashboard",
     "queue": "queue",
     "task": "task",

@@ -12,6 +12,7 @@ from bot.cli.client import NO_SERVER, act, connect, remote_url
 from bot.cli.command import command, group, json_option
 from bot.cli.output import moment, note, say_json, table
 from bot.cli.place import data_dir
+from bot.cli.remedies import with_remedy
 from dispatch.refusal import Refusal
 from frontier.wording import counted, span
 
@@ -91,6 +92,6 @@ def _show(rows: Rows) -> None:
             "WHERE         ": [row["where"] for row in rows],
             "FROM      ": [row["from"] for row in rows],
             "WAITED": [span(row["waited_s"]) for row in rows],
-            "WHY NOT YET": [row["why"] for row in rows],
+            "WHY NOT YET": [with_remedy(row["why"], row["code"]) for row in rows],
         }
     )

@@ -7,6 +7,7 @@ from bot.cli.client import connect
 from bot.cli.command import command, json_option
 from bot.cli.fleet import slots
 from bot.cli.listing import Item
+from bot.cli.needs import need_lines, review_lines
 from bot.cli.output import heading, pulls, say, say_json
 from frontier.wording import counted, dollars, span
 
@@ -52,14 +53,17 @@ def _sections(now: Item) -> Iterator[tuple[str, Sequence[str]]]:
         "Merging stopped",
         [f"{each['name']}: {why}" for each in projects for why in each["merging_stopped"]],
     )
-    yield "Needs a person", list(map(_stopped, now["needs_a_person"]))
-    yield "Paced Projects", [f"{name}: by {pulls(numbers)}" for name, numbers in now["paced"].items()]
+    needs = now["needs_a_person"]
+    yield "Needs a person", need_lines(need for need in needs if need["kind"] != "review")
+    yield "To review, in this order", review_lines(need for need in needs if need["kind"] == "review")
+    yield "Paced Projects", [_paced(each) for each in projects if each["paced"]]
     yield "Not adopted", [_unadopted(each) for each in projects if each["unadopted"]]
     yield "Running", list(map(_running, now["running"]))
 
 
-def _stopped(task: Item) -> str:
-    return f"{task['task']} ({task['state'].replace('_', ' ')}): {task['note']}".removesuffix(": ")
+def _paced(project: Item) -> str:
+    several = f"; {project['must_land']} must land" if project["must_land"] > 1 else ""
+    return f"{project['name']}: by {pulls(project['pulls'])}{several}"
 
 
 def _unadopted(project: Item) -> str:

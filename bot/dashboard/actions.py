@@ -74,6 +74,7 @@ ACTIONS: dict[str, dict[str, Action]] = {
         "level": control(
             lambda act: act.controls.order.priority(act.task(), level_named(act.field("level")))
         ),
+        "release": control(lambda act: act.controls.order.hold(act.task(), held=False)),
         "pause": run_control(RunControls.pause),
         "resume": run_control(RunControls.resume),
         "abort": run_control(RunControls.abort),

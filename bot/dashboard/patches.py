@@ -1,7 +1,7 @@
 """Splits git's patch into files and numbered lines. Pure."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 HUNK = re.compile(r"@@ -([0-9]+)\S* \+([0-9]+)")
@@ -16,29 +16,29 @@ class Line(NamedTuple):
     text: str
 
 
-@dataclass
-class File:
-    path: str
-    lines: list[Line] = field(default_factory=list)
+def lines_by_file(patch: Iterable[str]) -> list[list[Line]]:
+    """In git's order. The paths are not read from here, since a header cannot be split without doubt."""
+    sections: list[list[str]] = []
+    for text in patch:
+        # A file that becomes a link has the same header twice.
+        if text.startswith("diff --git ") and not (sections and sections[-1][0] == text):
+            sections.append([])
+        if sections:
+            sections[-1].append(text)
+    return [list(_lines(section)) for section in sections]
 
-    def count(self, kind: str) -> int:
-        return sum(line.kind == kind for line in self.lines)
 
-
-def files_of(patch: list[str]) -> list[File]:
-    files: list[File] = []
+def _lines(section: list[str]) -> Iterator[Line]:
     old = new = 0
     in_hunk = False
-    for text in patch:
+    for text in section:
         if text.startswith("diff --git "):
-            files.append(File(text.replace(' "b/', " b/").rpartition(" b/")[2].removesuffix('"')))
             in_hunk = False
         elif hunk := HUNK.match(text):
             old, new, in_hunk = int(hunk[1]), int(hunk[2]), True
-            files[-1].lines.append(Line("note", None, text))
+            yield Line("note", None, text)
         elif in_hunk and (kind := KINDS.get(text[:1])):
-            files[-1].lines.append(Line(kind, old if kind == "removed" else new, text))
+            yield Line(kind, old if kind == "removed" else new, text)
             old, new = old + (kind != "added"), new + (kind != "removed")
         elif text.startswith(("\\", *WORTH_SAYING)):
-            files[-1].lines.append(Line("note", None, text))
-    return files
+            yield Line("note", None, text)

@@ -11,6 +11,7 @@ from dispatch.store.database import Database
 from dispatch.store.facts import FactStore
 from dispatch.store.queries import runs_of
 from dispatch.task.events import Aborted, FixAsked, Paused, Resumed, Retried
+from dispatch.task.model import Phase
 from dispatch.task.service import TaskService
 from dispatch.wording import rescue_ref
 from frontier.rules.refs import Ref
@@ -66,10 +67,18 @@ class RunControls:
         self._lookup.send(ref, Aborted(by.name))
         if (live := self._runs.live.get(str(ref))) and not await self._runs.has_ended(live):
             return _out_of_reach(ref, live, "aborted")
-        task, kept = self._tasks.latest(ref), ""
-        if task and task.head and task.workspace and not task.delivered:
-            kept = f"; its work is kept on {rescue_ref(task.workspace)}"
-        return Answer(f"{ref} is aborted{kept}", str(ref))
+        return Answer(f"{ref} is aborted{await self._where_the_work_is(ref)}", str(ref))
+
+    async def _where_the_work_is(self, ref: Ref) -> str:
+        task = self._tasks.latest(ref)
+        if task and task.pull and task.phase is Phase.STOPPED:
+            return f"; its pull request #{task.pull} stays open, and Hostler no longer follows it"
+        if not (task and task.head and task.workspace) or task.delivered:
+            return ""
+        rescue = rescue_ref(task.workspace)
+        if await self._checkouts.is_rescued(task.workspace):
+            return f"; its work is kept on {rescue}"
+        return f"; its work is kept by Hostler, and goes to {rescue} once GitHub takes the push"
 
     async def retry(self, ref: Ref, by: Actor) -> Answer:
         await self._lookup.open_issue(ref)

@@ -1,14 +1,14 @@
 """The one decision: what starts, what it pauses, and why the rest waits."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from dispatch.queue.model import Entry, Lane, Preempt, ProjectRoom, Room, Start, Wait
 from dispatch.queue.order import Filed, Needs, Queue
-from dispatch.queue.slots import Slots
+from dispatch.queue.slots import Seat, Slots
 from frontier.rules.issue_status import EndedBy, Private, Why
 from frontier.rules.levels import Level
 from frontier.wording import first_few
@@ -101,6 +101,23 @@ def paced_projects(queue: Queue, room: Room, now: float) -> dict[str, tuple[int,
     return dict(sorted(paced.items()))
 
 
+def paced_excess(room: Room, project: str) -> int:
+    """How many of the Project's Outstanding Pull Requests and live Runs must end before another can start."""
+    pacing = room.projects[project].pacing
+    return max(len(_Pass(room).counted(project)) - pacing + 1, 0) if pacing else 0
+
+
+def waits_by_group(queue: Queue, room: Room, now: float) -> Iterator[tuple[Why, Sequence[Filed]]]:
+    """Why each group of entries with the same Needs waits, were nothing else to start.
+
+    The cost does not grow with the entries. Those with a veto or a retry delay of their own are left out.
+    """
+    played = _Pass(room)
+    for group in queue.groups(now):
+        if not group[0].needs.barred and isinstance(why := played.seat(group[-1]), Why):
+            yield why, group
+
+
 class _Pass:
     def __init__(self, room: Room) -> None:
         self._room = room
@@ -116,12 +133,18 @@ class _Pass:
     def project(self, needs: Needs) -> ProjectRoom:
         return self._room.projects.get(needs.project, _ANY_PROJECT)
 
+    def counted(self, project: str) -> set[str]:
+        """The Issues that count toward the Project's Pacing."""
+        return self._room.projects.get(project, _ANY_PROJECT).outstanding.keys() | self._runs[project]
+
+    def seat(self, filed: Filed) -> Seat | Why:
+        needs, thread_machine = filed.needs, filed.entry.thread_machine
+        sandboxed = self.project(needs).sandboxed
+        return self._veto(filed) or self.slots.find(needs, thread_machine, sandboxed=sandboxed)
+
     def decide(self, filed: Filed) -> Start | Preempt | Why:
         """An entry that fits takes its slot."""
-        entry, needs = filed.entry, filed.needs
-        if reason := self._veto(filed):
-            return reason
-        seat = self.slots.find(needs, entry.thread_machine, sandboxed=self.project(needs).sandboxed)
+        entry, seat = filed.entry, self.seat(filed)
         if isinstance(seat, Why):
             return seat
         self.slots.take(seat, entry.flock)
@@ -164,7 +187,7 @@ class _Pass:
             return None
         if (plan := filed.needs.plan) and (plan in self._runs[name] or plan in project.plan_of.values()):
             return None
-        others = (project.outstanding.keys() | self._runs[name]) - {filed.entry.key}
+        others = self.counted(name) - {filed.entry.key}
         if len(others) < project.pacing:
             return None
         # An Issue with no pull request yet goes by its own number.

@@ -18,6 +18,7 @@ from frontier.github.errors import GitHubError
 from frontier.service import Frontier
 
 log = structlog.get_logger()
+RESCUE_PATIENCE = 5
 
 
 class Checkouts:
@@ -36,6 +37,8 @@ class Checkouts:
         self._background = background
         self._tidying = Coalescer(background, "tidy", self._tidy)
         self._strays: list[Path] = []
+        self._refused: set[str] = set()
+        """Checkouts whose rescue refs GitHub would not take."""
 
     def notice_strays(self, folders: Iterable[Path]) -> None:
         """A store that was lost or replaced leaves checkouts that this one cannot rescue, and so keeps."""
@@ -59,6 +62,13 @@ class Checkouts:
             checkout.expires = None if keep_for is None else self._background.clock.now() + keep_for
             self._db.save(checkout)
             self._tidying.poke(name)
+
+    async def is_rescued(self, name: str) -> bool:
+        """Whether its work has reached GitHub. Waits a little for a push that is under way."""
+        if (checkout := self._get(name)) and checkout.unsaved:
+            await asyncio.wait([self._tidying.poke(name)], timeout=RESCUE_PATIENCE)
+            checkout = self._get(name)
+        return not (checkout and checkout.unsaved) and name not in self._refused
 
     async def tidy(self, project: str | None = None) -> None:
         now = self._background.clock.now()
@@ -91,6 +101,7 @@ class Checkouts:
             if checkout.project in self._frontier.projects():
                 await mirror.push(await remote_of(self._frontier, checkout.project), head, ref)
         except PushRefused as refusal:
+            self._refused.add(checkout.name)
             log.warning("the rescue ref is only in Hostler's mirror", ref=ref, reason=str(refusal))
         except (GitError, GitHubError) as error:
             log.warning("the rescue ref will be pushed later", ref=ref, error=str(error))

@@ -47,8 +47,7 @@ class Mode:
 
     def fleet_hold(self) -> Why | None:
         if self.suspended:
-            return Why("suspended", "the fleet is suspended (hostler fleet resume)", EndedBy.OPERATOR)
+            return Why("suspended", "the fleet is suspended", EndedBy.OPERATOR)
         if not (self.auto or self.manual_pass):
-            text = "Auto-dispatch is off (hostler fleet scan, or hostler fleet auto on)"
-            return Why("auto_off", text, EndedBy.OPERATOR)
+            return Why("auto_off", "Auto-dispatch is off", EndedBy.OPERATOR)
         return None

@@ -1,4 +1,4 @@
-"""What was spent and what was merged. Rows are only ever added: triggers refuse any other change."""
+"""What was spent, and how work ended. Rows are only ever added: triggers refuse any other change."""
 
 from sqlalchemy import Index, bindparam, func, select
 from sqlmodel import Field, SQLModel, col
@@ -31,6 +31,23 @@ class MergeRecord(SQLModel, table=True):
     title: str
     branch: str
     """What it was merged into."""
+    at: float = Field(index=True)
+    cost_usd: float
+    """What the Issue had cost by then."""
+
+
+class UnmergedRecord(SQLModel, table=True):
+    """Work on an Issue that ended with no merge. A later row for the same work replaces it in History."""
+
+    __tablename__ = "unmerged_record"
+
+    project: str = project_column(primary_key=True)
+    number: int = Field(primary_key=True)
+    work: str = Field(primary_key=True)
+    """The checkout that it was done in, or empty where a new store found only its pull request."""
+    result: str = Field(primary_key=True)
+    title: str
+    pull: int | None
     at: float = Field(index=True)
     cost_usd: float
     """What the Issue had cost by then."""

@@ -116,6 +116,8 @@ class Task:
     heard: Heard = Heard()
     followup: str = ""
     """What the agent has yet to act on. Kept until a Run finishes, so an interruption cannot lose it."""
+    question: str = ""
+    """The start of what the agent last asked."""
     merge: tuple[str, ...] = ()
     """Commits to merge in before the next Run."""
 

@@ -12,9 +12,10 @@ from dispatch.task.model import Halt, Phase, Task
 from dispatch.task.moves import conclude, move, requested, stop
 from dispatch.wording import headline
 from frontier.rules.issue_status import EndedBy, Why
-from frontier.wording import counted, dollars
+from frontier.wording import counted, dollars, shortened
 
 FAILURE_LENGTH = 6000
+QUESTION_LENGTH = 2000
 FAILED = "\n\nThe last attempt failed. Find out why, and finish the task. The failure:\n"
 INTERRUPTIONS = {
     None: Why("stranded", "its Run was cut off, and will be resumed"),
@@ -71,6 +72,7 @@ def run_ended(task: Task, event: events.RunEnded, facts: TaskFacts) -> Step:
         return stop(task, Why("aborted", event.message), facts, event.message, outcome)
     if outcome.kind == "question":
         asking = Why("question", "the agent asked a question", EndedBy.WRITER)
+        task = replace(task, question=shortened(outcome.text.strip(), QUESTION_LENGTH))
         step = move(requested(task, since=facts.now), Phase.ASKING, asking)
         return step.then(PostComment(comments.question(task, outcome.text)), CallPerson())
     if outcome.kind == "done":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dispatch.landing.landings import Landings
 from dispatch.queue.model import Lane, Room, Slot
-from dispatch.queue.plan import paced_projects
+from dispatch.queue.plan import paced_excess, paced_projects
 from dispatch.runs.live import LiveRuns
 from dispatch.scheduler.mode import FleetState, Mode, fleet_state
 from dispatch.scheduler.room import Rooms, fleet_is_selectable
@@ -15,9 +15,9 @@ from dispatch.scheduler.waiting import WaitingWork
 from dispatch.settings import DEFAULT_FLOCK, Settings
 from dispatch.views.problems import FleetProblems
 from dispatch.views.runs import RunView, run_view
-from dispatch.views.tasks import TaskView, TaskViews
 from dispatch.views.visibility import EVERYTHING, Visibility
 from frontier.clock import Clock
+from frontier.rules.issue_status import Why
 from frontier.service import Frontier
 
 __all__ = ["FleetState", "FleetViews", "MachineView", "ProjectView", "Status"]
@@ -55,6 +55,8 @@ class ProjectView:
     pulls: list[int]
     """Its Outstanding Pull Requests."""
     paced: bool
+    must_land: int
+    """How many of its pull requests and live Runs must land before Pacing lets another Issue start."""
     unadopted: int
     spent_today_usd: float
     state: str
@@ -81,7 +83,6 @@ class Status:
     paced: dict[str, list[int]]
     parked: dict[str, str]
     """Credentials that cannot serve, with the reason."""
-    needs_a_person: list[TaskView]
     problems: list[str]
     """What holds the whole fleet, or is wrong with its set-up."""
 
@@ -98,7 +99,6 @@ class FleetViews:
         runs: LiveRuns,
         landings: Landings,
         spend: Spend,
-        tasks: TaskViews,
         problems: FleetProblems,
     ) -> None:
         self._frontier = frontier
@@ -110,7 +110,6 @@ class FleetViews:
         self._runs = runs
         self._landings = landings
         self._spend = spend
-        self._tasks = tasks
         self._problems = problems
 
     def status(self, visibility: Visibility = EVERYTHING) -> Status:
@@ -141,9 +140,12 @@ class FleetViews:
             parked={
                 name: visibility.text(each.parked) for name, each in room.credentials.items() if each.parked
             },
-            needs_a_person=self._tasks.needing_a_person(visibility),
             problems=problems if whole else [UNTOLD] * bool(problems),
         )
+
+    def switched_off(self) -> Why | None:
+        """Suspend, or Auto-dispatch being off."""
+        return self._mode.fleet_hold()
 
     def machines(self) -> list[MachineView]:
         return _machines(self._rooms.now(), EVERYTHING)
@@ -172,6 +174,7 @@ class FleetViews:
                     running=running[name],
                     pulls=sorted(filter(None, own.outstanding.values())),
                     paced=name in paced,
+                    must_land=paced_excess(room, name) if name in paced else 0,
                     unadopted=project.unadopted,
                     spent_today_usd=self._spend.today(name),
                     state=why.code if why else plain_state,

@@ -1,16 +1,19 @@
-"""Which Issues of a Project wait for which, cut down to what can be drawn."""
+"""Which Issues wait for which, across repositories, cut down to what can be drawn."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from dispatch.views.tasks import TaskViews
+from dispatch.views.visibility import Visibility
+from frontier.rules.graph import DependencyGraph
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
 MOST_NODES = 60
-BY_INTEREST = ("running", "needs_info", "paused", "stopped", "in_review", "queued", "blocked", "open", "done")
+BY_INTEREST = ("running", "needs_info", "paused", "stopped", "in_review", "queued", "blocked")
 
 
 class Edge(NamedTuple):
@@ -29,39 +32,56 @@ class GraphView:
     left_out: int
 
 
+def interest(state: str) -> int:
+    """Lower for work that is further along or needs a person."""
+    return BY_INTEREST.index(state) if state in BY_INTEREST else len(BY_INTEREST)
+
+
 class GraphViews:
     def __init__(self, frontier: Frontier, tasks: TaskViews) -> None:
         self._frontier = frontier
         self._tasks = tasks
 
-    def of(self, project: str, around: Ref | None = None) -> GraphView:
-        """The Issues nearest to `around`, and then those nearest to the work in hand."""
-        issues = [each for each in self._frontier.issue_statuses(project) if each.open]
-        edges = [Edge(blocker, each.ref, False) for each in issues for blocker in each.blockers]
-        edges += [Edge(each.ref, each.parent, True) for each in issues if each.parent]
-        near: dict[Ref, list[Ref]] = defaultdict(list)
-        for first, then, _ in edges:
-            near[first].append(then)
-            near[then].append(first)
-        starts = sorted(
-            (ref for ref in near if ref.project == project),
-            key=lambda ref: (ref != around, BY_INTEREST.index(self._tasks.state(ref)), ref),
-        )
-        groups = _groups(starts, near)
-        kept = {ref for group in groups for ref in group}
-        return GraphView(groups, [edge for edge in edges if kept.issuperset(edge[:2])], len(near) - len(kept))
+    def of(self, project: str, visibility: Visibility, around: Ref | None = None) -> GraphView:
+        """The Issues nearest to `around`, and then those nearest to the Project's work in hand."""
+        edges_at = partial(_edges_at, graph=self._frontier.graph, visibility=visibility)
+        own = {each.ref for each in self._frontier.issue_statuses(project) if each.open}
+        linked = [ref for ref in own.union(filter(None, [around])) if any(edges_at(ref))]
+        linked.sort(key=lambda ref: (ref != around, interest(self._tasks.state(ref)), ref))
+        return _explore(linked, edges_at)
 
 
-def _groups(starts: Iterable[Ref], near: Mapping[Ref, list[Ref]]) -> list[list[Ref]]:
+def _edges_at(ref: Ref, graph: DependencyGraph, visibility: Visibility) -> Iterator[Edge]:
+    """A hidden Issue is drawn only where a visible one names it, and leads nowhere."""
+    if not visibility.sees(ref.project):
+        return
+    if verdict := graph.verdicts.get(ref):
+        yield from (Edge(blocker.ref, ref, False) for blocker in verdict.blockers)
+        yield from (Edge(child, ref, True) for child in verdict.children)
+        if parent := graph.known.issues[ref].parent:
+            yield Edge(ref, parent, True)
+    for other in graph.resting_on(ref):
+        if visibility.sees(other.project) and any(each.ref == ref for each in graph.verdicts[other].blockers):
+            yield Edge(ref, other, False)
+
+
+def _explore(starts: Iterable[Ref], edges_at: Callable[[Ref], Iterable[Edge]]) -> GraphView:
+    """Breadth first, so that what is left out is what lies furthest from the first starts."""
     groups: list[list[Ref]] = []
-    kept: set[Ref] = set()
+    edges: set[Edge] = set()
+    reached: set[Ref] = set()
     for start in starts:
         group, coming = [], deque([start])
-        while coming and len(kept) < MOST_NODES:
-            if (ref := coming.popleft()) not in kept:
-                kept.add(ref)
+        while coming:
+            if (ref := coming.popleft()) in reached:
+                continue
+            near = sorted(edges_at(ref))
+            coming += (each for edge in near for each in (edge.first, edge.then))
+            reached.add(ref)
+            if len(reached) <= MOST_NODES:
                 group.append(ref)
-                coming += near[ref]
+                edges.update(near)
         if group:
             groups.append(group)
-    return groups
+    kept = {ref for group in groups for ref in group}
+    return GraphView(groups, sorted(edge for edge in edges if kept.issuperset(edge[:2])), len(reached - kept))

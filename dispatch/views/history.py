@@ -1,13 +1,24 @@
-"""Merged pull requests, waiting time and spend, for each UTC day."""
+"""What became of the work, and what it cost: from the ledger, with the Landings and Runs that go on."""
 
+import heapq
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from statistics import median
 
+from dispatch.landing.landings import Landings
+from dispatch.runs.live import LiveRuns
+from dispatch.store import history as stored
 from dispatch.store.database import Database
-from dispatch.store.history import DAY, Projects, RunsOfADay, latest_runs, merges_by_day, runs_by_day
-from dispatch.views.runs import RunView, run_view
+from dispatch.store.history import DAY, Projects, ResultRow
+from dispatch.store.ledger import spent_since
+from dispatch.task.results import WorkResult
+from dispatch.task.service import TaskService
 from frontier.clock import Clock
+from frontier.rules.refs import Ref
+from frontier.service import Frontier
+
+__all__ = ["DAY", "HistoryView", "HistoryViews", "Projects", "ResultView", "WorkResult"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,26 +32,111 @@ class HistoryView:
     runs: int
 
 
+@dataclass(frozen=True, slots=True)
+class ResultView:
+    task: str
+    title: str
+    result: WorkResult
+    at: float
+    cost_usd: float
+    """What the Issue had cost by then, in all its Runs."""
+    pull: int | None
+    pull_url: str | None
+    branch: str
+    """What it was merged into."""
+
+
 class HistoryViews:
-    def __init__(self, db: Database, clock: Clock) -> None:
+    def __init__(
+        self,
+        db: Database,
+        frontier: Frontier,
+        tasks: TaskService,
+        landings: Landings,
+        runs: LiveRuns,
+        clock: Clock,
+    ) -> None:
         self._db = db
+        self._frontier = frontier
+        self._tasks = tasks
+        self._landings = landings
+        self._runs = runs
         self._clock = clock
 
-    def latest_runs(self, projects: Projects, limit: int) -> list[RunView]:
-        return [run_view(run) for run in latest_runs(self._db, projects, limit)]
+    def results(
+        self, projects: Projects, since: float, only: WorkResult | None = None, limit: int | None = None
+    ) -> list[ResultRow]:
+        """The latest come first. What is in review is listed however long it has been there."""
+        rows = stored.results(self._db, projects, since, only, limit)
+        if only in (None, WorkResult.IN_REVIEW):
+            rows = list(heapq.merge(rows, self._in_review(projects), key=lambda row: -row.at))
+        return rows[:limit]
 
-    def by_day(self, projects: Projects, length: int) -> HistoryView:
-        today = int(self._clock.now() // DAY)
-        days = range(today - length + 1, today + 1)
-        asked = self._db, projects, days[0] * DAY
-        merged, by_day = merges_by_day(*asked), runs_by_day(*asked)
-        runs = [by_day.get(day, RunsOfADay(0, [])) for day in days]
-        waits = [seconds for each in runs for seconds in each.waits]
+    def counts(self, projects: Projects, since: float) -> dict[WorkResult, int]:
+        counts = stored.count_results(self._db, projects, since)
+        counts[WorkResult.IN_REVIEW] = len(self._in_review(projects))
+        return {result: counts.get(result, 0) for result in WorkResult}
+
+    def last_result(self, ref: Ref) -> WorkResult | None:
+        result = stored.last_result(self._db, *ref)
+        return WorkResult(result) if result else None
+
+    def view(self, row: ResultRow) -> ResultView:
+        project = self._frontier.projects().get(row.project)
+        return ResultView(
+            task=str(Ref(row.project, row.number)),
+            title=row.title,
+            result=WorkResult(row.result),
+            at=row.at,
+            cost_usd=row.cost_usd,
+            pull=row.pull,
+            pull_url=f"{project.url}/pull/{row.pull}" if project and row.pull else None,
+            branch=row.branch,
+        )
+
+    def spent(self, projects: Projects, since: float) -> dict[str, float]:
+        """By Project. A live Run counts with its cost so far, as it does toward the daily budget."""
+        totals = self._live_costs(projects)
+        for project, usd, _ in spent_since(self._db, since):
+            if _is_among(project, projects):
+                totals[project] += usd
+        return {project: round(usd, 9) for project, usd in sorted(totals.items()) if usd}
+
+    def start_of(self, days: int) -> float:
+        """When a period of so many UTC days began, of which today is the last."""
+        return (self._clock.now() // DAY - days + 1) * DAY
+
+    def by_day(self, projects: Projects, since: float) -> HistoryView:
+        days = range(int(since // DAY), int(self._clock.now() // DAY) + 1)
+        asked = self._db, projects, since
+        merged, waits = stored.merges_by_day(*asked), stored.waits_by_day(*asked)
+        spent = defaultdict(float, stored.spend_by_day(*asked))
+        spent[days[-1]] += sum(self._live_costs(projects).values())
+        every_wait = [seconds for day in days for seconds in waits.get(day, ())]
         return HistoryView(
             days=[datetime.fromtimestamp(day * DAY, UTC).date() for day in days],
             merged=[merged.get(day, 0) for day in days],
-            waited_s=[median(each.waits or [0]) for each in runs],
-            spent_usd=[each.cost_usd for each in runs],
-            median_wait_s=median(waits or [0]),
-            runs=len(waits),
+            waited_s=[median(waits.get(day, [0])) for day in days],
+            spent_usd=[spent[day] for day in days],
+            median_wait_s=median(every_wait or [0]),
+            runs=len(every_wait),
         )
+
+    def _live_costs(self, projects: Projects) -> defaultdict[str, float]:
+        costs: defaultdict[str, float] = defaultdict(float)
+        for run in (live.run for live in self._runs.live.values()):
+            if run.ended is None and _is_among(run.project, projects):
+                costs[run.project] += run.cost_usd
+        return costs
+
+    def _in_review(self, projects: Projects) -> list[ResultRow]:
+        rows = [
+            ResultRow(task.updated, *ref, WorkResult.IN_REVIEW, task.title, landing.pull, task.spent_usd, "")
+            for ref, landing in self._landings.views().items()
+            if _is_among(ref.project, projects) and (task := self._tasks.get(ref))
+        ]
+        return sorted(rows, key=lambda row: -row.at)
+
+
+def _is_among(project: str, projects: Projects) -> bool:
+    return projects is None or project in projects

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from dispatch.views.fleet import FleetViews
 from dispatch.views.graph import GraphViews
 from dispatch.views.history import HistoryViews
+from dispatch.views.needs import NeedViews
 from dispatch.views.queue import QueueViews
+from dispatch.views.report import ReportViews
 from dispatch.views.runs import RunViews
 from dispatch.views.tasks import TaskViews
 
@@ -18,3 +20,5 @@ class Views:
     fleet: FleetViews
     graphs: GraphViews
     history: HistoryViews
+    needs: NeedViews
+    report: ReportViews

@@ -1,11 +1,12 @@
 """The queue as people see it, from the same `plan()` that starts work."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from typing_extensions import TypedDict
 
 from dispatch.queue import plan
+from dispatch.queue.order import Filed
 from dispatch.queue.plan import Row as PlannedRow
 from dispatch.scheduler.room import Rooms
 from dispatch.scheduler.waiting import WaitingWork
@@ -15,6 +16,7 @@ from dispatch.views.names import position_named
 from dispatch.views.slices import in_slices
 from dispatch.views.visibility import EVERYTHING, Visibility
 from frontier.clock import Clock
+from frontier.rules.issue_status import Why
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
@@ -88,6 +90,24 @@ class QueueViews:
 
     def planned(self) -> list[PlannedRow]:
         return plan.rows(self._waiting.queue, self._rooms.now(), self._clock.now())
+
+    def waits_by_group(self) -> Iterator[tuple[Why, Sequence[Filed]]]:
+        return plan.waits_by_group(self._waiting.queue, self._rooms.now(), self._clock.now())
+
+    def open_to(self, machine: str, rows: list[PlannedRow]) -> list[PlannedRow]:
+        """Those that are pinned to the Machine, and those whose flock and tags let them run there."""
+        settings = self._settings()
+        flocks = {flock for flock in (DEFAULT_FLOCK, *settings.flocks) if machine in settings.members(flock)}
+        tags = frozenset(settings.machines[machine].tags)
+        return [
+            row
+            for row in rows
+            if (
+                row.entry.pin == machine
+                if row.entry.pin
+                else row.entry.flock in flocks and row.entry.tags <= tags
+            )
+        ]
 
     async def rows(self) -> list[Row]:
         now = self._clock.now()

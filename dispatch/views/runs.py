@@ -5,7 +5,7 @@ from typing import Any
 
 from dispatch.queue.model import Lane
 from dispatch.runner.git import GitError
-from dispatch.runner.git.mirror import GitMirrors
+from dispatch.runner.git.mirror import ChangedFile, GitMirrors
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import RunEvent
 from dispatch.runs.transcripts import Transcripts
@@ -63,12 +63,17 @@ class RunViews:
         """For each outcome, how many Runs have ended with it and what they cost."""
         return run_totals(self._db)
 
-    async def diff(self, run_id: str, most_bytes: int) -> str | None:
-        """The start of what a Run changed, with secrets removed. None if the mirror no longer has it."""
+    async def diff(self, run_id: str, most_bytes: int) -> tuple[list[ChangedFile], str]:
+        """Every file that a Run changed, and the start of its patch, with secrets removed.
+
+        Both are empty if the mirror no longer has its commits.
+        """
         if not ((run := self._db.first(Run, id=run_id)) and run.head):
-            return None
-        mirror = self._mirrors.of(self._db.projects.id_of(run.project))
+            return [], ""
+        mirror, scrub = self._mirrors.of(self._db.projects.id_of(run.project)), self._secrets.scrub
         try:
-            return self._secrets.scrub(await mirror.diff(run.base, run.head, most_bytes))
+            files = await mirror.changed_files(run.base, run.head)
+            patch = await mirror.diff(run.base, run.head, most_bytes)
         except GitError:
-            return None
+            return [], ""
+        return [file._replace(path=scrub(file.path)) for file in files], scrub(patch)

@@ -9,9 +9,9 @@ View = TypeVar("View")
 AT_A_TIME = 250
 
 
-async def in_slices(view: Callable[[Item], View], items: Sequence[Item]) -> list[View]:
-    views = list(map(view, items[:AT_A_TIME]))
-    for start in range(AT_A_TIME, len(items), AT_A_TIME):
+async def in_slices(view: Callable[[Item], View], items: Sequence[Item], size: int = AT_A_TIME) -> list[View]:
+    views = list(map(view, items[:size]))
+    for start in range(size, len(items), size):
         await asyncio.sleep(0)
-        views += map(view, items[start : start + AT_A_TIME])
+        views += map(view, items[start : start + size])
     return views

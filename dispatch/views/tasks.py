@@ -1,11 +1,13 @@
 """Tasks as people see them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from dispatch.landing.landings import Landings
 from dispatch.landing.model import LandingView
 from dispatch.runs.live import LiveRuns
+from dispatch.task import events
 from dispatch.task.model import Phase, Task
 from dispatch.task.service import TaskService
 from dispatch.views.names import project_named, task_named
@@ -13,8 +15,11 @@ from dispatch.views.queue import PlannedRow, QueueViews
 from dispatch.views.slices import in_slices
 from dispatch.views.visibility import EVERYTHING, Visibility
 from frontier.rules.conclusion import UNAPPROVED
+from frontier.rules.issue import Fate, Issue
 from frontier.rules.issue_status import IssueStatus, State
+from frontier.rules.labels import Label
 from frontier.rules.levels import Level
+from frontier.rules.readiness import Known
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
@@ -31,6 +36,24 @@ STATES: dict[Phase, TaskState] = {
     Phase.DONE: "done",
 }
 RECENT = 50
+EVENTS: dict[str, events.TaskEvent] = {
+    "dispatch": events.Dispatched("", events.Placement(), "dispatch"),
+    "anyway": events.Dispatched("", events.Placement(anyway=True), "dispatch"),
+    "pause": events.Paused(""),
+    "resume": events.Resumed(""),
+    "abort": events.Aborted(""),
+    "retry": events.Retried(),
+}
+"""What each control sends to the Task."""
+CLOSED_AS = {
+    Fate.DONE: "done",
+    Fate.NOT_PLANNED: "not_planned",
+    Fate.DUPLICATE: "duplicate",
+    Fate.UNMERGED: "closed_unmerged",
+    Fate.MOVED: "moved",
+    Fate.DELETED: "deleted",
+    Fate.UNREADABLE: "unreadable",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +68,15 @@ class TaskView:
     cost_usd: float
     pull: int | None
     note: str
+
+
+def state_on_github(issue: Issue, known: Known) -> str | None:
+    """None for an open Issue of a watched Project, whose state is Hostler's own."""
+    if not issue.open:
+        return "merged" if issue.is_pull and issue.fate is Fate.DONE else CLOSED_AS[issue.fate]
+    if issue.is_pull:
+        return "pull_request"
+    return None if issue.ref.project in known.watched else "unwatched"
 
 
 class TaskViews:
@@ -73,6 +105,10 @@ class TaskViews:
             return known[0]
         return task.title if (task := self._tasks.latest(ref)) else ""
 
+    def is_known(self, ref: Ref) -> bool:
+        """Whether the Issue is among those that Hostler keeps a copy of."""
+        return self._frontier.describe(ref) is not None
+
     def is_active(self, ref: Ref) -> bool:
         """Whether it is running or queued."""
         return str(ref) in self._runs.live or ref in self._queue
@@ -84,21 +120,27 @@ class TaskViews:
         return sorted(each for each in self._landings.views().items() if visibility.sees(each[0].project))
 
     def state(self, ref: Ref) -> str:
-        """A task's state, or `open` for an Issue that is not approved."""
+        """A task's state, or else what an Issue that is no task is, or what became of it."""
         issue, task, known = (
             self._frontier.issue_status(ref),
             self._tasks.get(ref),
-            self._frontier.describe(ref),
+            self._frontier.graph.known,
         )
-        if known and not known[1]:
-            return "done"
+        if (cached := known.issues.get(ref)) and (state := state_on_github(cached, known)):
+            return state
         if ref in self._queue:
             return "queued"
         if task and task.phase is not Phase.WAITING:
             return STATES[task.phase]
         if issue and issue.state is State.READY_FOR_HUMAN:
             return "stopped"
-        return "blocked" if issue and issue.approval else "open"
+        if issue and issue.approval:
+            return "blocked"
+        return "decision" if cached and cached.details and Label.DECISION in cached.details.labels else "open"
+
+    def accepted(self, ref: Ref, verbs: Iterable[str]) -> list[str]:
+        """Those of the controls that would work now."""
+        return [verb for verb in verbs if verb not in EVENTS or not self._tasks.refusal(ref, EVENTS[verb])]
 
     def view(self, ref: Ref, row: PlannedRow | None, visibility: Visibility = EVERYTHING) -> TaskView:
         """An approved Issue shows its open Task, and any other its last one."""
@@ -128,17 +170,6 @@ class TaskViews:
         return await in_slices(
             lambda ref: self._view(ref, shown[ref], rows.get(ref), EVERYTHING), list(shown)
         )
-
-    def needing_a_person(self, visibility: Visibility) -> list[TaskView]:
-        """Questions and paused Runs, then the latest stops whose Issues are still open."""
-        waiting = [task for task in self._tasks.open.values() if task.phase in (Phase.ASKING, Phase.PAUSED)]
-        stopped = [
-            task
-            for task in self._tasks.concluded(visibility.projects, RECENT, Phase.STOPPED)
-            if (issue := self._frontier.issue_status(task.ref)) and issue.state is State.READY_FOR_HUMAN
-        ]
-        tasks = (task for task in (*waiting, *stopped) if visibility.sees(task.ref.project))
-        return [self._view(task.ref, task, None, visibility) for task in tasks]
 
     def explain(self, issue: IssueStatus, visibility: Visibility) -> str:
         """One line on where an Issue stands."""

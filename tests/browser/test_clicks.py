@@ -49,6 +49,13 @@ async def a_project(world, page, click):
     await click("project/set", "Save", "priority = 7")
 
 
+async def a_hold(world, page, click):
+    issue = await world.approve("Held", labels=["agent-hold"])
+    await visit(page, "Overview")
+    await click("task/release", "Release", "is released")
+    await issue.close("not_planned")
+
+
 async def the_queue(world, page, click):
     issue = await world.approve("Waits")
     await visit(page, "Queue")
@@ -111,6 +118,7 @@ async def test_a_double_click_on_each_control_acts_once(stopped_world, page):
 
     await the_fleet(world, page, clicker.twice)
     await a_project(world, page, clicker.twice)
+    await a_hold(world, page, clicker.twice)
     await a_run(world, page, clicker.twice, await the_queue(world, page, clicker.twice))
     await a_session(world, page, clicker.twice)
 

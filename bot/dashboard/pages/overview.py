@@ -1,23 +1,47 @@
 """The fleet at a glance."""
 
+from collections import Counter
+
 from bot.dashboard.pages.page import PageRequest, RenderedPage
+from dispatch.views.fleet import Status
+from dispatch.views.history import DAY, WorkResult
+from dispatch.views.names import named
+from dispatch.views.needs import NeedKind
 
 LISTED = 12
+MEANINGS = {
+    "running": "Agents are at work.",
+    "idle": "Auto-dispatch is off.",
+    "paced": "Work is ready, and waits for pull requests to land.",
+    "watching": "Work starts as soon as it can.",
+}
 
 
 async def overview(page_request: PageRequest) -> RenderedPage:
-    status = page_request.status
-    projects = status.projects
+    status, views, visibility = page_request.status, page_request.views, page_request.visibility
+    projects, needs = status.projects, page_request.snapshot.needs(visibility)
+    only = named("need", page_request.asked["need"], NeedKind) if "need" in page_request.asked else None
+    paged = page_request.paged([need for need in needs if only in (None, need.kind)], "need")
+    counts, listed = Counter(need.kind for need in needs), {need.ref for need in needs}
+    reviews = [need.ref for need in needs if need.kind is NeedKind.REVIEW]
+    landings = views.tasks.landings(visibility)
     return page_request.show(
         "Overview",
         "overview.html",
         status=status,
+        meaning=_meaning(status),
         problems=status.problems,
         running=status.running,
         queued=status.queued,
         spent=status.spent_today_usd,
-        waiting=status.needs_a_person,
-        landings=page_request.views.tasks.landings(page_request.visibility),
+        merged=views.history.counts(visibility.projects, page_request.snapshot.now - DAY)[WorkResult.MERGED],
+        needs=[views.needs.view(need, visibility) for need in paged.items],
+        need_counts=counts,
+        review_places={str(ref): place for place, ref in enumerate(reviews, 1)},
+        only=only,
+        paged=paged,
+        in_review=len(landings),
+        landings=[(ref, landing) for ref, landing in landings if ref not in listed],
         projects=projects,
         paced=[project for project in projects if project.paced],
         faulted=[project for project in projects if project.note],
@@ -26,3 +50,13 @@ async def overview(page_request: PageRequest) -> RenderedPage:
         ready_label=page_request.settings.labels.ready,
         listed=LISTED,
     )
+
+
+def _meaning(status: Status) -> str:
+    if status.state == "suspending":
+        return "Runs in flight are finishing. After them, only targeted work starts."
+    if status.suspended:
+        return "Only targeted work starts."
+    if status.state == "running" and not status.running:
+        return "Agents are at work on Projects that you do not see."
+    return MEANINGS[status.state]

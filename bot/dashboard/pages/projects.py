@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from bot.dashboard import layout
 from bot.dashboard.pages.page import PageRequest, RenderedPage
-from dispatch.views.graph import BY_INTEREST
+from dispatch.views.graph import BY_INTEREST, interest
 from dispatch.views.names import named
 from frontier.rules.refs import Ref
 from frontier.wording import shortened
 
 TITLE_LENGTH = 28
+OF_PULL_REQUESTS = ("pull_request", "merged", "closed_unmerged")
 
 
 class Node(NamedTuple):
@@ -37,7 +38,7 @@ async def project(page_request: PageRequest) -> RenderedPage:
         "project", f"{page_request.asked['owner']}/{page_request.asked['repo']}", page_request.projects
     )
     around = Ref(name, page_request.number("around") or 0)
-    linked = page_request.views.graphs.of(name, around)
+    linked = page_request.views.graphs.of(name, page_request.visibility, around)
     drawn = layout.lay_out(linked)
     paged = page_request.paged(_tasks(page_request, name), "around")
     return page_request.show(
@@ -64,16 +65,17 @@ def _tasks(page_request: PageRequest, project: str) -> list[Ref]:
         each.ref: page_request.views.tasks.state(each.ref)
         for each in page_request.snapshot.dispatcher.frontier.issue_statuses(project)
     }
-    refs = [ref for ref, state in states.items() if state not in ("open", "done")]
-    refs.sort(key=lambda ref: (BY_INTEREST.index(states[ref]), places.get(ref.number, 0), ref))
+    refs = [ref for ref, state in states.items() if state in BY_INTEREST]
+    refs.sort(key=lambda ref: (interest(states[ref]), places.get(ref.number, 0), ref))
     return refs
 
 
 def _node(page_request: PageRequest, project: str, ref: Ref, at: layout.Point) -> Node:
     if not page_request.visibility.sees(ref.project):
-        return Node(at, "open")
-    title = page_request.snapshot.title(str(ref))
-    short = shortened(title, TITLE_LENGTH)
-    name = str(ref).removeprefix(project) if ref.project == project else str(ref).partition("/")[2]
-    has_page = title and ref.project in page_request.snapshot.dispatcher.frontier.projects()
-    return Node(at, page_request.views.tasks.state(ref), name, title, short, ref if has_page else None)
+        return Node(at, "hidden")
+    title, state = page_request.snapshot.title(str(ref)), page_request.views.tasks.state(ref)
+    owner = project.partition("/")[0]
+    name = f"#{ref.number}" if ref.project == project else str(ref).removeprefix(f"{owner}/")
+    watched = ref.project in page_request.snapshot.dispatcher.frontier.projects()
+    has_page = title and watched and state not in OF_PULL_REQUESTS
+    return Node(at, state, name, title, shortened(title, TITLE_LENGTH), ref if has_page else None)

@@ -19,7 +19,7 @@ async def queue(page_request: PageRequest) -> RenderedPage:
     if "flock" in chosen:
         rows = [row for row in rows if row.entry.flock == chosen["flock"]]
     if "machine" in chosen:
-        rows = [row for row in rows if row.entry.pin == chosen["machine"]]
+        rows = page_request.views.queue.open_to(chosen["machine"], rows)
     paged = page_request.paged(rows, *names)
     return page_request.show(
         "Queue",
@@ -28,5 +28,6 @@ async def queue(page_request: PageRequest) -> RenderedPage:
         rows=[row_view(row, snapshot.now, page_request.visibility) for row in paged.items],
         names=names,
         chosen=chosen,
+        held=page_request.views.fleet.switched_off(),
         ready_label=page_request.settings.labels.ready,
     )

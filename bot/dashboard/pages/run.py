@@ -2,12 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import replace
+from itertools import zip_longest
+from math import inf
 
 from markupsafe import Markup
 
 from bot.dashboard.formats import render
 from bot.dashboard.pages.page import PageRequest, RenderedPage
-from bot.dashboard.patches import files_of
+from bot.dashboard.patches import lines_by_file
 from dispatch.refusal import Refusal
 from dispatch.views.runs import RunView
 from frontier.rules.refs import Ref
@@ -16,18 +18,19 @@ STRIDE = 2**16
 """The live view is the last one or two strides of the file, so its start seldom moves."""
 DIFF_BYTES = 2**19
 DIFF_LINES = 4000
+DIFF_FILES = 500
 REMEMBERED = 32
 CONTROLS = {
     "running": ("pause", "abort"),
     "paused": ("resume", "abort"),
-    "needs_info": ("resume", "abort"),
+    "needs_info": ("abort",),
     "in_review": ("abort",),
     "queued": ("dispatch", "anyway", "abort"),
     "blocked": ("abort",),
     "stopped": ("retry", "delete"),
-    "done": ("delete",),
-    "open": ("dispatch",),
+    "open": ("dispatch", "delete"),
 }
+"""What is worth offering in each state, if the Task would accept it. In any other, only Delete is."""
 
 _made: dict[Hashable, Markup] = {}
 
@@ -39,28 +42,42 @@ async def run(page_request: PageRequest) -> RenderedPage:
     # Turns are kept as the Runs of number 0.
     if not (ref.number and page_request.visibility.sees(ref.project) and (title or runs)):
         raise Refusal("unknown_task", "Hostler knows no such Issue; find yours on its Project's page")
-    state, view = views.tasks.state(ref), page_request.snapshot.task(ref, page_request.visibility)
-    state = view.state if state == "open" and view.state in ("stopped", "done") else state
+    view, landing = page_request.snapshot.task(ref, page_request.visibility), views.tasks.landing(ref)
+    state, shown = _states(page_request, ref, view.state)
     chosen = next((each for each in runs if each.id == asked.get("run")), runs[-1] if runs else None)
     tab = "diff" if asked.get("tab") == "diff" else "transcript"
     kept = any(not each.deleted for each in runs)
+    verbs = [verb for verb in CONTROLS.get(state, ("delete",)) if verb != "delete" or kept]
+    body = Markup()
+    if chosen and not chosen.deleted:
+        pull_url = landing.url if landing and landing.head == chosen.head else None
+        body = await (
+            _diff(page_request, chosen, pull_url) if tab == "diff" else _transcript(page_request, chosen)
+        )
     return page_request.show(
         f"{ref} {title}",
         "run.html",
         ref=ref,
         task=replace(view, title=title),
-        state=state,
-        controls=[verb for verb in CONTROLS[state] if verb != "delete" or kept],
+        state=shown,
+        controls=views.tasks.accepted(ref, verbs),
         settings=page_request.settings.project(ref.project),
-        landing=views.tasks.landing(ref),
+        landing=landing,
         runs=runs,
         cost=sum(each.cost_usd for each in runs),
         chosen=chosen,
         tab=tab,
-        body=await (_diff if tab == "diff" else _transcript)(page_request, chosen)
-        if chosen and not chosen.deleted
-        else "",
+        body=body,
     )
+
+
+def _states(page_request: PageRequest, ref: Ref, task_state: str) -> tuple[str, str]:
+    """The Issue's state, and the word to show for it: History's, once its work has ended."""
+    state = page_request.views.tasks.state(ref)
+    # Hostler forgets an Issue soon after it is closed, so one that it knows nothing of is not open.
+    if state == "open" and not page_request.views.tasks.is_known(ref) and task_state in ("stopped", "done"):
+        state = "done"
+    return state, (state == "done" and page_request.views.history.last_result(ref)) or state
 
 
 async def _transcript(page_request: PageRequest, run: RunView) -> Markup:
@@ -83,14 +100,21 @@ async def _transcript(page_request: PageRequest, run: RunView) -> Markup:
     return await _once((run.id, asked, size), make)
 
 
-async def _diff(page_request: PageRequest, run: RunView) -> Markup:
+async def _diff(page_request: PageRequest, run: RunView, pull_url: str | None) -> Markup:
     async def make() -> str:
-        patch = await page_request.views.runs.diff(run.id, DIFF_BYTES) or ""
-        lines = patch.split("\n")
-        cut = len(lines) > DIFF_LINES or len(patch.encode()) >= DIFF_BYTES
-        return render("diff.html", files=files_of(lines[:DIFF_LINES]), cut=cut)
+        changed, patch = await page_request.views.runs.diff(run.id, DIFF_BYTES)
+        text = patch.split("\n")
+        lines = lines_by_file(text[:DIFF_LINES])[:DIFF_FILES]
+        is_cut = len(text) > DIFF_LINES or len(patch.encode()) >= DIFF_BYTES
+        return render(
+            "diff.html",
+            files=list(zip_longest(changed[:DIFF_FILES], lines)),
+            cut_at=len(lines) if is_cut else inf,
+            more=len(changed[DIFF_FILES:]),
+            pull_url=pull_url,
+        )
 
-    return await _once((run.id, run.head), make) if run.head else Markup()
+    return await _once((run.id, run.head, pull_url), make) if run.head else Markup()
 
 
 async def _once(key: Hashable, make: Callable[[], Awaitable[str]]) -> Markup:

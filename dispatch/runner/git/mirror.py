@@ -2,12 +2,13 @@
 
 import asyncio
 import os
+import re
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dispatch.files import replace_quickly
 from dispatch.runner import git
@@ -33,6 +34,8 @@ CONFIG = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfsync = commit
 # Checkouts borrow the mirror's objects, so none may ever be pruned.
 TIDY = {"gc.auto": "6700", "gc.autoDetach": "false", "gc.pruneExpire": "never", "gc.packRefs": "false"}
 TIDY_EVERY = 3600
+# A binary file has dashes for its counts, and a renamed one its old path first.
+NUMSTAT = re.compile(r"(?:(\d+)|-)\t(?:(\d+)|-)\t(?:\0[^\0]*\0)?([^\0]*)\0")
 BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
@@ -67,6 +70,12 @@ def _refusal(error: GitError) -> PushRefused | None:
         return None
     codes = (code for code, signs in REFUSALS if any(sign in message.lower() for sign in signs))
     return PushRefused(next(codes, "other"), message)
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    added: int
+    removed: int
 
 
 class GitMirror:
@@ -189,6 +198,14 @@ class GitMirror:
             except asyncio.IncompleteReadError as whole:
                 patch = whole.partial
         return patch.decode(errors="replace")
+
+    async def changed_files(self, base: str, head: str) -> list[ChangedFile]:
+        """From the merge base, in the order of the patch."""
+        counts = await self.git("diff", "--numstat", "-z", "--end-of-options", f"{base}...{head}", "--")
+        return [
+            ChangedFile(path, int(added or 0), int(removed or 0))
+            for added, removed, path in NUMSTAT.findall(counts)
+        ]
 
     async def changed_paths(self, base: str, head: str) -> list[str]:
         """From the merge base. A rename counts under both names."""

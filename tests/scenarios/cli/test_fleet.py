@@ -41,7 +41,7 @@ async def test_status_shows_everything_that_is_in_the_way(stopped_world):
     assert "the config is broken" in section(status, "Problems")
     assert section(status, "Parked Credentials").startswith("  main: ")
     assert section(status, "Held Projects").startswith("  acme/web: ")
-    assert section(status, "Needs a person").startswith("  acme/lib#1 (needs info): ")
+    assert "  acme/lib#1 Asks (question): Which da" in section(status, "Needs a person")
     assert "acme/old: 2 Issues with older labels" in section(status, "Not adopted")
 
 

@@ -24,7 +24,7 @@ async def test_with_no_work_each_page_says_what_to_do_next(operator):
     for path in ("/", "/queue", "/projects/acme/app"):
         assert f"Add {READY} to" in await operator.reads(path)
     assert "Begin one above" in await operator.reads("/sessions")
-    assert "No Run has ended yet" in await operator.reads("/history")
+    assert "Nothing has been finished" in await operator.reads("/history")
 
 
 async def test_markup_stays_text_under_a_strict_policy(world, operator):

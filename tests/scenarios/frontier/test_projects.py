@@ -101,7 +101,7 @@ async def test_a_suspended_installation_is_waited_for(world):
     world.github.faults.drop_webhooks = True
     await world.github.suspend("acme")
     await world.sweep()
-    assert fault(world, "acme/app") == "suspended"
+    assert fault(world, "acme/app") == "installation_suspended"
     await world.github.unsuspend("acme")
     await world.sweep()
     assert (fault(world, "acme/app"), issue.labels) == (None, {READY})

@@ -100,10 +100,29 @@ def _start_the_ledger() -> None:
         "coalesce(json_extract(facts, '$.base'), ''), merged_at, coalesce(spent_usd, 0) "
         "FROM landings LEFT JOIN task USING (project, number) WHERE merged_at IS NOT NULL"
     )
+    op.create_table(
+        "unmerged_record",
+        sa.Column("project", sa.Integer, primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column("work", sa.String, primary_key=True),
+        sa.Column("result", sa.String, primary_key=True),
+        sa.Column("title", sa.String, nullable=False),
+        sa.Column("pull", sa.Integer),
+        sa.Column("at", sa.Float, nullable=False, index=True),
+        sa.Column("cost_usd", sa.Float, nullable=False),
+    )
+    op.execute(
+        "INSERT INTO unmerged_record SELECT project, number, coalesce(workspace, ''), CASE note_code "
+        "WHEN 'report' THEN 'no_change' WHEN 'pull_closed' THEN 'closed_unmerged' ELSE 'stopped' END, "
+        "title, CASE WHEN delivered THEN pull END, updated, spent_usd "
+        "FROM task LEFT JOIN landings USING (project, number) "
+        "WHERE (phase = 'stopped' OR (phase = 'done' AND note_code = 'report')) "
+        "AND (workspace IS NOT NULL OR delivered)"
+    )
     op.drop_index("ix_landings_merged_at")
     with op.batch_alter_table("landings") as batch:
         batch.drop_column("merged_at")
-    for table in ("charge", "merge_record"):
+    for table in ("charge", "merge_record", "unmerged_record"):
         for change in ("update", "delete"):
             op.execute(
                 f"CREATE TRIGGER no_{change}_of_{table} BEFORE {change} ON {table} "
