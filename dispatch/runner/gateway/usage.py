@@ -58,7 +58,9 @@ def _openai(usage: Json) -> Counter[str]:
 def _text_length(value: Any) -> int:
     if isinstance(value, dict):
         return sum(_text_length(inner) for key, inner in value.items() if key not in ("type", "signature"))
-    return sum(map(_text_length, value)) if isinstance(value, list) else len(value) * isinstance(value, str)
+    if isinstance(value, list):
+        return sum(map(_text_length, value))
+    return len(value) if isinstance(value, str) else 0
 
 
 class UsageReader:
