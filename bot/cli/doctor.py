@@ -16,13 +16,17 @@ MARKS = {"ok": "ok", "warning": "warn", "fault": "FAULT"}
 INDENT = " " * 22
 
 
-@command("hostler doctor", "hostler doctor --project acme/app")
+@command("hostler doctor", "hostler doctor --project acme/app", "hostler doctor --trial acme/scratch")
 @click.option("--project", metavar="PROJECT", help="Also try this Project's setup and verify, with no model.")
+@click.option(
+    "--trial", metavar="OWNER/REPO", help="Also try each kind of write to GitHub, in this scratch repository."
+)
 @json_option
-def doctor(project: str | None, as_json: bool) -> None:
+def doctor(project: str | None, trial: str | None, as_json: bool) -> None:
     """Check the config, the keys, the App and this machine, and give the remedy for each fault.
 
-    It needs no server, disturbs none and spends nothing. It exits 1 if it finds a fault.
+    It needs no server, disturbs none and spends nothing. Only --trial writes to GitHub.
+    It exits 1 if it finds a fault.
     """
     import asyncio
 
@@ -37,7 +41,7 @@ def doctor(project: str | None, as_json: bool) -> None:
             _show(finding)
 
     logs.configure(sys.stderr, logs.Scrubber())
-    asyncio.run(examine(config_path(), project, report))
+    asyncio.run(examine(config_path(), project, report, trial))
     states = [finding.state for finding in findings]
     if as_json:
         say_json([finding._asdict() for finding in findings])

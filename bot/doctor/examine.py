@@ -11,6 +11,7 @@ from bot.doctor import machine
 from bot.doctor.credentials import check_credentials
 from bot.doctor.finding import Finding, fault, ok, refused, warning
 from bot.doctor.github import check_github
+from bot.doctor.github_trial.run import run_trial
 from bot.doctor.keys import check_keys
 from bot.doctor.trial import try_project
 from dispatch.refusal import Refusal
@@ -23,8 +24,10 @@ from frontier.github.client import GitHub
 from frontier.github.issues_repositories import Found
 
 
-async def examine(config_path: Path, project: str | None, report: Callable[[Finding], None]) -> None:
-    """Each Finding is reported as soon as it is known, since a trial can take minutes."""
+async def examine(
+    config_path: Path, project: str | None, report: Callable[[Finding], None], trial: str | None = None
+) -> None:
+    """Each Finding is reported as soon as it is known, since some take minutes. Only `trial` writes."""
     try:
         config = ConfigFile(config_path)
     except Refusal as refusal:
@@ -43,10 +46,19 @@ async def examine(config_path: Path, project: str | None, report: Callable[[Find
     secrets.learn(*(each.read() for each in config.settings.secrets().values()))
     github = GitHub(lambda: config.settings.github, Clock())
     await github.open()
+
+    def report_scrubbed(each: Finding) -> None:
+        report(each._replace(text=secrets.scrub(each.text), output=secrets.scrub(each.output)))
+
+    watched: dict[str, Found] = {}
     try:
         async with _scratch(config.settings.server.data_dir) as scratch:
-            async for each in _checks(config, project, github, secrets, scratch):
-                report(each._replace(text=secrets.scrub(each.text), output=secrets.scrub(each.output)))
+            async for each in _checks(config, project, github, secrets, scratch, watched):
+                report_scrubbed(each)
+            if trial is not None:
+                await run_trial(
+                    trial, watched, github, GitMirrors(scratch / "trial"), Clock(), report_scrubbed
+                )
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -56,7 +68,12 @@ async def examine(config_path: Path, project: str | None, report: Callable[[Find
 
 
 async def _checks(
-    config: ConfigFile, project: str | None, github: GitHub, secrets: Secrets, scratch: Path
+    config: ConfigFile,
+    project: str | None,
+    github: GitHub,
+    secrets: Secrets,
+    scratch: Path,
+    watched: dict[str, Found],
 ) -> AsyncIterator[Finding]:
     settings, folder = config.settings, config.settings.server.data_dir
     hidden = [folder, config.path, *(each.file for each in settings.secrets().values() if each.file)]
@@ -65,7 +82,6 @@ async def _checks(
     server = None
     with suppress(Refusal):  # the disk's check reports a data folder that cannot be read
         server = data_folder.server_in(folder)
-    watched: dict[str, Found] = {}
 
     yield machine.check_disk(settings)
     yield await machine.check_git(scratch)

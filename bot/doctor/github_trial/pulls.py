@@ -1,0 +1,187 @@
+"""The trial's probes of code: pushes, signed commits, a pull request, its Check and its merge."""
+
+from bot.doctor.github_trial.probe import Probe
+from bot.doctor.github_trial.scratch import NOTICE, Scratch, Unmet
+from dispatch.runner.git.mirror import PushRefused
+from dispatch.wording import rescue_ref
+from frontier.github import branches, checks, merge_rules, pull_editing, pulls
+from frontier.github.errors import Rejected
+from frontier.github.pull_editing import PullText
+from frontier.github.pulls import Pull
+
+HEADS = "refs/heads/"
+IDLE_WORKFLOW = "on: workflow_call\njobs: {}\n"
+
+
+async def _shows_tip(scratch: Scratch, part: str, sha: str) -> None:
+    async def is_there() -> bool:
+        return await branches.tip(scratch.repo, scratch.branch(part)) == sha
+
+    await scratch.shown(f"the commit on {scratch.branch(part)}", is_there)
+
+
+async def push(scratch: Scratch) -> str:
+    base = await scratch.commit({"README.md": f"{NOTICE}\n"})
+    scratch.commits = {"base": base, "work": await scratch.commit({"work.md": "Some work.\n"}, base)}
+    for part, sha in scratch.commits.items():
+        await scratch.push(sha, HEADS + scratch.branch(part))
+        await _shows_tip(scratch, part, sha)
+    return "pushed two branches with git"
+
+
+async def rescue(scratch: Scratch) -> str:
+    ref = rescue_ref(scratch.name)
+    await scratch.push(await scratch.commit({"rescued.md": "Unfinished.\n"}, scratch.commits["base"]), ref)
+    await scratch.shown(ref, lambda: scratch.has_ref(ref))
+    await branches.delete(scratch.repo, ref)
+    return "pushed a ref under refs/hostler/, and deleted it"
+
+
+async def signed_commit(scratch: Scratch) -> str:
+    """As in a delivery, the files travel by git to a ref that no branch rule covers."""
+    repo, base = scratch.repo, scratch.commits["base"]
+    unsigned = await scratch.commit({"signed.md": "Signed by GitHub.\n"}, base)
+    await scratch.push(unsigned, f"refs/hostler/staging/{scratch.name}")
+    tree = await scratch.mirror.git("rev-parse", f"{unsigned}^{{tree}}")
+    sha = await branches.signed_commit(repo, tree, [base], scratch.name)
+    scratch.own(HEADS + scratch.branch("signed"))
+    await branches.move(repo, scratch.branch("signed"), sha, exists=False)
+    verification = await repo.get(f"/git/commits/{sha}", lambda commit: commit["verification"])
+    if not verification["verified"]:
+        raise Unmet(f"GitHub did not sign the App's commit ({verification['reason']})")
+    return "GitHub signs a commit that the App makes"
+
+
+async def branch_rules(scratch: Scratch) -> str:
+    branch = scratch.found.default_branch
+    await scratch.repo.query(merge_rules.CLASSIC, ref=HEADS + branch)  # Hostler itself ignores a refusal
+    demands = await branches.demands_signatures(scratch.repo, branch)
+    return f"the App can read those of {branch}, which {'demand' if demands else 'do not demand'} signatures"
+
+
+async def workflows(scratch: Scratch) -> str:
+    if "workflows" in scratch.app.permissions:
+        return "the App has the permission to change them, so there is no refusal to recognise"
+    sha = await scratch.commit({".github/workflows/trial.yml": IDLE_WORKFLOW}, scratch.commits["base"])
+    try:
+        await scratch.push(sha, HEADS + scratch.branch("workflow"))
+    except PushRefused as refusal:
+        if refusal.code == "workflows":
+            return "GitHub refuses the App's push of a workflow, in words that Hostler knows"
+        raise Unmet(
+            f"GitHub refused a workflow in words that Hostler does not know: {refusal.message}"
+        ) from None
+    raise Unmet("GitHub let the App push a workflow, though it lacks that permission")
+
+
+async def _open_pull(scratch: Scratch) -> Pull:
+    body = f"{NOTICE}\n\nCloses #{scratch.numbers['work']}" if "work" in scratch.numbers else NOTICE
+    head, base = scratch.branch("work"), scratch.branch("base")
+    return await pulls.create(scratch.repo, head, base, "Hostler's trial", body)
+
+
+async def pull_request(scratch: Scratch) -> str:
+    scratch.numbers["pull"] = (await _open_pull(scratch)).number
+    await scratch.shown("it by its branch", lambda: pulls.from_branch(scratch.repo, scratch.branch("work")))
+    try:
+        await _open_pull(scratch)
+    except Rejected as refusal:
+        if "already exists" not in refusal.message:
+            raise
+        return f"opened #{scratch.numbers['pull']} and found it by its branch; GitHub refuses a second"
+    raise Unmet("GitHub opened a second pull request from the same branch")
+
+
+async def description(scratch: Scratch) -> str:
+    number = scratch.numbers["pull"]
+    before = await pull_editing.text(scratch.repo, number)
+    wanted = PullText(f"{before.title}, edited", f"{before.body}\n\n<!-- {scratch.name} -->")
+    await pull_editing.edit(scratch.repo, number, **wanted._asdict())
+
+    async def is_stored() -> bool:
+        return await pull_editing.text(scratch.repo, number) == wanted
+
+    await scratch.shown("the title and the description as they were written", is_stored)
+    return "changed the pull request's title and description, which read back the same"
+
+
+async def check(scratch: Scratch) -> str:
+    repo, sha = scratch.repo, scratch.commits["work"]
+    run = await checks.post(repo, sha, None, {"name": scratch.name, "status": "in_progress"})
+    await checks.post(repo, sha, run, {"status": "completed", "conclusion": "success"})
+
+    async def has_passed() -> bool:
+        return (run, checks.Result.PASSED) in [
+            (each.id, each.result) for each in await checks.read(repo, sha)
+        ]
+
+    await scratch.shown("that the check run has passed", has_passed)
+    return "posted one, completed it, and read it among the commit's checks"
+
+
+async def _mergeable(scratch: Scratch) -> Pull:
+    async def ask() -> Pull | None:
+        pull = await pulls.read(scratch.repo, scratch.numbers["pull"])
+        return pull if pull.mergeable else None
+
+    return await scratch.shown("that the pull request can be merged", ask, is_lag=False)
+
+
+async def merge(scratch: Scratch) -> str:
+    repo, pull = scratch.repo, await _mergeable(scratch)
+    await pulls.merge_queue(repo, pull.number)
+    await merge_rules.read(repo, pull)
+    try:
+        await pulls.merge(repo, pull._replace(head=scratch.commits["base"]), scratch.name, "")
+    except Rejected:
+        await _shows_tip(scratch, "base", await pulls.merge(repo, pull, scratch.name, ""))
+        return f"merged it into {scratch.branch('base')}; GitHub refuses to when another head is named"
+    raise Unmet("GitHub merged a head other than the one that was named")
+
+
+async def closing_words(scratch: Scratch) -> str:
+    await scratch.clock.sleep(5)  # GitHub closes Issues a moment after the merge
+    if (await scratch.endpoints.issue(scratch.numbers["work"])).data["state"] != "open":
+        raise Unmet("a merge into a branch other than the default one closed an Issue")
+    return "a merge into a branch other than the default one closes no Issue"
+
+
+PULL_PROBES = (
+    Probe("push", push, "No work can be delivered"),
+    Probe("rescue ref", rescue, "Unfinished work stays on the server, and is not on GitHub", ("push",)),
+    Probe(
+        "signed commit",
+        signed_commit,
+        "Work cannot land on a branch that demands signatures",
+        ("push",),
+        is_vital=False,
+    ),
+    Probe(
+        "branch rules",
+        branch_rules,
+        "A demand for signatures is noticed only when a push or a merge is refused",
+        is_vital=False,
+    ),
+    Probe(
+        "workflows",
+        workflows,
+        "An agent's change to a workflow is not stopped, or not explained, as the manual says",
+        ("push",),
+    ),
+    Probe("pull request", pull_request, "Work cannot be offered for review, or is offered twice", ("push",)),
+    Probe(
+        "description",
+        description,
+        "A repair cannot update a pull request's text",
+        ("pull request",),
+        is_vital=False,
+    ),
+    Probe("check", check, "Pull requests get no Check, and Hostler cannot judge their CI", ("push",)),
+    Probe("merge", merge, 'Do not set landing = "merge", and land no plan together', ("pull request",)),
+    Probe(
+        "closing words",
+        closing_words,
+        "An Issue may close, and free its dependents, before its work is on the base",
+        ("issues", "merge"),
+    ),
+)
