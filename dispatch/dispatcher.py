@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dispatch.controls.base import IssueLookup
+from dispatch.controls.conversation import ConversationControls
 from dispatch.controls.fleet import FleetControls
 from dispatch.controls.jobs import JobControls
 from dispatch.controls.order import OrderControls
@@ -13,6 +14,12 @@ from dispatch.controls.runs import RunControls
 from dispatch.controls.sessions import SessionControls
 from dispatch.controls.targets import TargetControls
 from dispatch.controls.tokens import TokenControls
+from dispatch.conversation.briefing import Briefings
+from dispatch.conversation.context import ContextReader
+from dispatch.conversation.conversations import Conversations
+from dispatch.conversation.images import ImageFetcher
+from dispatch.conversation.repositories import Repositories
+from dispatch.conversation.said import SaidStore
 from dispatch.landing.landings import Landings
 from dispatch.live_settings import LiveSettings
 from dispatch.notifier import Notifier
@@ -31,6 +38,7 @@ from dispatch.runs.checkouts import Checkouts
 from dispatch.runs.housekeeping import Housekeeping
 from dispatch.runs.live import LiveRuns
 from dispatch.runs.specs import RunSpecs
+from dispatch.runs.steering import Steering
 from dispatch.runs.transcripts import Transcripts
 from dispatch.scheduler.accounting import Accounting
 from dispatch.scheduler.backoffs import Backoffs
@@ -55,7 +63,7 @@ from dispatch.store.failure import StoreFailed
 from dispatch.store.issue_cache import IssueCacheStore
 from dispatch.task.events import TaskEvent
 from dispatch.task.issue_sync import IssueSync
-from dispatch.task.model import Halt
+from dispatch.task.model import Halt, Phase, Task
 from dispatch.task.recovery import Recovery
 from dispatch.task.results import ResultRecorder
 from dispatch.task.service import TaskService
@@ -141,6 +149,7 @@ class Dispatcher:
             self.trigger,
             changes,
         )
+        self._build_the_conversation()
         self.landings = landings = Landings(
             frontier,
             db,
@@ -165,6 +174,15 @@ class Dispatcher:
         tasks.listeners.append(results.task_changed)
         self.issue_sync.listeners.append(results.issue_changed)
 
+    def _build_the_conversation(self) -> None:
+        frontier, task_of = self.frontier, self._task_of
+        self.repositories = repositories = Repositories(frontier)
+        self.said = SaidStore(self.facts, self.db.projects)
+        self.conversations = Conversations(frontier, repositories, self.said, task_of, self._send)
+        self.images = ImageFetcher(frontier, repositories, self.runner.attachments)
+        context = ContextReader(frontier, repositories, self.settings)
+        self.briefings = Briefings(self.conversations, context, self.images, task_of, self.clock)
+
     def _build_the_scheduler(self) -> None:
         db, frontier, background, clock = self.db, self.frontier, self.background, self.clock
         settings, trigger, tasks, runs = self.settings, self.trigger, self.tasks, self.runs
@@ -176,9 +194,22 @@ class Dispatcher:
         self.rooms = Rooms(
             settings, frontier, self.machines, mode, runs, self.landings, self.credentials, backoffs, spend
         )
-        specs = RunSpecs(settings, frontier, spend.left)
+        specs = RunSpecs(settings, frontier, spend.left, self.runner.attachments)
         completion = RunCompletion(tasks, runs, waiting, Faults(mode, backoffs), clock)
-        self.claims = Claims(db, tasks, runs, specs, completion, backoffs, self.repository_files)
+        self.steering = Steering(
+            self.repositories,
+            tasks,
+            runs,
+            self.conversations,
+            self.images,
+            self.runner.attachments,
+            background,
+        )
+        self.briefings.listeners.append(self.steering.briefing_began)
+        tasks.listeners.append(self.conversations.task_changed)
+        self.claims = Claims(
+            db, tasks, runs, specs, completion, backoffs, self.steering, self.repository_files
+        )
         self.turns = Turns(db, frontier, settings, clock, waiting, runs, specs, self.checkouts)
         self.stall = StallWatch(settings, background, runs.live)
         self.selector = Selector(
@@ -190,6 +221,7 @@ class Dispatcher:
             waiting,
             Briefs(frontier, self.repository_files, self.branches),
             self.claims,
+            self.briefings,
             self.rooms,
             mode,
             self.stall,
@@ -251,19 +283,20 @@ class Dispatcher:
             lookup, tasks, waiting, self.rooms, self.selector, views.queue, frontier, settings, self.changes
         )
         confirming = Confirming(db, frontier, settings, self.secrets, background, self.turns)
+        run_controls = RunControls(
+            lookup,
+            tasks,
+            runs,
+            self.landings,
+            self.housekeeping,
+            self.checkouts,
+            frontier,
+            db,
+            facts,
+            self.changes,
+        )
         self.controls = Controls(
-            RunControls(
-                lookup,
-                tasks,
-                runs,
-                self.landings,
-                self.housekeeping,
-                self.checkouts,
-                frontier,
-                db,
-                facts,
-                self.changes,
-            ),
+            run_controls,
             targets,
             OrderControls(
                 lookup,
@@ -304,6 +337,18 @@ class Dispatcher:
                 db,
                 settings,
                 clock,
+            ),
+            conversation=ConversationControls(
+                lookup,
+                tasks,
+                self.landings,
+                run_controls,
+                frontier,
+                self.repositories,
+                self.said,
+                self.secrets,
+                clock,
+                self.issue_changed,
             ),
         )
         self.sessions = self.controls.sessions
@@ -346,6 +391,9 @@ class Dispatcher:
         self.credentials.review()
 
     async def look(self, hint: Hint) -> None:
+        if hint.kind in ("issue", "comment", "pull"):
+            ref = Ref(hint.project, hint.number)
+            self.issue_changed(ref if hint.kind == "issue" else self.landings.known_issue_of(ref) or ref)
         if hint.kind == "push":
             self.upkeep.pushed(hint.project, hint.detail)
         if hint.kind in ("pull", "commit", "push"):
@@ -371,7 +419,16 @@ class Dispatcher:
     def plan_finished(self, ref: Ref) -> None:
         self.issue_sync.plan_finished(ref)
 
+    def issue_changed(self, issue: Ref) -> None:
+        """Something may have been written on the Issue or on its pull request."""
+        self.conversations.invalidate(issue)
+        self.steering.changed(issue)
+        if (task := self.tasks.get(issue)) and task.pull and task.phase is Phase.LANDING:
+            self.landings.pull_changed(Ref(issue.project, task.pull))
+
     def pull_changed(self, pull: Ref) -> None:
+        if issue := self.landings.known_issue_of(pull):
+            self.issue_changed(issue)
         self.landings.pull_changed(pull)
 
     async def commented(self, comment: Comment) -> None:
@@ -379,10 +436,13 @@ class Dispatcher:
         if self.facts.has("once", key):
             return
         # Noted only once it has had its answer. Until then each of its commands has a note of its own.
-        if self.on_comment and await self.on_comment(comment):
+        has_commands = bool(self.on_comment and await self.on_comment(comment))
+        if has_commands:
             self.facts.put("once", key)
-        else:
-            await self.issue_sync.commented(comment)
+        await self.controls.conversation.commented(comment, has_commands=has_commands)
+
+    def _task_of(self, ref: Ref) -> Task | None:
+        return self.tasks.get(ref)
 
     def _send(self, ref: Ref, event: TaskEvent) -> None:
         self.tasks.send(ref, event)

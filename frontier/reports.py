@@ -95,6 +95,9 @@ class Listener(Protocol):
     def plan_finished(self, ref: Ref) -> None:
         """Called inside the transaction that hands it to a person."""
 
+    def issue_changed(self, issue: Ref) -> None:
+        """A sweep saw that an Issue was updated, in whatever way."""
+
     def pull_changed(self, pull: Ref) -> None:
         """A sweep saw that a pull request was updated."""
 

@@ -98,6 +98,8 @@ class Sweeper:
         for item in changed:
             if item.is_pull:
                 self._listener.pull_changed(Ref(watch.name, item.number))
+            else:
+                self._listener.issue_changed(Ref(watch.name, item.number))
         if any(item.comments for item in changed):
             await self._comments.catch_up(watch, Urgency.SWEEP)
         for number in settled:

@@ -53,7 +53,7 @@ def _issues(event: payloads.IssuesPayload, delivery: WebhookHeaders) -> list[Hin
 
 
 def _comment(event: payloads.IssuesPayload, delivery: WebhookHeaders) -> list[Hint]:
-    if event.action == "edited" or _is_echo(event, delivery):
+    if event.sender is not None and event.sender.login == delivery.login:
         return []
     return [Hint("comment", event.project(), event.issue.number)]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dispatch.controls.conversation import ConversationControls
 from dispatch.controls.fleet import FleetControls
 from dispatch.controls.jobs import JobControls
 from dispatch.controls.order import OrderControls
@@ -20,3 +21,4 @@ class Controls:
     jobs: JobControls
     tokens: TokenControls
     sessions: SessionControls
+    conversation: ConversationControls

@@ -6,14 +6,17 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from dispatch.conversation.briefing import Briefing
+from dispatch.conversation.prompt_parts import prompt_parts
 from dispatch.queue.model import Start
 from dispatch.refusal import Refusal
 from dispatch.runner import notes
+from dispatch.runner.attachments import AttachmentStore
 from dispatch.runner.spec import AgentSpec, EnvironmentSpec, RunSpec
-from dispatch.runs.prompts import followup_for, prompt_for
+from dispatch.runs.prompts import prompt_for
 from dispatch.settings import Activity, ProjectSettings, Settings, Tuning
+from dispatch.task.facts import LandingFacts
 from dispatch.task.model import Task, Thread
-from frontier.reports import Brief
 from frontier.service import Frontier
 
 
@@ -43,11 +46,16 @@ def activity_of(task: Task) -> Activity:
 
 class RunSpecs:
     def __init__(
-        self, settings: Callable[[], Settings], frontier: Frontier, left_today: Callable[[str], float]
+        self,
+        settings: Callable[[], Settings],
+        frontier: Frontier,
+        left_today: Callable[[str], float],
+        attachments: AttachmentStore,
     ) -> None:
         self._settings = settings
         self._frontier = frontier
         self._left_today = left_today
+        self._attachments = attachments
 
     def thread_for(self, start: Start, earlier: Thread | None) -> Thread:
         """The earlier Thread if this start can continue it, and else a new one."""
@@ -70,16 +78,22 @@ class RunSpecs:
             **particular,
         )
 
-    def for_task(self, task: Task, start: Start, brief: Brief, thread: Thread) -> RunSpec:
+    def for_task(
+        self, task: Task, start: Start, briefing: Briefing, thread: Thread, landing: LandingFacts | None
+    ) -> RunSpec:
         """Raises a Refusal when the Project turns out to be unable to run anything."""
-        branches = brief.branches
+        brief, branches = briefing.brief, briefing.brief.branches
         if branches.base and (brief.setup_sha if branches.target else brief.base_sha) is None:
             raise missing_base(branches.base)
         if brief.base_sha is None:
             raise Refusal("empty_repository", "the repository has no commit; push one")
         project = self._settings().project(task.ref.project)
+        requested = landing.requests if landing else ()
+        parts = prompt_parts(
+            task, briefing, self._attachments.put, resumes=bool(thread.id), requested=requested
+        )
         try:
-            prompt = prompt_for(task, brief, project)
+            prompt = prompt_for(task, brief, project, parts.variables)
         except (OSError, UnicodeError, TemplateError) as error:
             raise Refusal("bad_template", f"its prompt_template cannot be used: {error}") from None
         run = new_run_id()
@@ -100,7 +114,9 @@ class RunSpecs:
             merge=task.merge,
             prompt=notes.joined(prompt, notes.on_instructions(project.instructions)),
             thread=thread.id,
-            followup=followup_for(task, brief) if thread.id else task.followup,
+            followup=parts.followup,
+            attachments=parts.attachments,
+            messages=parts.messages,
             commit_message=brief.title,
             sign_off=project.sign_off,
         )

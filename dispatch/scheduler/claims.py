@@ -1,25 +1,23 @@
 """Turns a decision to start into a claim and a live Run."""
 
-from functools import partial
-
+from dispatch.conversation.briefing import Briefing
 from dispatch.projects.repository_files import RepositoryFiles
 from dispatch.queue.model import OccupiedSlot, Start
 from dispatch.refusal import Refusal
 from dispatch.runner.spec import RunEvent, RunSpec
 from dispatch.runs.live import LiveRun, LiveRuns
-from dispatch.runs.prompts import heard_in
 from dispatch.runs.specs import RunSpecs, activity_of
+from dispatch.runs.steering import Steering
 from dispatch.scheduler.backoffs import Backoffs
 from dispatch.scheduler.breaker import Scope
 from dispatch.scheduler.completion import RunCompletion
 from dispatch.store.database import Database
 from dispatch.store.records import Run
 from dispatch.task.events import Charged, Claimed, ThreadStarted
-from dispatch.task.model import Halt, Heard
+from dispatch.task.model import Halt
 from dispatch.task.moves import fresh
 from dispatch.task.on_run import over_budget
 from dispatch.task.service import TaskService
-from frontier.reports import Brief
 from frontier.rules.refs import Ref
 
 
@@ -32,6 +30,7 @@ class Claims:
         specs: RunSpecs,
         completion: RunCompletion,
         backoffs: Backoffs,
+        steering: Steering,
         files: RepositoryFiles,
     ) -> None:
         self._db = db
@@ -40,9 +39,10 @@ class Claims:
         self._specs = specs
         self._completion = completion
         self._backoffs = backoffs
+        self._steering = steering
         self._files = files
 
-    def claim(self, start: Start, brief: Brief, victim: OccupiedSlot | None) -> None:
+    def claim(self, start: Start, briefing: Briefing, victim: OccupiedSlot | None) -> None:
         ref = Ref.parse(start.entry.key)
         facts = self._tasks.facts(ref)
         if over_budget(facts.spent_usd, facts.settings):
@@ -51,7 +51,7 @@ class Claims:
         task = self._tasks.get(ref) or fresh(facts)
         thread = self._specs.thread_for(start, task.thread)
         try:
-            spec = self._specs.for_task(task, start, brief, thread)
+            spec = self._specs.for_task(task, start, briefing, thread, facts.landing)
         except Refusal as unfit:
             self._backoffs.impose(Scope("project", ref.project), unfit.why, every_lane=True)
             return
@@ -63,15 +63,18 @@ class Claims:
             self._files.announce_if_broken(ref)
             if preempted:
                 self._runs.halt(preempted, Halt.PREEMPT)
-        on_event = partial(self._on_event, heard_in(brief))
-        self._runs.launch(LiveRun(run, spec, self._completion.complete, on_event), after=preempted)
+        self._runs.launch(LiveRun(run, spec, self._completion.complete, self._on_event), after=preempted)
+        self._steering.launched(ref)
 
     def rejoin(self) -> None:
         """Take up the Tasks' Runs that were live when the server died."""
         for run in self._db.find(Run, ended=None, turn=None):
-            spec, on_event = RunSpec.model_validate(run.spec), partial(self._on_event, None)
-            self._runs.launch(LiveRun(run, spec, self._completion.complete, on_event), rejoin=True)
+            spec = RunSpec.model_validate(run.spec)
+            self._runs.launch(LiveRun(run, spec, self._completion.complete, self._on_event), rejoin=True)
+            self._steering.launched(run.ref)
 
-    def _on_event(self, heard: Heard | None, run: Run, event: RunEvent) -> None:
+    def _on_event(self, run: Run, event: RunEvent) -> None:
         if event.kind == "thread":
-            self._tasks.send(run.ref, ThreadStarted(event.text, heard))
+            self._tasks.send(run.ref, ThreadStarted(event.text))
+        elif event.kind == "heard":
+            self._steering.heard(run.ref, event.text)

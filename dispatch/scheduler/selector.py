@@ -1,9 +1,11 @@
 """The one selector: a standing pass that checks what `plan()` would start, and starts it."""
 
 from collections.abc import Callable
+from functools import partial
 
 import structlog
 
+from dispatch.conversation.briefing import Briefing, Briefings
 from dispatch.projects.briefs import Briefs
 from dispatch.queue.model import Entry, Lane, Start
 from dispatch.scheduler.claims import Claims
@@ -17,7 +19,6 @@ from dispatch.signals import Changes
 from dispatch.task.service import TaskService
 from frontier.background import Background
 from frontier.github.errors import GitHubError
-from frontier.reports import Brief
 from frontier.rules.issue_status import IssueStatus, Why
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
@@ -38,6 +39,7 @@ class Selector:
         waiting: WaitingWork,
         briefs: Briefs,
         claims: Claims,
+        briefings: Briefings,
         rooms: Rooms,
         mode: Mode,
         stall: StallWatch,
@@ -52,6 +54,7 @@ class Selector:
         self._waiting = waiting
         self._briefs = briefs
         self._claims = claims
+        self._briefings = briefings
         self._rooms = rooms
         self._mode = mode
         self._stall = stall
@@ -71,20 +74,22 @@ class Selector:
         self._armed = False
         self.select()
 
-    def select(self, cleared: Ref | None = None, brief: Brief | None = None) -> None:
+    def select(self, cleared: Ref | None = None, briefing: Briefing | None = None) -> None:
         """One walk down the queue. A check is good only for the walk that follows it at once."""
         self._stall.began()
         self._before_a_pass()
-        if self._waiting.outdated or (cleared and brief and not self._briefs.is_current(cleared, brief)):
-            brief = None  # the settings have just changed, so the entry is checked again
+        if self._waiting.outdated or (
+            cleared and briefing and not self._briefs.is_current(cleared, briefing.brief)
+        ):
+            briefing = None  # the settings have just changed, so the entry is checked again
         queue, now, started = self._waiting.queue, self._background.clock.now(), False
         # An entry that is being checked is still in the queue, so each walk keeps its slot for it.
         for start, victim in list(starts(queue, self._rooms.now(), now)):
             key = start.entry.key
             if start.entry.lane is Lane.INTERACTIVE:
                 self._start_turn(start)
-            elif cleared and brief and key == str(cleared):
-                self._claims.claim(start, brief, victim)
+            elif cleared and briefing and key == str(cleared):
+                self._claims.claim(start, briefing, victim)
                 started = True
             elif key not in self.checking:
                 self.checking.add(key)
@@ -105,10 +110,12 @@ class Selector:
             self._rooms.slow[ref.project] += 1
             self.wake()
 
-        began, brief = self._background.clock.now(), None
+        began, briefing = self._background.clock.now(), None
         self._background.later(("check", ref), max(LEAST_PATIENCE, 4 * self._typical_check), give_way)
         try:
-            brief = await self._briefs.read(ref, self._outranks(entry))
+            briefing = await self._briefings.gather(
+                ref, partial(self._briefs.read, ref, self._outranks(entry))
+            )
             self._typical_check += (min(self._background.clock.now() - began, 2) - self._typical_check) / 4
         except GitHubError as error:
             log.warning("pre-selection check failed", task=entry.key, error=str(error))
@@ -126,7 +133,7 @@ class Selector:
             self._background.cancel(("check", ref))
             self._rooms.slow[ref.project] -= overdue
             self.checking.discard(entry.key)
-        self.select(ref, brief)
+        self.select(ref, briefing)
 
     def _outranks(self, candidate: Entry) -> Callable[[IssueStatus], bool]:
         queue, now = self._waiting.queue, self._background.clock.now()

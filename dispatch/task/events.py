@@ -1,9 +1,10 @@
 """Everything that can happen to a Task. `transition.RULES` says what each does in each phase."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from dispatch.runner.spec import Outcome
-from dispatch.task.model import Halt, Heard, Task, Thread
+from dispatch.task.model import Halt, Task, Thread
 from frontier.rules.issue_status import Approval, Why
 from frontier.rules.levels import Level
 
@@ -111,10 +112,23 @@ class LevelLabelled(TaskEvent):
 
 @dataclass(frozen=True)
 class Answered(TaskEvent):
+    """A person wrote something that the agent has not heard. Its next Run is given that."""
+
     by: str
-    at: float
-    text: str
-    """Empty where the answer is on the Issue, which the agent is given anyway."""
+
+
+@dataclass(frozen=True)
+class Addressed(TaskEvent):
+    """The same, while the agent is at work."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class HeardAssumed(TaskEvent):
+    """What a Task with no exact record is taken to have heard: a revision for each text's key."""
+
+    revisions: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -143,8 +157,11 @@ class Claimed(TaskEvent):
 @dataclass(frozen=True)
 class ThreadStarted(TaskEvent):
     thread: str
-    heard: Heard | None
-    """None for a Run that was taken up after a restart, whose prompt is no longer at hand."""
+
+
+@dataclass(frozen=True)
+class MessagesHeard(TaskEvent):
+    ids: tuple[str, ...]
 
 
 @dataclass(frozen=True)

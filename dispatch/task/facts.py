@@ -19,6 +19,8 @@ class LandingFacts(NamedTuple):
     """Set when it was merged into its plan's branch, and not into the base."""
     fixable: bool = False
     """It is blocked with its pull request open, so `/fix` would take it up again."""
+    requests: tuple[str, ...] = ()
+    """The texts of the `/fix` commands that no repair has taken yet."""
 
 
 @dataclass(frozen=True, slots=True)

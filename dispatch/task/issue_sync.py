@@ -3,18 +3,15 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from dispatch.task.events import Answered, PlanFinished, Withdrawn
+from dispatch.task.events import PlanFinished, Withdrawn
 from dispatch.task.model import Phase
 from dispatch.task.on_issue import events_for
 from dispatch.task.ports import LandingPort
 from dispatch.task.recovery import Recovery
 from dispatch.task.service import TaskService
-from dispatch.wording import is_person
 from frontier.background import Background, Coalescer
 from frontier.github.errors import GitHubError, Gone, Moved, NotFound
-from frontier.reports import Comment
 from frontier.rules.issue_status import IssueStatus, Why
-from frontier.rules.markdown import visible
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
@@ -59,15 +56,6 @@ class IssueSync:
 
     def plan_finished(self, ref: Ref) -> None:
         self._tasks.send(ref, PlanFinished())
-
-    async def commented(self, comment: Comment) -> None:
-        """A writer's comment answers the agent's question."""
-        if not (comment.by_writer and is_person(comment.author) and (text := visible(comment.body)).strip()):
-            return
-        if ref := await self._landings.issue_of(comment.on) if comment.on_pull else comment.on:
-            self.flush()
-            if self._tasks.get(ref):
-                self._tasks.send(ref, Answered(comment.author, comment.created, text * comment.on_pull))
 
     async def audit(self) -> None:
         """Find the Tasks whose Issues or Projects went away unannounced, as they can in a crash."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from dispatch.task.heard import Heard
 from frontier.rules.issue_status import Approval, State, Why
 from frontier.rules.refs import Ref
 
@@ -69,15 +70,6 @@ class Thread:
 
 
 @dataclass(frozen=True, slots=True)
-class Heard:
-    """What the author's Thread has been told of the Issue."""
-
-    issue: str = ""
-    """A digest of the title and the text."""
-    last_comment: int = 0
-
-
-@dataclass(frozen=True, slots=True)
 class Task:
     """The work on an Issue under one approval. An Issue that merely waits on the Frontier has none."""
 
@@ -113,7 +105,7 @@ class Task:
     head: str | None = None
 
     threads: Mapping[Role, Thread] = field(default_factory=dict)
-    heard: Heard = Heard()
+    heard: Heard = field(default_factory=Heard)
     followup: str = ""
     """What the agent has yet to act on. Kept until a Run finishes, so an interruption cannot lose it."""
     question: str = ""

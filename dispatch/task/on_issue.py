@@ -5,6 +5,7 @@ from dataclasses import replace
 from dispatch.task import events
 from dispatch.task.effects import CallPerson, SetLabel, ShowStatus, Step
 from dispatch.task.facts import TaskFacts
+from dispatch.task.heard import Heard
 from dispatch.task.model import Halt, Phase, Task
 from dispatch.task.moves import abort, conclude, move, requested, resume, stop
 from frontier.rules.conclusion import UNAPPROVED
@@ -69,12 +70,18 @@ def level_labelled(task: Task, event: events.LevelLabelled, facts: TaskFacts) ->
     return Step(requested(task, level_override=False))
 
 
-def answered(task: Task, event: events.Answered, facts: TaskFacts) -> Step | None:
-    if event.at < int(task.request.since or 0):  # GitHub's times are whole seconds
-        return None
-    reply = f"\n\n{event.by} wrote:\n{event.text}" if event.text else ""
-    task = replace(task, followup=f"Your question has been answered. Go on with the task.{reply}")
+def answered(task: Task, event: events.Answered, facts: TaskFacts) -> Step:
+    task = replace(task, followup="Your question has been answered. Go on with the task.")
     return resume(task, Why("answered", f"{event.by} answered"), facts)
+
+
+def addressed(task: Task, event: events.Addressed, facts: TaskFacts) -> Step:
+    return Step(replace(task, heard=replace(task.heard, owed=(*task.heard.owed, event.key))))
+
+
+def heard_assumed(task: Task, event: events.HeardAssumed, facts: TaskFacts) -> Step:
+    assumed = {key: (revision,) for key, revision in event.revisions.items()}
+    return Step(replace(task, heard=Heard({**assumed, **task.heard.revisions}, task.heard.owed)))
 
 
 def plan_finished(task: Task, event: events.PlanFinished, facts: TaskFacts) -> Step:

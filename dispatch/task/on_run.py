@@ -9,7 +9,7 @@ from dispatch.task import comments, events
 from dispatch.task.effects import CallPerson, Deliver, PostComment, Step
 from dispatch.task.facts import TaskFacts
 from dispatch.task.model import Halt, Phase, Task
-from dispatch.task.moves import conclude, move, requested, stop
+from dispatch.task.moves import conclude, move, requested, resume, stop
 from dispatch.wording import headline
 from frontier.rules.issue_status import EndedBy, Why
 from frontier.wording import counted, dollars, shortened
@@ -17,6 +17,10 @@ from frontier.wording import counted, dollars, shortened
 FAILURE_LENGTH = 6000
 QUESTION_LENGTH = 2000
 FAILED = "\n\nThe last attempt failed. Find out why, and finish the task. The failure:\n"
+OVERTAKEN = (
+    "Your last message was not posted, because a maintainer had just said more. Go on in the light of that, "
+    "and say again whatever still holds."
+)
 INTERRUPTIONS = {
     None: Why("stranded", "its Run was cut off, and will be resumed"),
     Halt.BREAKER: Why("breaker", "the circuit breaker stopped the pass before it started"),
@@ -45,12 +49,17 @@ def claimed(task: Task, event: events.Claimed, facts: TaskFacts) -> Step:
         target=event.target,
         base=task.base or event.base,
         threads={**task.threads, "author": event.thread},
+        heard=replace(task.heard, owed=()),  # this Run is given all that is unheard
     )
     return move(task, Phase.RUNNING)
 
 
 def thread_started(task: Task, event: events.ThreadStarted, facts: TaskFacts) -> Step:
-    return Step(replace(with_thread(task, event.thread), heard=event.heard or task.heard))
+    return Step(with_thread(task, event.thread))
+
+
+def messages_heard(task: Task, event: events.MessagesHeard, facts: TaskFacts) -> Step:
+    return Step(replace(task, heard=task.heard.including(event.ids)))
 
 
 def refunded(task: Task, event: events.Refunded, facts: TaskFacts) -> Step | None:
@@ -65,11 +74,14 @@ def run_ended(task: Task, event: events.RunEnded, facts: TaskFacts) -> Step:
     outcome = event.outcome
     # A first Run that ends well with no head has undone whatever earlier attempts did.
     head = outcome.head or (task.head if outcome.kind != "done" or task.delivered else None)
-    task = replace(with_thread(task, outcome.thread), head=head)
+    task = replace(with_thread(task, outcome.thread), head=head, heard=task.heard.including(outcome.heard))
     if outcome.kind in ("done", "question"):
         task = replace(task, followup="", merge=())
     if event.halt is Halt.ABORT:
         return stop(task, Why("aborted", event.message), facts, event.message, outcome)
+    # Words that came too late for this Run may answer its question, or undo its finding of nothing to do.
+    if task.heard.owed and (outcome.kind == "question" or (outcome.kind == "done" and head is None)):
+        return resume(replace(task, followup=OVERTAKEN), Why("unheard", "a writer has said more"), facts)
     if outcome.kind == "question":
         asking = Why("question", "the agent asked a question", EndedBy.WRITER)
         task = replace(task, question=shortened(outcome.text.strip(), QUESTION_LENGTH))

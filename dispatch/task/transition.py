@@ -92,6 +92,8 @@ RULES: dict[type[events.TaskEvent], Rule] = {
     ),
     events.LevelLabelled: Rule(on_issue.level_labelled, _each((*ACTIVE, DONE))),
     events.Answered: Rule(on_issue.answered, {ASKING: (WAITING,)}),
+    events.Addressed: Rule(on_issue.addressed, {RUNNING: ()}),
+    events.HeardAssumed: Rule(on_issue.heard_assumed, _each(ACTIVE)),
     events.PlanFinished: Rule(
         on_issue.plan_finished,
         _each((WAITING, PAUSED, ASKING), STOPPED, *MERGED) | {None: (STOPPED,)},
@@ -100,6 +102,7 @@ RULES: dict[type[events.TaskEvent], Rule] = {
     events.StatusChanged: Rule(on_issue.status_changed, _each((*ACTIVE, DONE))),
     events.Claimed: Rule(on_run.claimed, _each((None, WAITING), RUNNING), begins=True),
     events.ThreadStarted: Rule(on_run.thread_started, {RUNNING: ()}),
+    events.MessagesHeard: Rule(on_run.messages_heard, {RUNNING: ()}),
     events.RunEnded: Rule(
         on_run.run_ended, {RUNNING: (WAITING, PAUSED, LANDING, ASKING, CLOSING, STOPPED, *MERGED)}
     ),
@@ -109,8 +112,8 @@ RULES: dict[type[events.TaskEvent], Rule] = {
     events.RepairNeeded: Rule(on_landing.repair_needed, _each((WAITING, PAUSED, LANDING, ASKING), WAITING)),
     events.PullMerged: Rule(
         on_landing.pull_merged,
-        _each((WAITING, PAUSED, LANDING, ASKING), *MERGED)
-        | _each((None, CLOSING, DONE), DONE)
+        _each((WAITING, PAUSED, LANDING, ASKING, CLOSING), *MERGED)
+        | _each((None, DONE), DONE)
         | {RUNNING: ()},
     ),
     events.LandingBlocked: Rule(on_landing.landing_blocked, _STOPS | {RUNNING: ()}),

@@ -27,10 +27,13 @@ AT_ANY_TIME = [
     events.Retried(),
     events.Prioritised(Level.CRITICAL, preempt=True),
     events.Prioritised(Level.NORMAL, preempt=False),
-    events.Answered("me", 10**9, "Teal."),
+    events.Answered("me"),
+    events.Addressed("comment:1"),
+    events.HeardAssumed({"body": "a"}),
+    events.MessagesHeard(("comment:1@a@0",)),
     events.Refunded(),
     events.StatusChanged(),
-    events.ThreadStarted("another", None),
+    events.ThreadStarted("another"),
     events.InReview(),
 ]
 OUTCOMES = [DONE] * 8 + [Outcome(kind="done"), Outcome(kind="question", head=HEAD), INTERRUPTED] * 3

@@ -44,7 +44,8 @@ def check(app):
             {"action": "created", "issue": ONE | {"pull_request": {}}},
             [Hint("comment", "acme/app", 1)],
         ),
-        ("issue_comment", {"action": "edited", "issue": ONE}, []),
+        ("issue_comment", {"action": "edited", "issue": ONE}, [Hint("comment", "acme/app", 1)]),
+        ("issue_comment", {"action": "edited", "issue": ONE, "sender": HOSTLER}, []),
         (
             "issue_dependencies",
             {

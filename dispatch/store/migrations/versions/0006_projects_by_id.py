@@ -140,7 +140,8 @@ def _extend_sessions() -> None:
 
 def _rewrite_tasks() -> None:
     rows = _rows(
-        "SELECT task.*, landings.pull, (SELECT base_branch FROM run WHERE (project, number) = "
+        "SELECT task.*, landings.pull, json_extract(landings.facts, '$.heard') AS reviews, "
+        "(SELECT base_branch FROM run WHERE (project, number) = "
         "(task.project, task.number) ORDER BY started DESC) AS target "
         "FROM task LEFT JOIN landings USING (project, number)"
     )
@@ -170,6 +171,8 @@ def _document(row: Any) -> dict[str, Any]:
     request |= {new: bool(row[old]) for old, new in REQUEST_FLAGS.items()}
     ended_by = "writer" if row["phase"] in ("stopped", "paused", "asking") else "hostler"
     thread = {"id": row["thread"], "harness": row["harness"], "machine": row["home"]}
+    reviews = json.loads(row["reviews"] or "null") if row["delivered"] else []
+    watermark = {"issue": row["briefed"], "last_comment": row["last_comment"], "reviews": reviews}
     has_begun = bool(row["workspace"] or row["delivered"])
     return {
         **{name: row[name] for name in KEPT},
@@ -182,6 +185,6 @@ def _document(row: Any) -> dict[str, Any]:
         "target": row["target"] if has_begun else None,
         "pull": row["pull"] if row["delivered"] else None,
         "threads": {"author": thread} if row["home"] else {},
-        "heard": {"issue": row["briefed"], "last_comment": row["last_comment"]},
+        "heard": {"watermark": watermark if row["briefed"] else None},
         "merge": json.loads(row["merge"]),
     }

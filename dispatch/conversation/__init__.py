@@ -1,0 +1,1 @@
+"""What writers say to a Task's agent, what it has heard of that, and its answers."""

@@ -1,0 +1,87 @@
+"""The Conversation's words for the agent, and Hostler's comments about it. Pure."""
+
+from collections.abc import Container, Mapping
+
+from dispatch.conversation.model import Conversation, Images, Kind, ReviewThread, Text
+from dispatch.runner.spec import Attachment
+from frontier.rules.markdown import defused, fenced, legible, literal
+
+HUNK_LINES = 12
+HUNK_CHARACTERS = 3000
+MOST_NAMED = 30
+NOT_AT_WORK = "Hostler is not working on this Issue. `/dispatch` hands it over, with your comment."
+IN_PLAN = "This work is on its plan's branch already. To have it changed, comment on the plan's pull request."
+
+
+def with_images(text: Text, images: Images) -> str:
+    """Its words, and what has become of each image that it shows."""
+    notes = [
+        f"(The image {address} is attached as {image.name}.)"
+        if isinstance(image, Attachment)
+        else f"(You cannot see the image {address}: {image}.)"
+        for address in text.images[:MOST_NAMED]
+        if (image := images.get(address))
+    ]
+    return "\n\n".join([text.words, "\n".join(notes)]) if notes else text.words
+
+
+def news(text: Text, conversation: Conversation, heard: Container[str], images: Images) -> str:
+    """A text that the agent has not had, or has had in an earlier form."""
+    words = with_images(text, images)
+    if text.kind is Kind.TITLE:
+        return f"The Issue has been renamed. Its title is now: {words}"
+    if text.kind is Kind.BODY:
+        return f"The Issue has been edited. It now reads:\n\n# {conversation.title.words}\n\n{words}"
+    place = "the pull request" if text.on_pull else "the Issue"
+    if text.key in heard:
+        return f"{text.author} edited their comment on {place}. It now reads:\n{words}"
+    if text.kind is Kind.REVIEW:
+        return f"## {text.author} reviewed it\n\n{words}"
+    return (
+        f"{text.author} says:\n{words}"
+        if text.kind is Kind.SAID
+        else f"{text.author} wrote on {place}:\n{words}"
+    )
+
+
+def thread(review_thread: ReviewThread, images: Images) -> str:
+    """Its code, all that was said in it, and how to answer there."""
+    path = " ".join(legible(review_thread.path).split())[:500]
+    line = f", line {review_thread.line}" if review_thread.line else ""
+    # A hunk ends at the line that the comment is about.
+    code = "\n".join(review_thread.hunk.splitlines()[-HUNK_LINES:])[-HUNK_CHARACTERS:]
+    said = (f"{_who(text)}:\n{with_images(text, images)}" for text in review_thread.texts)
+    heading = f'## Review thread {review_thread.root}, on "{path}"{line}'
+    return "\n\n".join([heading, *([fenced(code)] if code else []), *said])
+
+
+def _who(text: Text) -> str:
+    return "You answered" if text.kind is Kind.REPLY else f"{text.author} wrote"
+
+
+def how_to_reply(roots: list[int]) -> str:
+    starts = "\n".join(f"Reply to {root}: " for root in roots[-MOST_NAMED:])
+    return (
+        "Answer each review thread in a sentence or two: say what you changed, or why you did not. Put the "
+        "answers at the very end of your final message, each on a new line that starts as below. They are "
+        f"posted in their threads.\n\n{starts}"
+    )
+
+
+def images_missed(missed: Mapping[str, str]) -> str:
+    lines = [f"- {literal(address[:300])}: {why}" for address, why in list(missed.items())[:MOST_NAMED]]
+    these = "this image" if len(missed) == 1 else f"these {len(missed)} images"
+    advice = "A writer can attach a PNG in a comment, or say in words what matters in it."
+    return "\n".join([f"The agent will not see {these}:\n", *lines, f"\n{advice}"])
+
+
+def said(by: str, words: str) -> str:
+    quote = "\n".join(f"> {line}" for line in defused(words).splitlines())
+    return f"**{literal(by)}** says to the agent, through Hostler:\n\n{quote}"
+
+
+def left_out(login: str) -> str:
+    return (
+        f"The agent is given only writers' words, so it will not see what {literal(login)} or others without "
+        "write access say here. A writer can pass their words on by quoting them in a reply."
+    )
