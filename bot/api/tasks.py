@@ -56,6 +56,11 @@ class Dispatch(Placing, AboutTask):
     pass
 
 
+class Saying(AboutTask):
+    text: str
+    """What to tell the agent, in up to 20,000 characters."""
+
+
 class Priority(AboutTask):
     level: str
     """`low`, `normal`, `high` or `critical`."""
@@ -94,6 +99,12 @@ async def set_priority(call: ApiCall, ask: Priority) -> Answer:
     """Change the level of a waiting task."""
     ref = call.views.tasks.named(ask.task)
     return await call.controls.order.priority(ref, level_named(ask.level), preempt=ask.preempt)
+
+
+@operation("POST", "/api/tasks/say")
+async def say_to_task(call: ApiCall, ask: Saying) -> Answer:
+    """Steer a task's agent, answer its question, or ask it for a repair. The text is posted on the Issue."""
+    return await call.controls.conversation.say(call.views.tasks.named(ask.task), call.by, ask.text)
 
 
 @operation("POST", "/api/tasks/pause")

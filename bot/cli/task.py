@@ -89,9 +89,7 @@ def run(text: str | None, as_json: bool, **body: object) -> None:
 
     The first line of TEXT is the title. With no TEXT, or with -, it is read from stdin.
     """
-    if text is None and sys.stdin.isatty():
-        raise click.UsageError("Give the task's TEXT, or pipe it in.")
-    answer = connect().post("/api/tasks/run", text=read_text("-") if text in (None, "-") else text, **body)
+    answer = connect().post("/api/tasks/run", text=_given_or_piped(text), **body)
     show_answer(answer, as_json)
     if answer["url"] and not as_json:
         say(answer["url"])
@@ -147,6 +145,30 @@ def priority(as_json: bool, **body: object) -> None:
     LEVEL is low, normal, high or critical. The task keeps its place among its peers.
     """
     act("/api/tasks/priority", as_json, **body)
+
+
+@command(
+    'hostler task say app#12 "Keep the old column until the next release."',
+    "hostler task say app#12 < answer.md",
+    of=task,
+    name="say",
+)
+@task_argument
+@click.argument("text", required=False)
+@json_option
+def say_to_task(task: str, text: str | None, as_json: bool) -> None:
+    """Steer a task's agent, or answer its question.
+
+    In review it starts a repair. TEXT is posted on the Issue in your name, and runs no commands. With no
+    TEXT, or with -, it is read from stdin.
+    """
+    act("/api/tasks/say", as_json, task=task, text=_given_or_piped(text))
+
+
+def _given_or_piped(text: str | None) -> str:
+    if text is None and sys.stdin.isatty():
+        raise click.UsageError("Give the task's TEXT, or pipe it in.")
+    return read_text("-") if text is None or text == "-" else text
 
 
 def _control(name: str, text: str) -> None:

@@ -28,6 +28,7 @@ COMMANDS = {
     "next": Help("/next", "Put the Issue ahead of its Project's other fresh Issues."),
     "hold": Help("/hold", "Neither start the Issue nor merge its pull request.", "(cancel)?"),
     "release": Help("/release", "Lift the hold."),
+    "unhold": Help("/unhold", "The same as /release."),
     "pause": Help("/pause", "Interrupt the Run and keep its work."),
     "resume": Help("/resume", "Continue a paused Run."),
     "abort": Help("/abort", "End the Run and hand the Issue to a person."),
@@ -106,7 +107,8 @@ def _attempts(
         elif not re.fullmatch(COMMANDS[name].arguments, " ".join(args)):
             yield Misuse(name, f"Usage: `{COMMANDS[name].usage}`. {COMMANDS[name].text}")
         else:
-            yield SlashCommand("release", []) if name == "hold" and args else SlashCommand(name, args)
+            lifts_a_hold = name == "unhold" or (name == "hold" and args)
+            yield SlashCommand("release", []) if lifts_a_hold else SlashCommand(name, args)
 
 
 def _fix_text(document: Document, lines: list[str], start: int) -> list[str]:

@@ -69,7 +69,7 @@ async def press_button(dispatcher: Dispatcher, hint: Hint) -> None:
     name, sender, key = click["identifier"], click["sender"], f"button-{click['delivery']}"
     # Only the number is taken: the repository is the one that was clicked in, under its name of today.
     number = re.fullmatch(r"[^#]+#([1-9][0-9]{0,9})", click["external_id"])
-    if not number or name not in COMMANDS or not re.fullmatch(COMMANDS[name].arguments, ""):
+    if not number or name not in _CONTROLS or not re.fullmatch(COMMANDS[name].arguments, ""):
         return
     ref = Ref(hint.project, int(number[1]))
     if not await dispatcher.frontier.is_writer(ref.project, sender, dispatcher.clock.now()):
@@ -81,9 +81,9 @@ async def press_button(dispatcher: Dispatcher, hint: Hint) -> None:
 async def _run_all(
     dispatcher: Dispatcher, comment: Comment, attempts: list[SlashCommand | Misuse]
 ) -> list[str]:
-    """Returns what to reply about those that did not run."""
+    """Returns what to reply about those that did not run, or will not do what they seem to."""
     ref = await _issue(dispatcher, comment)
-    problems = []
+    problems, caveats = [], []
     for index, attempt in enumerate(attempts):
         if isinstance(attempt, Misuse):
             problems.append(f"`/{attempt.name}` was not run. {attempt.advice}")
@@ -93,9 +93,19 @@ async def _run_all(
         )
         if reason := await _run_once(dispatcher, attempt.name, _Ask(ref, by, attempt.args)):
             problems.append(f"`/{attempt.name}` was not run. {reason}")
+        elif attempt.name == "dispatch" and "anyway" in attempt.args:
+            caveats += _still_waiting(dispatcher, ref)
     if 0 < len(problems) < len(attempts):
         problems.append("The rest of the comment was run.")
-    return problems
+    return problems + caveats
+
+
+def _still_waiting(dispatcher: Dispatcher, ref: Ref) -> list[str]:
+    issue = dispatcher.frontier.issue_status(ref)
+    if not (why := issue and (issue.held or issue.veto)):
+        return []
+    lead = "`anyway` overrides only Pacing, so this is approved but does not start yet"
+    return [f"{lead}: {sentence(why.text)}. It starts by itself once that is over."]
 
 
 async def _run_once(dispatcher: Dispatcher, name: str, ask: _Ask) -> str:

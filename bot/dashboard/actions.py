@@ -75,6 +75,7 @@ ACTIONS: dict[str, dict[str, Action]] = {
             lambda act: act.controls.order.priority(act.task(), level_named(act.field("level")))
         ),
         "release": control(lambda act: act.controls.order.hold(act.task(), held=False)),
+        "say": control(lambda act: act.controls.conversation.say(act.task(), act.by, act.field("text"))),
         "pause": run_control(RunControls.pause),
         "resume": run_control(RunControls.resume),
         "abort": run_control(RunControls.abort),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dispatch.controls.base import Actor, Answer, IssueLookup
 from dispatch.controls.runs import RunControls
 from dispatch.conversation import wording
-from dispatch.conversation.model import Kind, key_of
+from dispatch.conversation.model import TextKind, key_of
 from dispatch.conversation.phrases import has_words, is_praise, starts_with_mention
 from dispatch.conversation.repositories import Repositories
 from dispatch.conversation.said import SaidStore
@@ -72,7 +72,7 @@ class ConversationControls:
         with self._said.transaction():
             number = self._said.add(ref, Said(by.name, words, self._clock.now()))
             self._frontier.announce(ref, f"said-{number}-{self._clock.now():.3f}", comment)
-            self._address(ref, by.name, key_of(Kind.SAID, number), is_news=True)
+            self._address(ref, by.name, key_of(TextKind.SAID, number), is_news=True)
         self._changed(ref)
         when = WHEN_HEARD.get(task.phase if task else Phase.WAITING, "the agent hears it when its Run starts")
         return Answer(f"said on {ref}; {when}", str(ref))
@@ -90,7 +90,7 @@ class ConversationControls:
         words = await self._repositories.parsing([comment.body], lambda: visible(comment.body))
         if has_commands or not has_words(words):
             return
-        key = key_of(Kind.COMMENT, comment.id)
+        key = key_of(TextKind.COMMENT, comment.id)
         is_mention = starts_with_mention(words, await self._repositories.hostler())
         task = self._lookup.active_task(ref) or self._tasks.latest(ref)
         if task and key in task.heard.revisions:

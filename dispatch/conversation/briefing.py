@@ -17,7 +17,7 @@ STALE_AFTER = 2
 """Seconds after which a check no longer counts as made just before the start."""
 
 
-class Briefing(NamedTuple):
+class RunBriefing(NamedTuple):
     brief: Brief
     conversation: Conversation
     context: Context
@@ -41,7 +41,7 @@ class Briefings:
         self.listeners: list[Callable[[Ref], None]] = []
         """Each is called as the reading for that Issue begins."""
 
-    async def gather(self, ref: Ref, check: Callable[[], Awaitable[Brief]]) -> Briefing | None:
+    async def gather(self, ref: Ref, check: Callable[[], Awaitable[Brief]]) -> RunBriefing | None:
         """None if the Issue turns out to have lost its approval to a stranger's edit.
 
         A plain Issue costs no request beyond the check's.
@@ -70,7 +70,7 @@ class Briefings:
         images = await self._images.fetch(ref, _texts(ref, conversation, context))
         if self._clock.now() - checked > STALE_AFTER:
             brief = await check()
-        return Briefing(brief, conversation, context, images)
+        return RunBriefing(brief, conversation, context, images)
 
     async def _of_pull(self, ref: Ref, pull: int | None) -> Conversation | None:
         return await self._conversations.current(ref, pull) if pull else None

@@ -18,7 +18,7 @@ from dispatch.task.model import Phase, Task
 from dispatch.wording import abridged
 from frontier.github import discussion
 from frontier.github.budget import Urgency
-from frontier.github.discussion import IssueText, Post, PullText
+from frontier.github.discussion import IssueText, Post, PullDiscussion
 from frontier.github.errors import Forbidden, NotFound, Rejected
 from frontier.reports import Brief
 from frontier.rules.markdown import defused
@@ -112,7 +112,7 @@ class Conversations:
         # The Frontier reads after this did, so it has seen every edit that the text holds.
         return replace(conversation, vouched=(await self._frontier.read(ref)).approval is not None)
 
-    async def _vetted(self, issue: IssueText, pull: PullText | None, writers: set[str]) -> Conversation:
+    async def _vetted(self, issue: IssueText, pull: PullDiscussion | None, writers: set[str]) -> Conversation:
         hostler, said = await self._repositories.hostler(), self._said.on(issue.ref)
         posts = (post.body for post in posts_of(issue, pull) if post.author in writers)
         sources = [issue.body, *posts, *(edit.text or "" for edit in issue.edits)]

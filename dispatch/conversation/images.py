@@ -23,7 +23,7 @@ REMEMBERED = 1000
 SIGNATURES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpg", b"GIF8": "gif"}
 
 
-class _Wanted(NamedTuple):
+class _Upload(NamedTuple):
     upload_id: str
     project: str
     node_id: str
@@ -50,20 +50,20 @@ class ImageFetcher:
             return {}
         hosts = AttachmentHosts(self._repositories.site(ref.project))
         images: dict[str, Attachment | str] = {}
-        wanted: dict[str, _Wanted] = {}
+        wanted: dict[str, _Upload] = {}
         for address, (project, text) in shown.items():
             if not (upload_id := hosts.upload_id(address)):
                 images[address] = "it was not uploaded to GitHub as an attachment"
             elif len(wanted) == MOST_IMAGES:
                 images[address] = f"a Run is given {MOST_IMAGES} images at most"
             else:
-                wanted[address] = _Wanted(upload_id, project, text.node_id)
+                wanted[address] = _Upload(upload_id, project, text.node_id)
         images |= await self._attachments(hosts, wanted)
         if missed := {address: why for address, why in images.items() if isinstance(why, str)}:
             self._frontier.announce(ref, f"images {sorted(missed)}", wording.images_missed(missed))
         return images
 
-    async def _attachments(self, hosts: AttachmentHosts, wanted: Mapping[str, _Wanted]) -> Images:
+    async def _attachments(self, hosts: AttachmentHosts, wanted: Mapping[str, _Upload]) -> Images:
         known = {address: file for address, each in wanted.items() if (file := self._remembered(each))}
         new = {address: each for address, each in wanted.items() if address not in known}
         sources: dict[str, list[str]] = {}
@@ -74,7 +74,7 @@ class ImageFetcher:
         files = await asyncio.gather(*(self._download(hosts, each, sources) for each in new.values()))
         return {**known, **dict(zip(new, files, strict=True))}
 
-    def _remembered(self, wanted: _Wanted) -> Attachment | None:
+    def _remembered(self, wanted: _Upload) -> Attachment | None:
         file = self._fetched.get((wanted.project, wanted.upload_id))
         if not (file and self._store.path(file).exists()):
             return None
@@ -82,7 +82,7 @@ class ImageFetcher:
         return file
 
     async def _download(
-        self, hosts: AttachmentHosts, wanted: _Wanted, sources: Mapping[str, list[str]]
+        self, hosts: AttachmentHosts, wanted: _Upload, sources: Mapping[str, list[str]]
     ) -> Attachment | str:
         if not (address := hosts.signed(wanted.upload_id, sources[wanted.node_id])):
             return "GitHub offers the App no link to it"

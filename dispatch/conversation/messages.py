@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from dispatch.conversation import wording
-from dispatch.conversation.model import Conversation, Images, Kind, Text
+from dispatch.conversation.model import Conversation, Images, Text, TextKind
 from dispatch.conversation.overflow import Allowance
 from dispatch.runner.spec import Attachment, RunMessage
 from dispatch.task.heard import Heard
@@ -35,7 +35,7 @@ def messages_for(
         words, shown = "", [text]
         if text.key in threads:
             words, shown = wording.thread(threads[text.key], images), list(threads[text.key].texts)
-        elif text.kind is not Kind.LINE:
+        elif text.kind is not TextKind.LINE:
             words = wording.news(text, conversation, heard.revisions, images)
         message_id = heard.message_id(text.key, text.revision)
         messages.append(RunMessage(id=message_id, text=words, attachments=attachments_of(shown, images)))

@@ -14,7 +14,7 @@ Images = Mapping[str, Attachment | str]
 """By its address: an image's file, or why it could not be fetched."""
 
 
-class Kind(StrEnum):
+class TextKind(StrEnum):
     TITLE = "title"
     BODY = "body"
     COMMENT = "comment"
@@ -37,7 +37,7 @@ class Version(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Text:
-    kind: Kind
+    kind: TextKind
     id: int
     """GitHub's, for a comment or a review. 0 for the title and the body."""
     author: str
@@ -60,7 +60,7 @@ class Text:
 
     @property
     def by_person(self) -> bool:
-        return self.kind is Kind.SAID or is_person(self.author)
+        return self.kind is TextKind.SAID or is_person(self.author)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +105,7 @@ class Conversation:
     @property
     def texts(self) -> list[Text]:
         """All that the agent should hear."""
-        lines = (text for thread in self.threads for text in thread.texts if text.kind is Kind.LINE)
+        lines = (text for thread in self.threads for text in thread.texts if text.kind is TextKind.LINE)
         return [*((self.title, self.body) if self.vouched else ()), *self.comments, *lines]
 
 
@@ -129,5 +129,5 @@ class Context(NamedTuple):
     """By its blockers, as a reader could see it."""
 
 
-def key_of(kind: Kind, number: int) -> str:
+def key_of(kind: TextKind, number: int) -> str:
     return f"{kind}:{number}" if number else kind.value

@@ -1,12 +1,12 @@
-"""Shares a Briefing out between a Run's prompt, its messages and its files."""
+"""Shares a RunBriefing out between a Run's prompt, its messages and its files."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dispatch.conversation import wording
-from dispatch.conversation.briefing import Briefing
+from dispatch.conversation.briefing import RunBriefing
 from dispatch.conversation.messages import attachments_of, messages_for, receipt_for
-from dispatch.conversation.model import Kind, RelatedIssue, Text
+from dispatch.conversation.model import RelatedIssue, Text, TextKind
 from dispatch.conversation.overflow import Allowance
 from dispatch.conversation.phrases import fix_request
 from dispatch.conversation.unheard import unheard_texts
@@ -28,7 +28,7 @@ class PromptParts(NamedTuple):
 
 def prompt_parts(
     task: Task,
-    briefing: Briefing,
+    briefing: RunBriefing,
     store: Callable[[str, bytes], Attachment],
     *,
     resumes: bool,
@@ -45,7 +45,7 @@ def prompt_parts(
     followup, followup_files = parts.allowance.fit("request", task.followup or GO_ON * resumes)
 
     def is_news(text: Text) -> bool:
-        return resumes or (task.delivered and text.kind not in (Kind.TITLE, Kind.BODY))
+        return resumes or (task.delivered and text.kind not in (TextKind.TITLE, TextKind.BODY))
 
     def is_carried(text: Text) -> bool:
         request = fix_request(text.words)
@@ -79,7 +79,7 @@ def prompt_parts(
 class _Assembly:
     """Words texts for the prompt within its cap, and collects the files that go with them."""
 
-    def __init__(self, briefing: Briefing, allowance: Allowance) -> None:
+    def __init__(self, briefing: RunBriefing, allowance: Allowance) -> None:
         self._conversation = briefing.conversation
         self._images = briefing.images
         self.allowance = allowance

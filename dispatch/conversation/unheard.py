@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from dispatch.conversation.model import Conversation, Kind, Text
+from dispatch.conversation.model import Conversation, Text, TextKind
 from dispatch.conversation.phrases import asks_for_a_fix, is_praise, starts_with_mention
 from dispatch.task.heard import Heard
 from dispatch.task.model import Task
@@ -59,17 +59,21 @@ def assumed_heard(conversation: Conversation, task: Task) -> dict[str, str] | No
         known = [
             text
             for text in conversation.texts
-            if (text.kind is Kind.COMMENT and not text.on_pull and text.id <= watermark.last_comment)
-            or (text.kind is Kind.COMMENT and text.on_pull and asks_for_a_fix(text.words))
+            if (text.kind is TextKind.COMMENT and not text.on_pull and text.id <= watermark.last_comment)
+            or (text.kind is TextKind.COMMENT and text.on_pull and asks_for_a_fix(text.words))
             or _was_reviewed(text, conversation, watermark.reviews)
         ]
-    elif conversation.pull_opened is not None and Kind.BODY not in task.heard.revisions:
+    elif conversation.pull_opened is not None and TextKind.BODY not in task.heard.revisions:
         # The store was lost, or the pull request is a plan's: its work knew what was written before it.
         is_current = conversation.edited <= conversation.pull_opened
         known = [
             text
             for text in conversation.texts
-            if (text.kind is Kind.COMMENT and not text.on_pull and text.created <= conversation.pull_opened)
+            if (
+                text.kind is TextKind.COMMENT
+                and not text.on_pull
+                and text.created <= conversation.pull_opened
+            )
             or _was_reviewed(text, conversation, None)
         ]
     else:
@@ -89,7 +93,7 @@ def _was_reviewed(text: Text, conversation: Conversation, reviews: tuple[int, ..
 
 def _speaker(text: Text, heard: Heard) -> str | None:
     """The person whose words are unheard. None if the news is a bot's, or is only praise."""
-    if text.kind in (Kind.TITLE, Kind.BODY):
+    if text.kind in (TextKind.TITLE, TextKind.BODY):
         return next(reversed(_editors(text, heard)), None)
     is_edited_by_a_bot = text.key in heard.revisions and not is_person(text.editor or text.author)
     is_news = text.by_person and not is_edited_by_a_bot and not is_praise(text.words)
@@ -113,9 +117,9 @@ def _editors(text: Text, heard: Heard, *, ticks: bool = True) -> list[str]:
 
 
 def _is_pressing(text: Text, conversation: Conversation, heard: Heard) -> bool:
-    if text.key in heard.owed or text.kind is Kind.SAID:
+    if text.key in heard.owed or text.kind is TextKind.SAID:
         return True
-    if text.kind in (Kind.TITLE, Kind.BODY):
+    if text.kind in (TextKind.TITLE, TextKind.BODY):
         return bool(_editors(text, heard, ticks=False))  # a reviewer ticks boxes to keep their place
     if starts_with_mention(text.words, conversation.hostler):
         return True
@@ -124,5 +128,9 @@ def _is_pressing(text: Text, conversation: Conversation, heard: Heard) -> bool:
 
 
 def _noun(text: Text) -> str:
-    nouns = {Kind.TITLE: "edit of the Issue", Kind.BODY: "edit of the Issue", Kind.SAID: "message"}
+    nouns = {
+        TextKind.TITLE: "edit of the Issue",
+        TextKind.BODY: "edit of the Issue",
+        TextKind.SAID: "message",
+    }
     return nouns.get(text.kind, "comment")

@@ -6,10 +6,10 @@ from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from dispatch.conversation.model import Conversation, Kind, ReviewFacts, ReviewThread, Text, Version
+from dispatch.conversation.model import Conversation, ReviewFacts, ReviewThread, Text, TextKind, Version
 from dispatch.conversation.phrases import has_words
 from dispatch.conversation.references import image_addresses
-from frontier.github.discussion import Edit, IssueText, Post, PostedThread, PullText
+from frontier.github.discussion import Edit, IssueText, Post, PostedThread, PullDiscussion
 from frontier.rules.markdown import legible, visible
 
 LONG_TEXT = 4000
@@ -32,7 +32,7 @@ def revision_of(source: str) -> str:
     return _digest("\n".join(line.rstrip() for line in source.strip().splitlines()))
 
 
-def posts_of(issue: IssueText, pull: PullText | None) -> list[Post]:
+def posts_of(issue: IssueText, pull: PullDiscussion | None) -> list[Post]:
     if pull is None:
         return list(issue.comments)
     lines = (post for thread in pull.threads if not thread.resolved for post in thread.posts)
@@ -40,18 +40,18 @@ def posts_of(issue: IssueText, pull: PullText | None) -> list[Post]:
 
 
 def conversation_of(
-    issue: IssueText, pull: PullText | None, said: Sequence[Said], writers: Container[str], hostler: str
+    issue: IssueText, pull: PullDiscussion | None, said: Sequence[Said], writers: Container[str], hostler: str
 ) -> Conversation:
     comments = comments_in(issue.comments, writers)
     comments += [
-        Text(Kind.SAID, number, each.by, legible(each.words), revision_of(each.words), each.at)
+        Text(TextKind.SAID, number, each.by, legible(each.words), revision_of(each.words), each.at)
         for number, each in enumerate(said, 1)
     ]
     threads, reviews = [], {}
     if pull:
         comments += comments_in(pull.comments, writers, on_pull=True)
         summaries = (each.post for each in pull.reviews if each.state not in ("DISMISSED", "PENDING"))
-        comments += comments_in(summaries, writers, Kind.REVIEW, on_pull=True)
+        comments += comments_in(summaries, writers, TextKind.REVIEW, on_pull=True)
         threads = [_thread(each, writers, hostler) for each in pull.threads if not each.resolved]
         reviews = {
             each.post.id: ReviewFacts(
@@ -61,10 +61,10 @@ def conversation_of(
         }
     title = legible(issue.title)
     return Conversation(
-        title=Text(Kind.TITLE, 0, "", title, revision_of(issue.title), versions=_versions(issue.renames)),
+        title=Text(TextKind.TITLE, 0, "", title, revision_of(issue.title), versions=_versions(issue.renames)),
         body=body_of(issue),
         comments=tuple(sorted(comments, key=lambda text: text.created)),
-        threads=tuple(each for each in threads if any(text.kind is Kind.LINE for text in each.texts)),
+        threads=tuple(each for each in threads if any(text.kind is TextKind.LINE for text in each.texts)),
         reviews=reviews,
         pull=pull.number if pull else None,
         pull_opened=pull.created if pull else None,
@@ -91,7 +91,7 @@ def is_vouched_for(issue: IssueText, writers: Container[str], ready_label: str, 
 def body_of(issue: IssueText) -> Text:
     words, images = _shown(issue.body)
     return Text(
-        Kind.BODY,
+        TextKind.BODY,
         0,
         issue.author,
         words,
@@ -103,7 +103,11 @@ def body_of(issue: IssueText) -> Text:
 
 
 def comments_in(
-    posts: Iterable[Post], writers: Container[str], kind: Kind = Kind.COMMENT, *, on_pull: bool = False
+    posts: Iterable[Post],
+    writers: Container[str],
+    kind: TextKind = TextKind.COMMENT,
+    *,
+    on_pull: bool = False,
 ) -> list[Text]:
     texts = (
         _text(post, kind, on_pull) for post in posts if post.author in writers and post.editor in writers
@@ -111,7 +115,7 @@ def comments_in(
     return [text for text in texts if has_words(text.words)]
 
 
-def _text(post: Post, kind: Kind, on_pull: bool) -> Text:
+def _text(post: Post, kind: TextKind, on_pull: bool) -> Text:
     words, images = _shown(post.body)
     return Text(
         kind=kind,
@@ -130,8 +134,8 @@ def _text(post: Post, kind: Kind, on_pull: bool) -> Text:
 
 def _thread(thread: PostedThread, writers: Container[str], hostler: str) -> ReviewThread:
     own = [post for post in thread.posts if post.author == hostler]
-    texts = comments_in(thread.posts, writers, Kind.LINE, on_pull=True)
-    texts += comments_in(own, {hostler}, Kind.REPLY, on_pull=True)
+    texts = comments_in(thread.posts, writers, TextKind.LINE, on_pull=True)
+    texts += comments_in(own, {hostler}, TextKind.REPLY, on_pull=True)
     return ReviewThread(
         root=thread.root,
         path=thread.path,

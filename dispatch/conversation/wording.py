@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping
 
-from dispatch.conversation.model import Conversation, Images, Kind, ReviewThread, Text
+from dispatch.conversation.model import Conversation, Images, ReviewThread, Text, TextKind
 from dispatch.runner.spec import Attachment
 from frontier.rules.markdown import defused, fenced, legible, literal
 
@@ -28,18 +28,18 @@ def with_images(text: Text, images: Images) -> str:
 def news(text: Text, conversation: Conversation, heard: Container[str], images: Images) -> str:
     """A text that the agent has not had, or has had in an earlier form."""
     words = with_images(text, images)
-    if text.kind is Kind.TITLE:
+    if text.kind is TextKind.TITLE:
         return f"The Issue has been renamed. Its title is now: {words}"
-    if text.kind is Kind.BODY:
+    if text.kind is TextKind.BODY:
         return f"The Issue has been edited. It now reads:\n\n# {conversation.title.words}\n\n{words}"
     place = "the pull request" if text.on_pull else "the Issue"
     if text.key in heard:
         return f"{text.author} edited their comment on {place}. It now reads:\n{words}"
-    if text.kind is Kind.REVIEW:
+    if text.kind is TextKind.REVIEW:
         return f"## {text.author} reviewed it\n\n{words}"
     return (
         f"{text.author} says:\n{words}"
-        if text.kind is Kind.SAID
+        if text.kind is TextKind.SAID
         else f"{text.author} wrote on {place}:\n{words}"
     )
 
@@ -56,7 +56,7 @@ def thread(review_thread: ReviewThread, images: Images) -> str:
 
 
 def _who(text: Text) -> str:
-    return "You answered" if text.kind is Kind.REPLY else f"{text.author} wrote"
+    return "You answered" if text.kind is TextKind.REPLY else f"{text.author} wrote"
 
 
 def how_to_reply(roots: list[int]) -> str:

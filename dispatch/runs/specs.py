@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from dispatch.conversation.briefing import Briefing
+from dispatch.conversation.briefing import RunBriefing
 from dispatch.conversation.prompt_parts import prompt_parts
 from dispatch.queue.model import Start
 from dispatch.refusal import Refusal
@@ -79,7 +79,7 @@ class RunSpecs:
         )
 
     def for_task(
-        self, task: Task, start: Start, briefing: Briefing, thread: Thread, landing: LandingFacts | None
+        self, task: Task, start: Start, briefing: RunBriefing, thread: Thread, landing: LandingFacts | None
     ) -> RunSpec:
         """Raises a Refusal when the Project turns out to be unable to run anything."""
         brief, branches = briefing.brief, briefing.brief.branches

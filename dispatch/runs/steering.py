@@ -7,7 +7,7 @@ import structlog
 from dispatch.conversation.conversations import Conversations
 from dispatch.conversation.images import ImageFetcher
 from dispatch.conversation.messages import messages_for
-from dispatch.conversation.model import Conversation, Kind, Text
+from dispatch.conversation.model import Conversation, Text, TextKind
 from dispatch.conversation.overflow import Allowance
 from dispatch.conversation.repositories import Repositories
 from dispatch.conversation.unheard import steering_texts
@@ -100,7 +100,7 @@ class Steering:
             texts, conversation, task.heard, images, Allowance(self._attachments.put)
         ):
             live.inbox.put(message)
-        comments = [text.id for text in texts if text.kind is Kind.COMMENT]
+        comments = [text.id for text in texts if text.kind is TextKind.COMMENT]
         self._background.spawn(self._acknowledge(ref.project, comments), f"acknowledge {ref}")
 
     async def _acknowledge(self, project: str, comments: list[int]) -> None:

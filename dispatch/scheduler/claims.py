@@ -1,6 +1,6 @@
 """Turns a decision to start into a claim and a live Run."""
 
-from dispatch.conversation.briefing import Briefing
+from dispatch.conversation.briefing import RunBriefing
 from dispatch.projects.repository_files import RepositoryFiles
 from dispatch.queue.model import OccupiedSlot, Start
 from dispatch.refusal import Refusal
@@ -42,7 +42,7 @@ class Claims:
         self._steering = steering
         self._files = files
 
-    def claim(self, start: Start, briefing: Briefing, victim: OccupiedSlot | None) -> None:
+    def claim(self, start: Start, briefing: RunBriefing, victim: OccupiedSlot | None) -> None:
         ref = Ref.parse(start.entry.key)
         facts = self._tasks.facts(ref)
         if over_budget(facts.spent_usd, facts.settings):

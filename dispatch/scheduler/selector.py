@@ -5,7 +5,7 @@ from functools import partial
 
 import structlog
 
-from dispatch.conversation.briefing import Briefing, Briefings
+from dispatch.conversation.briefing import Briefings, RunBriefing
 from dispatch.projects.briefs import Briefs
 from dispatch.queue.model import Entry, Lane, Start
 from dispatch.scheduler.claims import Claims
@@ -74,7 +74,7 @@ class Selector:
         self._armed = False
         self.select()
 
-    def select(self, cleared: Ref | None = None, briefing: Briefing | None = None) -> None:
+    def select(self, cleared: Ref | None = None, briefing: RunBriefing | None = None) -> None:
         """One walk down the queue. A check is good only for the walk that follows it at once."""
         self._stall.began()
         self._before_a_pass()

@@ -138,6 +138,11 @@ class TaskViews:
             return "blocked"
         return "decision" if cached and cached.details and Label.DECISION in cached.details.labels else "open"
 
+    def question(self, ref: Ref) -> str:
+        """The start of the agent's question, while it waits for an answer."""
+        task = self._tasks.get(ref)
+        return task.question if task and task.phase is Phase.ASKING else ""
+
     def accepted(self, ref: Ref, verbs: Iterable[str]) -> list[str]:
         """Those of the controls that would work now."""
         return [verb for verb in verbs if verb not in EVENTS or not self._tasks.refusal(ref, EVENTS[verb])]

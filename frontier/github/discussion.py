@@ -72,7 +72,7 @@ class IssueText(NamedTuple):
     comments: tuple[Post, ...] = ()
 
 
-class PullText(NamedTuple):
+class PullDiscussion(NamedTuple):
     number: int
     created: float
     head: str
@@ -81,7 +81,7 @@ class PullText(NamedTuple):
     threads: tuple[PostedThread, ...]
 
 
-async def read(repo: Repository, issue: int, pull: int | None) -> tuple[IssueText, PullText | None]:
+async def read(repo: Repository, issue: int, pull: int | None) -> tuple[IssueText, PullDiscussion | None]:
     """One round trip, unless a list has more than a page."""
     found = await _ask(repo, query.DISCUSSION, {"number": issue, "pull": pull or 0, "hasPull": bool(pull)})
     if not (node := found["issue"]):
@@ -195,8 +195,8 @@ def _issue(node: Json) -> IssueText:
     )
 
 
-def _pull(number: int, node: Json) -> PullText:
-    return PullText(
+def _pull(number: int, node: Json) -> PullDiscussion:
+    return PullDiscussion(
         number=number,
         created=seconds(node["createdAt"]),
         head=node["headRefOid"],

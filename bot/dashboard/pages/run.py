@@ -32,6 +32,9 @@ CONTROLS = {
 }
 """What is worth offering in each state, if the Task would accept it. In any other, only Delete is."""
 
+LISTENING = ("running", "paused", "needs_info", "in_review", "queued", "blocked")
+"""The states in which there is, or will be, an agent to speak to."""
+
 _made: dict[Hashable, Markup] = {}
 
 
@@ -63,6 +66,8 @@ async def run(page_request: PageRequest) -> RenderedPage:
         controls=views.tasks.accepted(ref, verbs),
         settings=page_request.settings.project(ref.project),
         landing=landing,
+        listens=state in LISTENING or bool(state == "stopped" and landing and landing.state == "blocked"),
+        question=views.tasks.question(ref),
         runs=runs,
         cost=sum(each.cost_usd for each in runs),
         chosen=chosen,
