@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dispatch.refusal import Refusal
-from dispatch.task import events, on_control, on_issue, on_landing, on_plan, on_run
+from dispatch.task import events, futility, on_control, on_issue, on_landing, on_plan, on_run
 from dispatch.task.effects import SetLabel, ShowStatus, Step
 from dispatch.task.facts import TaskFacts
 from dispatch.task.model import Phase, Task
 from dispatch.task.moves import fresh
-from frontier.rules.issue_status import IssueStatus, State
+from frontier.rules.issue_status import IssueStatus, State, Why
 
 WAITING, RUNNING, PAUSED, LANDING, ASKING, CLOSING, IN_PLAN, STOPPED, DONE = Phase
 ACTIVE = (WAITING, RUNNING, PAUSED, LANDING, ASKING, CLOSING, IN_PLAN)
@@ -26,6 +26,8 @@ class Rule(NamedTuple):
     """The code and the words for a person whose request is not accepted. Without them it is ignored."""
     begins: bool = False
     """With no open Task, `apply` is given a new one. Otherwise it is given the last one, or None."""
+    futile: Callable[[Task | None, TaskFacts], Why | None] | None = None
+    """Why the request cannot help, in which case it is refused though its phase accepts it."""
 
 
 def _each(sources: tuple[Stage, ...], *targets: Stage) -> dict[Stage, tuple[Stage, ...]]:
@@ -44,9 +46,10 @@ _STOPS = _each((WAITING, PAUSED, LANDING, ASKING), STOPPED, *MERGED) | {IN_PLAN:
 RULES: dict[type[events.TaskEvent], Rule] = {
     events.Dispatched: Rule(
         on_control.dispatched,
-        _each((None, WAITING, PAUSED, ASKING), WAITING),
+        _each((None, WAITING, PAUSED), WAITING) | {ASKING: ()},
         ("already_started", "only a task that has not started can be dispatched"),
         begins=True,
+        futile=futility.of_another_run,
     ),
     events.Paused: Rule(
         on_control.paused,
@@ -55,8 +58,9 @@ RULES: dict[type[events.TaskEvent], Rule] = {
     ),
     events.Resumed: Rule(
         on_control.resumed,
-        _each((WAITING, PAUSED, ASKING), WAITING),
+        _each((WAITING, PAUSED), WAITING) | {ASKING: ()},
         ("not_paused", "only a paused task can be resumed"),
+        futile=futility.of_another_run,
     ),
     events.Aborted: Rule(
         on_control.aborted,
@@ -67,6 +71,7 @@ RULES: dict[type[events.TaskEvent], Rule] = {
         on_control.retried,
         {None: (WAITING,), WAITING: (), ASKING: (), DONE: ()},
         ("still_active", "only a task that has stopped or waits can be retried"),
+        futile=futility.of_another_run,
     ),
     events.FixAsked: Rule(
         on_control.fix_asked,
@@ -126,6 +131,8 @@ RULES: dict[type[events.TaskEvent], Rule] = {
 def transition(task: Task | None, event: events.TaskEvent, facts: TaskFacts) -> Step | Refusal:
     """Apply an event to an Issue's latest Task. One that does not apply is refused or changes nothing."""
     rule, stage = RULES[type(event)], stage_of(task)
+    if stage in rule.moves and rule.futile and (why := rule.futile(task, facts)):
+        return Refusal.because(why)
     given = fresh(facts) if stage is None and rule.begins else task
     step = rule.apply(given, event, facts) if stage in rule.moves else None
     if step is None:

@@ -174,6 +174,8 @@ def _over_budget(task: Task, situation: Situation) -> Why | None:
 
 
 def _awaited_by(issue: IssueStatus, situation: Situation) -> Iterator[Ref]:
+    if (task := situation.task_of(issue)) and task.phase is Phase.RUNNING:
+        return
     verdict = situation.graph.verdicts[issue.ref]
     yield from (situation.issue_of_pull.get(ref, ref) for ref in verdict.waits_for)
     if verdict.hold_from and verdict.hold_from != issue.ref:

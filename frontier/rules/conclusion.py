@@ -58,6 +58,7 @@ def standing_of(issue: Issue, details: Details, graph: DependencyGraph, project_
         inherited_level=level_of(inherited),
         blockers=tuple(blocker.ref for blocker in verdict.blockers) if verdict else (),
         parent=issue.parent,
+        waits_for=verdict.waits_for if verdict else (),
         children=verdict.children if verdict else (),
         together=verdict.together if verdict else None,
         left=verdict.left if verdict else (),
@@ -102,7 +103,7 @@ def _veto(issue: Issue, details: Details, verdict: Readiness, known: Known) -> W
         return Why("hold", "it is on hold", EndedBy.WRITER)
     if verdict.hold_from:
         return naming(
-            "plan_hold", "its plan {} is on hold", [verdict.hold_from], issue.ref.project, EndedBy.WRITER
+            "plan_hold", "its plan {which} is on hold", [verdict.hold_from], issue.ref.project, EndedBy.WRITER
         )
     plan = verdict.together.plan if verdict.together else issue.ref
     if plan != issue.ref and not known.approval(known.issues[plan]):

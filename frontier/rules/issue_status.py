@@ -65,13 +65,18 @@ class Why(NamedTuple):
 def naming(
     code: str, words: str, refs: Collection[Ref], project: str, ended_by: EndedBy = EndedBy.HOSTLER
 ) -> Why:
-    """A reason that lists Issues in place of `{}`. Those outside `project` are named only in private."""
-    full = words.format(first_few(sorted(refs), MOST_NAMED))
+    """A reason that lists Issues in place of `{}`. Those outside `project` are named only in private.
+
+    `{which}` stands for one Issue after a noun, as in "its blocker {which} was deleted".
+    """
+    names = first_few(sorted(refs), MOST_NAMED)
+    full = words.format(names, which=names)
     if not (others := {ref.project for ref in refs} - {project}):
         return Why(code, full, ended_by)
     own = sorted(ref for ref in refs if ref.project == project)
     hidden = "an Issue of another Project" if len(refs) - len(own) == 1 else "Issues of other Projects"
-    public = words.format(f"{first_few(own, MOST_NAMED)} and {hidden}" if own else hidden)
+    some = f"{first_few(own, MOST_NAMED)} and {hidden}" if own else hidden
+    public = words.format(some, which="in another Project")
     return Why(code, public, ended_by, Private(full, tuple(sorted(others))))
 
 
@@ -116,6 +121,8 @@ class IssueStatus:
     """All of them, closed ones too."""
     parent: Ref | None
     children: tuple[Ref, ...] = ()
+    waits_for: tuple[Ref, ...] = ()
+    """Its open blockers and open children."""
     together: Together | None = None
     """The plan whose branch its work goes into. For such a plan, the plan itself."""
     left: tuple[Ref, ...] = ()

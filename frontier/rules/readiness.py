@@ -155,9 +155,11 @@ class _Inquiry:
     def _blocked(self, blockers: Sequence[Blocker]) -> Why | None:
         for blocker in blockers:
             if blocker.fate is None:
-                return self._naming("unreadable", "its blocker {} cannot be read just now", [blocker.ref])
+                return self._naming(
+                    "unreadable", "its blocker {which} cannot be read just now", [blocker.ref]
+                )
             if blocker.fate in DEAD_ENDS:
-                text = f"its blocker {{}} {DEAD_ENDS[blocker.fate]}; remove that dependency to go on"
+                text = f"its blocker {{which}} {DEAD_ENDS[blocker.fate]}; remove that dependency to go on"
                 return self._naming(blocker.fate.value, text, [blocker.ref], EndedBy.WRITER)
         waiting = [blocker.ref for blocker in blockers if blocker.fate is Fate.OPEN]
         return self._naming("blocked", "blocked by {}" + self._way_on(waiting), waiting) if waiting else None
@@ -211,7 +213,9 @@ class _Inquiry:
         while ref and ref != self._issue.ref and ref not in plans and ref.project in self._known.watched:
             plan = self._get(ref)
             if plan and plan.unreachable:
-                self._doubts.append(self._naming("unreadable", "its plan {} cannot be read just now", [ref]))
+                self._doubts.append(
+                    self._naming("unreadable", "its plan {which} cannot be read just now", [ref])
+                )
             elif plan is None or (plan.open and not plan.is_pull and not plan.details):
                 self._unread[ref] = True
             elif len(plans) == DEEPEST_PLAN:
@@ -233,7 +237,7 @@ class _Inquiry:
                 if not (inherited and self._lies_within(named, ref)):
                     sources.setdefault(named, f"its plan {ref}" if inherited else source)
             if details.hidden_blockers:
-                whose = "its plan {} has" if inherited else "it has"
+                whose = "its plan {which} has" if inherited else "it has"
                 text = f"{whose} a blocker that the App may not see; install the App there or remove the link"
                 self._doubts.append(self._naming("unreadable", text, [ref], EndedBy.WRITER))
         if len(sources) > MOST_BLOCKERS:

@@ -56,8 +56,12 @@ async def test_an_issues_budget_covers_all_its_runs(world, anywhere):
     await world.advance(61)
     await world.until(lambda: issue.labels == STOPPED)
     await command(world, issue, "/retry")
-    assert row(world, issue)["why"] == "its budget is spent ($6.00 of $5.00); raise issue_budget_usd"
+    assert "cannot run: its budget is spent ($6.00 of $5.00); raise issue_budget_usd first" in said(issue)
+    assert issue.labels == STOPPED
 
+    await issue.label(*READY)
+    await world.settle()
+    assert row(world, issue)["why"] == "its budget is spent ($6.00 of $5.00); raise issue_budget_usd"
     await world.configure(defaults={"issue_budget_usd": 10})
     assert issue.labels == IN_REVIEW
 

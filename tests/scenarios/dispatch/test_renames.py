@@ -17,7 +17,8 @@ def project(world, name):
 
 
 def history(world, name):
-    past = world.dispatcher.views.history.by_day([name], 7)
+    views = world.dispatcher.views.history
+    past = views.by_day([name], views.start_of(7))
     return sum(past.merged), round(sum(past.spent_usd), 2)
 
 
