@@ -3,6 +3,8 @@
 import re
 from enum import Enum, auto
 
+from frontier.rules.timing import CONJUNCTION
+
 
 class Relation(Enum):
     BLOCKED_BY = auto()
@@ -23,7 +25,7 @@ _NOT = r"n['\u2019]t"
 _NEED = r"(?:pre-?req(?:uisite)?s?|depend[ae]nc(?:y|ies)|blockers?)"
 _WAITS = _joined(
     r"blocked (?:by|on|until|behind)|depend(?:s|ing|ent|ant)? (?:up)?on|wait(?:s|ing)? (?:on|for)"
-    r"|gated (?:on|by)"
+    r"|gated (?:on|by)|stuck behind|held up by|contingent (?:up)?on"
 )
 _UNTIL = (
     rf"(?:(?:can|do|should|must) ?not|(?:ca|do|should){_NOT}) "
@@ -31,15 +33,7 @@ _UNTIL = (
     r" (?:until|before)"
     r"|(?:on hold|hold off|wait|parked|deferred) until|stacked on"
 )
-_DONE = r"(?:done|merged|landed|closed|completed?|finished|resolved|fixed|shipped|released)"
-_NAMED = rf"(?:{NOUN} )?(?:[\w./-]{{0,140}}+#|gh-|https?:)"
-_AFTER = (
-    rf"(?<!even )(?:once|after)(?= {_NAMED}\S{{1,200}}+(?: (?:and )?{_NAMED}\S{{1,200}}+){{0,5}}+"
-    rf" (?:lands?|merges?|ships?|(?:is|are|gets?) {_DONE})\b)"
-    rf"|(?:(?:do|start|implement) {THIS}|be (?:done|started)) (?:only )?after(?= {_NAMED})"
-    rf"|blocked(?= \({_NAMED})"
-)
-"""Only of what is still to come: "after #3 was merged" tells a story."""
+_BLOCKED_BRACKET = rf"blocked(?= \((?:{NOUN} )?(?:[\w./-]{{0,140}}+#|gh-|https?:))"
 _OWN_NEED = rf"{_NEED}(?: (?:for|of|to) {THIS})?"
 _BLOCKS_FOR = rf"{_NEED}(?<!s) (?:for|of|to)(?! this\b)|{_NEED} (?:for|of|to)(?= #)|" + _joined(
     "(?:required|needed) by|depended on by"
@@ -60,8 +54,9 @@ _OTHER_IF_ALONE = (
 _THEN_REFERENCE = rf"(?= ?:|(?: (?:with|of|to|by|from))?(?: {NOUN})? (?:[\w./-]{{0,140}}+#|gh-|https?:))"
 CUE = re.compile(
     rf"(?<![\w/-])(?:(?P<blocks_for>{_BLOCKS_FOR})|(?P<waits>{_WAITS}|{_UNTIL}|dependency on)"
-    rf"|(?P<after>{_AFTER})"
+    rf"|(?P<blocked>{_BLOCKED_BRACKET})|(?P<timing>{CONJUNCTION})"
     rf"|(?P<need>{_OWN_NEED}|(?:blocking {NOUN}|deps|depends)(?= ?:))|(?P<requires>requires?|needs|relies on)"
+    rf"|(?P<unblock>unblock(?:ing)?)"
     rf"|(?P<blocks>(?:un)?blocks|blocking|(?:(?<=will )|(?<=not )|(?<={_NOT} ))block)"
     rf"|(?P<parent>parent(?: (?:{NOUN}|epic|prd))?|{_CHILD})"
     rf"|(?P<other>{_OTHER}|(?:{_OTHER_IF_ALONE}){_THEN_REFERENCE}))(?![\w/])"
@@ -122,7 +117,7 @@ DISCLAIMED = re.compile(
 )
 """Follows a reference, and takes it back."""
 COMES_FIRST = re.compile(
-    r"(?: \([^()]{0,80}\))?:? (?:[(\u2013\u2014-] ?)?(?:(?:both|all) )?"
+    r"(?: \([^()]{0,80}\)|\))?:? (?:[(\u2013\u2014-] ?)?(?:(?:both|all) )?"
     r"(?:(?:must|should|ha(?:s|ve) to|needs? to) "
     rf"(?:land|merge|ship|be \w+) (?:first|before {THIS})"
     rf"|(?:is|are) (?:an? |the )?(?:hard )?{_NEED}(?: (?:for|of|to) this\b|(?: here)? ?(?:[.,;]|$))"

@@ -1,9 +1,9 @@
 """Which references a sentence ties to the Issue, and how."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from frontier.rules import phrases
+from frontier.rules import phrases, timing
 from frontier.rules.phrases import NOUN, THIS, Relation
 from frontier.rules.prose import STRUCK
 from frontier.rules.references import REFERENCE, References
@@ -22,10 +22,15 @@ _SEPARATED = re.compile(
     rf"(?:[,;&+/|\u00b7\u2022\u2192{STRUCK}]|\b(?:and|or|then|plus|as well as)\b){_FILLER}*+$"
 )
 _DESCRIBED = re.compile(r"(?! ?(?:how|wh\w+|if)\b)[ :,]*+(?:(?!since |like |unlike )[^\s,;:]++ ){1,8}\(?")
+_BRACKETED = re.compile(rf"{_FILLER}*+| (?:the|our|its) (?:[^\s,;:]++ ){{1,5}}\(")
+"""Nothing, or a name with its reference in brackets: "needs the table (#7)"."""
 _ALSO_DESCRIBED = re.compile(r"(?:,|\band|\bplus) (?:[^\s,;:]++ ){1,6}(?:(?:in|from|of) |\()(?:\w+ )?$")
 _NEW_CLAUSE = re.compile(
     r" (?:is|was|has|had|will|can|could|may|might|would|should|does|covers|tracks|explains)\b"
 )
+_CLAUSE_BREAK = re.compile(rf"[,;:\u2013\u2014]| - |\b(?:and|but|so|{THIS})\b")
+_RELATIVE_CLAUSE = re.compile(r"\b(?:which|itself|in turn)(?: \w+){0,6} $")
+_NAMES_NEXT = re.compile(rf"(?: {NOUN})? (?:{REFERENCE})")
 _NEXT_FIELD = re.compile(r"[|\u00b7\u2022] ?[\w ]++: ?$")
 _IS_DONE = re.compile(r" (?:is |was |has |has been )?(?:now )?(?:done|merged|landed|closed|shipped)\b")
 _COUNTED = re.compile(
@@ -37,6 +42,7 @@ _LEADS_ON = re.compile(rf"{_FILLER}*+|(?: [^\s:]++){{1,8}} ?:")
 _CUE_TIES = {
     "blocks_for": Relation.BLOCKS,
     "blocks": Relation.BLOCKS,
+    "unblock": Relation.BLOCKS,
     "parent": Relation.PARENT,
     "other": Relation.OTHER,
 }
@@ -52,6 +58,8 @@ class _Run:
     reach: re.Pattern[str] | None = None
     """What may stand before its first reference; None for anything."""
     begun: bool = False
+    limit: int | None = None
+    """Where its references end, if that is known beforehand."""
 
 
 class Sentence:
@@ -83,9 +91,8 @@ class Sentence:
         run = self._runs[-1]
         if token["open"]:
             # Brackets may hold the first reference. After it they hold a remark.
-            self._runs.append(
-                _Run(None if run.begun and not self._lists_more(token) else run.tie, run.end, run.reach)
-            )
+            tie = None if run.begun and not self._lists_more(token) else run.tie
+            self._runs.append(replace(run, tie=tie, begun=False))
         elif token["close"]:
             if len(self._runs) > 1:
                 inner = self._runs.pop()
@@ -95,6 +102,8 @@ class Sentence:
         elif token["url"] or token["ref"]:
             if refs := self._references.of(token):
                 self._reference(token, refs)
+        elif token["timing"]:
+            self._conjunction(token)
         else:
             self._cue(token)
 
@@ -108,6 +117,32 @@ class Sentence:
         listed = _ALSO_DESCRIBED.search(f"{gap}(") or _SEPARATED.search(gap)
         return bool(listed and following and (following["ref"] or following["url"]))
 
+    def _conjunction(self, token: re.Match[str]) -> None:
+        word, before, after = token[0], self._before(token), self._text[token.end() : token.end() + 3 * NEAR]
+        if timing.is_wait(word, before, after):
+            tie = Relation.BLOCKED_BY
+        elif timing.goes_first(word, before, after):
+            tie = Relation.BLOCKS
+        elif word == "before" and _NAMES_NEXT.match(after):
+            tie = Relation.OTHER
+        else:
+            return  # An ordinary word.
+        if tie in _REVERSE and _TO_THIS.match(after):
+            self._ties.update(dict.fromkeys(self._subjects, _REVERSE[tie]))
+            self._subjects, tie = [], Relation.OTHER
+        elif self._is_about_another(before, _RELATIVE_CLAUSE) or self._names_another_just_before(token):
+            tie = Relation.OTHER
+        self._runs[-1] = _Run(
+            tie, token.end(), _DESCRIBED, limit=token.end() + timing.length_of_references(after)
+        )
+        self._cued = True
+
+    def _names_another_just_before(self, token: re.Match[str]) -> bool:
+        """As in "we can do #3 once #4 lands", where it is #3 that waits."""
+        run = self._runs[-1]
+        clause = self._before(token, run.end)
+        return run.begun and run.tie is None and not self.names_the_issue and not _CLAUSE_BREAK.search(clause)
+
     def _cue(self, token: re.Match[str]) -> None:
         kind, before, run = token.lastgroup or "", self._before(token), self._runs[-1]
         tie = _CUE_TIES.get(kind, Relation.BLOCKED_BY)
@@ -118,7 +153,9 @@ class Sentence:
         elif self._subjects and tie in _REVERSE and _TO_THIS.match(self._text, token.end()):
             self._ties.update(dict.fromkeys(self._subjects, _REVERSE[tie]))
             self._subjects, tie = [], Relation.OTHER
-        elif self._is_about_another(before) and not (labelled and run.tie):
+        elif (self._is_about_another(before) and not (labelled and run.tie)) or (
+            kind == "unblock" and (timing.is_denied(before) or self._names_another_just_before(token))
+        ):
             tie = Relation.OTHER
         elif kind in ("need", "requires", "parent", "blocks") and not labelled:
             if run.tie and not run.begun and not _TOKEN.match(self._text, token.end() + 1):
@@ -127,14 +164,18 @@ class Sentence:
                 tie = Relation.OTHER
         described = labelled or (own and kind == "waits") or (run.tie is tie and run.reach is None)
         reach = None if labelled and own else _DESCRIBED if described else _DIRECT
+        # Of any subject, except that "the colour depends on the theme (#3)" describes the product.
+        of_any = kind in ("waits", "unblock") and not token[0].startswith("depend")
+        if reach is _DIRECT and (of_any or (own and kind in ("requires", "blocks"))):
+            reach = _BRACKETED
         self._runs[-1] = _Run(tie, token.end(), reach)
         self._cued = True
 
-    def _is_about_another(self, before: str) -> bool:
+    def _is_about_another(self, before: str, other_subject: re.Pattern[str] = phrases.OTHER_SUBJECT) -> bool:
         if re.search(rf"\b{THIS} (?:\w+ ){{0,2}}$", before):
             return False
         remark = any(run.begun and run.tie in _REVERSE for run in self._runs[:-1])
-        return self._foreign or remark or bool(phrases.OTHER_SUBJECT.search(before))
+        return self._foreign or remark or bool(other_subject.search(before))
 
     def _reference(self, token: re.Match[str], refs: list[Ref]) -> None:
         run = self._runs[-1]
@@ -176,6 +217,8 @@ class Sentence:
 
     def _ends(self, run: _Run, gap: str, token: re.Match[str]) -> bool:
         """The reference belongs to the next field of a line, or is the subject of a new clause."""
+        if run.limit is not None:
+            return token.start() >= run.limit
         new_clause = run.reach and _NEW_CLAUSE.match(self._text, token.end())
         return run.begun and bool(new_clause or _NEXT_FIELD.search(gap))
 
