@@ -33,6 +33,7 @@ from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.local import Runner
 from dispatch.runner.machine import Machine
 from dispatch.runner.secrets import Secrets
+from dispatch.runs.agentless import AgentlessRuns
 from dispatch.runs.branches import RunBranchChooser
 from dispatch.runs.checkouts import Checkouts
 from dispatch.runs.housekeeping import Housekeeping
@@ -161,6 +162,7 @@ class Dispatcher:
             self._waits_for,
             notifier,
             changes,
+            AgentlessRuns(settings, self.machines, lambda ref: self.tasks.get(ref)),
         )
         self.tasks = tasks = TaskService(
             db, frontier, settings, self.clock, secrets, notifier, self.runs, checkouts, landings

@@ -1,7 +1,9 @@
 """Times, reasons and names as people read them."""
 
+import re
 from datetime import UTC, datetime
 
+from frontier.rules.markdown import fenced, legible
 from frontier.wording import shortened
 
 REASON_LENGTH = 300
@@ -30,6 +32,22 @@ def is_person(login: str) -> bool:
     return bool(login) and not login.endswith("[bot]")
 
 
+def issue_of_workspace(name: str) -> int:
+    """The number in the name of a Task's workspace or rescue ref. Zero for any other name."""
+    found = re.match(r"issue-(\d+)-", name)
+    return int(found[1]) if found else 0
+
+
 def rescue_ref(workspace: str) -> str:
     """Not a branch, so that it starts no CI and clutters no list."""
     return f"refs/hostler/rescue/{workspace}"
+
+
+def rescued(ref: str, what: str = "The work") -> str:
+    fetch = fenced(f"git fetch origin {ref} && git switch -c rescued FETCH_HEAD")
+    return f"{what} is kept on a rescue ref:\n\n{fetch}"
+
+
+def code(text: str, limit: int = 200) -> str:
+    """Anyone's text as a Markdown code span."""
+    return "`" + " ".join(legible(text).replace("`", "'").split())[:limit] + "`"

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from dispatch.origin import remote_of
-from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirror, Remote
 from dispatch.runner.secrets import Secrets
 from frontier.clock import Clock
@@ -49,14 +48,6 @@ class ProjectAccess:
         app = (await self.frontier.github.app()).id
         own = next((check.id for check in found if check.app == app), None)
         return tuple(check for check in found if check.app != app), own
-
-    async def merge_base(self, a: str, b: str) -> str | None:
-        try:
-            return await self.mirror.git("merge-base", a, b)
-        except GitError as error:
-            if error.status != 1:
-                raise
-            return None
 
 
 def is_on_hold(issue: IssueStatus | None) -> bool:

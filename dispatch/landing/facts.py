@@ -10,6 +10,7 @@ from dispatch.landing.cache import LandingHandle
 from dispatch.landing.changes import summarise
 from dispatch.landing.judge.check_names import heeded, is_ignored, of_the_base
 from dispatch.landing.judge.inputs import Facts, Feedback, names_with
+from dispatch.runner.git.commits import merge_base
 from dispatch.settings import Defaults, Settings
 from frontier.github import branches, merge_rules, pulls
 from frontier.github.checks import Check, Result
@@ -114,7 +115,7 @@ async def _base_rewritten(access: ProjectAccess, handle: LandingHandle, head: st
     if known.base_tip == base_tip:
         return False
     await access.mirror.ensure(access.remote, head, base_tip)
-    fork = await access.merge_base(head, base_tip)
+    fork = await merge_base(access.mirror, head, base_tip)
     if known.fork and known.fork != fork and not await access.mirror.missing(known.fork):
         dropped = not await access.mirror.is_ancestor(known.fork, base_tip)
         if dropped and await access.mirror.is_ancestor(known.fork, head):

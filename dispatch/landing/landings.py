@@ -25,12 +25,13 @@ from dispatch.refusal import Refusal
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import Outcome
+from dispatch.runs.agentless import AgentlessRuns
 from dispatch.settings import Settings
 from dispatch.signals import Changes
 from dispatch.store.database import Database
 from dispatch.store.queries import runs_of
 from dispatch.task.events import InReview
-from dispatch.task.facts import LandingFacts
+from dispatch.task.facts import LandingFacts, LandingWork
 from dispatch.task.model import Task
 from dispatch.wording import is_person
 from frontier.background import Background
@@ -46,7 +47,7 @@ PUSHING = Why("delivering", "pushing the work to GitHub")
 
 
 def _fresh(ref: Ref, branch: str, work: Work, earlier: Landing | None) -> Landing:
-    # A fresh start builds on the old branch, which may still hold what a force-push dropped from the base.
+    # The old pull request may be open still, and hold what a force-push dropped from the base.
     tainted = earlier.fork if earlier and earlier.has_reason("base_rewritten") else None
     return Landing(
         ref,
@@ -56,6 +57,7 @@ def _fresh(ref: Ref, branch: str, work: Work, earlier: Landing | None) -> Landin
         to_ask=(work.approver,) if is_person(work.approver) else (),
         base=work.base_branch,
         fork=tainted or work.base_sha,
+        moving_to=work.base_branch if tainted else None,
     )
 
 
@@ -72,6 +74,7 @@ class Landings:
         waits_for: WaitsFor,
         notifier: Notifier,
         changes: Changes,
+        agentless: AgentlessRuns,
     ) -> None:
         self._clock = background.clock
         self._secrets = secrets
@@ -82,7 +85,16 @@ class Landings:
         self._settings = settings
         self._base_monitor = BaseMonitor(self._cache, settings, notifier, changes)
         self._scheduler = LandingScheduler(
-            frontier, self._cache, mirrors, background, settings, secrets, send, waits_for, self._base_monitor
+            frontier,
+            self._cache,
+            mirrors,
+            background,
+            settings,
+            secrets,
+            send,
+            waits_for,
+            self._base_monitor,
+            agentless,
         )
         db.projects.listeners.append(self._project_renamed)
 
@@ -95,6 +107,8 @@ class Landings:
         landing = self._cache.get(ref)
         if not landing or landing.phase.concluded:
             landing = _fresh(ref, task.branch or self._branch_for(ref), work, landing)
+        elif landing.work and work.base_branch not in (landing.work.base_branch, landing.base):
+            landing = replace(landing, moving_to=work.base_branch)
         self._redirect(
             landing,
             phase=LandingPhase.DELIVERING,
@@ -105,6 +119,16 @@ class Landings:
             base_tip=None,
             to_report=landing.pull is not None,
         )
+
+    def retarget(self, ref: Ref, target: str) -> None:
+        """Take the Task's own changes to another branch. During a repair, that waits for its delivery."""
+        landing = self._cache.live(ref)
+        if not landing or landing.phase.concluded or target == (landing.moving_to or landing.base):
+            return
+        if landing.phase is LandingPhase.REPAIRING:
+            self._cache.put(replace(landing, moving_to=target))
+        else:
+            self._redirect(landing, phase=LandingPhase.DELIVERING, why=PUSHING, moving_to=target)
 
     def adopt(self, ref: Ref, approver: str, *, owes_a_fix: bool) -> None:
         """Follow a pull request that this store has never seen."""
@@ -197,8 +221,24 @@ class Landings:
             landing.phase is LandingPhase.MERGED,
             landing.phase is LandingPhase.BLOCKED and landing.pull_open,
         )
+        work = (
+            None
+            if landing.work is None
+            else LandingWork(
+                saved=landing.work.saved or landing.work.head,
+                head=(landing.pushed and landing.delivered) or landing.work.head,
+                fork=landing.work.base_sha,
+                pushed=landing.pushed,
+            )
+        )
         return LandingFacts(
-            landing.pull, landing.head, merged, view_of(landing).why, landing.owes_a_fix, fixable=fixable
+            landing.pull,
+            landing.head,
+            merged,
+            view_of(landing).why,
+            landing.owes_a_fix,
+            fixable=fixable,
+            work=work,
         )
 
     def views(self) -> dict[Ref, LandingView]:
@@ -217,10 +257,13 @@ class Landings:
             title=self._secrets.scrub(outcome.title or task.title),
             text=self._secrets.scrub(outcome.text),
             base_branch=task.target or runs[-1].base_branch,
-            base_sha=task.base,
+            base_sha=outcome.fork or task.base,
+            retitles=bool(outcome.title),
+            findings=outcome.findings,
+            fails_on_target=outcome.fails_on_target,
             approver=task.approver,
             verified=outcome.verified,
-            verify_command=self._settings().project(task.ref.project).verify,
+            verify_command=outcome.verify_command,
             attempts=task.attempts + 1,
             model=runs[-1].model,
             cost_usd=task.spent_usd,

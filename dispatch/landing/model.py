@@ -43,6 +43,10 @@ class Work:
     """What was left out of the commit. While there is any, a person merges."""
     fails_on_target: bool = False
     """`verify` is a found command, and fails without the work too."""
+    saved: str | None = None
+    """The Run's own commit, where `head` has been made anew on another commit of the target."""
+    owes_verify: bool = False
+    """`verify` has yet to run on that new `head`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,8 +146,10 @@ class Landing:
     """`delivered` holds the files of `work` and nothing else."""
     reverified: MergeVerification | None = None
     """The latest result of `verify` with no agent."""
-    written: tuple[str, str] | None = None
-    """Digests of the title and the description as Hostler last wrote them."""
+    moving_to: str | None = None
+    """The target that the pull request is still to be taken to."""
+    replaces: int | None = None
+    """A pull request that has to make way for a new one, since its branch holds what the target lacks."""
     push_timeouts: int = 0
     replaced: tuple[str, float] | None = None
     """The head that Hostler has just moved on from, and when: the pull request shows it a while longer."""

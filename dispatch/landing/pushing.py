@@ -1,16 +1,19 @@
-"""Putting work on the Issue's branch, over nobody's commits."""
+"""Putting work on the Task's branch, over nobody's commits."""
 
 from contextlib import suppress
 from typing import NamedTuple
 
 from dispatch.landing.access import ProjectAccess
-from dispatch.landing.model import Landing, Work
-from dispatch.runner.git import GitError
+from dispatch.landing.model import Landing
+from dispatch.runner.git import commits
+from dispatch.runner.git.commits import CommitWriter, contains, same_files, tree_of
+from dispatch.runner.git.inspection import WORKFLOWS
+from dispatch.runner.git.lineage import Footing
+from dispatch.runner.git.messages import merge_subject, signed_off
 from dispatch.runner.git.mirror import PushRefused
+from dispatch.settings import ProjectSettings
 from frontier.github import branches
 from frontier.github.errors import GitHubError
-
-WORKFLOWS = ".github/workflows/"
 
 
 class Conflict(Exception):
@@ -30,6 +33,22 @@ class Pushed(NamedTuple):
     """It holds the work's files and nothing else, so `verify` speaks for it."""
 
 
+async def footing(
+    access: ProjectAccess, landing: Landing, settings: ProjectSettings, tip: str | None, base_tip: str
+) -> Footing:
+    return Footing(
+        branch=landing.branch,
+        pushed=tip,
+        base_branch=landing.base or "",
+        base=base_tip,
+        merge=(),
+        author=(await access.frontier.github.app()).author,
+        sign_off=settings.sign_off,
+        number=landing.ref.number,
+        commit_message=landing.work.title if landing.work else "",
+    )
+
+
 async def is_rewritten(access: ProjectAccess, landing: Landing, tip: str) -> bool:
     """Whether someone has dropped delivered commits from the branch, which a merge would bring back."""
     if not landing.delivered or landing.delivered == tip:
@@ -39,75 +58,86 @@ async def is_rewritten(access: ProjectAccess, landing: Landing, tip: str) -> boo
     return bool(lost) or not await access.mirror.is_ancestor(landing.delivered, tip)
 
 
-async def push(access: ProjectAccess, work: Work, target: Target, subject: str) -> Pushed:
+async def push(access: ProjectAccess, work: str, place: Footing, *, signed: bool) -> Pushed:
     """Can be repeated. Raises Conflict or PushRefused."""
-    head, tip = work.head, target.tip
-    if tip and not await access.mirror.is_ancestor(tip, head):
-        if await access.mirror.is_ancestor(head, tip) or await _same_files(access, head, tip):
-            return Pushed(tip, await _same_files(access, work.head, tip))
-        if not (merged := await _merged(access, head, tip, "Merge the commits added to the branch")):
+    mirror, head, tip = access.mirror, work, place.pushed
+    target = Target(place.branch, tip, place.base, signed)
+    if tip and not await contains(mirror, tip, head):
+        if await contains(mirror, head, tip) or await _is_signed_copy(access, tip, head, place.base):
+            return Pushed(tip, await same_files(mirror, work, tip))
+        if not (merged := await _merged(access, place, head, tip, f"origin/{place.branch}")):
             raise Conflict
         head = merged
-    if head != tip:
-        head = await _send(access, head, target, subject)
-    return Pushed(head, await _same_files(access, work.head, head))
-
-
-async def _send(access: ProjectAccess, head: str, target: Target, subject: str) -> str:
     try:
-        if target.signed:
-            return await _send_signed(access, head, target, subject)
-        await access.mirror.push(await access.remote(), head, target.branch)
+        head = head if head == tip else await send(access, head, target)
     except PushRefused as refusal:
-        if refusal.code == "unsigned" and not target.signed:
-            return await _send(access, head, target._replace(signed=True), subject)
-        if refusal.code == "workflows" and (current := await _with_current_workflows(access, head, target)):
-            return await _send(access, current, target, subject)
-        raise
-    return head
+        if refusal.code != "workflows" or not (current := await _with_current_workflows(access, head, place)):
+            raise
+        head = await send(access, current, target)
+    return Pushed(head, await same_files(mirror, work, head))
 
 
-async def _with_current_workflows(access: ProjectAccess, head: str, target: Target) -> str | None:
-    """GitHub also refuses a branch that is merely behind the base on its workflow files."""
-    if await access.mirror.is_ancestor(target.base_tip, head):
+async def send(access: ProjectAccess, head: str, target: Target) -> str:
+    """Fast-forward the branch to `head`, or to a signed copy of it. Returns the new tip."""
+    if not target.signed:
+        try:
+            await access.mirror.push(await access.remote(), head, target.branch)
+        except PushRefused as refusal:
+            if refusal.code != "unsigned":
+                raise
+        else:
+            return head
+    return await _send_signed(access, head, target)
+
+
+async def _is_signed_copy(access: ProjectAccess, tip: str, head: str, base_tip: str) -> bool:
+    mirror = access.mirror
+    if not await same_files(mirror, head, tip):
+        return False
+    return await commits.merge_base(mirror, head, base_tip) == await commits.merge_base(mirror, tip, base_tip)
+
+
+async def _with_current_workflows(access: ProjectAccess, head: str, place: Footing) -> str | None:
+    """GitHub also refuses a branch that is merely behind its target on its workflow files."""
+    if await contains(access.mirror, place.base, head):
         return None
-    if any(path.startswith(WORKFLOWS) for path in await access.mirror.changed_paths(target.base_tip, head)):
+    if any(path.startswith(WORKFLOWS) for path in await access.mirror.changed_paths(place.base, head)):
         return None
-    return await _merged(access, head, target.base_tip, "Merge the base")
+    return await _merged(access, place, head, place.base, place.base_branch)
 
 
-async def _send_signed(access: ProjectAccess, head: str, target: Target, subject: str) -> str:
-    """One commit with the same files. They travel by git to a ref that no branch rule covers."""
-    parents = [target.tip] if target.tip else []
-    fork = await access.merge_base(head, target.base_tip)
-    if fork and not (target.tip and await access.mirror.is_ancestor(fork, target.tip)):
-        parents.append(fork)
-    elif target.tip and await _same_files(access, head, target.tip):
-        return target.tip
-    staging = f"refs/hostler/staging/{head}"
-    await access.mirror.push(await access.remote(), head, staging)
-    tree = await access.mirror.git("rev-parse", f"{head}^{{tree}}")
-    signed = await branches.signed_commit(access.repo, tree, parents, subject)
+async def _send_signed(access: ProjectAccess, head: str, target: Target) -> str:
+    """GitHub makes each new commit again, and signs it. The files travel by git to a ref under no rule."""
+    mirror, staging = access.mirror, f"refs/hostler/staging/{head}"
+    await mirror.push(await access.remote(), head, staging)
+    known = filter(None, (target.tip, target.base_tip))
+    listed = await mirror.git("rev-list", "--reverse", "--topo-order", "--parents", head, "--not", *known)
+    copies: dict[str, str] = {}
+    for sha, *parents in map(str.split, listed.splitlines()):
+        copies[sha] = await _signed_copy(access, sha, [copies.get(parent, parent) for parent in parents])
+    signed = copies.get(head, head)
     await branches.move(access.repo, target.branch, signed, exists=target.tip is not None)
     with suppress(GitHubError):
         await branches.delete(access.repo, staging)
-    await access.mirror.ensure(access.remote, signed)
+    await mirror.ensure(access.remote, signed)
     return signed
 
 
-async def _same_files(access: ProjectAccess, a: str, b: str) -> bool:
-    return (
-        a == b
-        or len(set((await access.mirror.git("rev-parse", f"{a}^{{tree}}", f"{b}^{{tree}}")).split())) == 1
-    )
+async def _signed_copy(access: ProjectAccess, sha: str, parents: list[str]) -> str:
+    message = (await access.mirror.git("log", "-1", "--format=%B", sha)).strip()
+    tree, ours = await tree_of(access.mirror, sha), (await access.frontier.github.app()).author
+    copy = await branches.signed_commit(access.repo, tree, parents, message)
+    if copy.author != ours and message.endswith(signed_off(ours)):
+        # GitHub chooses a signed commit's author, and a sign-off counts only if it names the same one.
+        message = message.removesuffix(signed_off(ours)) + signed_off(copy.author)
+        copy = await branches.signed_commit(access.repo, tree, parents, message)
+    return copy.sha
 
 
-async def _merged(access: ProjectAccess, ours: str, theirs: str, message: str) -> str | None:
+async def _merged(access: ProjectAccess, place: Footing, ours: str, theirs: str, named: str) -> str | None:
     """A merge commit, if git can make one unaided."""
-    try:
-        tree = await access.mirror.git("merge-tree", "--write-tree", ours, theirs)
-    except GitError:
+    tree, conflicts = await commits.merge(access.mirror, ours, theirs)
+    if conflicts:
         return None
-    name, email = (await access.frontier.github.app()).author
-    identity = ("-c", f"user.name={name}", "-c", f"user.email={email}")
-    return await access.mirror.git(*identity, "commit-tree", tree, "-p", ours, "-p", theirs, "-m", message)
+    writer = CommitWriter(access.mirror, place.author, sign_off=place.sign_off)
+    return await writer.commit(tree, [ours, theirs], merge_subject(named, place.branch))

@@ -11,7 +11,7 @@ from dispatch.landing import repair_history, wording
 from dispatch.landing.access import ProjectAccess, is_on_hold
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle
-from dispatch.landing.delivery import deliver
+from dispatch.landing.delivery import Delivery
 from dispatch.landing.facts import digest, read_facts, read_pull
 from dispatch.landing.followup import followup
 from dispatch.landing.judge import (
@@ -23,6 +23,7 @@ from dispatch.landing.judge import (
     Repair,
     Update,
     Verdict,
+    Verify,
     Waiting,
     conclusion,
     judge,
@@ -33,6 +34,7 @@ from dispatch.landing.judge.verdicts import HOUR, Rerun, within_cap, within_limi
 from dispatch.landing.model import LandingPhase, PostedCheck, SendEvent, WaitsFor
 from dispatch.landing.pushing import is_rewritten
 from dispatch.landing.red_checks import RedChecks
+from dispatch.landing.reverifier import VERIFYING, Reverifier
 from dispatch.landing.unblocking import reapprove, unblock
 from dispatch.settings import Settings
 from dispatch.task.events import InReview, LandingBlocked, PullMerged, RepairNeeded
@@ -59,6 +61,7 @@ class LandingReconciler:
     waits_for: WaitsFor
     base_monitor: BaseMonitor
     red_checks: RedChecks
+    reverifier: Reverifier
     settings: Settings
     again_at: float | None = None
     """When to look again, if sooner than a webhook or the sweep would bring."""
@@ -88,7 +91,8 @@ class LandingReconciler:
                 self.again_at = 0
                 return
         await self._post_check()
-        landing = self.handle.landing
+        if (landing := self.handle.landing).phase is not LandingPhase.OPEN:
+            self.reverifier.stop(landing.ref)
         self.handle.update(trouble=None, retired=landing.phase.concluded and not landing.watches_its_checks)
 
     async def _go_on(self, issue: IssueStatus | None) -> None:
@@ -99,12 +103,14 @@ class LandingReconciler:
                 await self._act(concluded)
             else:
                 self.handle.update(why=wording.repairing(landing.causes, self.waits_for(landing.ref)))
-        elif landing.phase is LandingPhase.DELIVERING and (
-            stopped := await deliver(self.access, self.handle, issue)
-        ):
+        elif landing.phase is LandingPhase.DELIVERING and (stopped := await self._deliver(issue)):
             await self._act(stopped)
         else:
             await self._follow(issue)
+
+    async def _deliver(self, issue: IssueStatus | None) -> Verdict | None:
+        settings = self.settings.project(self.handle.ref.project)
+        return await Delivery(self.access, self.handle, issue, settings, self.reverifier).run()
 
     async def _follow(self, issue: IssueStatus | None) -> None:
         self.red_checks.repair_delivered(self.access, self.handle)
@@ -119,8 +125,11 @@ class LandingReconciler:
         if isinstance(verdict, Proceed):
             facts = await self._with_pre_merge_facts(facts)
             verdict = self._judge(facts)
-        if isinstance(verdict, Proceed | Update):
-            verdict = await self._advance(facts, verdict)
+        if isinstance(verdict, Verify):
+            verdict = self.reverifier.start(self.access, self.handle, push=verdict.push)
+        elif isinstance(verdict, Proceed | Update):
+            async with self.reverifier.before_a_merge(self.access, self.handle.landing) as is_current:
+                verdict = await self._advance(facts, verdict) if is_current else Waiting(VERIFYING, until=0)
         if not (isinstance(verdict, Waiting) and verdict.why.code in QUEUE_WAITS):
             await self._leave_queue(facts.pull)
         await self._act(verdict)
@@ -233,7 +242,7 @@ class LandingReconciler:
         rewritten = theirs is not None and await is_rewritten(access, landing, theirs)
         text = access.secrets.scrub(followup(repair, landing, rewritten))
         merge = [theirs] if theirs and not (landing.work and landing.work.head == theirs) else []
-        merge += [landing.base_tip] if repair.conflict and landing.base_tip else []
+        merge += [landing.base_tip] if repair.merges_the_target and landing.base_tip else []
         await access.mirror.ensure(access.remote, *merge)
         with self.cache.transaction():
             self.cache.put(landing := repair_history.begun(self.handle.landing, repair))
@@ -246,7 +255,7 @@ class LandingReconciler:
                 answering=landing.answering or bool(repair.requests),
                 heard=(*(landing.heard or ()), *(each.review.id for each in repair.feedback)),
                 to_ask=(*landing.to_ask, *{each.review.author for each in repair.feedback if each.by_person}),
-                fork=landing.base_tip if repair.conflict else landing.fork,
+                fork=(repair.merges_the_target and landing.base_tip) or landing.fork,
             )
             if rewritten:
                 self.handle.update(delivered=theirs, exact=False)

@@ -15,9 +15,11 @@ from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
 from dispatch.landing.polling import SECONDS_A_LOOK, due, is_news
 from dispatch.landing.reconciler import LandingReconciler
 from dispatch.landing.red_checks import RedChecks
+from dispatch.landing.reverifier import Reverifier
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.secrets import Secrets
+from dispatch.runs.agentless import AgentlessRuns
 from dispatch.settings import Settings
 from frontier.background import Background, Coalescer
 from frontier.github import branches
@@ -45,6 +47,7 @@ class LandingScheduler:
         send: SendEvent,
         waits_for: WaitsFor,
         base_monitor: BaseMonitor,
+        agentless: AgentlessRuns,
     ) -> None:
         self._frontier = frontier
         self._cache = cache
@@ -61,6 +64,7 @@ class LandingScheduler:
         self._looked: dict[Ref, float] = {}
         self._gists: dict[Ref, object] = {}
         self.poke = Coalescer(background, "landing", self._look).poke
+        self._reverifier = Reverifier(agentless, settings, background, self.poke)
         self._checks = Coalescer(background, "landing checks", self._look_at_checks)
         self._bases = Coalescer(background, "landing bases", self._look_at_bases)
 
@@ -172,6 +176,7 @@ class LandingScheduler:
             self._waits_for,
             self._base_monitor,
             self._red_checks,
+            self._reverifier,
             self._settings(),
         )
         with suppress(Superseded):

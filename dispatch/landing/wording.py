@@ -5,9 +5,10 @@ from typing import Any
 
 from dispatch.landing.model import CHECK_NAME, Landing, LandingPhase, Work
 from dispatch.runner.gateway.hosts import allowing_line
-from dispatch.wording import abridged
+from dispatch.runner.git.messages import runs_ci, subject
+from dispatch.wording import abridged, code
 from frontier.rules.issue_status import Why
-from frontier.rules.markdown import defused, legible, plain, sentence
+from frontier.rules.markdown import defused, sentence
 from frontier.rules.refs import Ref
 from frontier.wording import counted, dollars, first_few
 
@@ -28,11 +29,12 @@ HEADLINES = {
 
 
 def title(ref: Ref, text: str) -> str:
-    return plain(" ".join(text.split())[:TITLE_CHARACTERS]) or f"Issue {ref.number}"
+    return subject(text, ref.number) or f"Issue {ref.number}"
 
 
 def account(work: Work) -> str:
-    return defused(abridged(work.text)).strip()
+    # A squash merge may make a commit's message of it.
+    return defused(runs_ci(abridged(work.text))).strip()
 
 
 def description(ref: Ref, work: Work) -> str:
@@ -79,10 +81,6 @@ def check_run(
     }
 
 
-def _code(text: str, limit: int = 200) -> str:
-    return "`" + " ".join(legible(text).replace("`", "'").split())[:limit] + "`"
-
-
 def _buttons(landing: Landing, on_hold: bool) -> tuple[str, ...]:
     toggle = "release" if on_hold else "hold"
     return {
@@ -101,28 +99,38 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
         files, added, removed = landing.size
         lines.append(f"**Changed:** {counted(files, 'file')}, +{added} -{removed}")
     if not (work := landing.work):
-        return [*lines, "**Verify:** not known, since Hostler has no record of the Run"]
+        return [*lines, f"**Verify:** {_verify(landing, None)}"]
     minutes, seconds = divmod(round(work.seconds), 60)
     lines += [
         f"**Verify:** {_verify(landing, work)}",
         f"**Attempts:** {work.attempts}" + (f", repairs: {landing.repairs}" if landing.repairs else ""),
-        f"**Model:** {_code(work.model) if work.model else 'not named in the config'}",
+        f"**Model:** {code(work.model) if work.model else 'not named in the config'}",
         f"**Cost:** {dollars(work.cost_usd)}",
         f"**Time:** {f'{minutes}m ' * bool(minutes)}{seconds}s",
     ]
+    if work.findings:
+        lines.append(f"**Inspection:** {counted(len(work.findings), 'finding')}, named in a comment")
     if work.refused_hosts:
         allowing = allowing_line(hosts, work.refused_hosts[:MOST_LISTED], work.private_hosts)
-        lines_needed = " and ".join(_code(line, 4000) for line in allowing.splitlines())
+        lines_needed = " and ".join(code(line, 4000) for line in allowing.splitlines())
         lines.append(f"**Refused hosts:** the Project would allow them with {lines_needed}")
     return lines
 
 
-def _verify(landing: Landing, work: Work) -> str:
+def _verify(landing: Landing, work: Work | None) -> str:
+    again = landing.reverified
+    if again and again.head == landing.head and again.passed is not None:
+        merged = f", merged with {code(landing.base or '')} at {again.target[:7]}"
+        return _result(again.command, again.passed, again.fails_on_target, merged)
+    if work is None:
+        return "not known, since Hostler has no record of the Run"
     if work.verified is None:
         return "none is set for this Project"
-    result = f"{_code(work.verify_command or 'verify')} {'passed' if work.verified else 'failed'}"
-    return (
-        result
-        if landing.head == work.head or landing.verified is not None
-        else f"{result} on an earlier commit"
-    )
+    is_current = landing.head == work.head or landing.verified is not None
+    where = "" if is_current else " on an earlier commit"
+    return _result(work.verify_command, work.verified, work.fails_on_target, where)
+
+
+def _result(command: str | None, passed: bool, fails_on_target: bool, where: str) -> str:
+    excuse = ". It fails on the target branch too, so the agent was not sent after it" * fails_on_target
+    return f"{code(command or 'verify')} {'passed' if passed else 'failed'}{where}{excuse}"

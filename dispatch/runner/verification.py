@@ -22,7 +22,7 @@ class VerifyResult(NamedTuple):
     complaint: str | None
     """How it failed, if it did."""
     fails_on_target: bool = False
-    """It is a found command, and fails without the work too."""
+    """It fails without the work too. With an agent at hand, that is asked only of a found command."""
 
 
 class Verifier:
@@ -56,7 +56,7 @@ class Verifier:
 
     async def of_commit(self, commit: str, target: str) -> Outcome:
         """The whole of a Run that has no agent and no checkout."""
-        self.result = await self._verify(commit, target)
+        self.result = await self._verify(commit, target, tries_the_target=True)
         return self._outcome()
 
     async def in_place(self, sandbox: Sandbox) -> Outcome:
@@ -72,14 +72,14 @@ class Verifier:
         complaint = self.result.complaint if self.result else None
         return failed("verify_failed", complaint) if complaint else Outcome(kind="done")
 
-    async def _verify(self, commit: str, fork: str) -> VerifyResult | None:
+    async def _verify(self, commit: str, fork: str, *, tries_the_target: bool = False) -> VerifyResult | None:
         """`fork` is the target's commit that the work is built on. None if the Project has no `verify`."""
         environment = self._environment
         if (command := await environment.verify_command()) is None:
             return None
         self._transcript.step("Running verify")
         complaint = await self._complaint(command.text, environment.fresh_copy(commit))
-        if complaint is None or command.source != "found":
+        if complaint is None or not (tries_the_target or command.source == "found"):
             return VerifyResult(command.text, complaint)
         self._transcript.step("Running verify on the target branch, to see whether it fails there too")
         on_target = await self._complaint(command.text, environment.fresh_copy(fork))

@@ -10,11 +10,14 @@ from dispatch.origin import remote_of
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors, PushRefused
 from dispatch.runner.machine import Machine
+from dispatch.runs.rescue import pushable
 from dispatch.store.database import Database
+from dispatch.store.queries import runs_of
 from dispatch.store.records import Checkout
-from dispatch.wording import rescue_ref
+from dispatch.wording import issue_of_workspace, rescue_ref
 from frontier.background import Background, Coalescer
 from frontier.github.errors import GitHubError
+from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
 log = structlog.get_logger()
@@ -70,6 +73,13 @@ class Checkouts:
             checkout = self._get(name)
         return not (checkout and checkout.unsaved) and name not in self._refused
 
+    def rescue(self, name: str, project: str, commit: str) -> None:
+        """Have a commit reach the rescue ref of this name. A checkout of that name stays."""
+        checkout = self._get(name) or Checkout(name=name, project=project, expires=0)
+        checkout.unsaved = commit
+        self._db.save(checkout)
+        self._tidying.poke(name)
+
     async def tidy(self, project: str | None = None) -> None:
         now = self._background.clock.now()
         for checkout in self._db.find(Checkout, **({"project": project} if project else {})):
@@ -99,7 +109,11 @@ class Checkouts:
         try:
             await mirror.keep(ref, head)
             if checkout.project in self._frontier.projects():
-                await mirror.push(await remote_of(self._frontier, checkout.project), head, ref)
+                await mirror.fetch(remote := await remote_of(self._frontier, checkout.project))
+                runs = runs_of(self._db, Ref(checkout.project, issue_of_workspace(checkout.name)))
+                author = (await self._frontier.github.app()).author
+                # Hostler's commit is written anew at each save, so a later one does not descend from this.
+                await mirror.push(remote, await pushable(mirror, head, runs, author), ref, force=True)
         except PushRefused as refusal:
             self._refused.add(checkout.name)
             log.warning("the rescue ref is only in Hostler's mirror", ref=ref, reason=str(refusal))

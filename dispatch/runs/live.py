@@ -225,7 +225,9 @@ class LiveRuns:
         spec, frontier = live.spec, self._frontier
         remote = partial(remote_of, frontier, live.run.project)
         await self._mirrors.of(spec.project_id).ensure(remote, *spec.commits)
-        live.spec = spec.model_copy(update={"author": (await frontier.github.app()).author})
+        workflows = await frontier.github.may_write(live.run.project, "workflows")
+        author = (await frontier.github.app()).author
+        live.spec = spec.model_copy(update={"author": author, "may_push_workflows": workflows})
 
     def _report(self, live: LiveRun, event: RunEvent) -> None:
         run = live.run

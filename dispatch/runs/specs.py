@@ -110,6 +110,7 @@ class RunSpecs:
             setup_commit=brief.setup_sha,
             start=task.head or brief.branch_sha,
             fork=task.base,
+            findings=task.findings,
             pushed=brief.branch_sha,
             merge=task.merge,
             prompt=notes.joined(prompt, notes.on_instructions(project.instructions)),

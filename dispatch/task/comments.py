@@ -1,11 +1,12 @@
 """The comments that a Task leaves on its Issue. Pure."""
 
+from dispatch import left_out
 from dispatch.failures import FAILURES
 from dispatch.runner.gateway.hosts import allowing_line
 from dispatch.runner.spec import Outcome
 from dispatch.task.facts import LandingFacts, TaskFacts
 from dispatch.task.model import Phase, Task
-from dispatch.wording import abridged, is_person, moment, rescue_ref
+from dispatch.wording import abridged, is_person, moment, rescue_ref, rescued
 from frontier.rules.issue_status import Why
 from frontier.rules.markdown import defused, fenced, literal, sentence
 from frontier.wording import dollars
@@ -50,7 +51,8 @@ def _progress(task: Task, facts: TaskFacts) -> str:
             return f"**Waiting**{note}.{output}{delay}"
         case Phase.PAUSED:
             how = "continues where it left off" if task.workspace else "starts it again"
-            return f"**Paused**{note}. `/resume` {how}."
+            kept = rescued(rescue_ref(task.workspace or ""), "To take over: the work so far")
+            return f"**Paused**{note}. `/resume` {how}." + f"\n\n{kept}\n" * bool(facts.unpushed(task.head))
         case Phase.ASKING:
             return "**Waiting for an answer** to the question below. A writer's reply resumes the work."
         case Phase.LANDING:
@@ -74,7 +76,13 @@ def question(task: Task, text: str) -> str:
 def report(task: Task, outcome: Outcome, facts: TaskFacts) -> str:
     text = outcome.text
     said = f" It reports:\n\n{defused(abridged(text))}" if text.strip() else " It gave no report."
-    return f"{_to(task)}The agent changed nothing.{said}{_hosts(facts, outcome)}"
+    lead = "None of the agent's work could be committed." if task.findings else "The agent changed nothing."
+    return f"{_to(task)}{lead}{said}{_left_out(task)}{_hosts(facts, outcome)}"
+
+
+def overtaken(task: Task, pull: int | None) -> str:
+    kept = rescued(rescue_ref(task.workspace or ""), "That work")
+    return f"{_to(task)}#{pull} was merged before a repair reached it, so the repair is not in it. {kept}"
 
 
 def stop(
@@ -85,7 +93,9 @@ def stop(
         text += f"\n\n{fenced(detail[-DETAIL_LENGTH:])}"
     # GitHub refuses changed workflows on a rescue ref as it does on a branch.
     if unpushed and task.workspace and why.code != "workflows_refused":
-        text += f"\n\n{_rescued(rescue_ref(task.workspace))}"
+        text += f"\n\n{rescued(rescue_ref(task.workspace))}"
+    if unpushed or not task.delivered:  # else the pull request names it
+        text += _left_out(task)
     text += _hosts(facts, outcome)
     if not facts.ready_label:  # the Project is no longer watched
         return text
@@ -106,16 +116,15 @@ def _ways_on(task: Task, facts: TaskFacts) -> str:
 
 def late(machine: str, rescue: str) -> str:
     what = f"Machine {literal(machine)} answered after it had been given up, so its result was not used."
-    return f"{what} {_rescued(rescue)}"
+    return f"{what} {rescued(rescue)}"
 
 
 def _after_colon(why: Why | None) -> str:
     return f": {sentence(why.full)}" if why and why.text else ""
 
 
-def _rescued(ref: str) -> str:
-    fetch = fenced(f"git fetch origin {ref} && git switch -c rescued FETCH_HEAD")
-    return f"The work is kept on a rescue ref:\n\n{fetch}"
+def _left_out(task: Task) -> str:
+    return f"\n\n{left_out.notice(task.ref, task.findings)}" if task.findings else ""
 
 
 def _to(task: Task) -> str:

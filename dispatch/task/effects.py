@@ -50,6 +50,14 @@ class ReleaseCheckout:
 
 
 @dataclass(frozen=True)
+class Rescue:
+    """Put a commit on the rescue ref of this name."""
+
+    name: str
+    commit: str
+
+
+@dataclass(frozen=True)
 class Deliver:
     outcome: Outcome
 
@@ -74,6 +82,7 @@ Effect = (
     | CallPerson
     | HaltRun
     | ReleaseCheckout
+    | Rescue
     | Deliver
     | EndLanding
     | SetMergedInto

@@ -9,6 +9,17 @@ from frontier.rules.issue_status import Approval, IssueStatus, Why
 from frontier.rules.refs import Ref
 
 
+class LandingWork(NamedTuple):
+    """What has become of the last work that the Task handed to its Landing."""
+
+    saved: str
+    """The Run's own commit."""
+    head: str
+    """The commit that stands for it, which GitHub may have signed or Hostler moved."""
+    fork: str | None
+    pushed: bool
+
+
 class LandingFacts(NamedTuple):
     pull: int | None
     head: str | None
@@ -19,6 +30,7 @@ class LandingFacts(NamedTuple):
     """Set when it was merged into its plan's branch, and not into the base."""
     fixable: bool = False
     """It is blocked with its pull request open, so `/fix` would take it up again."""
+    work: LandingWork | None = None
     requests: tuple[str, ...] = ()
     """The texts of the `/fix` commands that no repair has taken yet."""
 
@@ -36,6 +48,14 @@ class TaskFacts:
     halt: Halt | None
     """Why its live Run has been told to stop, if it has."""
     spent_usd: float
+
+    def unpushed(self, head: str | None) -> str | None:
+        """The commit, unless its work is on the pull request."""
+        if not (self.landing and self.landing.pull):
+            return head
+        work = self.landing.work
+        pushed = (work.saved, work.head) if work and work.pushed else ()
+        return None if head in (self.landing.head, *pushed) else head
 
     @property
     def issue_is_open(self) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from dispatch.runner.spec import InspectionFinding
 from dispatch.task.heard import Heard
 from frontier.rules.issue_status import Approval, State, Why
 from frontier.rules.refs import Ref
@@ -101,8 +102,10 @@ class Task:
     pull: int | None = None
     workspace: str | None = None
     base: str | None = None
-    """The commit that its first Run started from."""
+    """The commit of its target that its work is built on."""
     head: str | None = None
+    findings: tuple[InspectionFinding, ...] = ()
+    """What the inspection left out of `head`."""
 
     threads: Mapping[Role, Thread] = field(default_factory=dict)
     heard: Heard = field(default_factory=Heard)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from dispatch.left_out import rescue_name
 from dispatch.runner.spec import Outcome
 from dispatch.task import comments
 from dispatch.task.effects import (
@@ -12,6 +13,7 @@ from dispatch.task.effects import (
     HaltRun,
     PostComment,
     ReleaseCheckout,
+    Rescue,
     SetLabel,
     SetMergedInto,
     ShowStatus,
@@ -61,8 +63,8 @@ def stop(task: Task, why: Why, facts: TaskFacts, detail: str = "", outcome: Outc
     landing = facts.landing
     was_in_plan = task.phase is Phase.IN_PLAN
     if task.delivered and landing and landing.merged and not was_in_plan:  # during a repair
-        return merged(task, facts, task.head if task.head != landing.head else None)
-    unpushed = None if landing and landing.pull and landing.head == task.head else task.head
+        return merged(task, facts, facts.unpushed(task.head))
+    unpushed = facts.unpushed(task.head)
     # Work that holds a secret was not taken from the checkout, which is then its only copy.
     keep_for = None if why.code == "secret_in_diff" else KEEP_STOPPED_CHECKOUT
     step = conclude(task, Phase.STOPPED, why._replace(ended_by=EndedBy.WRITER), facts, unpushed, keep_for)
@@ -71,15 +73,30 @@ def stop(task: Task, why: Why, facts: TaskFacts, detail: str = "", outcome: Outc
     elif facts.issue_is_open and facts.watched:
         step = Step(step.task, (EndLanding(), *step.effects))
     if unpushed or (facts.issue_is_open and why.code != "withdrawn"):
-        step = step.then(PostComment(comments.stop(task, why, facts, unpushed, detail, outcome)))
+        step = step.then(
+            *rescues(task), PostComment(comments.stop(task, why, facts, unpushed, detail, outcome))
+        )
     return step if why.code in BY_A_PERSON else step.then(CallPerson())
 
 
 def merged(task: Task, facts: TaskFacts, unpushed: str | None = None) -> Step:
     pull = facts.landing.pull if facts.landing else task.pull
+    told = [PostComment(comments.overtaken(task, pull))] if unpushed and task.workspace else []
     if facts.landing and facts.landing.plan_branch and facts.issue_is_open and task.approval:
-        return _into_plan(replace(task, pull=pull), facts.landing.plan_branch, unpushed)
-    return conclude(task, Phase.DONE, Why("merged", f"merged in #{pull}"), facts, unpushed)
+        return _into_plan(replace(task, pull=pull), facts.landing.plan_branch, unpushed).then(*told)
+    return conclude(task, Phase.DONE, Why("merged", f"merged in #{pull}"), facts, unpushed).then(*told)
+
+
+def pause(task: Task, text: str, facts: TaskFacts) -> Step:
+    """The work so far goes to a rescue ref, so that a person can take over."""
+    step = move(task, Phase.PAUSED, Why("paused", text, EndedBy.WRITER))
+    unpushed = facts.unpushed(task.head)
+    return step.then(Rescue(task.workspace, unpushed)) if task.workspace and unpushed else step
+
+
+def rescues(task: Task) -> list[Rescue]:
+    """For the work that the inspection left out."""
+    return [Rescue(rescue_name(task.ref, each), each.kept) for each in task.findings if each.kept]
 
 
 def _into_plan(task: Task, branch: str, unpushed: str | None) -> Step:

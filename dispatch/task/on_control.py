@@ -6,8 +6,8 @@ from dispatch.task import events
 from dispatch.task.effects import HaltRun, SetLevel, Step
 from dispatch.task.facts import TaskFacts
 from dispatch.task.model import Halt, Phase, Request, Task
-from dispatch.task.moves import abort, conclude, fresh, move, requested, resume, stop
-from frontier.rules.issue_status import EndedBy, Why
+from dispatch.task.moves import abort, conclude, fresh, move, pause, requested, resume, stop
+from frontier.rules.issue_status import Why
 from frontier.rules.levels import Level
 
 RELEASED = Why("withdrawn", "its Project was released")
@@ -45,7 +45,7 @@ def paused(task: Task, event: events.Paused, facts: TaskFacts) -> Step | None:
         return Step(task)
     if task.workspace is None:  # it has had no Run
         return None
-    return move(replace(task, claimed=True), Phase.PAUSED, Why("paused", text, EndedBy.WRITER))
+    return pause(replace(task, claimed=True), text, facts)
 
 
 def resumed(task: Task, event: events.Resumed, facts: TaskFacts) -> Step | None:

@@ -18,6 +18,9 @@ def in_review(task: Task, event: events.InReview, facts: TaskFacts) -> Step:
 
 def repair_needed(task: Task, event: events.RepairNeeded, facts: TaskFacts) -> Step:
     released: tuple[ReleaseCheckout, ...] = ()
+    work = facts.landing.work if facts.landing else None
+    if work and work.saved == task.head:
+        task = replace(task, head=work.head, base=work.fork)
     if event.rewritten and task.workspace:
         released = (ReleaseCheckout(task.workspace, task.head, 0),)
         task = replace(with_thread(task, None), workspace=None, head=None)
@@ -28,7 +31,7 @@ def repair_needed(task: Task, event: events.RepairNeeded, facts: TaskFacts) -> S
 def pull_merged(task: Task | None, event: events.PullMerged, facts: TaskFacts) -> Step | None:
     if task and task.phase is Phase.RUNNING:
         return Step(task, (HaltRun(Halt.ABORT, "its pull request was merged during a repair"),))
-    return merged(task, facts) if task else None
+    return merged(task, facts, facts.unpushed(task.head)) if task else None
 
 
 def landing_blocked(task: Task, event: events.LandingBlocked, facts: TaskFacts) -> Step:

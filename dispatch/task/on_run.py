@@ -9,7 +9,7 @@ from dispatch.task import comments, events
 from dispatch.task.effects import CallPerson, Deliver, PostComment, Step
 from dispatch.task.facts import TaskFacts
 from dispatch.task.model import Halt, Phase, Task
-from dispatch.task.moves import conclude, move, requested, resume, stop
+from dispatch.task.moves import conclude, move, pause, requested, rescues, resume, stop
 from dispatch.wording import headline
 from frontier.rules.issue_status import EndedBy, Why
 from frontier.wording import counted, dollars, shortened
@@ -75,6 +75,8 @@ def run_ended(task: Task, event: events.RunEnded, facts: TaskFacts) -> Step:
     # A first Run that ends well with no head has undone whatever earlier attempts did.
     head = outcome.head or (task.head if outcome.kind != "done" or task.delivered else None)
     task = replace(with_thread(task, outcome.thread), head=head, heard=task.heard.including(outcome.heard))
+    if outcome.fork:  # else the Run never saw the work
+        task = replace(task, base=outcome.fork, findings=outcome.findings)
     if outcome.kind in ("done", "question"):
         task = replace(task, followup="", merge=())
     if event.halt is Halt.ABORT:
@@ -90,13 +92,11 @@ def run_ended(task: Task, event: events.RunEnded, facts: TaskFacts) -> Step:
     if outcome.kind == "done":
         if head is None:
             return _report(task, outcome, facts)
-        return move(requested(task, place=None), Phase.LANDING).then(Deliver(outcome))
+        return move(requested(task, place=None), Phase.LANDING).then(*rescues(task), Deliver(outcome))
     if spent := over_budget(facts.spent_usd, facts.settings):
         return stop(task, spent, facts, event.message, outcome)
     if event.halt is Halt.PAUSE:
-        return move(
-            task, Phase.PAUSED, Why("paused", "" if outcome.failure else event.message, EndedBy.WRITER)
-        )
+        return pause(task, "" if outcome.failure else event.message, facts)
     task = requested(task, pinned_by_preemption=event.halt is Halt.PREEMPT)
     if outcome.failure:
         return _failed(task, outcome.failure, event, facts)
@@ -115,6 +115,9 @@ def with_thread(task: Task, thread: str | None) -> Task:
 def _report(task: Task, outcome: Outcome, facts: TaskFacts) -> Step:
     text = "the agent changed nothing" + (", and left a report" if outcome.text.strip() else "")
     comment = PostComment(comments.report(task, outcome, facts))
+    if task.findings:
+        why = Why("left_out", "none of the agent's work could be committed", EndedBy.WRITER)
+        return conclude(task, Phase.STOPPED, why, facts).then(*rescues(task), comment, CallPerson())
     if task.request.job:
         return move(task, Phase.CLOSING, Why("report", text)).then(comment)
     why = Why("report", text, EndedBy.WRITER)

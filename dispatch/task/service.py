@@ -176,6 +176,8 @@ class TaskService:
                 self._runs.halt_issue(ref, halt, message)
             case effects.ReleaseCheckout(workspace, unsaved, keep_for):
                 self._checkouts.release(workspace, unsaved, keep_for)
+            case effects.Rescue(name, commit):
+                self._checkouts.rescue(name, ref.project, commit)
             case effects.Deliver(outcome):
                 self._landings.deliver(task, outcome)
             case effects.EndLanding():

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import NamedTuple
 from urllib.parse import quote
 
 from frontier.github import merge_rules
-from frontier.github.errors import NotFound
+from frontier.github.errors import NotFound, Rejected
 from frontier.github.repository import Repository
 
 
@@ -26,6 +27,15 @@ async def move(repo: Repository, branch: str, sha: str, *, exists: bool) -> None
         await git.async_create_ref(repo.owner, repo.name, ref=f"refs/heads/{branch}", sha=sha)
 
 
+async def plant(repo: Repository, ref: str, sha: str) -> None:
+    """Create a ref, given in full, unless it exists."""
+    try:
+        await repo.api.rest.git.async_create_ref(repo.owner, repo.name, ref=ref, sha=sha)
+    except Rejected as refusal:
+        if "already exists" not in refusal.message:
+            raise
+
+
 async def delete(repo: Repository, ref: str) -> None:
     """Delete a ref, given in full, such as `refs/heads/topic`."""
     await repo.api.rest.git.async_delete_ref(repo.owner, repo.name, quote(ref.removeprefix("refs/")))
@@ -39,9 +49,15 @@ async def demands_signatures(repo: Repository, branch: str) -> bool:
     return "required_signatures" in dict(rules) or bool(classic.get("requiresSignatures"))
 
 
-async def signed_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> str:
+class SignedCommit(NamedTuple):
+    sha: str
+    author: tuple[str, str]
+
+
+async def signed_commit(repo: Repository, tree: str, parents: Sequence[str], message: str) -> SignedCommit:
     """Create a commit that GitHub signs, which it does when an App names no author or committer."""
-    made = await repo.api.rest.git.async_create_commit(
+    reply = await repo.api.rest.git.async_create_commit(
         repo.owner, repo.name, tree=tree, parents=list(parents), message=message
     )
-    return made.json()["sha"]
+    made = reply.json()
+    return SignedCommit(made["sha"], (made["author"]["name"], made["author"]["email"]))

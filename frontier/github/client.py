@@ -53,6 +53,8 @@ class GitHub:
         """The typed calls that are made as the App itself."""
         self._app: AppInfo | None = None
         self._installed: dict[str, int] = {}
+        self._granted: dict[str, Mapping[str, object]] = {}
+        """By owner: the permissions of the latest token."""
 
     async def open(self) -> None:
         await self._transport.http.__aenter__()
@@ -80,6 +82,11 @@ class GitHub:
             permissions = cast(Mapping[str, str], app["permissions"])
             self._app = AppInfo(app["id"], slug, f"{slug}[bot]", app["html_url"], permissions, events)
         return self._app
+
+    async def may_write(self, project: str, permission: str) -> bool:
+        """Whether the installation on a repository's owner has a permission, such as `workflows`."""
+        await self.of(project).token()
+        return self._granted.get(project.partition("/")[0].lower(), {}).get(permission) == "write"
 
     def login(self) -> str | None:
         """The App's login. None until `app()` has read it."""
@@ -127,6 +134,7 @@ class GitHub:
             # A caller would take NotFound to mean that its Issue does not exist.
             self._installed.pop(owner, None)
             raise absent from None
+        self._granted[owner] = dict(made.get("permissions", {}))
         now = self._clock.now()
         life = min(datetime.fromisoformat(made["expires_at"]).timestamp() - now, HOUR)
         # Early enough that a token just handed to git outlasts a slow push.

@@ -124,17 +124,17 @@ async def from_branch(repo: Repository, branch: str) -> list[Pull]:
     )
 
 
-async def create(repo: Repository, branch: str, base: str, title: str, body: str) -> Pull:
+async def create(
+    repo: Repository, branch: str, base: str, title: str, body: str, *, draft: bool = False
+) -> Pull:
     pulls = repo.api.rest.pulls
     return _pull(
         (
-            await pulls.async_create(repo.owner, repo.name, head=branch, base=base, title=title, body=body)
+            await pulls.async_create(
+                repo.owner, repo.name, head=branch, base=base, title=title, body=body, draft=draft
+            )
         ).json()
     )
-
-
-async def request_review(repo: Repository, number: int, login: str) -> None:
-    await repo.api.rest.pulls.async_request_reviewers(repo.owner, repo.name, number, reviewers=[login])
 
 
 async def reviews(repo: Repository, number: int) -> tuple[Review, ...]:

@@ -6,7 +6,6 @@ from dispatch.runner.git.mirror import PushRefused
 from dispatch.wording import rescue_ref
 from frontier.github import branches, checks, merge_rules, pull_editing, pulls
 from frontier.github.errors import Rejected
-from frontier.github.pull_editing import PullText
 from frontier.github.pulls import Pull
 
 HEADS = "refs/heads/"
@@ -43,7 +42,7 @@ async def signed_commit(scratch: Scratch) -> str:
     unsigned = await scratch.commit({"signed.md": "Signed by GitHub.\n"}, base)
     await scratch.push(unsigned, f"refs/hostler/staging/{scratch.name}")
     tree = await scratch.mirror.git("rev-parse", f"{unsigned}^{{tree}}")
-    sha = await branches.signed_commit(repo, tree, [base], scratch.name)
+    sha, _ = await branches.signed_commit(repo, tree, [base], scratch.name)
     scratch.own(HEADS + scratch.branch("signed"))
     await branches.move(repo, scratch.branch("signed"), sha, exists=False)
     verification = await repo.get(f"/git/commits/{sha}", lambda commit: commit["verification"])
@@ -95,8 +94,10 @@ async def pull_request(scratch: Scratch) -> str:
 async def description(scratch: Scratch) -> str:
     number = scratch.numbers["pull"]
     before = await pull_editing.text(scratch.repo, number)
-    wanted = PullText(f"{before.title}, edited", f"{before.body}\n\n<!-- {scratch.name} -->")
-    await pull_editing.edit(scratch.repo, number, **wanted._asdict())
+    wanted = before._replace(
+        title=f"{before.title}, edited", body=f"{before.body}\n\n<!-- {scratch.name} -->"
+    )
+    await pull_editing.edit(scratch.repo, number, title=wanted.title, body=wanted.body)
 
     async def is_stored() -> bool:
         return await pull_editing.text(scratch.repo, number) == wanted

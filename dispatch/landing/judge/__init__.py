@@ -11,6 +11,7 @@ from dispatch.landing.judge.verdicts import (
     Repair,
     Update,
     Verdict,
+    Verify,
     Waiting,
     within_limit,
 )
@@ -30,6 +31,7 @@ __all__ = [
     "Repair",
     "Update",
     "Verdict",
+    "Verify",
     "Waiting",
     "conclusion",
     "judge",

@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 
 from dispatch.landing.judge.branch_rules import blocked_by_rules
-from dispatch.landing.judge.check_names import absent, needs_verify, or_ignoring
+from dispatch.landing.judge.check_names import absent, or_ignoring
 from dispatch.landing.judge.inputs import Facts, PreMergeFacts, names_with
 from dispatch.landing.judge.verdicts import (
     HOUR,
     Blocked,
     Merged,
     Proceed,
-    Repair,
     Update,
     Verdict,
     Waiting,
-    within_cap,
 )
+from dispatch.landing.judge.verifying import unverified
 from dispatch.landing.judge.words import checks_named, joined, quoted
 from dispatch.landing.model import CHECK_NAME, Landing
 from dispatch.settings import Defaults
@@ -66,11 +65,9 @@ def unsettled(facts: Facts, landing: Landing, settings: Defaults) -> Waiting | N
         )
         text = f"waiting for {landing.person} to rerun {checks_named(names)} ({cause})"
         return _on_a_person("checks_stalled", text + or_ignoring(names, settings))
-    if landing.verified is False or (needs_verify(settings) and not landing.verified):
-        known = "has not passed" if landing.verified is False else "is not known to have passed"
-        return _on_a_person(
-            "unverified", f"verify {known} on this commit; {landing.person} can merge it or type /fix"
-        )
+    if landing.work and landing.work.findings:
+        text = f"waiting for {landing.person} to review and merge, since the inspection has findings"
+        return _on_a_person("findings", text)
     return None
 
 
@@ -134,11 +131,9 @@ def merge(facts: Facts, landing: Landing, settings: Defaults) -> Verdict:
     if landing.queued != pull.head:
         if pull.mergeable is None:
             return Waiting(Why("computing", "waiting for GitHub to work out whether it can be merged"), HOUR)
-        if pull.merge_state == "behind":
-            # Only a Run can verify the merged result.
-            return (
-                within_cap(Repair(conflict=True), landing, settings) if needs_verify(settings) else Update()
-            )
+        behind = pull.merge_state == "behind"
+        if verdict := unverified(landing, settings, behind=behind) or (Update() if behind else None):
+            return verdict
     return _before_merging(facts, pre_merge, landing) if pre_merge else Proceed()
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dispatch.landing.judge.inputs import Feedback, RedCheck
 from dispatch.landing.judge.words import checks_named, joined
-from dispatch.landing.model import FixRequest, Landing
+from dispatch.landing.model import FixRequest, Landing, MergeVerification
 from dispatch.settings import Defaults
 from frontier.github.checks import Check
 from frontier.rules.issue_status import EndedBy, Why
@@ -32,6 +32,12 @@ class Repair:
     """Someone else's commit on the branch, which cannot be merged with work that is not yet pushed."""
     still_red: tuple[str, ...] = ()
     """Checks whose output would not help, which are only named."""
+    unverified: MergeVerification | None = None
+    """`verify` fails once the target is merged in."""
+
+    @property
+    def merges_the_target(self) -> bool:
+        return self.conflict or self.unverified is not None
 
     @property
     def counted(self) -> bool:
@@ -45,6 +51,7 @@ class Repair:
     def each_cause(self) -> list[str]:
         causes = [f"the red {checks_named(red.check.name for red in self.red)}"] if self.red else []
         causes += ["a conflict with the base"] if self.conflict else []
+        causes += ["a failure of verify on the merged result"] if self.unverified else []
         causes += ["commits that someone else put on the branch"] if self.moved_to else []
         causes += [f"the review by {each.review.author}" for each in self.feedback]
         causes += [f"the request by {request.by or 'the operator'}" for request in self.requests]
@@ -63,6 +70,14 @@ class Rerun:
     jobs: tuple[Check, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Verify:
+    """Run `verify`, with no agent, on the branch merged with its target."""
+
+    push: bool = False
+    """If it passes, push that merge."""
+
+
 class Update:
     """Have GitHub merge the base into the branch."""
 
@@ -75,7 +90,7 @@ class Merged:
     pass
 
 
-Verdict = Waiting | Repair | Rerun | Blocked | Update | Proceed | Merged
+Verdict = Waiting | Repair | Rerun | Blocked | Verify | Update | Proceed | Merged
 
 
 def within_limit(wait: Waiting, landing: Landing, now: float) -> Waiting | Blocked:

@@ -181,10 +181,10 @@ class GitMirror:
         async with self._writing:
             await self.git("update-ref", "-d", "--", ref)
 
-    async def push(self, remote: Remote, sha: str, branch_or_ref: str) -> None:
-        """Never forces."""
+    async def push(self, remote: Remote, sha: str, branch_or_ref: str, *, force: bool = False) -> None:
+        """`force` is for Hostler's own refs, and never for a branch."""
         ref = branch_or_ref if branch_or_ref.startswith("refs/") else f"refs/heads/{branch_or_ref}"
-        refspec = f"{sha}^{{commit}}:{ref}"
+        refspec = f"{'+' * force}{sha}^{{commit}}:{ref}"
         try:
             await git.run(self.path, "push", "--porcelain", "--", remote.url, refspec, config=remote.config())
         except GitError as error:

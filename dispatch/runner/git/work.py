@@ -99,7 +99,10 @@ class WorkspaceGit:
         brought = await self._lineage.bring_up_to_date(head)
         earlier = self.history.record.superseded if head == was else ()
         superseded = (*earlier, head)[-MOST_SUPERSEDED:]
-        self.history.note(dropped=(*self.history.record.dropped, *brought.dropped))
+        fork, dropped = self._workspace.record.base, {*self.history.record.dropped, *brought.dropped}
+        if fork and not await contains(self._mirror, fork, spec.base):
+            dropped.add(fork)
+        self.history.note(dropped=tuple(sorted(dropped)))
         # Unfinished work stays as the agent left it, even in the middle of a rebase.
         if brought.head != was or was == spec.pushed:
             await self._move(sandbox, brought.head)

@@ -1,0 +1,64 @@
+"""Opens a Landing's pull request, keeps its title and description, and asks for its reviews."""
+
+from contextlib import suppress
+
+from dispatch.landing import wording
+from dispatch.landing.access import ProjectAccess
+from dispatch.landing.cache import LandingHandle
+from dispatch.landing.judge import Blocked, quoted
+from dispatch.landing.model import Work
+from dispatch.settings import ProjectSettings
+from frontier.github import pull_editing, pulls
+from frontier.github.errors import Forbidden, NotFound, Rejected
+from frontier.github.pulls import Pull
+from frontier.rules.issue_status import Why
+
+
+def follow(handle: LandingHandle, pull: Pull) -> None:
+    handle.update(pull=pull.number, url=pull.url, pull_open=pull.open)
+
+
+def goes_to_the_base(access: ProjectAccess, work: Work, settings: ProjectSettings) -> bool:
+    """Drafts and `reviewers` are for these alone. Hostler merges a plan's children without a person."""
+    return work.base_branch == settings.base_or(access.project.default_branch)
+
+
+async def open_pull(
+    access: ProjectAccess, handle: LandingHandle, work: Work, settings: ProjectSettings
+) -> Blocked | None:
+    landing = handle.landing
+    title, body = wording.title(landing.ref, work.title), wording.description(landing.ref, work)
+    if landing.replaces and not work.retitles:
+        title, body = (await pull_editing.text(access.repo, landing.replaces))[:2]
+    draft = settings.draft and goes_to_the_base(access, work, settings)
+    try:
+        pull = await pulls.create(access.repo, landing.branch, work.base_branch, title, body, draft=draft)
+    except Rejected as refusal:
+        if "already exists" in refusal.message:
+            raise
+        text = f"GitHub would not open a pull request from {landing.branch} ({quoted(refusal.message, 300)})"
+        return Blocked(Why("pull_refused", text))
+    follow(handle, pull)
+    return None
+
+
+async def rewrite_text(access: ProjectAccess, handle: LandingHandle, work: Work, pull: Pull) -> None:
+    """Put in the agent's new title and description. Each stays as it is if a person has edited it."""
+    ref, now = handle.ref, await pull_editing.text(access.repo, pull.number)
+    changes = {}
+    if not now.title_by_person and (title := wording.title(ref, work.title)) != now.title:
+        changes["title"] = title
+    if work.text.strip() and not now.body_by_person and (body := wording.description(ref, work)) != now.body:
+        changes["body"] = body
+    if changes:
+        await pull_editing.edit(access.repo, pull.number, **changes)
+
+
+async def ask_for_reviews(access: ProjectAccess, handle: LandingHandle) -> None:
+    landing = handle.landing
+    for reviewer in {each.casefold(): each for each in landing.to_ask}.values():
+        assert landing.pull
+        # They have lost access, or opened the pull request themselves, or the App cannot see the team.
+        with suppress(Rejected, Forbidden, NotFound):
+            await pull_editing.request_review(access.repo, landing.pull, reviewer)
+    handle.update(to_ask=())

@@ -1,0 +1,161 @@
+"""`verify` for a Landing, with no agent: on its branch merged with its target, or on any one commit."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
+
+from dispatch.landing.access import ProjectAccess
+from dispatch.landing.cache import LandingHandle, Superseded
+from dispatch.landing.judge import Blocked, Waiting, quoted
+from dispatch.landing.judge.verdicts import within_limit
+from dispatch.landing.model import Landing, MergeVerification
+from dispatch.landing.pushing import Target, footing, send
+from dispatch.runner.git import GitError, commits
+from dispatch.runner.git.commits import CommitWriter
+from dispatch.runner.git.messages import merge_subject
+from dispatch.runs.agentless import AgentlessRuns
+from dispatch.settings import ProjectSettings, Settings
+from frontier.background import Background
+from frontier.github import branches
+from frontier.github.errors import GitHubError
+from frontier.rules.issue_status import EndedBy, Why
+from frontier.rules.refs import Ref
+
+RETRY_AFTER = 60
+GIVE_UP_AFTER = 6 * 3600
+VERIFYING = Why("verifying", "running verify on the branch merged with its target, with no agent")
+
+
+class CannotVerify(Exception):
+    """Something other than the code kept `verify` from giving a result."""
+
+
+def cannot_verify(cause: str, landing: Landing, until: float, now: float) -> Waiting | Blocked:
+    why = Why("cannot_verify", f"verify cannot be run: {quoted(cause, 300)}", EndedBy.OPERATOR)
+    return within_limit(Waiting(why, GIVE_UP_AFTER, until), landing, now)
+
+
+@dataclass
+class _Job:
+    commits: tuple[str, str]
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Reverifier:
+    def __init__(
+        self,
+        runs: AgentlessRuns,
+        settings: Callable[[], Settings],
+        background: Background,
+        look_again: Callable[[Ref], object],
+    ) -> None:
+        self._runs = runs
+        self._settings = settings
+        self._background = background
+        self._look_again = look_again
+        self._merging: defaultdict[tuple[str, str | None], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._jobs: dict[Ref, _Job] = {}
+        self._troubles: dict[Ref, tuple[str, float]] = {}
+        """Why the last job gave no result, and when the next may start."""
+
+    def start(self, access: ProjectAccess, handle: LandingHandle, *, push: bool) -> Waiting | Blocked:
+        """Have `Landing.verification` found in the background. With `push`, a merge that passes is pushed."""
+        landing, now = handle.landing, access.clock.now()
+        assert landing.head
+        assert landing.base_tip
+        wanted, (cause, retry_at) = (landing.head, landing.base_tip), self._troubles.get(landing.ref, ("", 0))
+        if job := self._jobs.get(landing.ref):
+            if job.commits != wanted:
+                job.stop.set()
+        elif now >= retry_at:
+            job = self._jobs[landing.ref] = _Job(wanted)
+            self._background.spawn(self._see_through(access, handle, job, push), f"verify {landing.ref}")
+        if cause:
+            return cannot_verify(cause, landing, retry_at if retry_at > now else now + RETRY_AFTER, now)
+        return Waiting(VERIFYING)
+
+    @asynccontextmanager
+    async def before_a_merge(self, access: ProjectAccess, landing: Landing) -> AsyncIterator[bool]:
+        """Lets one merge into a target go at a time. False if the target has moved since `verify` passed."""
+        result = landing.verification
+        async with self._merging[landing.ref.project, landing.base]:
+            if not (result and result.passed and landing.base):
+                yield True
+            else:
+                yield await access.read(branches.tip(access.repo, landing.base)) == result.target
+
+    def stop(self, ref: Ref) -> None:
+        """The Landing needs no result any more."""
+        self._troubles.pop(ref, None)
+        if job := self._jobs.get(ref):
+            job.stop.set()
+
+    async def of_commit(
+        self, access: ProjectAccess, landing: Landing, commit: str, target: str, stop: asyncio.Event
+    ) -> MergeVerification:
+        """Verify a commit in the mirror that holds the target's. Raises CannotVerify."""
+        settings = self._project(landing)
+        if settings.verify == "":
+            return MergeVerification(commit, target)
+        base, setup_commit = settings.base_or(access.project.default_branch), None
+        if landing.base != base:  # `setup` and its secrets are for the base's code alone
+            if not (setup_commit := await access.read(branches.tip(access.repo, base))):
+                raise CannotVerify(f"the base {base} does not exist")
+            await access.mirror.ensure(access.remote, setup_commit)
+        places = {"branch": landing.branch, "base_branch": landing.base, "setup_commit": setup_commit}
+        outcome = await self._runs.verify(
+            access.project, landing.ref, stop, base=target, start=commit, **places
+        )
+        failure = outcome.failure
+        if outcome.kind == "interrupted" or (failure and failure.code not in ("verify_failed", "timeout")):
+            raise CannotVerify(failure.message if failure else "it was interrupted")
+        return MergeVerification(
+            commit,
+            target,
+            passed=False if failure else outcome.verified,
+            command=outcome.verify_command,
+            complaint=access.secrets.scrub(failure.message) if failure else "",
+            fails_on_target=outcome.fails_on_target,
+        )
+
+    async def _see_through(self, access: ProjectAccess, handle: LandingHandle, job: _Job, push: bool) -> None:
+        ref = handle.ref
+        try:
+            with suppress(Superseded):
+                await self._merge_and_verify(access, handle, job, push)
+            self._troubles.pop(ref, None)
+        except (CannotVerify, GitError, GitHubError) as error:
+            if not job.stop.is_set():
+                self._troubles[ref] = access.secrets.scrub(str(error)), access.clock.now() + RETRY_AFTER
+        finally:
+            del self._jobs[ref]
+        self._look_again(ref)
+
+    async def _merge_and_verify(
+        self, access: ProjectAccess, handle: LandingHandle, job: _Job, push: bool
+    ) -> None:
+        (head, target), mirror, landing = job.commits, access.mirror, handle.landing
+        await mirror.ensure(access.remote, head, target)
+        merged, place = head, await footing(access, landing, self._project(landing), head, target)
+        if not await commits.contains(mirror, target, head):
+            tree, conflicts = await commits.merge(mirror, head, target)
+            if conflicts:
+                handle.update(reverified=MergeVerification(head, target, conflicts=tuple(conflicts)))
+                return
+            writer = CommitWriter(mirror, place.author, sign_off=place.sign_off)
+            merged = await writer.commit(tree, [head, target], merge_subject(place.base_branch, place.branch))
+        result = landing.verification or await self.of_commit(access, landing, merged, target, job.stop)
+        is_sound = result.passed is not False
+        if not (push and is_sound and merged != head) or job.stop.is_set():
+            handle.update(reverified=replace(result, head=head))
+            return
+        signed = await access.read(branches.demands_signatures(access.repo, place.base_branch))
+        if not handle.landing.phase.concluded:
+            tip = await send(access, merged, Target(landing.branch, head, target, signed))
+            replaced = head, access.clock.now()
+            handle.update(reverified=replace(result, head=tip), head=tip, fork=target, replaced=replaced)
+
+    def _project(self, landing: Landing) -> ProjectSettings:
+        return self._settings().project(landing.ref.project)
