@@ -17,13 +17,17 @@ from dispatch.runner.machine import Report
 from dispatch.runner.rounds import Rounds
 from dispatch.runner.sandbox.running import Sandbox
 from dispatch.runner.spec import AgentSpec, FailureCode, InspectionFinding, Outcome, RunEvent, RunSpec
+from dispatch.runner.steering import Steering
 from dispatch.runner.transcript import Transcript
+from dispatch.runner.verdict import SendBack, Verdict
 from dispatch.runner.workspace import Workspace
 from frontier.settings import read_secret
 
 
 class Execution:
-    def __init__(self, context: RunnerContext, spec: RunSpec, workspace: Workspace, report: Report) -> None:
+    def __init__(
+        self, context: RunnerContext, spec: RunSpec, workspace: Workspace, report: Report, steering: Steering
+    ) -> None:
         self._context = context
         self._spec = spec
         self._workspace = workspace
@@ -33,6 +37,9 @@ class Execution:
         self._halt = HaltSignal()
         self._network = self._environment.network
         self._rounds = Rounds(spec, workspace, self._environment, self._transcript, self._halt)
+        self._steering = steering
+        # First, to spare the judging of work that is about to change. Last, for what came meanwhile.
+        self._rounds.judges = [self._unheard, *self._rounds.judges, self._unheard]
         self._key = read_secret(spec.agent.key_env, spec.agent.key_file) if spec.agent else None
         context.secrets.learn(self._key)
 
@@ -88,6 +95,7 @@ class Execution:
             text=scrub(self._rounds.said.text),
             thread=record.thread,
             cost_usd=record.cost_usd,
+            heard=tuple(self._steering.heard),
             verified=verify.complaint is None if verify else None,
             verify_command=verify.command if verify else None,
             fails_on_target=verify is not None and verify.fails_on_target,
@@ -117,7 +125,12 @@ class Execution:
         needs = locate.needs(agent) if agent else ProgramNeeds((), ())
         await self._halt.unless_set(self._environment.prepare())
         proxy = self._network.for_work(needs.endpoints)
-        shown = (*needs.paths, *self._environment.sandboxes.outside_the_data(needs.named))
+        self._workspace.attachments.mkdir(exist_ok=True)
+        shown = (
+            *needs.paths,
+            self._workspace.attachments,
+            *self._environment.sandboxes.outside_the_data(needs.named),
+        )
         async with self._environment.sandbox(proxy, shown) as sandbox, AsyncExitStack() as services:
             note = (
                 await self._halt.unless_set(self._arrange(sandbox, services)) if spec.kind != "turn" else ""
@@ -140,6 +153,10 @@ class Execution:
             raise RunFailed(code, str(error)) from None
         return notes.joined(notes.on_checkout(left, conflicts), installed)
 
+    async def _unheard(self, _: Sandbox) -> Verdict:
+        """The next round opens with the messages, so it needs no words of its own."""
+        return SendBack("") if self._steering.has_unheard() and self._rounds.can_pay else None
+
     async def _converse(self, sandbox: Sandbox, agent: AgentSpec, prompt: str, followup: str) -> str:
         """One round of the agent. Returns its final message, or raises what ends the Run."""
         spec, workspace = self._spec, self._workspace
@@ -155,6 +172,11 @@ class Execution:
 
         if self._halt.is_set():
             raise Halted
+        if (thread := workspace.record.thread) and thread == workspace.record.dropped_thread:
+            self._transcript.step(
+                "The model could not go on with the Thread, so a new one starts on the same checkout."
+            )
+            workspace.note(thread=None)
         workspace.note(pending="work" if spec.kind == "work" else None)
         result = await harness.run(
             Assignment(
@@ -168,6 +190,8 @@ class Execution:
                 thread=workspace.record.thread,
                 followup=followup,
                 read_only=spec.kind == "turn",
+                steering=self._steering,
+                timeout=spec.timeout,
                 budget_usd=spec.budget_usd - spent,
                 report=report,
                 stop=self._halt,
@@ -175,6 +199,8 @@ class Execution:
             )
         )
         workspace.note(thread=result.thread or workspace.record.thread, cost_usd=spent + result.cost_usd)
+        if result.drops_thread:
+            workspace.note(dropped_thread=workspace.record.thread)
         if result.interrupted or (result.failure and self._halt.is_set()):
             raise Halted
         if result.failure:

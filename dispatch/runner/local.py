@@ -30,6 +30,7 @@ from dispatch.runner.sandbox import confine, view
 from dispatch.runner.sandbox.running import SandboxSpec, open_sandbox
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import EnvironmentReport, Outcome, RunSpec, Secret
+from dispatch.runner.steering import Steering
 from dispatch.runner.transcript import Transcript
 from dispatch.runner.workspace import Workspace
 from frontier.background import Background
@@ -126,7 +127,8 @@ class Runner:
             if spec.environment.sandbox != "none" and self._no_sandbox:
                 raise RunFailed("sandbox_unavailable", self._no_sandbox.text)
             async with self._workspace_for(spec) as workspace:
-                outcome = await Execution(self._context, spec, workspace, report).run(stop)
+                steering = Steering(spec, workspace, inbox or Inbox(), self.attachments, report)
+                outcome = await Execution(self._context, spec, workspace, report, steering).run(stop)
                 if outcome.failure and outcome.failure.code == "disk_short":
                     # Its work is saved, and no other Run could start beside these files.
                     workspace.note(anchor=None)
@@ -157,7 +159,8 @@ class Runner:
         """No agent outlives the server: save what it left, or repeat an Outcome that was reached."""
         try:
             async with self._workspace_for(spec) as workspace:
-                return await Execution(self._context, spec, workspace, report).rejoin()
+                steering = Steering(spec, workspace, inbox or Inbox(), self.attachments, report)
+                return await Execution(self._context, spec, workspace, report, steering).rejoin()
         except Exception as error:
             return outcome_of(error)
 

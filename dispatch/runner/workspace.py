@@ -13,7 +13,7 @@ from tenacity import AsyncRetrying, RetryError, retry_if_exception_type, stop_af
 from dispatch.files import replace_quickly
 from dispatch.runner.failure import RunFailed
 from dispatch.runner.folders import Scratch
-from dispatch.runner.spec import Outcome
+from dispatch.runner.spec import Outcome, RunMessage
 
 LOCK_DEADLINE = 60
 
@@ -51,6 +51,12 @@ class WorkspaceRecord(BaseModel):
     """The Environment that it is a copy of. None if it was set up where it lies."""
     overlay: bool = False
     """Whether it holds only its own files, and is mounted over the Environment's."""
+    heard: tuple[str, ...] = ()
+    """The ids of the messages that the Thread has been given."""
+    in_doubt: tuple[RunMessage, ...] = ()
+    """Messages handed to a program that has not been seen to finish, so that its Thread may lack them."""
+    dropped_thread: str | None = None
+    """A Thread that the model refused or could not continue, and that is never resumed."""
     run: str = ""
     """The latest Run, which the rest is about."""
     thread: str | None = None
@@ -67,6 +73,7 @@ class Workspace:
         self.home = self.folder / "home"
         self.notes = self.folder / "notes"
         """The git helper's files. The sandbox can write here, so they are not trusted."""
+        self.attachments = self.folder / "attachments"
         self.scratch = self.folder / "scratch"
         self.record = WorkspaceRecord()
         self.lock: int | None = None

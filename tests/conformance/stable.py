@@ -10,12 +10,14 @@ import psutil
 
 from dispatch.runner.git import run as run_git
 from dispatch.runner.git.mirror import GitMirrors, Remote
+from dispatch.runner.inbox import Inbox
 from dispatch.runner.local import Runner
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import AgentSpec, RunSpec
 from frontier.clock import Clock
 from tests.conformance.install import opencode
 from tests.model import PRICES, PUPPET, Model
+from tests.world.waiting import until
 
 KEY = "sk-made-up-0123456789abcdef"
 ISSUE = "acme/app#12"
@@ -62,8 +64,9 @@ class Run:
     def __init__(self, runner, order):
         self.events = []
         self.stop = asyncio.Event()
+        self.inbox = Inbox()
         self._changed = asyncio.Event()
-        self.task = asyncio.create_task(runner.execute(order, self._report, self.stop))
+        self.task = asyncio.create_task(runner.execute(order, self._report, self.stop, self.inbox))
 
     def _report(self, event):
         self.events.append(event)
@@ -145,6 +148,23 @@ class Stable:
 
     async def read(self, outcome, path):
         return (await run_git(self.mirror.path, "cat-file", "blob", f"{outcome.head}:{path}")).decode()
+
+    def kill_the_agent(self):
+        # Parents come before their children.
+        next(each for each in self.processes() if each.name() in ("claude", "codex", "opencode")).kill()
+
+    async def saved(self, text):
+        """Wait until the program has written this to its own record of the Thread."""
+        home = self.folder / "data/workspaces/issue-12/home"
+        records = (".claude/projects/*/*.jsonl", ".codex/sessions/**/*.jsonl", ".local/share/opencode/*.db*")
+        await until(
+            lambda: any(
+                text.encode() in line and b"queue-operation" not in line
+                for pattern in records
+                for file in home.glob(pattern)
+                for line in file.read_bytes().splitlines()
+            )
+        )
 
     def processes(self):
         """Those in this test's sandboxes."""

@@ -106,9 +106,7 @@ async def test_a_killed_agent_is_no_success_and_what_it_spent_counts(stable):
     run = stable.start()
     await run.during(hold.reached())
     await run.reports(lambda event: event.cost_usd > 0)
-    # Parents come before their children.
-    named = (process for process in stable.processes() if process.name() in ("claude", "codex", "opencode"))
-    next(named).kill()
+    stable.kill_the_agent()
     outcome = await run
 
     assert outcome.failure.code == "agent_killed"

@@ -2,7 +2,7 @@
 
 from tests.model.puppet import PUPPET
 from tests.model.server import Model, Prompt
-from tests.model.steps import PRICES, Call, Exit, Fail, Hold, Say, Shell, Spend, Work, Write
+from tests.model.steps import PRICES, Call, Exit, Fail, Hold, Refuse, Say, Shell, Spend, TooLong, Work, Write
 
 __all__ = [
     "PRICES",
@@ -13,9 +13,11 @@ __all__ = [
     "Hold",
     "Model",
     "Prompt",
+    "Refuse",
     "Say",
     "Shell",
     "Spend",
+    "TooLong",
     "Work",
     "Write",
 ]

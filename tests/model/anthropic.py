@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from starlette.responses import JSONResponse
 
-from tests.model.steps import Call, Fail, Say, Shell
+from tests.model.steps import Call, Fail, Refuse, Say, Shell, TooLong
 from tests.model.wire import INPUT_TOKENS, Request, event_stream, output_tokens, pieces
 
 ERRORS = {
@@ -35,6 +35,7 @@ def read(headers, raw):
         messages=[],
         system=_text(body.get("system", "")),
         tools=[tool["name"] for tool in body.get("tools", [])],
+        tool_texts={tool["name"]: json.dumps(tool) for tool in body.get("tools", [])},
         aside=not body.get("tools"),
     )
     for message in body["messages"]:
@@ -45,6 +46,11 @@ def read(headers, raw):
 
 def _add(request, role, block):
     text = block.get("text", "")
+    parts = _blocks(block.get("content", "")) if block["type"] == "tool_result" else [block]
+    for source in (part["source"] for part in parts if part["type"] == "image"):
+        request.images.append(f"data:{source['media_type']};base64,{source['data']}")
+    if block["type"] == "image":
+        return
     if block["type"] == "tool_result":
         request.messages.append(("tool", _text(block.get("content", ""))))
         request.answers = block["tool_use_id"]
@@ -67,6 +73,12 @@ def answer(request, step, call, usd):
     match step:
         case Fail():
             return _failure(step)
+        case Refuse():
+            return _reply(request, call, {"type": "text", "text": ""}, [], "refusal", usd)
+        case TooLong():
+            message = "prompt is too long: 1200000 tokens > 1000000 maximum"
+            error = {"type": "invalid_request_error", "message": message}
+            return JSONResponse({"type": "error", "error": error}, 400)
         case Say(text):
             deltas = [{"type": "text_delta", "text": piece} for piece in pieces(text)]
             return _reply(request, call, {"type": "text", "text": ""}, deltas, "end_turn", usd)

@@ -4,7 +4,7 @@ import json
 
 from starlette.responses import JSONResponse
 
-from tests.model.steps import Call, Fail, Say, Shell
+from tests.model.steps import Call, Fail, Refuse, Say, Shell, TooLong
 from tests.model.wire import INPUT_TOKENS, Request, event_stream, output_tokens, pieces
 
 CONTEXT = ("<environment_context>", "# AGENTS.md", "<turn_aborted>")
@@ -23,22 +23,35 @@ def read(headers, raw):
         thread=body.get("prompt_cache_key"),
         messages=[],
         system=body.get("instructions", ""),
-        tools=[tool.get("name", tool["type"]) for tool in body.get("tools", [])],
+        tools=_names(body.get("tools", [])),
     )
     for item in body["input"]:
         _add(request, item)
     return request
 
 
+def _names(tools):
+    return [
+        name
+        for tool in tools
+        for name in (_names(tool["tools"]) if "tools" in tool else [tool.get("name", tool["type"])])
+    ]
+
+
 def _add(request, item):
     match item.get("type"):
-        case "function_call_output":
+        case "additional_tools":
+            request.tools += _names(item["tools"])
+        case "custom_tool_call":
+            request.messages.append(("assistant", item["input"]))
+        case "function_call_output" | "custom_tool_call_output":
             request.messages.append(("tool", str(item["output"])))
             request.answers = item["call_id"]
         case "function_call":
             request.messages.append(("assistant", item["arguments"]))
         case "message":
-            for text in (part.get("text", "") for part in item["content"]):
+            request.images += [part["image_url"] for part in item["content"] if "image_url" in part]
+            for text in (part["text"] for part in item["content"] if "text" in part):
                 if item["role"] in ("system", "developer") or text.startswith(CONTEXT):
                     request.system += f"\n{text}"
                 else:
@@ -52,6 +65,10 @@ def answer(request, step, call, usd):
             kind, message = ERRORS.get(status, ("server_error", "The server had an error"))
             error = {"type": kind, "message": message, "resets_at": resets_at and int(resets_at)}
             return JSONResponse({"error": error}, status)
+        case Refuse():
+            return _failed(call, "cyber_policy", "This request was flagged as a possible risk.")
+        case TooLong():
+            return _failed(call, "context_length_exceeded", "Your input exceeds the context window.")
         case Say(text):
             item = {"type": "message", "id": f"msg_{call}", "role": "assistant", "content": []}
             events = [
@@ -59,12 +76,23 @@ def answer(request, step, call, usd):
                 *({"type": "response.output_text.delta", "delta": piece} for piece in pieces(text)),
             ]
             return _reply(call, events, item | {"content": [{"type": "output_text", "text": text}]}, usd)
+        case Shell(command) if "exec" in request.tools:
+            # Current models have one tool, which runs JavaScript that calls the others.
+            arguments = json.dumps({"cmd": command, "login": False})
+            script = f"text((await tools.exec_command({arguments})).output)"
+            item = {"type": "custom_tool_call", "call_id": call, "name": "exec", "input": script}
+            return _reply(call, [], item, usd)
         case Shell(command):
             return answer(request, Call("exec_command", {"cmd": command, "login": False}), call, usd)
         case Call(tool, arguments):
             item = {"type": "function_call", "call_id": call, "name": tool}
             return _reply(call, [], item | {"arguments": json.dumps(arguments)}, usd)
     raise TypeError(f"only the puppet can follow {step}")
+
+
+def _failed(call, code, message):
+    response = {"id": f"resp_{call}", "error": {"code": code, "message": message}}
+    return event_stream([{"type": "response.failed", "response": response}])
 
 
 def _reply(call, events, item, usd):

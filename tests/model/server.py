@@ -82,6 +82,9 @@ class Model:
     def script(self, *steps, issue=None, text=None, key=None, times=1):
         self._scripts.append(Script(steps, issue and str(issue).lower(), text, key, times))
 
+    def forget_scripts(self):
+        self._scripts.clear()
+
     def default(self, prompt):
         if not prompt.issue:
             return [Say("This is the scripted model, and it has no script for that.")]

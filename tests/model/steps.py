@@ -45,6 +45,16 @@ class Fail:
 
 
 @dataclass(frozen=True)
+class Refuse:
+    """The provider's policy stops the reply. For the real programs only, like TooLong."""
+
+
+@dataclass(frozen=True)
+class TooLong:
+    """The request is past the model's context window."""
+
+
+@dataclass(frozen=True)
 class Spend:
     usd: float
 

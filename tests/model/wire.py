@@ -24,6 +24,10 @@ class Request:
     system: str = ""
     """Everything that the program adds to what it was told."""
     tools: list[str] = field(default_factory=list)
+    tool_texts: dict[str, str] = field(default_factory=dict)
+    """Each tool's whole declaration, in Anthropic's protocol."""
+    images: list[str] = field(default_factory=list)
+    """Each as a `data:` address."""
     aside: bool = False
     """The program's own housekeeping, such as naming the Thread."""
 

@@ -9,7 +9,7 @@ from typing import cast
 import structlog
 
 from dispatch.runner.gateway import prices
-from dispatch.runner.harness.base import AgentResult, Assignment, HarnessError
+from dispatch.runner.harness.base import AgentResult, Assignment, HarnessError, ThreadUnusableError
 from dispatch.runner.harness.progress import Driver, Progress
 from dispatch.runner.harness.provider import behind_gateway
 from dispatch.runner.spec import HarnessName
@@ -63,7 +63,9 @@ async def _drive(assignment: Assignment, progress: Progress) -> str:
         raise HarnessError("budget_spent", "Nothing is left of the budget.")
     drive = await _driver(assignment.agent.harness)
     async with behind_gateway(assignment, progress) as keyless:
-        return await drive(keyless, progress)
+        text = await drive(keyless, progress)
+    progress.inputs.finished()
+    return text
 
 
 def _result(work: asyncio.Task[str], assignment: Assignment, progress: Progress) -> AgentResult:
@@ -77,5 +79,8 @@ def _result(work: asyncio.Task[str], assignment: Assignment, progress: Progress)
         log.error("harness crashed", harness=assignment.agent.harness, exc_info=error)
         error = HarnessError("internal_error", f"The {assignment.agent.harness} Harness crashed: {error!r}")
     return AgentResult(
-        failure=progress.failure or cast(HarnessError, error).failure, thread=thread, cost_usd=cost
+        failure=progress.failure or cast(HarnessError, error).failure,
+        drops_thread=isinstance(error, ThreadUnusableError),
+        thread=thread,
+        cost_usd=cost,
     )

@@ -1,6 +1,7 @@
 """Any program that speaks the Agent Client Protocol."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, cast
@@ -9,15 +10,16 @@ import acp
 from acp import schema
 from acp.client.connection import ClientSideConnection
 
-from dispatch.runner.harness.base import Assignment, HarnessError
+from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusableError
 from dispatch.runner.harness.failures import classify
 from dispatch.runner.harness.instructions import instructions
 from dispatch.runner.harness.locate import command_line, variables
 from dispatch.runner.harness.meter import Meter
-from dispatch.runner.harness.opencode import DISTRUST, refuse_plugins
+from dispatch.runner.harness.opencode import COMMAND_TIMEOUT, DISTRUST, refuse_plugins
 from dispatch.runner.harness.program import started
 from dispatch.runner.harness.progress import MAX_TEXT, Progress
 from dispatch.runner.spec import FailureCode
+from dispatch.runner.steering import TAG
 
 ERRORS: dict[int, FailureCode] = {-32000: "key_refused", -32003: "usage_limit", -32004: "provider_down"}
 WRITING = ("edit", "delete", "move")
@@ -30,6 +32,7 @@ class AcpClient:
     def __init__(self, assignment: Assignment, progress: Progress, meter: Meter) -> None:
         self.live = False
         """False while a resumed Thread's history is being replayed."""
+        self.replayed_tags: set[str] = set()
         self._assignment = assignment
         self._progress = progress
         self._meter = meter
@@ -55,7 +58,8 @@ class AcpClient:
         if isinstance(update, schema.UsageUpdate):
             self._meter.on_usage(update, live=self.live)
         elif not self.live:
-            return
+            if isinstance(update, schema.UserMessageChunk):
+                self.replayed_tags.update(re.findall(TAG, getattr(update.content, "text", "")))
         elif isinstance(update, schema.AgentMessageChunk):
             self._on_text(getattr(update.content, "text", ""))
         elif isinstance(update, schema.AgentThoughtChunk):
@@ -69,12 +73,14 @@ class AcpClient:
         return text
 
     def _on_text(self, text: str) -> None:
+        self._progress.inputs.answered()
         self._text += text[: MAX_TEXT + 1 - len(self._text)]
         self._progress.stream("delta", text)
         self._meter.wrote(text)
 
     def _on_tool(self, call: schema.ToolCallStart | schema.ToolCallProgress) -> None:
         if isinstance(call, schema.ToolCallStart):
+            self._progress.inputs.answered()
             self.end_message()
             self._titles[call.tool_call_id] = call.title
         # A call is announced before its arguments are known, and titled properly once it runs.
@@ -94,9 +100,8 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
     agent, meter = assignment.agent, Meter(progress, assignment.thread, assignment.agent.prices)
     refuse_plugins(agent, assignment.checkout)
     client = AcpClient(assignment, progress, meter)
-    async with started(
-        assignment, agent.command[0], command_line(agent), variables(assignment) | DISTRUST
-    ) as program:
+    env = variables(assignment) | DISTRUST | {COMMAND_TIMEOUT: assignment.timeout_ms}
+    async with started(assignment, agent.command[0], command_line(agent), env) as program:
         try:
             async with acp.connect_to_agent(cast(acp.Client, client), program) as connection:
                 reply = await _converse(connection, client, meter, assignment, progress)
@@ -108,6 +113,8 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
         meter.settle()
         text = client.end_message()
         await program.finish()
+    if reply.stop_reason == "refusal":
+        raise ThreadUnusableError(text or "it refused.")
     if reply.stop_reason != "end_turn" or assignment.stop.is_set():
         raise HarnessError(
             "agent_failed", f"{program.name} stopped before it had finished: {reply.stop_reason}."
@@ -124,9 +131,11 @@ async def _converse(
 ) -> schema.PromptResponse:
     hello = await connection.initialize(acp.PROTOCOL_VERSION)
     abilities = hello.agent_capabilities or schema.AgentCapabilities()
+    # Loading is the slower of the two, because it replays the history.
+    replays = abilities.load_session and progress.inputs.needs_history
     resume = (
         connection.resume_session
-        if abilities.session_capabilities and abilities.session_capabilities.resume
+        if abilities.session_capabilities and abilities.session_capabilities.resume and not replays
         else abilities.load_session and connection.load_session
     )
     cwd, session, options = str(assignment.checkout), None, None
@@ -136,7 +145,9 @@ async def _converse(
             session = meter.session
     if meter.session and not session:
         progress.thread_lost()
-    parts = [progress.prompt(resumed=bool(session))]
+    history = " ".join(client.replayed_tags) if replays else None
+    given = progress.inputs.opening(resumed=bool(session), history=history)
+    parts = [given.text]
     if not session:
         fresh = await connection.new_session(cwd=cwd, mcp_servers=[])
         session, options = fresh.session_id, fresh.config_options
@@ -149,8 +160,14 @@ async def _converse(
     meter.asked(prompt)
     client.live = True
     progress.interrupt = lambda: connection.cancel(session)
-    block = schema.TextContentBlock(type="text", text=prompt)
-    return await connection.prompt(session_id=session, prompt=[block])
+    sees = abilities.prompt_capabilities and abilities.prompt_capabilities.image
+    images = [
+        schema.ImageContentBlock(type="image", mime_type=image.media_type, data=image.base64)
+        for image in (given.images if sees else ())
+    ]
+    return await connection.prompt(
+        session_id=session, prompt=[*images, schema.TextContentBlock(type="text", text=prompt)]
+    )
 
 
 async def _tune(

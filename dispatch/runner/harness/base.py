@@ -10,6 +10,7 @@ from typing import Protocol
 from dispatch.runner.gateway.proxy import EgressProxy
 from dispatch.runner.machine import Report
 from dispatch.runner.spec import AgentSpec, Failure, FailureCode
+from dispatch.runner.steering import Steering
 from frontier.clock import Clock
 
 
@@ -46,6 +47,10 @@ class Assignment:
     """What the Thread is told. Where it cannot be resumed, a new one gets `prompt` and then this."""
     read_only: bool = False
     """A Turn: the agent changes nothing, and its reply streams as `delta` events."""
+    steering: Steering | None = None
+    """The Run's messages and attachments, for the agent that is to have them."""
+    timeout: float = 3600
+    """The Run's, in seconds. A program is told not to cut a command short of it."""
     budget_usd: float
     """What is left to spend."""
     report: Report
@@ -53,6 +58,11 @@ class Assignment:
     stop: asyncio.Event
     """Once set, the agent is interrupted, and ended if it has not stopped within a few seconds."""
     clock: Clock
+
+    @property
+    def timeout_ms(self) -> str:
+        """For a JavaScript timer, which fires at once when it is given more than 31 bits."""
+        return str(min(round(self.timeout * 1000), 2**31 - 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +76,8 @@ class AgentResult:
     """This Assignment's share alone."""
     interrupted: bool = False
     failure: Failure | None = None
+    drops_thread: bool = False
+    """The failure would recur in this Thread."""
 
 
 @dataclass(frozen=True)
@@ -84,3 +96,10 @@ class HarnessError(Exception):
     def __init__(self, code: FailureCode, message: str, resets_at: float | None = None) -> None:
         super().__init__(message)
         self.failure = Failure(code=code, message=message, resets_at=resets_at)
+
+
+class ThreadUnusableError(HarnessError):
+    """The model refuses the conversation, or it has grown too long."""
+
+    def __init__(self, said: str) -> None:
+        super().__init__("model_error", f"The model cannot go on with this conversation: {said}")

@@ -2,24 +2,29 @@
 
 import asyncio
 import json
+import shlex
+import uuid
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
 import claude_agent_sdk as sdk
 
 from dispatch.runner.harness import locate
-from dispatch.runner.harness.base import Assignment, HarnessError
+from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusableError
 from dispatch.runner.harness.failures import classify
 from dispatch.runner.harness.instructions import instructions
+from dispatch.runner.harness.message import parse
 from dispatch.runner.harness.program import Json, Program, started
-from dispatch.runner.harness.progress import Progress
+from dispatch.runner.harness.progress import Progress, clipped
 from dispatch.runner.spec import FailureCode
+from dispatch.runner.steering import UserInput
 
 ERRORS: dict[str | None, FailureCode] = {
     "authentication_failed": "key_refused",
     "rate_limit": "usage_limit",
     "billing_error": "usage_limit",
 }
+TOO_LONG = ("prompt_too_long", "blocking_limit", "rapid_refill_breaker", "image_error")
 READING_TOOLS = "Read,Grep,Glob"
 # These would leave the checkout, outlast the Run, wait for a person or get round the network rule.
 WITHHELD_TOOLS = "EnterWorktree,ExitWorktree,CronCreate,ScheduleWakeup,Monitor,AskUserQuestion,WebSearch"
@@ -49,9 +54,32 @@ class Pipe(sdk.Transport):
             if message.get("startup_failure_reason"):
                 self._program.complaint += "\n".join(message.get("errors", []))
                 break
+            if message.get("type") == "command_lifecycle":
+                # The SDK would drop it. As a system message, it keeps its place among the others.
+                message |= {"type": "system", "subtype": "command_lifecycle"}
             yield message
         self.ended = True
         raise await self._program.death()
+
+    async def say(self, key: str, given: UserInput) -> None:
+        images = [
+            {
+                "type": "image",
+                "source": {"type": "base64", "media_type": each.media_type, "data": each.base64},
+            }
+            for each in given.images
+        ]
+        content = [*images, {"type": "text", "text": given.text}]
+        # Without `client_composed`, `@path` in the text would attach a file and `/name` run a command.
+        line = {"type": "user", "uuid": key, "client_composed": True, "parent_tool_use_id": None}
+        await self._program.send(line | {"message": {"role": "user", "content": content}})
+
+    async def interrupt(self) -> None:
+        """The SDK's own would leave queued messages to start another turn."""
+        request = {"subtype": "interrupt", "cancel_queued": True}
+        await self._program.send(
+            {"type": "control_request", "request_id": str(uuid.uuid4()), "request": request}
+        )
 
     async def close(self) -> None:
         await self._program.close()
@@ -68,12 +96,18 @@ class ClaudeConversation:
         self._assignment = assignment
         self._progress = progress
         self._error: str | None = None
+        self._titled = ""
+        """An earlier turn's reply, if it named the pull request."""
 
     async def follow(self, client: sdk.ClaudeSDKClient) -> sdk.ResultMessage:
         async for message in client.receive_messages():
             match message:
                 case sdk.ResultMessage():
-                    return message
+                    if message.is_error or not self._progress.inputs.queued:
+                        return message
+                    # A message came during the final reply, and gets a turn of its own.
+                    if parse(reply := message.result or "").title:
+                        self._titled = reply
                 case sdk.SystemMessage():
                     self._on_system(message)
                 case sdk.StreamEvent():
@@ -85,9 +119,12 @@ class ClaudeConversation:
         raise HarnessError("agent_failed", "Claude Code stopped before it had finished.")
 
     def conclude(self, result: sdk.ResultMessage) -> str:
-        if not result.is_error:
-            return result.result or ""
         said = result.result or "; ".join(result.errors or []) or result.subtype
+        if result.stop_reason == "refusal" or result.terminal_reason in TOO_LONG:
+            raise ThreadUnusableError(clipped(said, 1000))
+        if not result.is_error:
+            last = parse(reply := result.result or "")
+            return reply if last.title or last.asks else f"{self._titled}\n\n{reply}".strip()
         if result.terminal_reason != "api_error":
             raise HarnessError("agent_failed", f"Claude Code stopped: {said}")
         status = result.api_error_status
@@ -96,12 +133,20 @@ class ClaudeConversation:
     def _on_system(self, message: sdk.SystemMessage) -> None:
         if message.subtype == "init":
             self._progress.resumable(message.data["session_id"])
+        elif message.subtype == "command_lifecycle":
+            inputs, key, state = self._progress.inputs, message.data["command_uuid"], message.data["state"]
+            if state != "queued":
+                inputs.taken_up(key, dropped=state != "started")
+            elif key in inputs.queued:
+                inputs.acknowledged()
         elif message.subtype == "api_retry":
             status = message.data.get("error_status")
             said = f"the model answered {status}" if status else "there was no answer"
             self._progress.note("step", f"Claude Code is trying again, since {said}.")
 
     def _on_stream(self, message: sdk.StreamEvent) -> None:
+        if not message.parent_tool_use_id:
+            self._progress.inputs.answered()
         delta = message.event.get("delta", {})
         if delta.get("type") == "text_delta" and not message.parent_tool_use_id:
             self._progress.stream("delta", delta["text"])
@@ -135,9 +180,13 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
 
 async def _converse(assignment: Assignment, progress: Progress, thread: str | None) -> str:
     argv = _command_line(assignment, thread, await asyncio.to_thread(instructions, assignment.checkout))
+    inputs, history = progress.inputs, None
+    if thread:
+        files = f'"${{CLAUDE_CONFIG_DIR:-$HOME/.claude}}"/projects/*/{shlex.quote(thread)}.jsonl'
+        history = await inputs.search_history(files, '"parentUuid":')
     async with started(assignment, "Claude Code", argv, _variables(assignment)) as program:
         pipe = Pipe(program)
-        client = sdk.ClaudeSDKClient(sdk.ClaudeAgentOptions(verbatim_prompts=True), pipe)
+        client = sdk.ClaudeSDKClient(sdk.ClaudeAgentOptions(), pipe)
         try:
             await client.connect()
         except HarnessError as error:
@@ -146,9 +195,12 @@ async def _converse(assignment: Assignment, progress: Progress, thread: str | No
             raise
         try:
             conversation = ClaudeConversation(assignment, progress)
-            await client.query(progress.prompt(resumed=bool(thread)))
-            progress.interrupt = client.interrupt
-            result = await conversation.follow(client)
+            await pipe.say(str(uuid.uuid4()), inputs.opening(resumed=bool(thread), history=history))
+            progress.interrupt = pipe.interrupt
+            with inputs.forwarding(pipe.say):
+                result = await conversation.follow(client)
+            if inputs.queued:
+                await pipe.interrupt()
         finally:
             progress.interrupt = None
             await client.disconnect()
@@ -191,6 +243,9 @@ def _variables(assignment: Assignment) -> dict[str, str | None]:
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         # A Run ends at the final message, which work left in the background would not reach.
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+        "CLAUDE_CODE_DISABLE_WORKFLOWS": "1",
+        "BASH_DEFAULT_TIMEOUT_MS": assignment.timeout_ms,
+        "BASH_MAX_TIMEOUT_MS": assignment.timeout_ms,
         "IS_SANDBOX": "1",
         "HOSTLER_ISSUE": assignment.issue,
     }

@@ -7,6 +7,7 @@ of any length, and ties up a thread for each Run.
 import asyncio
 import itertools
 import json
+import shlex
 from collections import deque
 from typing import Any
 
@@ -14,12 +15,14 @@ from openai_codex.generated import v2_all as wire
 from pydantic import BaseModel
 
 from dispatch.runner.harness import locate
-from dispatch.runner.harness.base import Assignment, HarnessError
+from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusableError
 from dispatch.runner.harness.failures import classify
 from dispatch.runner.harness.instructions import instructions
+from dispatch.runner.harness.message import parse
 from dispatch.runner.harness.program import Json, Program, started
-from dispatch.runner.harness.progress import Progress
+from dispatch.runner.harness.progress import Progress, clipped
 from dispatch.runner.spec import FailureCode
+from dispatch.runner.steering import UserInput
 
 KEY = "HOSTLER_MODEL_KEY"
 ERRORS: dict[str, FailureCode] = {
@@ -30,6 +33,8 @@ ERRORS: dict[str, FailureCode] = {
     "projectSpendLimitExceeded": "usage_limit",
     "organizationSpendLimitExceeded": "usage_limit",
 }
+UNUSABLE = ("contextWindowExceeded", "cyberPolicy", "bioPolicy", "misalignmentPolicyViolation")
+NOT_THE_MODELS = (wire.UserMessageThreadItem, wire.HookPromptThreadItem, wire.ContextCompactionThreadItem)
 # A shell snapshot would write the token to disk. The others run the checkout's commands or call other hosts.
 FEATURES_OFF = ("shell_snapshot", "hooks", "plugins", "apps", "goals", "skill_mcp_dependency_install")
 
@@ -78,6 +83,8 @@ class CodexConversation:
         self._progress = progress
         self._thread = thread
         self._final: str | None = None
+        self._questions: list[str] = []
+        """Those that it asked with a tool, which returns at once and leaves it to work on."""
 
     async def follow(self, connection: Connection) -> wire.Turn:
         while True:
@@ -87,6 +94,8 @@ class CodexConversation:
             match message.get("method"):
                 case "turn/completed" if ours:
                     return wire.TurnCompletedNotification.model_validate(params).turn
+                case None if "turnId" in (message.get("result") or {}):  # the answer to `turn/steer`
+                    self._progress.inputs.acknowledged()
                 case "error" if ours:
                     self._on_error(wire.ErrorNotification.model_validate(params))
                 case "item/agentMessage/delta" if ours:
@@ -98,12 +107,22 @@ class CodexConversation:
 
     def conclude(self, turn: wire.Turn) -> str:
         if turn.status is wire.TurnStatus.completed:
-            return self._final or ""
+            return self._reply()
         if turn.error:
             raise self._classify(turn.error)
         raise HarnessError("agent_failed", "Codex stopped before it had finished.")
 
+    def _reply(self) -> str:
+        final = self._final or ""
+        if not self._questions:
+            return final
+        if self._assignment.read_only:
+            return "\n\n".join([final, *self._questions]).strip()
+        return "Question: " + "\n\n".join([*self._questions, parse(final).text]).strip()
+
     def _on_start(self, item: BaseModel) -> None:
+        if not isinstance(item, NOT_THE_MODELS):
+            self._progress.inputs.answered()
         self._final = None
         if isinstance(item, wire.CommandExecutionThreadItem):
             self._progress.note("tool", item.command)
@@ -113,6 +132,10 @@ class CodexConversation:
     def _on_end(self, item: BaseModel) -> None:
         if isinstance(item, wire.UserMessageThreadItem):
             self._progress.resumable(self._thread)
+            self._progress.inputs.taken_up(item.client_id)
+        elif isinstance(item, wire.AgentMessageThreadItem) and item.questions:
+            self._questions.append(item.text)
+            self._progress.note("text", item.text)
         elif isinstance(item, wire.AgentMessageThreadItem):
             self._final = None if item.phase is wire.MessagePhase.commentary else item.text
             self._progress.note("text", item.text)
@@ -128,6 +151,8 @@ class CodexConversation:
         kind = info if isinstance(info, str) else next(iter(info))
         status = None if isinstance(info, str) else info[kind].get("httpStatusCode")
         said = error.additional_details or error.message
+        if kind in UNUSABLE:
+            return ThreadUnusableError(clipped(said, 1000))
         return classify(said, self._assignment.clock.now(), status=status, code=ERRORS.get(kind))
 
 
@@ -143,11 +168,13 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
         await connection.request("initialize", wire.InitializeParams.model_validate(hello))
         await program.send({"method": "initialized"})
         thread = await _open_thread(connection, assignment, progress)
-        prompt = progress.prompt(resumed=thread == assignment.thread)
+        files = f'"${{CODEX_HOME:-$HOME/.codex}}"/sessions/*/*/*/*{shlex.quote(thread)}*.jsonl'
+        history = await progress.inputs.search_history(files, '"type":"response_item"')
+        given = progress.inputs.opening(resumed=thread == assignment.thread, history=history)
         start = {
             "threadId": thread,
-            "input": [{"type": "text", "text": prompt}],
-            "effort": assignment.agent.effort,
+            "input": _items(given),
+            "effort": "low" if assignment.agent.effort == "minimal" else assignment.agent.effort,
         }
         turn = (await connection.request("turn/start", wire.TurnStartParams.model_validate(start)))["turn"][
             "id"
@@ -155,9 +182,23 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
         interruption = wire.TurnInterruptParams(thread_id=thread, turn_id=turn)
         progress.interrupt = lambda: connection.send("turn/interrupt", interruption)
         conversation = CodexConversation(assignment, progress, thread)
-        ended = await conversation.follow(connection)
+
+        async def steer(key: str, given: UserInput) -> None:
+            """Too late for the turn, it is refused and stays unheard."""
+            ids = {"threadId": thread, "expectedTurnId": turn, "clientUserMessageId": key}
+            await connection.send(
+                "turn/steer", wire.TurnSteerParams.model_validate(ids | {"input": _items(given)})
+            )
+
+        with progress.inputs.forwarding(steer):
+            ended = await conversation.follow(connection)
         await program.finish()
         return conversation.conclude(ended)
+
+
+def _items(given: UserInput) -> list[Json]:
+    images = [{"type": "localImage", "path": str(image.path)} for image in given.images]
+    return [*images, {"type": "text", "text": given.text}]
 
 
 async def _open_thread(connection: Connection, assignment: Assignment, progress: Progress) -> str:
@@ -171,7 +212,10 @@ async def _open_thread(connection: Connection, assignment: Assignment, progress:
         "developerInstructions": await asyncio.to_thread(instructions, assignment.checkout) or None,
     }
     if assignment.thread:
-        resume = wire.ThreadResumeParams.model_validate(settings | {"threadId": assignment.thread})
+        # With its turns, the reply for a long Thread would pass the limit on a line.
+        resume = wire.ThreadResumeParams.model_validate(
+            settings | {"threadId": assignment.thread, "excludeTurns": True}
+        )
         try:
             await connection.request("thread/resume", resume)
         except RefusedError:

@@ -28,6 +28,7 @@ class OutputReader:
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
         self.verdict = Report()
+        self._cost_usd = 0.0
         self._room = MAX_TRANSCRIPT
 
     async def follow_stdout(self, program: Program, *, replying: bool) -> str:
@@ -40,6 +41,9 @@ class OutputReader:
     def on_stderr(self, lines: str) -> str:
         if REPORT in lines:
             lines = REPORT_LINE.sub(self._take_report, lines)
+            # Once for all the lines that came together, since each cost is written to the store.
+            self.progress.bill.report(self._cost_usd)
+            self.progress.check_budget()
         self._show("output", lines)
         return lines
 
@@ -51,8 +55,7 @@ class OutputReader:
         if report.failure:
             self.verdict = report
         if report.cost_usd is not None:
-            self.progress.bill.report(report.cost_usd)
-            self.progress.check_budget()
+            self._cost_usd = report.cost_usd
         return ""
 
     def _show(self, kind: Literal["delta", "output"], text: str) -> None:
@@ -72,7 +75,7 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
     async with started(assignment, assignment.agent.command[0], argv, env, listener.on_stderr) as program:
         progress.resumable(thread)
         _, text = await asyncio.gather(
-            _tell(program, progress.prompt(resumed=False)),
+            _tell(program, progress.inputs.opening(resumed=False).text),
             listener.follow_stdout(program, replying=assignment.read_only),
         )
         status = await program.process.wait()

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from dispatch.runner.harness.base import HarnessError
+from dispatch.runner.harness.base import HarnessError, ThreadUnusableError
 from dispatch.runner.harness.progress import clipped
 from dispatch.runner.spec import FailureCode
 
@@ -22,6 +22,11 @@ WORDS: dict[FailureCode, str] = {
     "network": r"(unable to|cannot|could not|failed to) connect|connection (error|refused|reset|failed)"
     r"|error sending request|fetch failed|socket connection|\bE(CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT)\b",
 }
+UNUSABLE = re.compile(
+    r"prompt is too long|context[ _](window|length)|request[ _]too[ _]large"
+    r"|usage polic(y|ies)|content[ _-]filter",
+    re.IGNORECASE,
+)
 LEADS: dict[FailureCode, str] = {
     "usage_limit": "The key is over a limit",
     "key_refused": "The key was refused",
@@ -42,6 +47,8 @@ def classify(
 ) -> HarnessError:
     """A code that the program gave counts first, then the HTTP status, then the wording."""
     said = clipped(text.strip(), 1000)
+    if code in (None, "model_error") and status not in STATUSES and (status == 413 or UNUSABLE.search(said)):
+        return ThreadUnusableError(said)
     worded = (found for found, words in WORDS.items() if re.search(words, said, re.IGNORECASE))
     code = code or STATUSES.get(status) or next(worded, "model_error")
     message = f"{LEADS.get(code, 'The model failed')}: {said}"

@@ -10,6 +10,7 @@ from dispatch.runner.spec import AgentSpec
 
 SWITCH = "OPENCODE_DISABLE_PROJECT_CONFIG"
 DISTRUST = {SWITCH: "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
+COMMAND_TIMEOUT = "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"
 PLUGIN_FOLDERS = (".opencode/plugin", ".opencode/plugins")
 SETTINGS = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
 

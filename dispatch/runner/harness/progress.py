@@ -7,13 +7,13 @@ from typing import Literal
 
 from dispatch.runner.gateway.bill import Bill
 from dispatch.runner.harness.base import Assignment, HarnessError
+from dispatch.runner.harness.inputs import Inputs
 from dispatch.runner.spec import Failure, RunEvent
 from frontier.wording import dollars
 
 MAX_TEXT = 65_536
 MAX_OUTPUT = 8_192
 SECRET_CHARACTERS = string.ascii_letters + string.digits + "-_+/=."
-CARRY_ON = "Carry on from where you stopped."
 
 
 def clipped(text: str, limit: int) -> str:
@@ -39,18 +39,12 @@ class Progress:
         self.halted = asyncio.Event()
         self.interrupt: Callable[[], Awaitable[object]] | None = None
         """Set by a Harness for as long as its program can be stopped gently."""
+        self.inputs = Inputs(assignment, self.note)
         self._assignment = assignment
 
     @property
     def cost_usd(self) -> float:
         return self.bill.cost_usd
-
-    def prompt(self, *, resumed: bool) -> str:
-        """What to tell the agent, which goes into the transcript too."""
-        first = "" if resumed else self._assignment.prompt
-        text = "\n\n".join(filter(None, [first, self._assignment.followup])) or CARRY_ON
-        self.note("prompt", text)
-        return text
 
     def note(self, kind: Literal["step", "prompt", "text", "tool", "output"], text: str) -> None:
         if text.strip():
