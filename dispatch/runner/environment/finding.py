@@ -83,9 +83,12 @@ def matches(path: str, patterns: Collection[str]) -> bool:
 def find(texts: Mapping[str, str], tested: Collection[str]) -> FoundCommands:
     """`tested` is the top-level folders that hold Python tests, with "" if there are any at all.
 
+    It also has those of `python.LONE_TESTS` that exist.
+
     An ecosystem is set up at the root, or if it has nothing there, in the top-level folders that have it.
     """
-    root, below = Folder("", texts, "" in tested), list(_folders(texts, tested))
+    lone_tests = tuple(name for name in python.LONE_TESTS if name in tested)
+    root, below = Folder("", texts, "" in tested, lone_tests), list(_folders(texts, tested))
     toolchains: list[tuple[str, Toolchain]] = []
     files: set[str] = set()
     for finder, patterns in ECOSYSTEMS:

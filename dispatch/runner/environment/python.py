@@ -24,6 +24,8 @@ FILES = (
     "requirements/*.txt",
 )
 TESTS = ("test_*.py", "*_test.py", "tests.py", "conftest.py")
+LONE_TESTS = ("test.py", "tests.py")
+"""Files at the root that hold all of a small project's tests, and that pytest must be told of."""
 FOR_DEVELOPMENT = frozenset({"dev", "develop", "development", "test", "tests", "testing", "lint"})
 """The extras, groups and requirement files that are installed. Others may be huge, or exclude one another."""
 FOR_RUNNING = frozenset({"", "base", "common", "main"})
@@ -47,9 +49,9 @@ def find(folder: Folder) -> Toolchain | None:
     verify = None
     if folder.has("manage.py") and "pytest" not in own:
         verify = "python manage.py test"
-    elif folder.has_python_tests:
+    elif folder.has_python_tests or folder.lone_tests:
         # It runs unittest's tests too, and many projects leave it to their CI to install it.
-        verify = "python -m pytest"
+        verify = " ".join(("python -m pytest", *(() if folder.has_python_tests else folder.lone_tests)))
         setup.append(f"[ -x .venv/bin/pytest ] || {PIP} pytest")
     return Toolchain(
         setup=tuple(setup),

@@ -29,7 +29,7 @@ WANTED = re.compile(
     "[\t/](?:{})\0".format(
         "|".join(
             re.escape(pattern).replace(r"\*", "[^/\0]*")
-            for pattern in (*finding.DEPENDENCY_FILES, *python.TESTS, ".gitmodules")
+            for pattern in (*finding.DEPENDENCY_FILES, *python.TESTS, *python.LONE_TESTS, ".gitmodules")
         )
     )
 )
@@ -143,8 +143,10 @@ def _read_tree(listing: str) -> Survey:
         about, _, path = entry.partition("\t")
         if path == ".gitmodules":
             submodules = [entry, *(each for each in listing.split("\0") if each.startswith("160000"))]
-        elif path.endswith(".py") and path.rpartition("/")[2] not in python.FILES:
-            tested.update(("", path.partition("/")[0]))
+        elif path in python.LONE_TESTS:
+            tested.add(path)
+        elif path.endswith(".py") and (name := path.rpartition("/")[2]) not in python.FILES:
+            tested.update(("", path.partition("/")[0]) if finding.matches(name, python.TESTS) else ())
         elif " blob " in about and "node_modules/" not in path and not path.endswith(".gitmodules"):
             blobs.append((path, about.split()[2]))
     return Survey(tuple(blobs), frozenset(tested), tuple(submodules))

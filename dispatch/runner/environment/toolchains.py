@@ -20,6 +20,7 @@ class Folder:
     texts: Mapping[str, str]
     """Its dependency files. One that is not read, because it is large or deep, is empty."""
     has_python_tests: bool = False
+    lone_tests: tuple[str, ...] = ()
 
     def has(self, *paths: str) -> bool:
         return any(path in self.texts for path in paths)
