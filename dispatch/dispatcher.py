@@ -162,6 +162,7 @@ class Dispatcher:
             self._waits_for,
             notifier,
             changes,
+            self.conversations,
             AgentlessRuns(settings, self.machines, lambda ref: self.tasks.get(ref)),
         )
         self.tasks = tasks = TaskService(

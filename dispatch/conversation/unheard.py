@@ -20,8 +20,8 @@ class Unheard(NamedTuple):
     """These start a repair."""
     waiting: tuple[str, ...] = ()
     """These go with the next repair, and start one before Hostler merges."""
-    reviews: frozenset[int] = frozenset()
-    """The reviews that ask for work, and have words that the agent has never had."""
+    reviewers: tuple[str, ...] = ()
+    """Those whose reviews ask for work, in words that the agent has never had. These start a repair too."""
 
 
 def unheard_texts(conversation: Conversation, heard: Heard) -> list[Text]:
@@ -41,15 +41,15 @@ def steering_texts(conversation: Conversation, task: Task) -> list[Text]:
 def unheard_in(conversation: Conversation, heard: Heard) -> Unheard:
     pressing: list[str] = []
     waiting: list[str] = []
-    reviews = set()
+    reviewers = []
     for text in unheard_texts(conversation, heard):
         review = conversation.reviews.get(text.review or 0)
         if review and review.asks_for_work and text.key not in heard.revisions and not is_praise(text.words):
-            reviews.add(text.review or 0)
+            reviewers.append(text.author)
         elif speaker := _speaker(text, heard):
             is_pressing = _is_pressing(text, conversation, heard)
             (pressing if is_pressing else waiting).append(f"the {_noun(text)} by {speaker}")
-    return Unheard(tuple(dict.fromkeys(pressing)), tuple(dict.fromkeys(waiting)), frozenset(reviews))
+    return Unheard(*(tuple(dict.fromkeys(names)) for names in (pressing, waiting, reviewers)))
 
 
 def assumed_heard(conversation: Conversation, task: Task) -> dict[str, str] | None:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from dispatch.conversation.conversations import Conversations
 from dispatch.origin import remote_of
 from dispatch.runner.git.mirror import GitMirror, Remote
 from dispatch.runner.secrets import Secrets
@@ -28,6 +29,7 @@ class ProjectAccess:
     frontier: Frontier
     secrets: Secrets
     clock: Clock
+    conversations: Conversations
 
     async def read(self, work: Awaitable[T]) -> T:
         return await self.frontier.guarded(self.project.name, work)

@@ -9,7 +9,7 @@ from dispatch.landing.access import ProjectAccess, is_on_hold
 from dispatch.landing.cache import LandingHandle
 from dispatch.landing.changes import summarise
 from dispatch.landing.judge.check_names import heeded, is_ignored, of_the_base
-from dispatch.landing.judge.inputs import Facts, Feedback, names_with
+from dispatch.landing.judge.inputs import Facts, names_with
 from dispatch.runner.git.commits import merge_base
 from dispatch.settings import Defaults, Settings
 from frontier.github import branches, merge_rules, pulls
@@ -53,11 +53,12 @@ async def read_facts(
     assert known.pull
     assert known.head
     assert known.base
-    pull, (checks, _), reviews, base_tip = await asyncio.gather(
+    pull, (checks, _), reviews, base_tip, _ = await asyncio.gather(
         _with_mergeable(access, handle),
         access.checks(known.head),
         access.read(pulls.reviews(access.repo, known.pull)),
         access.read(branches.tip(access.repo, known.base)),
+        access.conversations.unheard(handle.ref, known.pull),  # so that it is at hand below
     )
     if not pull.open:
         return Facts(pull, issue)
@@ -74,11 +75,11 @@ async def read_facts(
             facts = replace(facts, base_checks=of_the_base((await access.checks(base_tip))[0], project))
         if project.landing == "merge":
             facts = await _with_what_a_merge_needs(access, handle, facts, base_tip, project)
-    return replace(
-        facts,
-        feedback=await _feedback(access, handle, pull, reviews),
-        objectors=await _objectors(access, reviews),
+    unheard = await access.conversations.unheard(
+        handle.ref, pull.number, reviews=[each.id for each in reviews]
     )
+    handle.update(unheard=unheard.waiting)
+    return replace(facts, unheard=unheard, objectors=await _objectors(access, reviews))
 
 
 async def _with_what_a_merge_needs(
@@ -122,24 +123,6 @@ async def _base_rewritten(access: ProjectAccess, handle: LandingHandle, head: st
             return True
     handle.update(base_tip=base_tip, fork=fork)
     return False
-
-
-async def _feedback(
-    access: ProjectAccess, handle: LandingHandle, pull: Pull, reviews: tuple[Review, ...]
-) -> tuple[Feedback, ...]:
-    heard = handle.landing.heard
-    if heard is None:
-        heard = tuple(review.id for review in reviews if review.commit != pull.head)
-    new = [
-        each for each in reviews if each.id not in heard and each.state in ("CHANGES_REQUESTED", "COMMENTED")
-    ]
-    trusted = [each for each in new if await _is_trusted(access, each.author)]
-    handle.update(heard=(*heard, *(each.id for each in new if each not in trusted)))
-    remarks = await access.read(pulls.remarks(access.repo, pull.number)) if trusted else ()
-    return tuple(
-        Feedback(review, tuple(remark for remark in remarks if remark.review == review.id))
-        for review in trusted
-    )
 
 
 async def _objectors(access: ProjectAccess, reviews: tuple[Review, ...]) -> tuple[str, ...]:

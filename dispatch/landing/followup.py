@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from dispatch.landing.judge import Feedback, Repair, quoted
+from dispatch.landing.judge import Repair, quoted
 from dispatch.landing.judge.inputs import RedCheck
 from dispatch.landing.judge.words import checks_named
 from dispatch.landing.model import Landing
@@ -10,6 +10,10 @@ from frontier.rules.markdown import fenced, visible
 
 MOST_OUTPUTS = 5
 ENDING = 300
+NOTHING_TO_ADD = (
+    "What maintainers wrote comes next. If none of it calls for a change or an answer, change nothing and "
+    "let your whole final message be `Nothing to add.`"
+)
 FLAKY = (
     "If a failure does not come from the code, such as a flaky test or a runner's fault, change nothing and "
     "say so. Never weaken, skip or delete a test to make a check pass."
@@ -42,12 +46,12 @@ def followup(repair: Repair, landing: Landing, rewritten: bool) -> str:
     parts += _failures(repair.red)
     if repair.still_red:
         parts.append(f"Also red, with nothing new to show: {checks_named(repair.still_red)}.")
-    parts += map(_review, repair.feedback)
     parts += [
         f"## {request.by or 'The operator'} asks\n\n"
         + (visible(request.text).strip() or "Look over the pull request again and fix what is wrong with it.")
         for request in repair.requests
     ]
+    parts += [NOTHING_TO_ADD] if repair.words or repair.reviewers else []
     return "\n\n".join(parts)
 
 
@@ -68,11 +72,3 @@ def _failures(red: Sequence[RedCheck]) -> Iterator[str]:
         else:
             yield f"{heading}\n\nIts output ends so, as evidence:\n\n{fenced(text[-ENDING:])}"
     yield from [FLAKY] * bool(red)
-
-
-def _review(feedback: Feedback) -> str:
-    parts = [f"## {feedback.review.author} reviewed it", visible(feedback.review.body).strip()]
-    for remark in feedback.remarks:
-        line = f", line {remark.line}" if remark.line else ""
-        parts.append(f"On {quoted(remark.path, 500)}{line}:\n{visible(remark.body).strip()}")
-    return "\n\n".join(filter(None, parts))

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from dispatch.conversation.conversations import Conversations
+from dispatch.conversation.replies import split_replies
 from dispatch.landing import wording
 from dispatch.landing.base_monitor import BaseMonitor, stops
 from dispatch.landing.cache import LandingCache, view_of
@@ -74,6 +76,7 @@ class Landings:
         waits_for: WaitsFor,
         notifier: Notifier,
         changes: Changes,
+        conversations: Conversations,
         agentless: AgentlessRuns,
     ) -> None:
         self._clock = background.clock
@@ -94,6 +97,7 @@ class Landings:
             send,
             waits_for,
             self._base_monitor,
+            conversations,
             agentless,
         )
         db.projects.listeners.append(self._project_renamed)
@@ -103,7 +107,10 @@ class Landings:
         self._scheduler.start()
 
     def deliver(self, task: Task, outcome: Outcome) -> None:
-        ref, work = task.ref, self._work(task, outcome)
+        account, replies = (
+            split_replies(self._secrets.scrub(outcome.text)) if task.delivered else (outcome.text, ())
+        )
+        ref, work = task.ref, self._work(task, outcome.model_copy(update={"text": account}))
         landing = self._cache.get(ref)
         if not landing or landing.phase.concluded:
             landing = _fresh(ref, task.branch or self._branch_for(ref), work, landing)
@@ -115,6 +122,7 @@ class Landings:
             why=PUSHING,
             work=work,
             pushed=False,
+            replies=tuple({each.root: each for each in (*landing.replies, *replies)}.values()),
             replaced=None,
             base_tip=None,
             to_report=landing.pull is not None,
@@ -238,6 +246,7 @@ class Landings:
             view_of(landing).why,
             landing.owes_a_fix,
             fixable=fixable,
+            requests=tuple(request.text for request in landing.requests),
             work=work,
         )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from dispatch.conversation.replies import ThreadReply
 from dispatch.runner.spec import InspectionFinding
 from dispatch.task.events import TaskEvent
 from dispatch.wording import is_person
@@ -180,8 +181,10 @@ class Landing:
     """The repair under way has taken requests."""
     requests_lost: bool = False
     """An earlier store had requests that were not yet met."""
-    heard: tuple[int, ...] | None = None
-    """Reviews that need nothing more. None until the pull request has been read."""
+    unheard: tuple[str, ...] = ()
+    """Names the comments that go with the next repair."""
+    replies: tuple[ThreadReply, ...] = ()
+    """The agent's answers for review threads, until they are posted."""
     to_ask: tuple[str, ...] = ()
     """Who is asked for a review at the next delivery."""
     to_report: bool = False

@@ -38,6 +38,7 @@ from dispatch.landing.reverifier import VERIFYING, Reverifier
 from dispatch.landing.unblocking import reapprove, unblock
 from dispatch.settings import Settings
 from dispatch.task.events import InReview, LandingBlocked, PullMerged, RepairNeeded
+from dispatch.wording import is_person
 from frontier.github import checks, merge_rules, pulls
 from frontier.github.errors import Forbidden, NotFound, Rejected
 from frontier.github.lag import caught_up
@@ -140,11 +141,13 @@ class LandingReconciler:
 
     async def _hand_over(self, verdict: Verdict) -> None:
         why = verdict.why if isinstance(verdict, Waiting) else None
+        await self._answer_threads()
         await self._post_check(phase=LandingPhase.OPEN, why=why)
         with self.cache.transaction():
             landing = self.handle.landing
-            if landing.to_report and landing.work and landing.pull:
-                report = wording.repair_report(landing.work, landing.replaced is not None, landing.causes)
+            changed = landing.replaced is not None
+            if landing.to_report and landing.work and landing.pull and (changed or landing.work.text.strip()):
+                report = wording.repair_report(landing.work, changed, landing.causes)
                 key = f"repair-{landing.turn}-{landing.head}"
                 self.access.frontier.announce(Ref(landing.ref.project, landing.pull), key, report)
             self.handle.update(
@@ -157,9 +160,17 @@ class LandingReconciler:
             )
             self.send(landing.ref, InReview())
 
+    async def _answer_threads(self) -> None:
+        landing = self.handle.landing
+        if landing.replies and landing.pull:
+            key = f"reply-{landing.turn}-{landing.head}"
+            await self.access.conversations.answer_threads(landing.ref, landing.pull, landing.replies, key)
+            self.handle.update(replies=())
+
     async def _with_pre_merge_facts(self, facts: Facts) -> Facts:
         access, pull = self.access, facts.pull
-        issue, queue, broken, asked = await asyncio.gather(
+        unheard, issue, queue, broken, asked = await asyncio.gather(
+            access.conversations.unheard(self.handle.ref, pull.number, afresh=True),
             access.issue(self.handle.ref),
             self._read_queue(pull),
             self.base_monitor.review(access, newest=FRESH_MERGES),
@@ -169,6 +180,7 @@ class LandingReconciler:
             facts = replace(facts, pull=await read_pull(access, self.handle))
         if queue.holds_it:  # put there by a person, or just before a crash
             self.handle.update(queued=pull.head)
+        facts = replace(facts, unheard=unheard)
         pre_merge = PreMergeFacts(queue, broken.get(pull.base), asked)
         return replace(facts, issue=issue, on_hold=facts.on_hold or is_on_hold(issue), pre_merge=pre_merge)
 
@@ -253,8 +265,8 @@ class LandingReconciler:
                 causes=repair.causes,
                 requests=landing.requests[len(repair.requests) :],
                 answering=landing.answering or bool(repair.requests),
-                heard=(*(landing.heard or ()), *(each.review.id for each in repair.feedback)),
-                to_ask=(*landing.to_ask, *{each.review.author for each in repair.feedback if each.by_person}),
+                unheard=(),
+                to_ask=(*landing.to_ask, *filter(is_person, repair.reviewers)),
                 fork=(repair.merges_the_target and landing.base_tip) or landing.fork,
             )
             if rewritten:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import structlog
 
+from dispatch.conversation.conversations import Conversations
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
@@ -47,6 +48,7 @@ class LandingScheduler:
         send: SendEvent,
         waits_for: WaitsFor,
         base_monitor: BaseMonitor,
+        conversations: Conversations,
         agentless: AgentlessRuns,
     ) -> None:
         self._frontier = frontier
@@ -58,6 +60,7 @@ class LandingScheduler:
         self._send = send
         self._waits_for = waits_for
         self._base_monitor = base_monitor
+        self._conversations = conversations
         self._red_checks = RedChecks(cache)
         self._skew = background.clock.skew()
         self._answers = ETagCache()
@@ -99,7 +102,15 @@ class LandingScheduler:
             return None
         repo = Repository(self._frontier.github, self._answers, name)
         mirror = self._mirrors.of(project.id)
-        return ProjectAccess(project, repo, mirror, self._frontier, self._secrets, self._background.clock)
+        return ProjectAccess(
+            project,
+            repo,
+            mirror,
+            self._frontier,
+            self._secrets,
+            self._background.clock,
+            self._conversations,
+        )
 
     def _interval(self) -> float:
         return max(self._frontier.interval(), SECONDS_A_LOOK)

@@ -63,6 +63,12 @@ def check_run(
         f"Blocked: {reason}" if landing.phase is LandingPhase.BLOCKED else reason[0].upper() + reason[1:]
     )
     lines = [f"**Issue:** #{landing.ref.number}", *_what_was_done(landing, hosts)]
+    if landing.unheard and not landing.phase.concluded:
+        names = sentence(first_few(landing.unheard, MOST_LISTED))
+        lines.append(
+            f"**Not yet heard by the agent:** {names}. That waits for the next repair, and Hostler does not "
+            "merge before it. Fix passes it on now."
+        )
     if unblocks and not landing.phase.concluded:
         lines.append(f"**Merging unblocks:** {first_few(sorted(unblocks), MOST_LISTED)}")
     return {

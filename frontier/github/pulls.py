@@ -57,15 +57,6 @@ class Review(NamedTuple):
     commit: str | None
 
 
-class ReviewComment(NamedTuple):
-    """A review's comment on a line."""
-
-    review: int | None
-    path: str
-    line: int | None
-    body: str
-
-
 class MergeQueue(NamedTuple):
     required: bool
     holds_it: bool
@@ -107,11 +98,6 @@ def _review(data: "types.PullRequestReviewTypeForResponse") -> Review:
     return Review(data["id"], author, data["state"], data["body"] or "", data["commit_id"])
 
 
-def _review_comment(data: "types.PullRequestReviewCommentTypeForResponse") -> ReviewComment:
-    line = data.get("line") or data.get("original_line")
-    return ReviewComment(data["pull_request_review_id"], data["path"], line, data["body"])
-
-
 async def read(repo: Repository, number: int) -> Pull:
     return await repo.get(f"/pulls/{number}", _pull)
 
@@ -140,11 +126,6 @@ async def create(
 async def reviews(repo: Repository, number: int) -> tuple[Review, ...]:
     """List a pull request's reviews, oldest first."""
     return await repo.all(f"/pulls/{number}/reviews", _review)
-
-
-async def remarks(repo: Repository, number: int) -> tuple[ReviewComment, ...]:
-    """List a pull request's line comments."""
-    return await repo.all(f"/pulls/{number}/comments", _review_comment)
 
 
 async def update_branch(repo: Repository, pull: Pull) -> None:

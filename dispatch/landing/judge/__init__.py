@@ -1,6 +1,6 @@
 """What a pull request needs next. No I/O."""
 
-from dispatch.landing.judge.inputs import Facts, Feedback, PreMergeFacts
+from dispatch.landing.judge.inputs import Facts, PreMergeFacts
 from dispatch.landing.judge.merging import before_a_base, merge, objection, stacked
 from dispatch.landing.judge.repairs import repair
 from dispatch.landing.judge.standstill import standstill
@@ -24,7 +24,6 @@ from frontier.rules.issue_status import IssueStatus, Why
 __all__ = [
     "Blocked",
     "Facts",
-    "Feedback",
     "Merged",
     "PreMergeFacts",
     "Proceed",

@@ -4,24 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from dispatch.conversation.unheard import Unheard
 from dispatch.landing.model import ChangeSummary
-from dispatch.wording import is_person
 from frontier.github.checks import Check, Result
 from frontier.github.merge_rules import MergeRules, ReviewRequest
-from frontier.github.pulls import MergeQueue, Pull, Review, ReviewComment
+from frontier.github.pulls import MergeQueue, Pull
 from frontier.rules.issue_status import IssueStatus, Why
-
-
-@dataclass(frozen=True, slots=True)
-class Feedback:
-    """A review, by a writer or a trusted bot, that no repair has answered."""
-
-    review: Review
-    remarks: tuple[ReviewComment, ...] = ()
-
-    @property
-    def by_person(self) -> bool:
-        return is_person(self.review.author)
 
 
 class CheckOutput(NamedTuple):
@@ -63,7 +51,7 @@ class Facts:
     base_checks: tuple[Check, ...] = ()
     """Read only when one of `checks` is red."""
     base_rewritten: bool = False
-    feedback: tuple[Feedback, ...] = ()
+    unheard: Unheard = field(default_factory=Unheard)
     objectors: tuple[str, ...] = ()
     """Writers and trusted bots whose request for changes stands."""
     changes: ChangeSummary = field(default_factory=ChangeSummary)

@@ -10,6 +10,7 @@ from dispatch.landing.judge.verdicts import (
     Blocked,
     Merged,
     Proceed,
+    Repair,
     Update,
     Verdict,
     Waiting,
@@ -126,8 +127,10 @@ def _expected_checks(facts: Facts, landing: Landing, settings: Defaults, now: fl
 
 
 def merge(facts: Facts, landing: Landing, settings: Defaults) -> Verdict:
-    """What GitHub itself needs, once nothing else stands in the way."""
+    """Once nothing else stands in the way: the agent hears what it has not, and GitHub gets what it needs."""
     pull, pre_merge = facts.pull, facts.pre_merge
+    if facts.unheard.waiting and not (pre_merge and pre_merge.queue.merged):
+        return Repair(words=facts.unheard.waiting)
     if landing.queued != pull.head:
         if pull.mergeable is None:
             return Waiting(Why("computing", "waiting for GitHub to work out whether it can be merged"), HOUR)

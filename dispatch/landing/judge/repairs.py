@@ -26,8 +26,15 @@ def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ve
     new = tuple(red for red in own if _may_help(red, facts, landing))
     still_red = tuple(red.check.name for red in own if red not in new)
     conflict = facts.pull.mergeable is False
-    wanted = Repair(new, conflict, facts.feedback, landing.requests, still_red=still_red)
-    if conflict or facts.feedback or landing.requests:
+    wanted = Repair(
+        new,
+        conflict,
+        facts.unheard.reviewers,
+        landing.requests,
+        still_red=still_red,
+        words=facts.unheard.pressing,
+    )
+    if conflict or wanted.reviewers or landing.requests or wanted.words:
         return within_cap(wanted, landing, settings)
     if own and was_base_red and landing.fork != landing.base_tip:
         return Update()

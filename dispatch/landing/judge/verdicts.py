@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from dispatch.landing.judge.inputs import Feedback, RedCheck
+from dispatch.landing.judge.inputs import RedCheck
 from dispatch.landing.judge.words import checks_named, joined
 from dispatch.landing.model import FixRequest, Landing, MergeVerification
 from dispatch.settings import Defaults
+from dispatch.wording import is_person
 from frontier.github.checks import Check
 from frontier.rules.issue_status import EndedBy, Why
 from frontier.wording import counted
@@ -26,12 +27,15 @@ class Waiting:
 class Repair:
     red: tuple[RedCheck, ...] = ()
     conflict: bool = False
-    feedback: tuple[Feedback, ...] = ()
+    reviewers: tuple[str, ...] = ()
+    """Whose reviews the agent has not heard."""
     requests: tuple[FixRequest, ...] = ()
     moved_to: str | None = None
     """Someone else's commit on the branch, which cannot be merged with work that is not yet pushed."""
     still_red: tuple[str, ...] = ()
     """Checks whose output would not help, which are only named."""
+    words: tuple[str, ...] = ()
+    """Names people's comments and edits. Their texts are read when its Run starts."""
     unverified: MergeVerification | None = None
     """`verify` fails once the target is merged in."""
 
@@ -41,7 +45,7 @@ class Repair:
 
     @property
     def counted(self) -> bool:
-        return not self.requests and not any(each.by_person for each in self.feedback)
+        return not (self.requests or self.words or any(map(is_person, self.reviewers)))
 
     @property
     def causes(self) -> str:
@@ -53,9 +57,9 @@ class Repair:
         causes += ["a conflict with the base"] if self.conflict else []
         causes += ["a failure of verify on the merged result"] if self.unverified else []
         causes += ["commits that someone else put on the branch"] if self.moved_to else []
-        causes += [f"the review by {each.review.author}" for each in self.feedback]
+        causes += [f"the review by {reviewer}" for reviewer in self.reviewers]
         causes += [f"the request by {request.by or 'the operator'}" for request in self.requests]
-        return list(dict.fromkeys(causes))
+        return list(dict.fromkeys([*causes, *self.words]))
 
 
 @dataclass(frozen=True, slots=True)

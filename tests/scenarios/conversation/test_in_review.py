@@ -118,13 +118,15 @@ async def test_three_line_comments_get_three_answers_in_their_threads_from_one_r
     world.github.faults.drop_webhooks = True
     await pull.review("CHANGES_REQUESTED", "", remarks, by="admin")
     one, two, three = (thread.comments[0].id for thread in pull.threads)
-    answers = f"Reply to {one}: Renamed.\n**Reply to {two}:** Order matters,\n@admin.\nReply to {three}: Added."
+    answers = (
+        f"Reply to {one}: Renamed.\n**Reply to {two}:** Order matters,\n@admin.\nReply to {three}: Added."
+    )
     world.model.script(Work(), Say(f"Dealt with the review.\n\n{answers}\nReply to 99999: Lost."))
     await noticed(world)
 
-    assert [[(each.author, each.body.partition("\n")[2]) for each in t.comments[1:]] for t in pull.threads] == [
-        [("hostler[bot]", text)] for text in ("Renamed.", "Order matters,\n@\u200badmin.", "Added.")
-    ]
+    assert [
+        [(each.author, each.body.partition("\n")[2]) for each in t.comments[1:]] for t in pull.threads
+    ] == [[("hostler[bot]", text)] for text in ("Renamed.", "Order matters,\n@\u200badmin.", "Added.")]
     assert said_on(pull).endswith("Dealt with the review.")
     await world.restart()
     await noticed(world)
@@ -146,5 +148,8 @@ async def test_a_line_comment_comes_with_its_code_and_its_thread(world):
     await pull.review("COMMENTED", "", [(kept, "Agreed, do that")])
     await world.settle()
     [repair] = repairs(world, issue)
-    assert "+A scripted change.\n```\n\nadmin wrote:\nA set is faster\n\nwriter wrote:\nAgreed, do that" in repair
+    assert (
+        "+A scripted change.\n```\n\nadmin wrote:\nA set is faster\n\nwriter wrote:\nAgreed, do that"
+        in repair
+    )
     assert not [text for text in ("Print the keys", "Settled already", "leave it") if text in repair]

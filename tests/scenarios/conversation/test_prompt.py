@@ -60,7 +60,11 @@ async def test_a_screenshot_in_a_private_issue_reaches_the_model_as_an_image(wor
     issue = await world.approve("The header is broken", f"It looks so:\n\n{image.markdown}")
     await world.until(lambda: issue.labels == IN_REVIEW)
     [shown] = world.model.prompts_for(issue.ref)[0].requests[0].images
-    assert (world.repo.private, shown.startswith("data:image/png;base64,"), image.downloads) == (True, True, 1)
+    assert (world.repo.private, shown.startswith("data:image/png;base64,"), image.downloads) == (
+        True,
+        True,
+        1,
+    )
 
 
 async def test_only_writers_uploads_are_fetched_and_the_rest_are_named_once(world):
@@ -70,8 +74,8 @@ async def test_only_writers_uploads_are_fetched_and_the_rest_are_named_once(worl
     foreign = f"{world.model.url}/user-attachments/assets/{wanted.uuid}"
     gone = f"{world.github.url}/user-attachments/assets/0000-1111"
     body = (
-        f'<img width="9" src="{wanted.url}"> ![]({foreign}) ![]({gone}) {drawing.markdown} {large.markdown}\n\n'
-        f"<!-- {hidden.markdown} -->\n\n`{coded.markdown}`"
+        f'<img width="9" src="{wanted.url}"> ![]({foreign}) ![]({gone}) {drawing.markdown}\n'
+        f"{large.markdown}\n\n<!-- {hidden.markdown} -->\n\n`{coded.markdown}`"
     )
     issue, hold = await at_work(world, body)
     await issue.comment(strangers.markdown, by="stranger")

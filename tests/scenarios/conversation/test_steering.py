@@ -28,7 +28,9 @@ async def test_a_comment_and_an_edit_are_heard_in_the_same_run_and_never_again(e
 @pytest.mark.parametrize("harness", ["claude", "codex"])
 async def test_a_comment_during_a_long_command_is_in_the_next_request(world, anywhere, harness):
     await world.use(harness)
-    world.model.script(Shell("touch begun; until [ -e go ]; do sleep 0.05; done; rm begun go"), Work(), FINISHED)
+    world.model.script(
+        Shell("touch begun; until [ -e go ]; do sleep 0.05; done; rm begun go"), Work(), FINISHED
+    )
     issue = await world.approve()
     begun = await world.until(lambda: next(world.folder.glob("**/begun"), None))
     await issue.comment(KEEP)
@@ -42,7 +44,9 @@ async def test_a_comment_during_a_long_command_is_in_the_next_request(world, any
 
 
 def _transcript(world, issue):
-    return "".join(file.read_text() for file in world.data_dir.glob(f"transcripts/{runs(world, issue)[0].id}*"))
+    return "".join(
+        file.read_text() for file in world.data_dir.glob(f"transcripts/{runs(world, issue)[0].id}*")
+    )
 
 
 async def test_a_comment_that_is_noticed_only_after_the_run_is_passed_on_at_once(world):

@@ -115,6 +115,7 @@ fields(
     state="state",
     submittedAt="created_at",
     updatedAt="created_at",
+    editor=always(None),
     commit=lambda review, _: review.repo.bare.commit(review.sha),
     comments="comments",
     pullRequest="pull",

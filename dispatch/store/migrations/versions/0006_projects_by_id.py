@@ -164,6 +164,7 @@ def _rewrite_tasks() -> None:
             for row in rows
         ],
     )
+    op.execute("UPDATE landings SET facts = json_remove(facts, '$.heard')")
 
 
 def _document(row: Any) -> dict[str, Any]:
