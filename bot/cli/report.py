@@ -43,6 +43,6 @@ def _section(title: str, lines: Sequence[str]) -> None:
 
 
 def _result(item: Item) -> str:
-    pull = f" in #{item['pull']}" if item["pull"] else ""
-    word = item["result"].replace("_", " ")
-    return f"{item['task']} {item['title']} ({word}{pull}, {moment(item['at'])}, {dollars(item['cost_usd'])})"
+    pull = f"pull request #{item['pull']}" if item["pull"] else ""
+    facts = item["result"].replace("_", " "), pull, moment(item["at"]), dollars(item["cost_usd"])
+    return f"{item['task']} {item['title']} ({', '.join(filter(None, facts))})"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dispatch.remote import messages
 from dispatch.runner import spec
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import EndedBy, Why
 
 HEADER = "hostler-version"
 
@@ -27,4 +27,5 @@ def mismatch(*, server: str | None, worker: str | None) -> Why | None:
     return Why(
         "wrong_version",
         f"the worker runs {workers} and the server {servers}; install the same version on both",
+        EndedBy.OPERATOR,
     )

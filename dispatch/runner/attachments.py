@@ -6,9 +6,9 @@ import re
 import shutil
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from dispatch.files import replace_quickly
 from dispatch.runner.spec import Attachment
@@ -63,7 +63,9 @@ class AttachmentStore:
                     file.unlink()
 
 
-def hand_over(store: AttachmentStore, attachments: Sequence[Attachment], folder: Path) -> tuple[str, list[Image]]:
+def hand_over(
+    store: AttachmentStore, attachments: Sequence[Attachment], folder: Path
+) -> tuple[str, list[Image]]:
     """Copy files to a folder that the agent can read. Returns what to tell it, and the images to show it."""
     lines: list[str] = []
     images: list[Image] = []
@@ -80,5 +82,7 @@ def hand_over(store: AttachmentStore, attachments: Sequence[Attachment], folder:
         if kind := image_type(content):
             images.append(Image(kind, path, content))
             room -= len(content)
-        lines.append(f"- {attachment.name}: {path}" + (f" (shown here as image {len(images)})" if kind else ""))
+        lines.append(
+            f"- {attachment.name}: {path}" + (f" (shown here as image {len(images)})" if kind else "")
+        )
     return "\n".join(["Attached files:", *lines]) if lines else "", images

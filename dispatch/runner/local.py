@@ -35,7 +35,7 @@ from dispatch.runner.transcript import Transcript
 from dispatch.runner.workspace import Workspace
 from frontier.background import Background
 from frontier.clock import Clock
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import EndedBy, Why
 
 CACHE_MB = 20_480
 PROBE_DEADLINE = 60
@@ -105,16 +105,15 @@ class Runner:
             fault = error.failure.message
         except OSError as error:
             fault = f"The sandbox could not be tried ({error!r}). {confine.REMEDY}"
-        self._no_sandbox = Why("sandbox_unavailable", fault) if fault else None
+        self._no_sandbox = Why("sandbox_unavailable", fault, EndedBy.OPERATOR) if fault else None
 
     def unavailable_reason(self, sandboxed: bool) -> Why | None:
         if sandboxed and self._no_sandbox:
             return self._no_sandbox
         if self.watchdog.gauge.free_disk() >> 20 < (least := self._min_free_mb()):
             self._evict(room_mb=0)
-            return Why(
-                "disk_full", f"the data folder's disk has less than {least} MB free (min_free_disk_mb)"
-            )
+            text = f"the data folder's disk has less than {least} MB free (min_free_disk_mb)"
+            return Why("disk_full", text, EndedBy.OPERATOR)
         return self.watchdog.shortage()
 
     def credentials_present(self, credentials: Mapping[str, Secret]) -> frozenset[str]:

@@ -116,6 +116,8 @@ def _own_need(issue: IssueStatus, situation: Situation) -> Need | None:
     if not (issue.approval or issue.state is State.READY_FOR_HUMAN):
         return None
     task = situation.task_of(issue)
+    if not (task or issue.held or issue.veto):  # as with most: it only waits for a slot
+        return None
     found = (_approved if issue.approval else _stopped)(issue, task, situation)
     if found is None:
         return None

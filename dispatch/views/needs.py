@@ -67,8 +67,9 @@ class NeedViews:
         self._queue = queue
         self._settings = settings
         self._secrets = secrets
+        # Caches, since both take the store. Each keeps what it rests on, and an event drops its entry.
         self._stopped: dict[Ref, tuple[IssueStatus, Task | None]] = {}
-        """A cache, since a stopped Task is only in the store. It is dropped when either changes."""
+        self._accepted: dict[Ref, tuple[object, list[str]]] = {}
         tasks.listeners.append(self._forget)
 
     def find(self, visibility: Visibility = EVERYTHING, project: str | None = None) -> list[Need]:
@@ -85,7 +86,7 @@ class NeedViews:
         wanted = {project} & set(seen) if project else set(seen)
         issues = (issue for name in seen for issue in frontier.issue_statuses(name))
         needs = {need.ref: need for need in (*self._of_the_queue(wanted), *find_needs(issues, situation))}
-        for ref in [ref for ref in self._stopped if frontier.issue_status(ref) is None]:
+        for ref in [ref for ref in (*self._stopped, *self._accepted) if ref not in frontier.graph.verdicts]:
             self._forget(ref)
         return in_order(need for need in needs.values() if need.ref.project in wanted)
 
@@ -103,7 +104,7 @@ class NeedViews:
             code=need.why.code,
             note=self._secrets.scrub(visibility.text(need.why)),
             question=self._secrets.scrub(task.question) if task and need.kind is NeedKind.QUESTION else "",
-            acts=self._task_views.accepted(ref, need.verbs),
+            acts=self._acts(need),
             holds_up=need.holds_up,
             since=need.since,
             state=self._task_views.state(ref),
@@ -136,5 +137,13 @@ class NeedViews:
             known = self._stopped[issue.ref] = issue, self._tasks.latest(issue.ref)
         return known[1]
 
+    def _acts(self, need: Need) -> list[str]:
+        ref = need.ref
+        grounds = need.verbs, self._frontier.issue_status(ref), self._settings().project(ref.project)
+        if (known := self._accepted.get(ref)) is None or known[0] != grounds:
+            known = self._accepted[ref] = grounds, self._task_views.accepted(ref, need.verbs)
+        return known[1]
+
     def _forget(self, ref: Ref) -> None:
+        self._accepted.pop(ref, None)
         self._stopped.pop(ref, None)

@@ -109,6 +109,11 @@ class TaskViews:
         """Whether the Issue is among those that Hostler keeps a copy of."""
         return self._frontier.describe(ref) is not None
 
+    def is_on_hold(self, ref: Ref) -> bool:
+        """By its own label, and not its plan's."""
+        verdict = self._frontier.graph.verdicts.get(ref)
+        return verdict is not None and verdict.hold_from == ref
+
     def is_active(self, ref: Ref) -> bool:
         """Whether it is running or queued."""
         return str(ref) in self._runs.live or ref in self._queue

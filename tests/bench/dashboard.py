@@ -1,5 +1,7 @@
 """A real `hostler serve` with 100 Projects of 1,000 Issues, 10,000 entries and 10,000 past Runs.
 
+Needs a person has 300 rows.
+
 A page is timed from the request to its last byte, as the operator and as a writer by turns.
 
 A change is timed from the request that suspends or resumes the fleet, with 50 pages open, 42 of them
@@ -44,6 +46,13 @@ DRAWN = """() => new Promise((drawn) => {
 })"""
 
 
+def body_of(number):
+    """Some wait for approved Issues, and three a Project for one that nobody has approved."""
+    if number % 50 != 1:
+        return frontier.PROSE
+    return f"Blocked by #{number + 9}, #{number + (19 if number > 150 else 18)}"
+
+
 async def prepare(world):
     """Returns the pages to time."""
     await world.configure(machines={"local": {"max_agents": 1}})
@@ -57,7 +66,7 @@ async def prepare(world):
             repo,
             frontier.ISSUES,
             approved=lambda n: n % 10 == 0 or n % 50 == 1,
-            body=lambda n: f"Blocked by #{n + 9}, #{n + 19}" if n % 50 == 1 else frontier.PROSE,
+            body=body_of,
         )
     gc.freeze()  # or this process's collections of the stand-in's Issues would be in the figures
     world.model.default = lambda _: [*[Shell("seq 2000")] * 30, Hold()]

@@ -51,6 +51,7 @@ async def run(page_request: PageRequest) -> RenderedPage:
     tab = "diff" if asked.get("tab") == "diff" else "transcript"
     kept = any(not each.deleted for each in runs)
     verbs = [verb for verb in CONTROLS.get(state, ("delete",)) if verb != "delete" or kept]
+    verbs = ["release"] * views.tasks.is_on_hold(ref) + verbs
     body = Markup()
     if chosen and not chosen.deleted:
         pull_url = landing.url if landing and landing.head == chosen.head else None
