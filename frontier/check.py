@@ -93,6 +93,8 @@ class PreselectionCheck:
             branches=branches,
             setup_sha=run_inputs.base_sha if branches.target else None,
             settings_blob=run_inputs.settings_blob,
+            has_open_pull=run_inputs.has_open_pull,
+            taken_by=run_inputs.taken_by,
         )
 
     def _needed(self, ref: Ref) -> dict[Ref, bool]:

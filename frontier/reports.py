@@ -81,6 +81,12 @@ class Brief:
     """The head of the Project's base, where the target is another branch."""
     settings_blob: str | None
     """The object id of the default branch's `.github/hostler.toml`, if it has one."""
+    has_open_pull: bool = False
+    """A pull request from the Issue's own branch is open."""
+    taken_by: str | None = None
+    """A branch beside which git cannot have the Issue's own, as `a` is for `a/b`."""
+    push_obstacle: str | None = None
+    """Why the Issue's own branch could not be pushed. The layer above fills it in."""
 
 
 class Listener(Protocol):

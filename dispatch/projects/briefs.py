@@ -1,10 +1,14 @@
 """The pre-selection check, under the settings that the repository has at that moment."""
 
+import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 
+from dispatch.projects.push_obstacles import PushObstacles, name_taken
 from dispatch.projects.repository_files import RepositoryFiles
 from dispatch.runs.branches import RunBranchChooser
 from frontier.github.budget import Urgency
+from frontier.github.errors import GitHubError
 from frontier.reports import Brief
 from frontier.rules.issue_status import IssueStatus
 from frontier.rules.refs import Ref
@@ -13,16 +17,25 @@ from frontier.service import Frontier
 
 class Briefs:
     def __init__(self, frontier: Frontier, files: RepositoryFiles, branches: RunBranchChooser) -> None:
+        self._obstacles = PushObstacles(frontier.github)
         self._frontier = frontier
         self._files = files
         self._branches = branches
 
     async def read(self, ref: Ref, outranks: Callable[[IssueStatus], bool]) -> Brief:
         """Raises GitHubError."""
-        brief = await self._frontier.check(ref, outranks)
+        brief, obstacle = await asyncio.gather(self._frontier.check(ref, outranks), self._obstacle(ref))
         if brief.settings_blob != self._files.of(ref.project).blob:
             await self._files.refresh(ref.project, Urgency.PICK)
-        return brief
+        if brief.taken_by:
+            obstacle = name_taken(brief.branches.own, brief.taken_by)
+        return brief if brief.has_open_pull else replace(brief, push_obstacle=obstacle)
+
+    async def _obstacle(self, ref: Ref) -> str | None:
+        try:
+            return await self._obstacles.of(ref, self._branches.of(ref).own)
+        except GitHubError:
+            return None  # The check itself reports a GitHub that fails.
 
     def is_current(self, ref: Ref, brief: Brief) -> bool:
         """False when the settings have come to name other branches than those that it read."""

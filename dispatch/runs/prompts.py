@@ -20,6 +20,12 @@ def _compile(source: str) -> Template:
     return SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True).from_string(source)
 
 
+def built_on(task: Task, brief: Brief) -> str | None:
+    """The tip of the Task's branch, if that has an open pull request. No other branch is built on."""
+    # GitHub's lists lag, and the Landing knows better.
+    return brief.branch_sha if (task.pull if task.delivered else brief.has_open_pull) else None
+
+
 def prompt_for(task: Task, brief: Brief, project: ProjectSettings, said: Mapping[str, object]) -> str:
     """`said` has the template's variables for all that people wrote.
 
@@ -32,6 +38,6 @@ def prompt_for(task: Task, brief: Brief, project: ProjectSettings, said: Mapping
         project=task.ref.project,
         branch=brief.branches.own,
         verify=project.verify,
-        earlier_work=bool(task.head or brief.branch_sha),
+        earlier_work=bool(task.head or built_on(task, brief)),
         convention=CONVENTION,
     )

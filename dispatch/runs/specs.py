@@ -13,7 +13,7 @@ from dispatch.refusal import Refusal
 from dispatch.runner import notes
 from dispatch.runner.attachments import AttachmentStore
 from dispatch.runner.spec import AgentSpec, EnvironmentSpec, RunSpec
-from dispatch.runs.prompts import prompt_for
+from dispatch.runs.prompts import built_on, prompt_for
 from dispatch.settings import Activity, ProjectSettings, Settings, Tuning
 from dispatch.task.facts import LandingFacts
 from dispatch.task.model import Task, Thread
@@ -87,7 +87,9 @@ class RunSpecs:
             raise missing_base(branches.base)
         if brief.base_sha is None:
             raise Refusal("empty_repository", "the repository has no commit; push one")
-        project = self._settings().project(task.ref.project)
+        if brief.push_obstacle and not task.delivered:
+            raise Refusal("cannot_push", brief.push_obstacle)
+        project, pushed = self._settings().project(task.ref.project), built_on(task, brief)
         requested = landing.requests if landing else ()
         parts = prompt_parts(
             task, briefing, self._attachments.put, resumes=bool(thread.id), requested=requested
@@ -108,10 +110,10 @@ class RunSpecs:
             base_branch=brief.base_branch,
             base=brief.base_sha,
             setup_commit=brief.setup_sha,
-            start=task.head or brief.branch_sha,
+            start=task.head or pushed,
             fork=task.base,
             findings=task.findings,
-            pushed=brief.branch_sha,
+            pushed=pushed,
             merge=task.merge,
             prompt=notes.joined(prompt, notes.on_instructions(project.instructions)),
             thread=thread.id,

@@ -19,6 +19,7 @@ def in_review(task: Task, event: events.InReview, facts: TaskFacts) -> Step:
 def repair_needed(task: Task, event: events.RepairNeeded, facts: TaskFacts) -> Step:
     released: tuple[ReleaseCheckout, ...] = ()
     work = facts.landing.work if facts.landing else None
+    task = replace(task, pull=facts.landing.pull) if facts.landing else task
     if work and work.saved == task.head:
         task = replace(task, head=work.head, base=work.fork)
     if event.rewritten and task.workspace:

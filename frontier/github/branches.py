@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote
 
 from frontier.github import merge_rules
-from frontier.github.errors import NotFound, Rejected
+from frontier.github.errors import Forbidden, NotFound, Rejected
 from frontier.github.repository import Repository
 
 
@@ -47,6 +48,17 @@ async def demands_signatures(repo: Repository, branch: str) -> bool:
         merge_rules.rulesets(repo, branch), merge_rules.classic(repo, branch)
     )
     return "required_signatures" in dict(rules) or bool(classic.get("requiresSignatures"))
+
+
+async def ruleset_against_creating(repo: Repository, branch: str) -> str | None:
+    """Name a ruleset that restricts the branch's creation, and that the App is known not to bypass."""
+    with suppress(Forbidden, NotFound):  # a plan that has no rulesets, or one that the App may not read
+        rules = await repo.all(f"/rules/branches/{quote(branch)}", dict)
+        for number in {rule["ruleset_id"] for rule in rules if rule["type"] == "creation"}:
+            ruleset = await repo.get(f"/rulesets/{number}", dict)
+            if ruleset.get("current_user_can_bypass") in ("never", "pull_requests_only"):
+                return str(ruleset["name"])
+    return None
 
 
 class SignedCommit(NamedTuple):

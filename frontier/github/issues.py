@@ -33,6 +33,8 @@ class RunInputs(NamedTuple):
     target_sha: str | None
     branch_sha: str | None
     settings_blob: str | None
+    has_open_pull: bool
+    taken_by: str | None
 
 
 class Mention(NamedTuple):
@@ -100,8 +102,11 @@ class IssueQueries:
         aliases = {f"full{n}": number for n, number in enumerate(in_full)}
         aliases |= {f"summary{n}": number for n, number in enumerate(in_summary)}
         own_run = run if run and run.project == self._project and run.number in in_full else None
-        text = query.issues(len(in_full), len(in_summary), related=bool(run), for_a_run=bool(own_run))
         branches = self._branches_for(own_run) if own_run else None
+        folders = branches.own.count("/") if branches else 0
+        text = query.issues(
+            len(in_full), len(in_summary), related=bool(run), for_a_run=bool(own_run), folders=folders
+        )
         found = (await self._query(text, aliases | _run_variables(branches)))["repository"]
         batch = IssueBatch(found["nameWithOwner"].lower())
         missing = {*in_full, *in_summary}
@@ -194,6 +199,8 @@ class IssueQueries:
             target_sha=_head(found.get("target", base)),
             branch_sha=_head(found["branch"]),
             settings_blob=found["settings"]["oid"] if found["settings"] else None,
+            has_open_pull=any(not pull["isCrossRepository"] for pull in shapes.nodes(found["own"])),
+            taken_by=_taken_by(branches.own, found),
         )
 
     async def _find_missing(self, number: int) -> Issue | None:
@@ -219,13 +226,26 @@ def _run_variables(branches: RunBranches | None) -> dict[str, object]:
     if branches is None:
         return {}
     return {
+        **{f"folder{n}": f"refs/heads/{folder}" for n, folder in enumerate(_folders(branches.own))},
         "branch": f"refs/heads/{branches.own}",
+        "branchName": branches.own,
+        "inBranch": f"refs/heads/{branches.own}/",
         "base": f"refs/heads/{branches.base}",
         "hasBase": branches.base is not None,
         "target": f"refs/heads/{branches.target}",
         "hasTarget": branches.target is not None,
         "settings": f"HEAD:{SETTINGS_FILE}",
     }
+
+
+def _folders(branch: str) -> list[str]:
+    return [branch[:at] for at, letter in enumerate(branch) if letter == "/"]
+
+
+def _taken_by(branch: str, found: Json) -> str | None:
+    above = [folder for n, folder in enumerate(_folders(branch)) if found[f"folder{n}"]]
+    below = [f"{branch}/{ref['name']}" for ref in shapes.nodes(found["inBranch"] or {"nodes": []})]
+    return next(iter(above + below), None)
 
 
 def _head(ref: Json | None) -> str | None:

@@ -69,12 +69,14 @@ fragment Full on Issue {
 }
 KINDS = "[LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, CLOSED_EVENT, REOPENED_EVENT]"
 RUN_VARIABLES = (
-    ", $branch: String!, $settings: String!"
+    ", $branch: String!, $branchName: String!, $inBranch: String!, $settings: String!"
     ", $base: String!, $hasBase: Boolean!, $target: String!, $hasTarget: Boolean!"
 )
 FOR_A_RUN = """
 defaultBranchRef { name target { oid } }
 branch: ref(qualifiedName: $branch) { target { oid } }
+own: pullRequests(headRefName: $branchName, states: [OPEN], first: 20) { nodes { isCrossRepository } }
+inBranch: refs(refPrefix: $inBranch, first: 1) { nodes { name } }
 base: ref(qualifiedName: $base) @include(if: $hasBase) { target { oid } }
 target: ref(qualifiedName: $target) @include(if: $hasTarget) { target { oid } }
 settings: object(expression: $settings) { oid }
@@ -95,8 +97,11 @@ def _document(variables: str, selection: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def issues(in_full: int, in_summary: int, *, related: bool, for_a_run: bool) -> str:
-    """Build the query for so many Issues. Variables and aliases are `full0`, ... and `summary0`, ..."""
+def issues(in_full: int, in_summary: int, *, related: bool, for_a_run: bool, folders: int = 0) -> str:
+    """Build the query for so many Issues. Variables and aliases are `full0`, ... and `summary0`, ...
+
+    `folder0`, ... ask whether a branch has the name of one of the folders in the Run's branch's name.
+    """
     full, summary = "...Seen ...SeenPull ...Full", "...Seen ...SeenPull"
     if related:
         full, summary = f"{full} ...Mentioned", f"{summary} ...Delivery"
@@ -107,6 +112,8 @@ def issues(in_full: int, in_summary: int, *, related: bool, for_a_run: bool) -> 
     ]
     variables = "".join(f", ${alias}: Int!" for alias in fields)
     if for_a_run:
+        variables += "".join(f", $folder{n}: String!" for n in range(folders))
+        lines += [f"folder{n}: ref(qualifiedName: $folder{n}) {{ name }}" for n in range(folders)]
         return _document(variables + RUN_VARIABLES, "\n".join(lines) + FOR_A_RUN)
     return _document(variables, "\n".join(lines))
 

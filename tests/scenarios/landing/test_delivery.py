@@ -2,7 +2,6 @@
 
 import pytest
 
-from dispatch.runner.git.mirror import GitMirrors
 from tests.model import Hold, Say, Work, Write
 from tests.scenarios.landing.stories import (
     IN_REVIEW,
@@ -37,8 +36,8 @@ async def test_the_agents_words_mention_nobody_and_close_no_other_issue(world):
     await pull.merge("squash")
     await world.settle()
 
-    assert "@admin" not in pull.title + pull.body
-    assert "a_b\\c" in pull.title
+    assert "@admin" not in pull.body
+    assert pull.title == "Fixes issue #1 in a_b\\c for `@admin`"
     assert (issue.state, other.state) == ("closed", "open")
 
 
@@ -94,19 +93,6 @@ async def test_an_issue_in_review_with_no_pull_request_goes_to_a_person(world):
     assert "no pull request comes from hostler/issue-1" in said_on(issue)
 
 
-async def test_a_push_refused_for_workflow_files_keeps_the_work_and_says_where(world):
-    world.model.script(Write(".github/workflows/ci.yml", "on: push\n"))
-    issue = await world.approve("Add CI")
-    await world.settle()
-
-    mirror = GitMirrors(world.data_dir / "mirrors").of(world.repo.id)
-    kept = await mirror.git("for-each-ref", "--format=%(refname)", "refs/hostler/refused/")
-    assert await mirror.git("show", f"{kept}:.github/workflows/ci.yml") == "on: push"
-    assert issue.labels == STOPPED
-    assert "changes workflow files" in said_on(issue)
-    assert f"`git fetch DATA_DIR/mirrors/{world.repo.id}.git {kept}`" in said_on(issue)
-
-
 async def test_a_branch_that_is_merely_behind_on_workflow_files_is_brought_up_to_date(world):
     await world.repo.commit({".github/workflows/ci.yml": "old"})
     world.model.script(hold := Hold(), Work())
@@ -160,6 +146,8 @@ async def test_a_branch_left_by_an_earlier_pull_request_does_not_wedge_a_fresh_s
     await world.settle()
 
     assert issue.labels == IN_REVIEW
+    assert len(issue.pull_request.commits()) == 1
+    assert first.head_sha in [sha for ref, sha in (await world.repo.refs()).items() if "/rescue/" in ref]
     assert [pull.state for pull in world.repo.pulls] == ["closed", "open"]
     await issue.pull_request.merge()
     assert await world.repo.read("second.txt") == "again"

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.model import Hold
 from tests.scenarios.landing.stories import (
     IN_REVIEW,
     STOPPED,
@@ -85,14 +86,20 @@ async def test_a_repository_without_ci_merges_on_verify(world):
     assert issue.pull_request.merged
 
 
-@pytest.mark.config(defaults={"landing": "merge", "checks": ["Hostler", "ci"], "verify": "true"})
+@pytest.mark.config(
+    defaults={"landing": "merge", "checks": ["Hostler", "ci"], "verify": "test ! -e late.txt"}
+)
 async def test_verify_does_not_speak_for_a_commit_that_it_never_saw(world):
     _, pull = await in_review(world)
     await world.repo.commit({"late.txt": "late"}, branch=pull.head)
+    await world.settle()
+    assert "passed on an earlier commit" in the_check(pull).summary
+
+    world.model.script(Hold())
     await pull.check("ci")
     await world.settle()
     assert not pull.merged
-    assert "passed on an earlier commit" in the_check(pull).summary
+    assert the_check(pull).conclusion == "failure"
 
 
 @any_check

@@ -10,7 +10,7 @@ from tests.scenarios.landing.stories import in_review, the_check
 
 @pytest.mark.parametrize(
     ("said", "subject"),
-    [("Title: Add the users table\n\nDone.", "Add the users table"), ("Done.", "Fix #\u200b7 for user_id")],
+    [("Title: Add the users table\n\nDone.", "Add the users table"), ("Done.", "Fix issue #7 for user_id")],
 )
 async def test_a_commit_is_named_by_the_agent_or_else_after_its_issue(world, said, subject):
     world.model.script(Work(), Say(said))

@@ -123,6 +123,15 @@ def ref(repo, request, qualified_name):
     return next((Ref(repo, name) for name in names if name in repo.bare.refs), None)
 
 
+def refs(repo, request, ref_prefix):
+    """Each is named by what follows the prefix."""
+    request.access.require(repo, "contents", "read")
+    found = [Ref(repo, path) for path in sorted(repo.bare.refs) if path.startswith(ref_prefix)]
+    for each in found:
+        each.name, each.prefix = each.path.removeprefix(ref_prefix), ref_prefix
+    return found
+
+
 class Ref:
     def __init__(self, repo, path):
         self.repo, self.path = repo, path
@@ -221,6 +230,7 @@ fields(
     label=lambda repo, _, name: repo.label_by_name.get(name.lower()),
     labels=labels,
     ref=ref,
+    refs=refs,
     defaultBranchRef=lambda repo, request: ref(repo, request, f"refs/heads/{repo.default_branch}"),
     object=git_object,
 )

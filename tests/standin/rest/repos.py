@@ -166,10 +166,26 @@ def ruleset(repo, rules):
 @route("GET ~/rules/branches/{branch}", "metadata:read")
 async def branch_rules(request):
     repo = request.repo
-    source = {"ruleset_source_type": "Repository", "ruleset_source": repo.full_name, "ruleset_id": 1}
+    source = {"ruleset_source_type": "Repository", "ruleset_source": repo.full_name}
     return request.page(
-        {"type": kind} | source | ({"parameters": parameters} if parameters else {})
+        {"type": kind, "ruleset_id": repo.protections.index(rules) + 1}
+        | source
+        | ({"parameters": parameters} if parameters else {})
         for rules in repo.protection(request["branch"])
         if not rules.classic
         for kind, parameters in ruleset(repo, rules)
     )
+
+
+@route("GET ~/rulesets/{ruleset_id}", "metadata:read")
+async def get_ruleset(request):
+    number = int(request["ruleset_id"])
+    rules = found(dict(enumerate(request.repo.protections, 1)).get(number))
+    bypasses = rules.pushers is not None and not rules.shuts_out(request.by)
+    return {
+        "id": number,
+        "name": rules.pattern,
+        "source": request.repo.full_name,
+        "enforcement": "active",
+        "current_user_can_bypass": "always" if bypasses else "never",
+    }
