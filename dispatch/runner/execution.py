@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, suppress
 from functools import partial
 
 from dispatch.runner import harness, notes
+from dispatch.runner.attachments import AttachmentStore
 from dispatch.runner.environment.commands import CommandFailed
 from dispatch.runner.environment.context import RunnerContext
 from dispatch.runner.environment.run_environment import RunEnvironment
@@ -13,9 +14,11 @@ from dispatch.runner.git import GitError
 from dispatch.runner.halt import HaltSignal
 from dispatch.runner.harness import locate
 from dispatch.runner.harness.base import Assignment, ProgramNeeds
+from dispatch.runner.inbox import Inbox
 from dispatch.runner.machine import Report
 from dispatch.runner.rounds import Rounds
 from dispatch.runner.sandbox.running import Sandbox
+from dispatch.runner.second_opinion import SecondOpinion
 from dispatch.runner.spec import AgentSpec, FailureCode, InspectionFinding, Outcome, RunEvent, RunSpec
 from dispatch.runner.steering import Steering
 from dispatch.runner.transcript import Transcript
@@ -38,8 +41,11 @@ class Execution:
         self._network = self._environment.network
         self._rounds = Rounds(spec, workspace, self._environment, self._transcript, self._halt)
         self._steering = steering
+        self._second = SecondOpinion(
+            spec, workspace, self._environment, self._transcript, steering.messages, self._nested
+        )
         # First, to spare the judging of work that is about to change. Last, for what came meanwhile.
-        self._rounds.judges = [self._unheard, *self._rounds.judges, self._unheard]
+        self._rounds.judges = [self._unheard, *self._rounds.judges, self._second.judge, self._unheard]
         self._key = read_secret(spec.agent.key_env, spec.agent.key_file) if spec.agent else None
         context.secrets.learn(self._key)
 
@@ -99,6 +105,7 @@ class Execution:
             verified=verify.complaint is None if verify else None,
             verify_command=verify.command if verify else None,
             fails_on_target=verify is not None and verify.fails_on_target,
+            opinion=self._second.opinion,
             failure=failure and failure.model_copy(update={"message": scrub(failure.message)}),
             environment=self._environment.report(),
             refused_hosts=tuple(self._network.refused),
@@ -152,6 +159,11 @@ class Execution:
             code: FailureCode = "verify_failed" if (await self._work.saved()).differs else "setup_failed"
             raise RunFailed(code, str(error)) from None
         return notes.joined(notes.on_checkout(left, conflicts), installed)
+
+    async def _nested(self, spec: RunSpec, workspace: Workspace, report: Report) -> Outcome:
+        """Another agent's work within this Run. It is cancelled when this one is halted."""
+        steering = Steering(spec, workspace, Inbox(), AttachmentStore(self._context.data_dir), report)
+        return await Execution(self._context, spec, workspace, report, steering).run(asyncio.Event())
 
     async def _unheard(self, _: Sandbox) -> Verdict:
         """The next round opens with the messages, so it needs no words of its own."""

@@ -147,6 +147,20 @@ class InspectionFinding(Message):
         return " ".join((self.kind, self.name, *self.paths))
 
 
+class Opinion(Message):
+    """What the Project's `reviewer` made of the work."""
+
+    credential: str
+    verdict: Literal["approves", "objects", "none"]
+    text: str = ""
+    """Its findings, or why it gave no verdict."""
+
+    @property
+    def gist(self) -> str:
+        words = {"approves": "has no objection", "objects": "objects to the work", "none": "gave no verdict"}
+        return words[self.verdict]
+
+
 class RunSpec(Message):
     run: str
     """The Run's id, safe as a file name and in a git ref."""
@@ -192,6 +206,8 @@ class RunSpec(Message):
     """What earlier Runs left out of `start`."""
     author: tuple[str, str] = ("Hostler", "hostler@localhost")
     agent: AgentSpec | None = None
+    reviewer: AgentSpec | None = None
+    """Judges the work once `verify` has passed."""
     environment: EnvironmentSpec = EnvironmentSpec()
     timeout: float
     budget_usd: float
@@ -265,6 +281,7 @@ class Outcome(Message):
     verify_command: str | None = None
     fails_on_target: bool = False
     """`verify` is a found command, and fails without the work too."""
+    opinion: Opinion | None = None
     failure: Failure | None = None
     environment: EnvironmentReport | None = None
     refused_hosts: tuple[str, ...] = ()

@@ -49,6 +49,10 @@ class Steering:
         for message in spec.messages:
             inbox.put(message)
 
+    def messages(self) -> list[RunMessage]:
+        """All that this Run has been sent so far."""
+        return self._inbox.besides(())
+
     @property
     def has_doubts(self) -> bool:
         """Whether `opening` needs a resumed Thread's history."""
