@@ -13,6 +13,7 @@ import time
 from contextlib import asynccontextmanager
 
 from bot.http import serving
+from dispatch.runner.sandbox.view import PYTHON
 from frontier.clock import Clock
 from tests.npm import TOOLS
 from tests.standin import StandIn
@@ -108,7 +109,18 @@ def environment(home, github):
 
 def confined(folder):
     hidden = ["--tmpfs", "/run", "--tmpfs", "/tmp", "--dev", "/dev", "--proc", "/proc"]
-    shown = ["--ro-bind", PREFIX, PREFIX, "--bind", folder, folder]
+    # By name, since a clone or a Python may itself be under /tmp.
+    shown = [
+        "--ro-bind",
+        PREFIX,
+        PREFIX,
+        "--ro-bind",
+        sys.base_prefix,
+        sys.base_prefix,
+        "--bind",
+        folder,
+        folder,
+    ]
     return ["bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", *hidden, *shown]
 
 
@@ -134,7 +146,7 @@ async def running(folder, open_issues, **settings):
         with (folder / "log").open("w") as log:
             process = await asyncio.create_subprocess_exec(
                 *confined(folder),
-                *(sys.executable, "-S", "-m", "ghswarm", "loop"),
+                *(PYTHON, "-S", "-m", "ghswarm", "loop"),
                 env=environment(home, github),
                 cwd=home,
                 stdin=subprocess.DEVNULL,

@@ -6,7 +6,8 @@ labels fall at evenly spaced moments between two polls. At the default, several 
 seconds apart, so that the whole takes little over a minute; the other measurements run while they all sleep.
 
 What is not like for like:
-- Hostler is told by a webhook, which needs a public address. With none it waits for its sweep, a minute too.
+- Hostler is told by a webhook, which needs a public address. It is also measured with none, as in `polling`:
+  there it watches 20 Projects, which is its slowest case, and ghswarm still only one.
 - Hostler's time includes its sandbox and the agent's first request to the model. ghswarm has no sandbox here,
   its agent only notes the time, and it fetches from a folder and not over HTTP.
 - ghswarm takes its lock on GitHub before it starts, and Hostler in its own store, labelling afterwards.
@@ -21,7 +22,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from tests.bench import ghswarm, reaction
+from tests.bench import ghswarm, polling, reaction
 from tests.bench.figures import Figure
 from tests.world import open_world
 
@@ -50,6 +51,15 @@ async def hostler(folder):
         world.repo.seed(OPEN_ISSUES)
         await reaction.prepare(world)
         return [await hostler_reacts(world) for _ in range(SAMPLES)]
+
+
+async def hostler_with_no_webhook(folder):
+    async with polling.twenty_projects(folder) as world:
+        await polling.prepare(world)
+        times = [seconds * 1000 for seconds in await polling.seconds_for(world, polling.label)]
+    return Figure(
+        "Hostler with no webhook: label → agent started", median(times), "ms", note=f"median of {len(times)}"
+    )
 
 
 async def hostler_reacts(world):
@@ -90,8 +100,13 @@ async def measure():
                 await asyncio.sleep(APART)
             ours = figures_of("Hostler", await hostler(folder / "hostler"))
             best = await at_its_best(folder / "best")
+            polled = await hostler_with_no_webhook(folder / "polling")
+    default = [task.result() for task in slow]
+    lead = median(took for took, _ in default) / polled.value
     return [
         *ours,
         *beside(ours, "each second", *best, 2),
-        *beside(ours, "default", [task.result() for task in slow], swarm.charged_an_hour(), 100),
+        *beside(ours, "default", default, swarm.charged_an_hour(), 100),
+        polled,
+        Figure("which is faster than that default by", lead, "times", 6, at_least=True),
     ]

@@ -31,9 +31,10 @@ from tests.world import open_world
 PROJECTS = [f"project-{number}" for number in range(10)]
 ISSUES = 1500  # in each Project
 CONNECTIONS, SECONDS = 50, 10
+# The app, whether it is tuned, and the target. A tuned rate is far past what one App is sent, so it has none.
 PEERS = {
     "defaults": (probot.EMPTY_HANDLER, False, 2),
-    "best settings": (probot.EMPTY_HANDLER, True, 2),
+    "best settings": (probot.EMPTY_HANDLER, True, None),
     "best settings and no handler": (probot.NO_HANDLER, True, None),
 }
 

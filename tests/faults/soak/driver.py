@@ -1,19 +1,20 @@
-"""Linked Issues go from label to merge on a real server, while GitHub misbehaves and the server is killed."""
+"""Runs the soak: opens Issues, disturbs GitHub, and kills and restarts the server."""
 
 import asyncio
 import random
 import sys
 import time
-from collections import Counter
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 import psutil
 
 from tests.faults.fast_clock import FastClock
-from tests.faults.stories import shows
-from tests.model import Say, Shell, Work
+from tests.faults.soak import evidence
+from tests.faults.soak.cast import Cast, Plot
+from tests.faults.soak.verdict import faults_of, is_done
 from tests.standin import Faults, Refused
 from tests.standin.limits import SECONDARY
 from tests.world import READY, processes
@@ -22,6 +23,9 @@ from tests.world.world import open_world
 POLL = 0.1
 PATIENCE = 180
 """Seconds of real time without a merge, after which what is left counts as lost."""
+NEEDS_EVERY = 2
+PERSON_COMES_AFTER = 10
+"""Seconds of real time for which an Issue must need a person. Until then it may yet go on by itself."""
 KILLING_ENDS = 0.6
 """At this share of the Issues, so that one process lives long enough to show how its memory grows."""
 MOST_OPEN = 100
@@ -31,6 +35,7 @@ SETTINGS = {
     # The work itself is no faster on the fast clock, so a sweep each minute would leave no time for it.
     "fleet": {"sweep": "10m", "tick": "10m", "min_free_disk_mb": 16},
 }
+WITH_CI = {"checks": ["ci"], "ignore_checks": ["ignored"]}
 
 
 @dataclass(frozen=True)
@@ -43,60 +48,34 @@ class Size:
     seed: int = 1
     unreliable: bool = True
     """Whether GitHub misbehaves."""
+    eventful: bool = True
+    """Whether agents are untidy, CI fails and people speak."""
 
 
 class Soak:
     def __init__(self, world, size):
         self.world, self.size = world, size
-        self.blockers = {}
+        self.plots = {}
         """Of every Issue so far."""
-        self.early = []
-        """Issues that an agent was given while a blocker was open."""
-        self.repeated = []
-        """Issues that an agent was given when they had a pull request already."""
+        self.cast = Cast(world, self.plots)
+        self.left_to_a_person = {}
+        """Why each of these Issues was under Needs a person. The person then closed it."""
+        self.kills = []
         self.memory = []
         """Runs begun, and the bytes that the last process held then."""
+        self.faults = {}
+        self.evidence = None
+        """The folder that explains the faults, if there were any."""
         self._dice = random.Random(size.seed)
-        self._by_ref = {}
-
-    @property
-    def lost(self):
-        return [issue for issue in self.blockers if not shows(issue, None, "**Done**: merged")]
-
-    @property
-    def duplicated(self):
-        return [issue for issue in self.blockers if len(issue.pull_requests) > 1 or len(issue.comments) > 1]
-
-    @property
-    def overlapped(self):
-        """Issues whose earlier agent spoke again after a later one had begun."""
-        model, latest, found = self.world.model, {}, set()
-        prompts = {id(request): prompt for prompt in model.prompts for request in prompt.requests}
-        for request in model.requests:
-            prompt = prompts[id(request)]
-            if request is prompt.requests[0]:
-                latest[prompt.issue] = prompt
-            elif latest[prompt.issue] is not prompt:
-                found.add(prompt.issue)
-        return sorted(found)
-
-    @property
-    def errors(self):
-        events = (event for server in self.world.servers for event in server.events)
-        return [event for event in events if event["level"] == "error"] + self.world.github.violations
-
-    @property
-    def checkouts(self):
-        return list(self.world.data_dir.glob("workspaces/*"))
-
-    @property
-    def answers(self):
-        return Counter(call.status for call in self.world.github.calls)
+        self._needing_since, self._asked_at = {}, 0
 
     async def run(self):
         world, size = self.world, self.size
         await world.configure(**SETTINGS)
-        world.model.default = self._agent
+        world.model.default = self.cast.agent
+        if size.eventful:
+            await world.configure(defaults=WITH_CI)
+            self.cast.add_ci()
         if size.unreliable:
             self._make_github_unreliable()
         await self._serve()
@@ -104,22 +83,19 @@ class Soak:
             await self._go_on_until(
                 lambda kill=kill: self._begun() > size.issues * KILLING_ENDS * kill / size.kills
             )
-            await asyncio.sleep(self._dice.uniform(0, 1.5))
+            moment = time.monotonic() + self._dice.uniform(0, 1.5)
+            await self._go_on_until(lambda moment=moment: time.monotonic() > moment)
             await world.servers[-1].kill()
+            self.kills.append(time.time())
             await self._serve()
         self.memory.clear()
-        await self._go_on_until(
-            lambda: len(self.blockers) == size.issues and not (self.lost or self.checkouts)
-        )
+        await self._go_on_until(self._is_over)
         assert await world.servers[-1].stop() == 0
 
-    def _agent(self, prompt):
-        issue = self._by_ref[prompt.issue]
-        if any(blocker.state == "open" for blocker in self.blockers[issue]):
-            self.early.append(issue)
-        if issue.pull_requests:
-            self.repeated.append(issue)
-        return [Work(), Shell("sleep 0.3"), Say(f"Title: Resolve issue {issue.number}")]
+    def _is_over(self):
+        issues = self.plots.keys() - self.left_to_a_person.keys()
+        finished = len(self.plots) == self.size.issues and all(map(is_done, issues))
+        return finished and (self.left_to_a_person or not any(self.world.data_dir.glob("workspaces/*")))
 
     def _begun(self):
         return len({prompt.issue for prompt in self.world.model.prompts})
@@ -141,7 +117,7 @@ class Soak:
 
     async def _serve(self):
         world = self.world
-        env = processes.environment(world.config_path, {"PYTHONPATH": str(Path(__file__).parents[2])})
+        env = processes.environment(world.config_path, {"PYTHONPATH": str(Path(__file__).parents[3])})
         arguments = "-m", FastClock.__module__, str(world.clock.origin), str(world.clock.speed)
         log_path = world.folder / f"serve-{len(world.servers) + 1}.log"
         world.servers.append(server := await processes.Server.start(sys.executable, env, log_path, arguments))
@@ -151,32 +127,61 @@ class Soak:
         server, closed, since = self.world.servers[-1], 0, time.monotonic()
         while not condition() and time.monotonic() < since + PATIENCE:
             assert server.running, server.log
-            if (now_closed := sum(issue.state == "closed" for issue in self.blockers)) > closed:
+            if (now_closed := sum(issue.state == "closed" for issue in self.plots)) > closed:
                 closed, since = now_closed, time.monotonic()
                 self.memory.append(
                     (len(self.world.model.prompts), psutil.Process(server.pid).memory_info().rss)
                 )
-            while len(self.blockers) < min(self.size.issues, closed + MOST_OPEN):
+            while len(self.plots) < min(self.size.issues, closed + MOST_OPEN):
                 await self._open_issue()
+            await self.cast.act()
+            await self._see_to_needs()
             await asyncio.sleep(POLL)
+
+    async def _see_to_needs(self):
+        """A person closes what Hostler has left to them, so that its dependents go on."""
+        if (now := time.monotonic()) < self._asked_at + NEEDS_EVERY:
+            return
+        self._asked_at = now
+        with suppress(httpx.TransportError):
+            needs = (await self.world.api.get("/api/status")).json().get("needs_a_person", ())
+            since = self._needing_since
+            self._needing_since = {need["task"]: since.get(need["task"], now) for need in needs}
+            for need in needs:
+                name, _, number = need["task"].partition("#")
+                issue = self.world.repos[name].issue(int(number))
+                if now > self._needing_since[need["task"]] + PERSON_COMES_AFTER and issue.state == "open":
+                    self.left_to_a_person[issue] = f"{need['code']}: {need['note']}"
+                    for each in (*issue.pull_requests, issue):
+                        await each.close()
 
     async def _open_issue(self):
         """Most have blockers, in any Project, named in the body or by GitHub's own links."""
-        dice, recent = self._dice, list(self.blockers)[-MOST_OPEN:]
+        dice, recent = self._dice, list(self.plots)[-MOST_OPEN:]
         blockers = dice.sample(recent, min(dice.choice((0, 1, 1, 2)), len(recent)))
         linked = [blocker for blocker in blockers if dice.random() < 0.5]
         body = "\n".join(f"Blocked by {blocker.ref}" for blocker in blockers if blocker not in linked)
         issue = await dice.choice(list(self.world.repos.values())).open_issue("Do the thing", body)
-        self.blockers[issue], self._by_ref[issue.ref] = blockers, issue
+        self.plots[issue] = Plot.drawn(blockers, dice) if self.size.eventful else Plot(blockers)
         for blocker in linked:
             await issue.add_blocker(blocker)
         await issue.label(READY)
 
 
 @asynccontextmanager
-async def soaked(folder, size):
+async def soaked(folder, size, keep_in):
+    """After a fault, or an Issue left to a person, the evidence goes to a new folder in `keep_in`."""
     repos = [f"acme/project-{number}" for number in range(size.projects)]
-    async with open_world(folder, repos, strict=False, clock=FastClock(time.time(), size.speed)) as world:
+    clock = FastClock(time.time(), size.speed)
+    async with open_world(folder / "world", repos, strict=False, clock=clock) as world:
         soak = Soak(world, size)
-        await soak.run()
+        try:
+            await soak.run()
+        except BaseException as error:
+            soak.faults = await faults_of(soak)
+            error.add_note(f"The evidence is in {evidence.keep(soak, keep_in)}")
+            raise
+        soak.faults = await faults_of(soak)
+        if any(soak.faults.values()) or soak.left_to_a_person:
+            soak.evidence = evidence.keep(soak, keep_in)
         yield soak
