@@ -8,6 +8,7 @@ from subprocess import DEVNULL, PIPE, STDOUT
 from bot.doctor.finding import Finding, fault, ok, warning
 from bot.doctor.keys import absent
 from bot.doctor.model_key import check_model_key
+from dispatch.runner.gateway import keys
 from dispatch.runner.harness import locate
 from dispatch.runner.spec import AgentSpec
 from dispatch.runs.specs import agent_for
@@ -64,10 +65,11 @@ async def _key(agent: AgentSpec, settings: Settings) -> Finding:
         if settings.engine:
             return warning(lack.check, lack.text, f"{lack.remedy}, unless only workers use it")
         return lack
-    if not (key.isascii() and key.isprintable()):
-        return fault(
-            "model key", f"{name}: {source} holds more than a key", "put the key there alone, on one line"
-        )
+    if flaw := keys.flaw(key):
+        return fault("model key", f"{name}: {source} {flaw}", "put an API key there alone, on one line")
+    if not locate.endpoint(agent):
+        text = f"{name}: the key is sent only to the Credential's endpoint, and it names none"
+        return warning("model key", text, "set its base_url to the provider's address")
     if agent.harness not in locate.BUNDLED:
         return ok("model key", f"{name}: {source} holds one, which only a Run can try")
     check = await check_model_key(agent, key)

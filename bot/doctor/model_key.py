@@ -1,9 +1,11 @@
 """Checking a model key by asking its provider for the list of models, which is free."""
 
+import asyncio
 from typing import Literal, NamedTuple
 
 import httpx
 
+from dispatch.runner.gateway.provider import transport_to
 from dispatch.runner.harness import locate
 from dispatch.runner.spec import AgentSpec
 
@@ -25,11 +27,10 @@ async def check_model_key(agent: AgentSpec, key: str) -> KeyCheck:
     else:
         url, headers = f"{endpoint}/models", {"authorization": f"Bearer {key}"}
     try:
-        # Directly, as the sandbox's proxy connects.
-        transport = httpx.AsyncHTTPTransport()
+        transport = await asyncio.to_thread(transport_to, endpoint or "")
         async with httpx.AsyncClient(transport=transport, timeout=TIMEOUT) as client:
             status = (await client.get(url, headers=headers)).status_code
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         return KeyCheck("unreachable", f"{endpoint} cannot be reached ({str(error) or type(error).__name__})")
     if status == httpx.codes.UNAUTHORIZED:
         return KeyCheck("refused", f"{endpoint} refuses the key")

@@ -7,22 +7,20 @@ class Bill:
     def __init__(self, budget_usd: float, on_change: Callable[[float], None]) -> None:
         self.budget_usd = budget_usd
         self.cost_usd = 0.0
+        self.has_unmetered_calls = False
+        """Some were in a protocol that the gateway does not know."""
         self._on_change = on_change
         self._metered: float | None = None
         self._reported = 0.0
-        self._has_unmetered_calls = False
 
     @property
     def is_metered(self) -> bool:
         """Whether the gateway knows the whole cost, so that the program's report does not count."""
-        return self._metered is not None and not self._has_unmetered_calls
+        return self._metered is not None and not self.has_unmetered_calls
 
     def charge(self, usd: float) -> None:
         self._metered = (self._metered or 0) + usd
         self._add_up()
-
-    def pass_unmetered(self) -> None:
-        self._has_unmetered_calls = True
 
     def report(self, total_usd: float) -> None:
         self._reported = total_usd

@@ -4,10 +4,12 @@ Pure. The protocols are Anthropic's Messages, and OpenAI's Responses, Chat Compl
 """
 
 import json
+import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
+from urllib.parse import unquote
 
 from dispatch.runner.gateway.client import RequestRefused
 
@@ -27,6 +29,10 @@ POSTS: dict[str, Route] = {
 PLAIN_PATH = re.compile(r"(/(?!\.+(/|$))[\w.:@~-]+)+", re.ASCII)
 """With no dot segment, escape or parameter, so that the provider reads it as Hostler does."""
 LISTING = re.compile(r"/models(/[^/]+)?$")
+PROVIDERS_PATHS = re.compile(
+    r"/v1/(messages|responses|chat/completions|files|uploads|batches|vector_stores|containers|skills"
+    r"|assistants|threads|agents|fine_tuning|images)\b"
+)
 MAX_VALUES = 1_000_000
 """A bound on parsing. A context window has fewer tokens than this has commas and brackets."""
 
@@ -81,6 +87,11 @@ def route(method: str, path: str, base_path: str) -> Route | None:
         if prefix != path and (ending != "messages" or prefix == base_path or prefix.endswith("/v1")):
             return found
     return None
+
+
+def is_of_these_protocols(path: str) -> bool:
+    """Whether a server could take a path for one of Anthropic's or OpenAI's."""
+    return PROVIDERS_PATHS.search(posixpath.normpath(unquote(path)).lower()) is not None
 
 
 def read_call(body: bytes) -> ModelCall:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 from typing import Protocol
 from urllib.parse import urlsplit
@@ -29,10 +29,14 @@ MAX_IN_FLIGHT = 16
 """Further calls wait. This bounds how far a budget can be overshot."""
 LARGE_BODY = 1 << 20
 """A larger one is checked on a thread."""
+HUGE_BODY = 8 << 20
+"""Larger ones pass one at a time, so that a Run cannot fill the server's memory with them."""
 UNREAD_ROOM = 8 << 20
 """Bytes of an answer that are kept for a caller who does not read, so that its usage is still reached."""
 MAX_ERROR = 4000
 MAX_NOTES = 10
+CLAUDE_LOOKUPS = ("/api/hello", "/api/claude_code/")
+"""Claude Code asks for these as it starts, and does without."""
 MAKERS = ("api.anthropic.com", "api.openai.com")
 
 
@@ -65,7 +69,7 @@ class ModelGateway:
         *,
         model_calls_only: bool,
     ) -> None:
-        """Without `model_calls_only` other protocols pass too, until the endpoint answers a known one."""
+        """Without `model_calls_only` other protocols pass too, unless the program begins with a known one."""
         self.host = Host.parse(endpoint)
         self.uses_tls = urlsplit(endpoint).scheme == "https"
         self._base_path = urlsplit(endpoint).path.rstrip("/")
@@ -78,6 +82,7 @@ class ModelGateway:
         self._noted: set[str] = set()
         self._model_calls_only = model_calls_only or self.host.name in MAKERS
         self._in_flight = asyncio.Semaphore(MAX_IN_FLIGHT)
+        self._huge = asyncio.Lock()
         self._connections: set[asyncio.Task[None]] = set()
         self._closed = False
 
@@ -101,8 +106,8 @@ class ModelGateway:
         try:
             while request and not self._closed:
                 outgoing = self._admit(request)
-                async with self._in_flight:
-                    await self._pass(client, outgoing, await client.body(MAX_BODY))
+                async with self._in_flight, AsyncExitStack() as turn:
+                    await self._pass(client, outgoing, await self._body(client, turn))
                 request = await client.request() if client.stays_open else None
         except RequestRefused as refusal:
             if isinstance(refusal, CallRefused):
@@ -111,15 +116,25 @@ class ModelGateway:
             error = {"type": "error", "error": {"type": kind, "message": str(refusal)}}
             await client.refuse(refusal.status, json.dumps(error), "application/json")
 
+    async def _body(self, client: SandboxClient, turn: AsyncExitStack) -> bytes:
+        body = bytearray()
+        async for piece in client.pieces():
+            if len(body) <= HUGE_BODY < len(body) + len(piece):
+                await turn.enter_async_context(self._huge)
+            body += piece
+            if len(body) > MAX_BODY:
+                raise RequestRefused(413, f"Hostler passes on at most {MAX_BODY >> 20} MB with a call.")
+        return bytes(body)
+
     def _admit(self, request: h11.Request) -> Outgoing:
         method, target = request.method, origin_form(request.target)
         path = target.partition(b"?")[0].decode()
         route = (
             None if METHOD_IN_QUERY.search(target) else calls.route(method.decode(), path, self._base_path)
         )
-        if route is None and self._model_calls_only:
-            if method == b"HEAD":  # a program's test of the connection
-                raise RequestRefused(404, "")
+        if route is None and (self._model_calls_only or calls.is_of_these_protocols(path)):
+            if method in (b"GET", b"HEAD") and path.startswith(CLAUDE_LOOKUPS):
+                raise RequestRefused(404, "Hostler passes on only model calls.")
             raise CallRefused(f"is {method.decode()[:10]} {path[:80]}")
         headers = [each for each in end_to_end(request.headers.raw_items()) if not REROUTING.search(each[0])]
         if route and any(name.lower() == b"content-encoding" for name, _ in headers):
@@ -135,7 +150,7 @@ class ModelGateway:
         route = outgoing.route
         if route is None or route == "listing":
             if outgoing.method not in (b"GET", b"HEAD"):
-                self._bill.pass_unmetered()
+                self._bill.has_unmetered_calls = True
             return await self._relay(client, await self._send(outgoing, body), outgoing)
         large = len(body) > LARGE_BODY
         call = await asyncio.to_thread(calls.read_call, body) if large else calls.read_call(body)
@@ -156,7 +171,7 @@ class ModelGateway:
             if not call.streams:  # the provider may be far into an answer that it sends whole
                 meter.settle()
             raise
-        self._model_calls_only |= answer.is_success
+        self._model_calls_only |= answer.is_success and not self._bill.has_unmetered_calls
         return await self._relay(client, answer, outgoing, meter if answer.is_success else None)
 
     async def _send(self, outgoing: Outgoing, body: bytes) -> httpx.Response:

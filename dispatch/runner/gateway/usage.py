@@ -131,7 +131,7 @@ class UsageReader:
         self.model = str(answer.get("model") or self.model)
         usage = _object(answer.get("usage"))
         self.service_tier = str(answer.get("service_tier") or usage.get("service_tier") or self.service_tier)
-        if usage:
+        if _number(usage, *usage):
             # Later figures are running totals.
             self._usage |= {name: value for name, value in usage.items() if value}
             self.complete = event.get("type") != "message_start"

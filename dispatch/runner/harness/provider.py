@@ -111,10 +111,15 @@ async def behind_gateway(assignment: Assignment, progress: Progress) -> AsyncIte
             await proxy.serve(socket.create_server(("127.0.0.1", 0)), None)
         stack.push_async_callback(gateway.close)
         stack.enter_context(proxy.leading_to(gateway))
-        address = named and f"http://127.0.0.1:{proxy.port}{urlsplit(named).path}"
-        if assignment.proxy and agent.harness == "claude" and not agent.base_url:
+        address = named and urlsplit(named)._replace(scheme="http", netloc=f"127.0.0.1:{proxy.port}").geturl()
+        if assignment.proxy and named == locate.ENDPOINTS["claude"] and agent.harness == "claude":
             address = named  # it turns features off at any address but Anthropic's
+        if (
+            agent.harness == "claude"
+        ):  # that variable has named the endpoint, and must not lead past the gateway
+            env = {name: value for name, value in agent.env.items() if name != "ANTHROPIC_BASE_URL"}
+            agent = agent.model_copy(update={"env": env})
         try:
-            yield replace(assignment, key=token, base_url=address)
+            yield replace(assignment, agent=agent, key=token, base_url=address)
         except HarnessError as error:
             raise watch.explain(error) from None

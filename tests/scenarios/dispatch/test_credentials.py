@@ -89,6 +89,28 @@ async def test_a_probe_that_is_served_unparks_the_credential(world, anywhere):
     assert [issue.labels for issue in issues] == [IN_REVIEW] * 3
 
 
+async def test_ten_minutes_of_overload_cost_no_attempt_and_call_nobody(world, messages):
+    world.model.faults[MODEL_KEY] = Fail(529)
+    issue = await start(world)
+    for _ in range(10):
+        await world.advance(61, step=False)
+    assert "answered 529); the next try is at" in row(world, issue)["why"]
+    assert (task(world, issue).attempts, messages) == (0, [])
+
+    del world.model.faults[MODEL_KEY]
+    await world.advance(301, step=False)
+    assert (issue.labels, fleet(world).parked) == (IN_REVIEW, {})
+
+
+async def test_the_fallback_serves_while_claudes_provider_is_overloaded(world):
+    await world.use("claude")
+    await world.configure(credentials={"main": {"fallback": "spare"}, "spare": world.credential(SPARE_KEY)})
+    world.model.faults[MODEL_KEY] = Fail(529)
+    issue = await start(world)
+    assert (issue.labels, task(world, issue).attempts) == (IN_REVIEW, 0)
+    assert (world.model.requests[-1].key, list(fleet(world).parked)) == (SPARE_KEY, ["main"])
+
+
 async def test_a_missing_key_holds_the_work_and_says_where_it_is_looked_for(world):
     key_file = world.app.config.settings.credentials["main"].key_file
     key_file.unlink()

@@ -1,6 +1,7 @@
 """Worker processes and the real Temporal, with the ways in which each can fail."""
 
 import asyncio
+import json
 import signal
 
 import psutil
@@ -177,6 +178,27 @@ async def test_a_large_commit_and_every_secret_stay_out_of_temporals_history(tem
 
         await issue.pull_request.merge()
         await world.until(lambda: not list(folder.glob("workspaces/*")))
+
+
+async def test_a_worker_keeps_the_key_out_of_its_sandbox_and_meters_the_calls(temporal, world):
+    messages = [{"role": "user", "content": "Hi there"}]
+    call = json.dumps({"model": "claude-sonnet-4-6", "tools": [{"name": "a"}], "messages": messages})
+    post = "import sys, urllib.request as r; _, url, body, key = sys.argv"
+    post += "; r.urlopen(r.Request(url, body.encode(), dict(key=key)))"
+    shell = f"python3 -c '{post}' $HOSTLER_BASE_URL/v1/messages '{call}' $HOSTLER_MODEL_KEY"
+    world.model.script(Spend(2), text="Hi there")
+    world.model.script(Shell(shell), Shell("env"), Work())
+    async with working(world, "w1"):
+        issue = await world.approve()
+        await in_review(world, issue)
+
+    [prompt] = world.model.prompts_for(issue.ref)
+    assert (prompt.key, MODEL_KEY in prompt.outputs[1], "KEY=hostler-" in prompt.outputs[1]) == (
+        MODEL_KEY,
+        False,
+        True,
+    )
+    assert task(world, issue).spent_usd == pytest.approx(2, abs=0.01)
 
 
 async def test_a_machines_token_opens_only_its_own_live_runs(temporal, world):

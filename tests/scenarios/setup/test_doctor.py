@@ -155,6 +155,14 @@ async def test_an_app_that_can_only_read_actions_is_in_order_too(stopped_world, 
     assert await complaints(stopped_world) == []
 
 
+async def test_a_subscriptions_token_and_a_key_with_no_endpoint_are_named(stopped_world):
+    subscription = stopped_world.credential("sk-ant-oat01-made-up", "claude")
+    nowhere = {name: value for name, value in stopped_world.credential().items() if name != "base_url"}
+    await stopped_world.configure(credentials={"spare": subscription, "mine": nowhere})
+
+    assert_says(await complaints(stopped_world), "a Claude subscription's token", "set its base_url")
+
+
 async def test_a_model_key_is_tried_without_a_prompt(stopped_world):
     world = stopped_world
 
