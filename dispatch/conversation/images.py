@@ -9,31 +9,20 @@ from dispatch.conversation import wording
 from dispatch.conversation.model import Images, Text
 from dispatch.conversation.references import image_sources
 from dispatch.conversation.repositories import Repositories
-from dispatch.runner.attachments import AttachmentStore
+from dispatch.runner.attachments import MAX_IMAGE_BYTES, MAX_IMAGES, AttachmentStore, image_type
 from dispatch.runner.spec import Attachment
 from frontier.github import discussion
 from frontier.github.attachments import AttachmentHosts, NotFetched
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
-MOST_IMAGES = 20
-LARGEST = 3_750_000
-"""In bytes. Providers take 5 MB of base64."""
 REMEMBERED = 1000
-SIGNATURES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpg", b"GIF8": "gif"}
 
 
 class _Upload(NamedTuple):
     upload_id: str
     project: str
     node_id: str
-
-
-def extension_of(content: bytes) -> str | None:
-    """None for what no model takes as an image, whatever it is called."""
-    if content[:4] + content[8:12] == b"RIFFWEBP":
-        return "webp"
-    return next((name for start, name in SIGNATURES.items() if content.startswith(start)), None)
 
 
 class ImageFetcher:
@@ -54,8 +43,8 @@ class ImageFetcher:
         for address, (project, text) in shown.items():
             if not (upload_id := hosts.upload_id(address)):
                 images[address] = "it was not uploaded to GitHub as an attachment"
-            elif len(wanted) == MOST_IMAGES:
-                images[address] = f"a Run is given {MOST_IMAGES} images at most"
+            elif len(wanted) == MAX_IMAGES:
+                images[address] = f"a Run is given {MAX_IMAGES} images at most"
             else:
                 wanted[address] = _Upload(upload_id, project, text.node_id)
         images |= await self._attachments(hosts, wanted)
@@ -87,12 +76,13 @@ class ImageFetcher:
         if not (address := hosts.signed(wanted.upload_id, sources[wanted.node_id])):
             return "GitHub offers the App no link to it"
         try:
-            content = await hosts.download(address, LARGEST)
+            content = await hosts.download(address, MAX_IMAGE_BYTES)
         except NotFetched as failure:
             return str(failure)
-        if not (extension := extension_of(content)):
+        if not (media_type := image_type(content)):
             return "it is not a PNG, JPEG, GIF or WebP file"
-        file = await asyncio.to_thread(self._store.put, f"image-{wanted.upload_id}.{extension}", content)
+        name = f"image-{wanted.upload_id}.{media_type.removeprefix('image/')}"
+        file = await asyncio.to_thread(self._store.put, name, content)
         self._fetched[wanted.project, wanted.upload_id] = file
         if len(self._fetched) > REMEMBERED:
             self._fetched.popitem(last=False)

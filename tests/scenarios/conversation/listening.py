@@ -18,6 +18,15 @@ def runs(world, issue):
     return world.dispatcher.views.runs.of(world.dispatcher.views.tasks.named(issue.ref))
 
 
+def times_said(request):
+    """How often KEEP is in the Thread that a request to the model carries."""
+    return "".join([request.system, *(text for _, text in request.messages)]).count(KEEP)
+
+
+def transcript(world):
+    return "".join(file.read_text() for file in world.data_dir.glob("transcripts/*"))
+
+
 async def at_work(world, body="Drop the table.", last=FINISHED, **more):
     """An Issue whose agent waits at the Hold that comes with it."""
     world.model.script(Work(), hold := Hold(), last)

@@ -62,7 +62,7 @@ async def test_words_of_which_nothing_told_hostler_still_hold_the_merge(world, a
 @merging
 @with_a_trusted_bot
 async def test_bots_strangers_and_praise_start_nothing_and_hold_nothing(world):
-    world.repo.private, world.repo.roles[BOT] = False, "write"
+    world.github.add_bot(BOT)
     issue, pull = await in_review(world, body="Do it.")
     await issue.edit(body="Do it.\n\nTracked as ENG-12.", by=BOT)
     await pull.comment("@hostler coverage fell by 1%", by=BOT)
@@ -83,7 +83,10 @@ async def test_a_ticked_box_starts_no_repair_and_the_fix_button_takes_what_waits
     await the_check(pull).click("fix")
     await world.settle()
     [repair] = repairs(world, issue)
-    assert (repair.count("Test the empty list too."), repair.count("- [x] Empty")) == (1, 1)
+    assert (
+        repair.count("Test the empty list too."),
+        repair.count("It now reads:\n\n# Add the table\n\n- [x] Empty"),
+    ) == (1, 1)
 
 
 async def test_a_mention_and_a_fix_each_start_one_repair_that_has_their_words_once(either_world):
@@ -134,7 +137,6 @@ async def test_three_line_comments_get_three_answers_in_their_threads_from_one_r
 
 
 async def test_a_line_comment_comes_with_its_code_and_its_thread(world):
-    world.repo.private = False
     issue, pull = await in_review(world)
     remarks = [("issue-1.md", 1, "A set is faster"), ("issue-1.md", 1, "Settled already")]
     await pull.review("APPROVED", "", remarks, by="admin")

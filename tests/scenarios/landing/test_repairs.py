@@ -85,7 +85,8 @@ async def test_a_review_reaches_the_agent_with_its_inline_comments_and_nothing_h
 
     [repair] = repairs(world, issue)
     assert "Nearly there" in repair
-    assert 'On "issue-1.md", line 1:\nCall it `users`' in repair
+    assert 'on "issue-1.md", line 1' in repair
+    assert "admin wrote:\nCall it `users`" in repair
     assert "admin" in pull.requested_reviewers
 
 

@@ -1,0 +1,143 @@
+"""Reading comments, replies and addresses."""
+
+import pytest
+
+from dispatch.conversation.phrases import fix_request, has_words, is_praise, starts_with_mention
+from dispatch.conversation.references import image_addresses, linked_issues
+from dispatch.conversation.replies import split_replies
+from frontier.github.attachments import AttachmentHosts
+from frontier.rules.refs import Ref
+
+UPLOAD = "0f8fad5b-d9cb-469f-a165-70867728950e"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", False),
+        (" \r\n", False),
+        ("/retest", False),
+        ("/Priority  high\r\n/next.", False),
+        ("/fix", False),
+        ("/fix it", True),
+        ("/hold until legal has read it", True),
+        ("/tmp/out is the folder", True),
+        ("/next\nUse teal.", True),
+    ],
+)
+def test_commands_alone_are_no_words(text, expected):
+    assert has_words(text) is expected
+
+
+@pytest.mark.parametrize(
+    "text", ["LGTM", "lgtm, thanks!", "Looks good to me 👍🏽", "+1", "Nice work.\r\n:tada:"]
+)
+def test_praise_asks_for_nothing(text):
+    assert is_praise(text)
+
+
+@pytest.mark.parametrize("text", ["LGTM, but keep the table", "Not good", "Good?", "👎", "Thanks, no", "+10"])
+def test_anything_more_is_no_praise(text):
+    assert not is_praise(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("@my-app do it", True),
+        ("  @My-App: do it", True),
+        ("@my-app[bot] do it", True),
+        ("**@my-app** do it", True),
+        ("@my-app", True),
+        ("@my-apple do it", False),
+        ("@my-app-two do it", False),
+        ("@my-app/team do it", False),
+        ("Ask @my-app", False),
+        ("> @my-app do it", False),
+        ("`@my-app` is its name", False),
+    ],
+)
+def test_a_mention_starts_the_comment(text, expected):
+    assert starts_with_mention(text, "my-app[bot]") is expected
+
+
+def test_a_fix_carries_only_the_text_that_follows_it():
+    assert [fix_request(text) for text in ("/FIX: Add it\nnow", "/fixture it", "So:\n/fix it")] == [
+        "Add it\nnow",
+        "",
+        "",
+    ]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Reply to 12: ",
+        "reply to #12:",
+        "**Reply to 12:** ",
+        "**Reply to 12**: ",
+        "### Reply to thread 12\r\n",
+        "- Reply to 12 (app.py, line 3): ",
+        "1. `Reply to 12:` ",
+    ],
+)
+def test_a_reply_is_found_however_a_model_marks_it_up(heading):
+    assert split_replies(f"Done.\r\n\r\n{heading}Renamed.\r\nTwice.") == (
+        "Done.",
+        ((12, "Renamed.\nTwice."),),
+    )
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["```\nReply to 12: code\n```", "Reply to 3 people was slow.", "I have nothing to add to the API."],
+)
+def test_other_text_is_left_as_it_is(message):
+    assert split_replies(message) == (message, ())
+
+
+def test_nothing_to_add_is_no_account_and_an_empty_reply_is_none():
+    assert split_replies("`Nothing to add.`\nReply to 1:\nReply to 2: Yes") == ("", ((2, "Yes"),))
+
+
+def test_images_are_those_that_a_page_would_show():
+    text = "![](a) ![][b] <IMG src='c'> `![](d)` [link](e) ![](a)\n\n"
+    text += '    ![](f)\n\n<p><img src="g"></p>\n\n[b]: b'
+    assert image_addresses(text) == ("a", "b", "c", "g")
+
+
+def test_links_are_to_other_issues_of_the_same_repository():
+    text = (
+        "#2, ACME/app#3, https://github.com/acme/app/issues/4, `#5`, acme/lib#6, #1, https://x.test/a#7, #2"
+    )
+    assert [ref.number for ref in linked_issues([text], Ref("acme/app", 1), "github.com")] == [2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("address", "is_upload"),
+    [
+        (f"https://github.com/user-attachments/assets/{UPLOAD}", True),
+        (f"https://GitHub.com/acme/app/assets/123/{UPLOAD}", True),
+        (f"https://user-images.githubusercontent.com/1/2-{UPLOAD}.png", True),
+        (f"http://github.com/user-attachments/assets/{UPLOAD}", False),
+        (f"https://github.com:8443/user-attachments/assets/{UPLOAD}", False),
+        (f"https://github.com.example.org/user-attachments/assets/{UPLOAD}", False),
+        (f"https://github.com@example.org/user-attachments/assets/{UPLOAD}", False),
+        (f"https://camo.githubusercontent.com/{UPLOAD}", False),
+        (f"https://raw.githubusercontent.com/acme/app/main/{UPLOAD}.png", False),
+        (f"https://github.com/acme/app/raw/main/{UPLOAD}.png", False),
+        ("docs/logo.png", False),
+        ("https://[", False),
+    ],
+)
+def test_only_uploads_on_githubs_own_hosts_count(address, is_upload):
+    assert AttachmentHosts("https://github.com/acme/app").upload_id(address) == (
+        UPLOAD if is_upload else None
+    )
+
+
+def test_the_signed_link_must_be_on_githubs_own_hosts_too():
+    hosts = AttachmentHosts("https://github.com/acme/app")
+    signed = f"https://private-user-images.githubusercontent.com/1/2-{UPLOAD}.png?jwt=x"
+    foreign = [f"https://camo.githubusercontent.com/{UPLOAD}", f"https://example.org/{UPLOAD}"]
+    assert (hosts.signed(UPLOAD, [*foreign, signed]), hosts.signed(UPLOAD, foreign)) == (signed, None)
