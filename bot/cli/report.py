@@ -44,5 +44,6 @@ def _section(title: str, lines: Sequence[str]) -> None:
 
 def _result(item: Item) -> str:
     pull = f"pull request #{item['pull']}" if item["pull"] else ""
+    pull += f" into {item['branch']}" if item["branch"] else ""
     facts = item["result"].replace("_", " "), pull, moment(item["at"]), dollars(item["cost_usd"])
     return f"{item['task']} {item['title']} ({', '.join(filter(None, facts))})"

@@ -1,6 +1,6 @@
 """The SQLite file: opening it, transactions, and saving rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Executable, Table, create_engine, delete, event, select
+from sqlalchemy import URL, Connection, Executable, Table, bindparam, create_engine, delete, event, select
 from sqlalchemy.dialects.sqlite import insert
 from sqlmodel import SQLModel
 
@@ -33,6 +33,13 @@ def _upsert(model: type[SQLModel]) -> Executable:
     return statement.on_conflict_do_update(
         index_elements=list(table.primary_key), set_=dict(statement.excluded)
     )
+
+
+@cache
+def _lookup(model: type[SQLModel], *columns: str) -> Executable:
+    """Built once, since that takes longer than running it. `IS` is an equality that also matches NULL."""
+    table = table_of(model)
+    return select(table).where(*(table.c[name].is_not_distinct_from(bindparam(name)) for name in columns))
 
 
 class Database:
@@ -82,14 +89,16 @@ class Database:
             connection.execute(insert(table_of(type(row))).on_conflict_do_nothing(), row.model_dump())
 
     def find(self, model: type[Row], **equal: object) -> list[Row]:
-        return self.rows(model, select(table_of(model)).filter_by(**equal))
+        return self.rows(model, _lookup(model, *equal), equal)
 
     def first(self, model: type[Row], **equal: object) -> Row | None:
         return next(iter(self.find(model, **equal)), None)
 
-    def rows(self, model: type[Row], query: Executable) -> list[Row]:
+    def rows(
+        self, model: type[Row], query: Executable, values: Mapping[str, object] | None = None
+    ) -> list[Row]:
         with self.transaction() as connection:
-            return [model(**row) for row in connection.execute(query).mappings()]
+            return [model(**row) for row in connection.execute(query, values).mappings()]
 
     def delete(self, model: type[SQLModel], **equal: object) -> None:
         with self.transaction() as connection:

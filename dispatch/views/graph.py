@@ -1,8 +1,8 @@
 """Which Issues wait for which, across repositories, cut down to what can be drawn."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +13,17 @@ from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
 MOST_NODES = 60
-BY_INTEREST = ("running", "needs_info", "paused", "stopped", "in_review", "queued", "blocked")
+BY_INTEREST = (
+    "running",
+    "needs_info",
+    "paused",
+    "stopped",
+    "in_review",
+    "queued",
+    "plan",
+    "blocked",
+    "in_plan",
+)
 
 
 class Edge(NamedTuple):
@@ -49,6 +59,23 @@ class GraphViews:
         linked = [ref for ref in own.union(filter(None, [around])) if any(edges_at(ref))]
         linked.sort(key=lambda ref: (ref != around, interest(self._tasks.state(ref)), ref))
         return _explore(linked, edges_at)
+
+    def of_plan(self, plan: Ref, visibility: Visibility) -> GraphView:
+        """A plan, its descendants and their blockers. Only the last parts have arrows to their plans."""
+        graph = self._frontier.graph
+        members = {plan, *(each.ref for each in self._frontier.plans.tree.descendants(plan))}
+        edges = {
+            edge for ref in members for edge in _edges_at(ref, graph, visibility) if edge.then in members
+        }
+        awaited = {edge.first for edge in edges if not edge.part}
+        near: defaultdict[Ref, list[Edge]] = defaultdict(list)
+        for edge in edges:
+            near[edge.first].append(edge)
+            near[edge.then].append(edge)
+        whole = _explore([plan], near.__getitem__)
+        return replace(
+            whole, edges=[edge for edge in whole.edges if not (edge.part and edge.first in awaited)]
+        )
 
 
 def _edges_at(ref: Ref, graph: DependencyGraph, visibility: Visibility) -> Iterator[Edge]:

@@ -92,7 +92,7 @@ def find_needs(issues: Iterable[IssueStatus], situation: Situation) -> list[Need
             continue
         if need := _own_need(issue, situation):
             needs[issue.ref] = need
-        if issue.approval and (issue.held or issue.veto):
+        if issue.approval and (issue.held or issue.veto or issue.together):
             for other in _awaited_by(issue, situation):
                 waiting[other].append(issue.ref)
     for ref, waiters in waiting.items():
@@ -182,7 +182,8 @@ def _awaited_by(issue: IssueStatus, situation: Situation) -> Iterator[Ref]:
     yield from (situation.issue_of_pull.get(ref, ref) for ref in verdict.waits_for)
     if verdict.hold_from and verdict.hold_from != issue.ref:
         yield verdict.hold_from
-    if issue.joins and issue.veto and issue.veto.code == "plan_stopped":
+    is_in = task is not None and task.phase is Phase.IN_PLAN
+    if issue.joins and (is_in or (issue.veto and issue.veto.code == "plan_stopped")):
         yield issue.joins.plan
 
 

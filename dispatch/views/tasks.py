@@ -126,21 +126,18 @@ class TaskViews:
 
     def state(self, ref: Ref) -> str:
         """A task's state, or else what an Issue that is no task is, or what became of it."""
-        issue, task, known = (
-            self._frontier.issue_status(ref),
-            self._tasks.get(ref),
-            self._frontier.graph.known,
-        )
+        issue, task = self._frontier.issue_status(ref), self._tasks.get(ref)
+        known = self._frontier.graph.known
         if (cached := known.issues.get(ref)) and (state := state_on_github(cached, known)):
             return state
         if ref in self._queue:
             return "queued"
         if task and task.phase is not Phase.WAITING:
-            return STATES[task.phase]
+            return "in_plan" if task.phase is Phase.IN_PLAN else STATES[task.phase]
         if issue and issue.state is State.READY_FOR_HUMAN:
             return "stopped"
         if issue and issue.approval:
-            return "blocked"
+            return "plan" if issue.children else "blocked"
         return "decision" if cached and cached.details and Label.DECISION in cached.details.labels else "open"
 
     def question(self, ref: Ref) -> str:

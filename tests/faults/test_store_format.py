@@ -98,6 +98,9 @@ async def test_the_sample_store_opens_whole_with_no_help_from_github(stopped_wor
     assert (tasks["Merged"]["pull"], tasks["Merged"]["cost_usd"], tasks["In review"]["pull"]) == (2, 1.25, 4)
     assert (await order(world))[0] == tasks["Targeted"]["task"]
     assert (await get(world, "status"))["suspended"]
+    report = await get(world, "report", since="36500d")
+    results = {each["title"]: each["result"] for each in report["merged"] + report["unmerged"]}
+    assert results == {"Merged": "merged", "Aborted": "stopped"}
     assert [token["name"] for token in await get(world, "tokens")] == ["laptop"]
     assert [job["last_task"] for job in await get(world, "jobs")] == [tasks["Update dependencies"]["task"]]
     (session,) = world.dispatcher.sessions.latest(None)

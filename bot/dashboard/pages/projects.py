@@ -1,26 +1,10 @@
 """The Projects, and one Project with its graph and its tasks."""
 
-from typing import NamedTuple
-
-from bot.dashboard import layout
+from bot.dashboard.pages.drawing import draw
 from bot.dashboard.pages.page import PageRequest, RenderedPage
 from dispatch.views.graph import BY_INTEREST, interest
 from dispatch.views.names import named
 from frontier.rules.refs import Ref
-from frontier.wording import shortened
-
-TITLE_LENGTH = 28
-OF_PULL_REQUESTS = ("pull_request", "merged", "closed_unmerged")
-
-
-class Node(NamedTuple):
-    at: layout.Point
-    state: str
-    name: str = "Another Project"
-    title: str = ""
-    short: str = "Not yours to see"
-    ref: Ref | None = None
-    """Set where it has a page."""
 
 
 async def projects(page_request: PageRequest) -> RenderedPage:
@@ -39,7 +23,6 @@ async def project(page_request: PageRequest) -> RenderedPage:
     )
     around = Ref(name, page_request.number("around") or 0)
     linked = page_request.views.graphs.of(name, page_request.visibility, around)
-    drawn = layout.lay_out(linked)
     paged = page_request.paged(_tasks(page_request, name), "around")
     return page_request.show(
         name,
@@ -47,11 +30,7 @@ async def project(page_request: PageRequest) -> RenderedPage:
         project=next(view for view in page_request.status.projects if view.name == name),
         settings=page_request.settings.project(name),
         queued=snapshot.queued[name],
-        drawn=drawn,
-        box=(layout.WIDTH, layout.HEIGHT),
-        nodes=tuple(_node(page_request, name, ref, at) for ref, at in drawn.places.items()),
-        around=around,
-        left_out=linked.left_out,
+        drawing=draw(page_request, linked, around),
         paged=paged,
         tasks=[snapshot.task(ref, page_request.visibility) for ref in paged.items],
         ready_label=page_request.settings.labels.ready,
@@ -68,14 +47,3 @@ def _tasks(page_request: PageRequest, project: str) -> list[Ref]:
     refs = [ref for ref, state in states.items() if state in BY_INTEREST]
     refs.sort(key=lambda ref: (interest(states[ref]), places.get(ref.number, 0), ref))
     return refs
-
-
-def _node(page_request: PageRequest, project: str, ref: Ref, at: layout.Point) -> Node:
-    if not page_request.visibility.sees(ref.project):
-        return Node(at, "hidden")
-    title, state = page_request.snapshot.title(str(ref)), page_request.views.tasks.state(ref)
-    owner = project.partition("/")[0]
-    name = f"#{ref.number}" if ref.project == project else str(ref).removeprefix(f"{owner}/")
-    watched = ref.project in page_request.snapshot.dispatcher.frontier.projects()
-    has_page = title and watched and state not in OF_PULL_REQUESTS
-    return Node(at, state, name, title, shortened(title, TITLE_LENGTH), ref if has_page else None)

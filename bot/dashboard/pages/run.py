@@ -11,6 +11,7 @@ from bot.dashboard.formats import render
 from bot.dashboard.pages.page import PageRequest, RenderedPage
 from bot.dashboard.patches import lines_by_file
 from dispatch.refusal import Refusal
+from dispatch.views.history import WorkResult
 from dispatch.views.runs import RunView
 from frontier.rules.refs import Ref
 
@@ -27,6 +28,7 @@ CONTROLS = {
     "in_review": ("abort",),
     "queued": ("dispatch", "anyway", "abort"),
     "blocked": ("abort",),
+    "plan": ("abort",),
     "stopped": ("retry", "delete"),
     "open": ("dispatch", "delete"),
 }
@@ -83,7 +85,8 @@ def _states(page_request: PageRequest, ref: Ref, task_state: str) -> tuple[str, 
     # Hostler forgets an Issue soon after it is closed, so one that it knows nothing of is not open.
     if state == "open" and not page_request.views.tasks.is_known(ref) and task_state in ("stopped", "done"):
         state = "done"
-    return state, (state == "done" and page_request.views.history.last_result(ref)) or state
+    result = page_request.views.history.last_result(ref) if state == "done" else None
+    return state, "closed" if result is WorkResult.STOPPED else result or state
 
 
 async def _transcript(page_request: PageRequest, run: RunView) -> Markup:
