@@ -9,6 +9,12 @@ from frontier.wording import shortened
 REASON_LENGTH = 300
 LONGEST_ACCOUNT = 20_000
 KEPT_OF_EACH_END = 2_000
+SOURCES = {
+    "found": "found in the repository",
+    "repository": "in .github/hostler.toml",
+    "operator": "in the config",
+}
+"""Where a Project's command came from."""
 
 
 def moment(when: float) -> str:

@@ -35,6 +35,8 @@ class OfRun(Parameters):
 class Wanting(OfRun):
     has: Annotated[list[Sha], Field(max_length=100)]
     """Commits that the worker has already."""
+    tags: bool = False
+    """Send what the repository's tags name too."""
 
 
 class Listening(OfRun):
@@ -100,11 +102,17 @@ async def worker_code(call: ApiCall, ask: Wanting) -> Response:
     """A live Run's code, as a git pack."""
     pack = _scratch(call)
     try:
-        await call.app.dispatcher.worker_service.write_code(_machine(call), ask.run, ask.has, pack)
+        await call.app.dispatcher.worker_service.write_code(_machine(call), ask.run, ask.has, ask.tags, pack)
     except BaseException:
         pack.unlink()
         raise
     return FileResponse(pack, media_type=PACK, background=BackgroundTask(pack.unlink))
+
+
+@operation("GET", "/api/worker/tags", Audience.MACHINES, media_type=BYTES)
+async def worker_tags(call: ApiCall, ask: OfRun) -> Response:
+    """The tags of a live Run's repository, as the lines of a `packed-refs` file."""
+    return Response(call.app.dispatcher.worker_service.tags(_machine(call), ask.run), media_type=BYTES)
 
 
 @operation("POST", "/api/worker/messages", Audience.MACHINES)

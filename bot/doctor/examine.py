@@ -13,7 +13,7 @@ from bot.doctor.finding import Finding, fault, ok, refused, warning
 from bot.doctor.github import check_github
 from bot.doctor.github_trial.run import run_trial
 from bot.doctor.keys import check_keys
-from bot.doctor.trial import try_project
+from bot.doctor.project import try_project
 from dispatch.refusal import Refusal
 from dispatch.runner.folders import remove
 from dispatch.runner.git.mirror import GitMirrors
@@ -96,7 +96,7 @@ async def _checks(
             yield finding
     if project is not None:
         try:
-            findings = await try_project(project, watched, settings, github, mirrors, runner)
+            findings = await try_project(project, watched, config, github, mirrors, runner)
         finally:
             await runner.background.close()
         for finding in findings:

@@ -22,6 +22,7 @@ class Briefing(Message):
     credentials: dict[str, Secret]
     harnesses: frozenset[HarnessName]
     min_free_disk_mb: int
+    cache_mb: int
     discard: tuple[str, ...]
     """Checkouts that it should delete."""
 

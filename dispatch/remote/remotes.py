@@ -98,6 +98,7 @@ class Remotes:
             credentials=settings.keys_named,
             harnesses=frozenset(each.harness for each in settings.credentials.values()),
             min_free_disk_mb=settings.fleet.min_free_disk_mb,
+            cache_mb=settings.fleet.cache_mb,
             discard=tuple(self._facts.all(f"discard {name}")),
         )
 

@@ -50,10 +50,13 @@ class ServerClient:
             await _patiently(lambda: self._call("GET", "/order", params={"run": run}))
         )
 
-    async def fetch_code(self, run: str, has: Sequence[str], pack: Path) -> None:
+    async def tags(self, run: str) -> bytes:
+        return await _patiently(lambda: self._call("GET", "/tags", params={"run": run}))
+
+    async def fetch_code(self, run: str, has: Sequence[str], pack: Path, *, tags: bool) -> None:
         async def download() -> None:
             async with (
-                self._exchange("POST", "/code", json={"run": run, "has": has}) as response,
+                self._exchange("POST", "/code", json={"run": run, "has": has, "tags": tags}) as response,
                 await anyio.open_file(pack, "wb") as file,
             ):
                 async for chunk in response.aiter_bytes(CHUNK):

@@ -65,9 +65,13 @@ class WorkerService:
         remote_run.fetched = True
         return remote_run.spec
 
-    async def write_code(self, machine: str, run: str, has: Sequence[str], pack: Path) -> None:
+    async def write_code(self, machine: str, run: str, has: Sequence[str], tags: bool, pack: Path) -> None:
         spec = self._remote_run(machine, run).spec
-        await self._mirrors.of(spec.project_id).bundle(pack, spec.commits, has)
+        mirror = self._mirrors.of(spec.project_id)
+        await mirror.bundle(pack, (*spec.commits, *(mirror.tagged() if tags else ())), has)
+
+    def tags(self, machine: str, run: str) -> bytes:
+        return self._mirrors.of(self._remote_run(machine, run).spec.project_id).tags()
 
     async def messages(self, machine: str, run: str, has: Sequence[str]) -> list[RunMessage]:
         """A long poll: answers once there is a message that the worker lacks, or else with none."""
@@ -98,7 +102,7 @@ class WorkerService:
     async def conclude(self, machine: str, run: str, outcome: Outcome) -> bool:
         """Whether the Outcome counts. A late one does not, but its work is kept."""
         agentless = self._remotes.machine(machine).runs.get(run)
-        if agentless and agentless.spec.kind == "verify":  # it makes no commit, and is not in the store
+        if agentless and not agentless.spec.is_stored:
             if not agentless.outcome.done():
                 agentless.outcome.set_result(outcome)
             return True

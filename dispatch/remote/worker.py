@@ -18,7 +18,7 @@ from dispatch.remote.worker_run import WorkerRun
 from dispatch.remote.workflow import ACTIVITY
 from dispatch.runner import harness
 from dispatch.runner.git.mirror import GitMirrors
-from dispatch.runner.local import Runner
+from dispatch.runner.local import CACHE_MB, Runner
 from dispatch.runner.secrets import Secrets
 from frontier.clock import Clock
 
@@ -38,7 +38,7 @@ class Worker:
         self._folder = data_dir / "errands"
         self._mirrors = GitMirrors(data_dir / "mirrors")
         self._runner = Runner(
-            data_dir, self._mirrors, clock, self.secrets, self._key_files, self._min_free_mb
+            data_dir, self._mirrors, clock, self.secrets, self._key_files, self._min_free_mb, self._cache_mb
         )
         self._briefing: Briefing | None = None
         self._runs: dict[str, tuple[WorkerRun, asyncio.Task[None]]] = {}
@@ -150,6 +150,9 @@ class Worker:
             (*self._briefing.credentials.values(), self._briefing.engine.api_key) if self._briefing else ()
         )
         return [each.file for each in secrets if each.file]
+
+    def _cache_mb(self) -> int:
+        return self._briefing.cache_mb if self._briefing else CACHE_MB
 
     def _min_free_mb(self) -> int:
         return self._briefing.min_free_disk_mb if self._briefing else 0

@@ -92,12 +92,13 @@ class WorkerRun:
 
     async def _fetch(self, spec: RunSpec) -> None:
         mirror = self._mirrors.of(spec.project_id)
-        if await mirror.missing(*spec.commits):
-            await self._server.fetch_code(
-                self._run, list(filter(None, [await mirror.resolve(HAVE)])), self._pack
-            )
-            await mirror.unbundle(self._pack)
+        missing, tags = await asyncio.gather(mirror.missing(*spec.commits), self._server.tags(self._run))
+        if (lacks_tags := tags != mirror.tags()) or missing:
+            has = list(filter(None, [await mirror.resolve(HAVE)]))
+            await self._server.fetch_code(self._run, has, self._pack, tags=lacks_tags)
+            await mirror.unbundle(self._pack, strict=False)
             await mirror.keep(HAVE, spec.base)
+            await mirror.take_tags(tags)
 
     async def _hand_back(self, spec: RunSpec, outcome: Outcome) -> None:
         mirror = self._mirrors.of(spec.project_id)

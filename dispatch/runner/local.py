@@ -17,7 +17,7 @@ from dispatch.runner.environment.proofs import Proofs
 from dispatch.runner.environment.recipe import Recipes
 from dispatch.runner.environment.run_environment import RunEnvironment
 from dispatch.runner.execution import Execution
-from dispatch.runner.failure import RunFailed, outcome_of
+from dispatch.runner.failure import INTERRUPTED, RunFailed, failed, outcome_of
 from dispatch.runner.folders import Scratch, remove
 from dispatch.runner.gateway.proxy import EgressProxy
 from dispatch.runner.git.checkouts import CheckoutFactory
@@ -29,11 +29,11 @@ from dispatch.runner.machine import Report
 from dispatch.runner.sandbox import confine, view
 from dispatch.runner.sandbox.running import SandboxSpec, open_sandbox
 from dispatch.runner.secrets import Secrets
-from dispatch.runner.spec import EnvironmentReport, Outcome, RunSpec, Secret
+from dispatch.runner.spec import Outcome, RunSpec, Secret
 from dispatch.runner.steering import Steering
 from dispatch.runner.transcript import Transcript
 from dispatch.runner.workspace import Workspace
-from frontier.background import Background
+from frontier.background import Background, first_of
 from frontier.clock import Clock
 from frontier.rules.issue_status import EndedBy, Why
 
@@ -125,6 +125,8 @@ class Runner:
         try:
             if spec.environment.sandbox != "none" and self._no_sandbox:
                 raise RunFailed("sandbox_unavailable", self._no_sandbox.text)
+            if spec.kind == "prepare":
+                return await self._prepare(spec, report, stop)
             async with self._workspace_for(spec) as workspace:
                 steering = Steering(spec, workspace, inbox or Inbox(), self.attachments, report)
                 outcome = await Execution(self._context, spec, workspace, report, steering).run(stop)
@@ -139,23 +141,29 @@ class Runner:
             self._evict(self._cache_mb())
             self._context.scratch.spawn(self._context.mirrors.of(spec.project_id).tidy(), "repack a mirror")
 
-    async def prepare(self, spec: RunSpec, report: Report) -> EnvironmentReport | None:
-        """Have the Project's Environment ready ahead of its Runs. Raises what would fail one of them."""
+    async def _prepare(self, spec: RunSpec, report: Report, stop: asyncio.Event) -> Outcome:
         context = self._context
-        if not can_share(spec) or not self._cache_mb() or self.unavailable_reason(sandboxed=True):
-            return None
+        if not can_share(spec) or not self._cache_mb():
+            return Outcome(kind="done")
         # No file of this workspace is ever made.
         workspace = Workspace(self._workspaces, spec.workspace)
         environment = RunEnvironment(context, spec, workspace, Transcript(report, context.secrets))
+        preparing, _ = await first_of(
+            within_time(context.clock, spec.timeout, environment.prepare_ahead()), stop.wait()
+        )
+        if stop.is_set():
+            return INTERRUPTED
         try:
-            return await within_time(context.clock, spec.timeout, environment.prepare_ahead())
-        finally:
-            self._evict(self._cache_mb())
+            return Outcome(kind="done", environment=preparing.result())
+        except TimeoutError:
+            return failed("timeout", "`setup` took longer than the Project's `timeout`.")
 
     async def rejoin(
         self, spec: RunSpec, report: Report, stop: asyncio.Event, inbox: Inbox | None = None
     ) -> Outcome:
         """No agent outlives the server: save what it left, or repeat an Outcome that was reached."""
+        if spec.kind == "prepare":
+            return INTERRUPTED
         try:
             async with self._workspace_for(spec) as workspace:
                 steering = Steering(spec, workspace, inbox or Inbox(), self.attachments, report)

@@ -164,9 +164,10 @@ class Opinion(Message):
 class RunSpec(Message):
     run: str
     """The Run's id, safe as a file name and in a git ref."""
-    kind: Literal["work", "turn", "trial", "verify"] = "work"
+    kind: Literal["work", "turn", "trial", "prepare", "verify"] = "work"
     """A `turn` only reads and replies. A `trial` runs `setup` and `verify` with no agent.
 
+    A `prepare` has the Project's Environment ready ahead of its Runs.
     A `verify` has no agent and keeps no checkout: it runs that command on `start`.
     """
     workspace: str
@@ -216,6 +217,11 @@ class RunSpec(Message):
     def commits(self) -> tuple[str, ...]:
         """Those that a Machine needs before it can begin."""
         return tuple(filter(None, (self.base, self.start, self.pushed, *self.merge, self.setup_commit)))
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether the server keeps a record of it. The other kinds have no agent, and make no commit."""
+        return self.kind not in ("trial", "prepare", "verify")
 
     @property
     def number(self) -> int | None:

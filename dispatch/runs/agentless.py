@@ -15,6 +15,25 @@ from frontier.reports import Project
 from frontier.rules.refs import Ref
 
 
+def usable_machines(
+    settings: Settings, machines: Mapping[str, Machine], project_name: str, request: Request | None = None
+) -> list[str]:
+    """Those that are connected and able, and where a Project's Runs may go."""
+    project, request = settings.project(project_name), request or Request()
+    flock, pin = project.placement(request.flock, request.machine)
+    return [
+        name
+        for name in settings.members(flock)
+        if pin in (None, name)
+        and (own := settings.machines.get(name))
+        and own.max_agents
+        and {*project.tags, *request.tags} <= set(own.tags)
+        and (machine := machines.get(name))
+        and machine.connected
+        and not machine.unavailable_reason(sandboxed=project.sandbox != "none")
+    ]
+
+
 class AgentlessRuns:
     def __init__(
         self,
@@ -62,18 +81,8 @@ class AgentlessRuns:
 
     def _usable(self, ref: Ref) -> list[str]:
         """The Machines where the Task's own Runs could go. The one that has its Environment comes first."""
-        settings, task = self._settings(), self._task_of(ref)
-        project, request = settings.project(ref.project), task.request if task else Request()
-        flock, pin = project.placement(request.flock, request.machine)
-        usable = [
-            name
-            for name in settings.members(flock)
-            if pin in (None, name)
-            and (own := settings.machines.get(name))
-            and own.max_agents
-            and {*project.tags, *request.tags} <= set(own.tags)
-            and (machine := self._machines.get(name))
-            and machine.connected
-            and not machine.unavailable_reason(sandboxed=project.sandbox != "none")
-        ]
+        task = self._task_of(ref)
+        usable = usable_machines(
+            self._settings(), self._machines, ref.project, task.request if task else None
+        )
         return sorted(usable, key=lambda name: not (task and name == task.thread_machine))

@@ -18,6 +18,7 @@ from dispatch.runner.machine import Machine
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import Outcome, RunEvent, RunSpec
 from dispatch.runs.checkouts import Checkouts
+from dispatch.runs.preparing import Preparing, after_event
 from dispatch.runs.transcripts import Transcripts
 from dispatch.signals import Changes, PassTrigger
 from dispatch.store.database import Database
@@ -41,6 +42,7 @@ class LiveRun:
     """Called in the transaction that ends the Run."""
     on_event: Callable[[Run, RunEvent], None]
     thread: str | None = None
+    preparing: Preparing | None = None
     handed_over: bool = False
     """Its Machine has the RunSpec."""
     stop: asyncio.Event = field(default_factory=asyncio.Event)
@@ -165,8 +167,9 @@ class LiveRuns:
     def describe(self, live: LiveRun) -> str:
         run = live.run
         away = "" if self.is_in_reach(live) else ", which is not connected"
+        busy = f", {live.preparing.describe(self._background.clock.now())}" if live.preparing else ""
         halted = f"; told to stop: {run.message or run.halt}" if run.halt else ""
-        return f"{'now: ' if run.slot == Slot.NOW else ''}{run.activity} on {run.machine}{away}{halted}"
+        return f"{'now: ' if run.slot == Slot.NOW else ''}{run.activity} on {run.machine}{away}{busy}{halted}"
 
     def in_slots(self) -> list[OccupiedSlot]:
         """A preempted Run has handed its slot on, so it is not among these while it winds down."""
@@ -239,7 +242,10 @@ class LiveRuns:
             run.cost_usd = event.cost_usd
             self._db.save(run)
             self._changes.touch()
-        elif event.kind not in ("delta", "preparing", "heard"):
+        elif event.kind == "preparing":
+            live.preparing = after_event(live.preparing, event, self._background.clock.now())
+            self._changes.touch()
+        elif event.kind not in ("delta", "heard"):
             self.transcripts.append(run.id, event)
         for observer in self.observers if progressed else ():
             observer.progressed(run)

@@ -121,9 +121,14 @@ class EnvironmentCache:
                 return each
         return None
 
-    async def obtain(self, project_id: int, recipe: Recipe, prepare: Prepare, report: Report) -> Environment:
-        """The recipe's Environment. Whoever must wait for it hears all that its preparation says."""
-        if found := self.current(project_id, recipe):
+    async def obtain(
+        self, project_id: int, recipe: Recipe, prepare: Prepare, report: Report, *, retry: bool
+    ) -> Environment:
+        """The recipe's Environment. Whoever must wait for it hears all that its preparation says.
+
+        With `retry`, one whose `setup` failed is prepared again at once.
+        """
+        if (found := self.current(project_id, recipe)) and not (retry and found.record.installed.failure):
             os.utime(found.folder)
             return found
         key, me = (project_id, recipe.key), object()

@@ -30,7 +30,11 @@ async def obtain(context: RunnerContext, spec: RunSpec, recipe: Recipe, report: 
         update={"base": recipe.commit, "start": None, "merge": (), "issue": "", "branch": spec.base_branch}
     )
     return await context.environments.obtain(
-        spec.project_id, recipe, partial(_prepare, context, on_base, recipe), report
+        spec.project_id,
+        recipe,
+        partial(_prepare, context, on_base, recipe),
+        report,
+        retry=spec.kind == "trial",
     )
 
 

@@ -58,15 +58,17 @@ class RunEnvironment:
             await self._checkout.make(recipe, self._spec.base)
 
     async def prepare_ahead(self) -> EnvironmentReport | None:
-        """Have the Environment and a spare copy before a Run needs them, and start the proof of `verify`."""
+        """Have the Environment and a spare copy before a Run needs them, and prove a found `verify`."""
         context, spec, recipe = self._context, self._spec, await self._base_recipe()
         self.sandboxes.check_mounts()
         environment = await preparation.obtain(context, spec, recipe, self._transcript.add)
         with context.environments.holding(environment):
-            if spec.environment.verify is None:
-                self._found_verify(recipe).start()
-            template = environment.template(await context.overlays.available())
+            template = environment.template(
+                environment.shared.exists() and await context.overlays.available()
+            )
             await context.checkouts.warm(self.mirror, template, spec.base)
+            if spec.environment.verify is None:
+                await self._found_verify(recipe).finish()
         return self._report(environment.record.installed)
 
     def sandbox(
@@ -171,6 +173,8 @@ class RunEnvironment:
         verify: CommandReport | None = CommandReport(text=settings.verify or "", source=settings.verify_from)
         if settings.verify is None:
             verify = self._found_verify(recipe).report()
+            if verify and self._spec.kind == "trial":  # it runs them all, proved or not
+                verify = CommandReport(text="\n".join(recipe.found.verify), source="found")
         return EnvironmentReport(
             setup=setup if setup.text else None, verify=verify if verify and verify.text else None
         )

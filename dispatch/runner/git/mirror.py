@@ -102,6 +102,15 @@ class GitMirror:
         """The repository's tags at the last fetch, as the lines of a `packed-refs` file."""
         return self._tags.read_bytes() if self._tags.exists() else b""
 
+    def tagged(self) -> list[str]:
+        """The objects that the tags name."""
+        return [line.split()[0].decode() for line in self.tags().splitlines()]
+
+    async def take_tags(self, lines: bytes) -> None:
+        """Another mirror's tags, less any whose object is not here."""
+        found = await git.run(self.path, "cat-file", "--batch-check=%(objectname) %(rest)", stdin=lines)
+        self.note_tags(b"".join(line + b"\n" for line in found.splitlines() if b" refs/tags/" in line))
+
     def note_tags(self, lines: bytes) -> None:
         """Their objects must be here already."""
         replace_quickly(self._tags, lines)
@@ -221,10 +230,13 @@ class GitMirror:
         with path.open("wb") as file:
             await git.run(self.path, "pack-objects", *options, stdin=revisions, stdout=file)
 
-    async def unbundle(self, path: Path) -> None:
-        """Take in what `bundle` wrote, unless it is malformed or incomplete. No ref changes."""
+    async def unbundle(self, path: Path, *, strict: bool = True) -> None:
+        """Take in what `bundle` wrote. No ref changes.
+
+        `strict` refuses objects that are malformed or missing. Many a repository's early history fails that.
+        """
         with path.open("rb") as file:
-            await git.run(self.path, "index-pack", "--stdin", "--strict", stdin=file)
+            await git.run(self.path, "index-pack", "--stdin", *["--strict"] * strict, stdin=file)
 
     async def tidy(self) -> None:
         """Repack now and then, since every fetch and every Run adds a pack."""
