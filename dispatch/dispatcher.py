@@ -10,6 +10,7 @@ from dispatch.controls.fleet import FleetControls
 from dispatch.controls.jobs import JobControls
 from dispatch.controls.order import OrderControls
 from dispatch.controls.panel import Controls
+from dispatch.controls.plans import PlanControls
 from dispatch.controls.runs import RunControls
 from dispatch.controls.sessions import SessionControls
 from dispatch.controls.targets import TargetControls
@@ -23,6 +24,10 @@ from dispatch.conversation.said import SaidStore
 from dispatch.landing.landings import Landings
 from dispatch.live_settings import LiveSettings
 from dispatch.notifier import Notifier
+from dispatch.plans.branches import PlanBranches
+from dispatch.plans.comments import PlanTables
+from dispatch.plans.progress import PlanProgressReader
+from dispatch.plans.service import Plans
 from dispatch.projects.briefs import Briefs
 from dispatch.projects.repository_files import RepositoryFiles
 from dispatch.projects.upkeep import ProjectUpkeep
@@ -170,12 +175,22 @@ class Dispatcher:
         )
         self.repository_files = RepositoryFiles(self.facts, frontier, settings)
         self.upkeep = ProjectUpkeep(frontier, settings, self.repository_files, mirrors, background)
-        self.branches = RunBranchChooser(settings, tasks.get)
+        self.branches = RunBranchChooser(settings, tasks.get, frontier)
         self.recovery = Recovery(db, self.facts, frontier, mirrors, tasks, checkouts, landings)
         self.issue_sync = IssueSync(frontier, tasks, self.recovery, landings, background)
+        self._build_the_plans()
         results = ResultRecorder(db, frontier, tasks, self.clock)
         tasks.listeners.append(results.task_changed)
         self.issue_sync.listeners.append(results.issue_changed)
+
+    def _build_the_plans(self) -> None:
+        frontier, tasks, landings, settings = self.frontier, self.tasks, self.landings, self.settings
+        self.plan_branches = PlanBranches(frontier, landings, settings)
+        self.plans = Plans(self.db, frontier, tasks, self.issue_sync, landings, self.plan_branches, settings)
+        self.plan_progress = PlanProgressReader(frontier, tasks, landings)
+        tables = PlanTables(frontier, self.plan_progress, self.secrets, self.background)
+        for source in (tasks, self.issue_sync):
+            source.listeners += [self.plans.changed, tables.changed]
 
     def _build_the_conversation(self) -> None:
         frontier, task_of = self.frontier, self._task_of
@@ -195,7 +210,7 @@ class Dispatcher:
         self.credentials = Credentials(self.facts, settings, clock, trigger, self.notifier)
         self.waiting = waiting = WaitingWork(frontier, tasks, settings, background, trigger)
         self.rooms = Rooms(
-            settings, frontier, self.machines, mode, runs, self.landings, self.credentials, backoffs, spend
+            settings, frontier, self.machines, mode, runs, self.plans, self.credentials, backoffs, spend
         )
         specs = RunSpecs(settings, frontier, spend.left, self.runner.attachments)
         completion = RunCompletion(tasks, runs, waiting, Faults(mode, backoffs), clock)
@@ -222,7 +237,7 @@ class Dispatcher:
             self.changes,
             tasks,
             waiting,
-            Briefs(frontier, self.repository_files, self.branches),
+            Briefs(frontier, self.repository_files, self.branches, self.plans),
             self.claims,
             self.briefings,
             self.rooms,
@@ -237,6 +252,7 @@ class Dispatcher:
         trigger.listeners.append(self.selector.wake)
         tasks.listeners += [waiting.task_changed, self.landings.task_changed]
         self.issue_sync.listeners.append(waiting.requeue)
+        self.plans.on_branch_changed = waiting.end_deferral
         db.projects.listeners.append(waiting.project_renamed)
 
     def _build_the_views(self) -> None:
@@ -341,6 +357,7 @@ class Dispatcher:
                 settings,
                 clock,
             ),
+            plans=PlanControls(lookup, self.plans, self.plan_branches, self.landings, frontier, settings),
             conversation=ConversationControls(
                 lookup,
                 tasks,
@@ -455,7 +472,7 @@ class Dispatcher:
 
     def _before_a_pass(self) -> None:
         self.reload_config()
-        self.issue_sync.flush()
+        self.plans.flush()
 
     async def _pause_runs(self) -> None:
         self._before_a_pass()
@@ -471,6 +488,7 @@ class Dispatcher:
 
     def _settings_changed(self, before: Settings) -> None:
         self.waiting.settings_changed(before)
+        self.plans.settings_changed()
         self.backoffs.lift()
         self.remotes.configure()
         self._schedule()

@@ -235,6 +235,8 @@ class Defaults(Table):
     """The most Outstanding Pull Requests plus live Runs, or `"off"`."""
     landing: Annotated[Literal["review", "merge"], BeforeValidator(fold)] = "review"
     """Who merges: a person (`"review"`) or Hostler (`"merge"`)."""
+    plans: Annotated[Literal["each", "together"], BeforeValidator(fold)] = "each"
+    """Whether a plan's children land `"each"` on its own, or `"together"` in one pull request."""
     checks: tuple[str, ...] = ()
     """The checks that must pass before Hostler merges."""
     ignore_checks: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from frontier.cache import IssueCache
 from frontier.clock import Clock
 from frontier.github.budget import Urgency
-from frontier.plan_survey import Descendant, PlanSurvey
+from frontier.plan_survey import STRANGERS_TEXT, Descendant, PlanSurvey
 from frontier.publish.comments import CommentPublisher
 from frontier.reader import Reader
 from frontier.rules.issue import Issue
@@ -25,11 +25,6 @@ class PlanCache:
         self.survey = survey.run
         known = cache.graph.known
         self.tree = PlanTree(known.issues.get, known.named_children, known.watched)
-
-    def branch(self, plan: Ref) -> str:
-        """The branch on which it was set to land together, even if it has been closed since. Or empty."""
-        details = self._cache.details(plan)
-        return details.plan_branch if details else ""
 
     def inside(self, together: Together) -> list[Issue]:
         """The open descendants whose work is on the plan's branch, sub-plans after their children."""
@@ -54,6 +49,14 @@ class PlanCache:
                 if ref == plan and branch is not None:
                     details.plan_branch = branch
         await self._reader.complete(self._cache.commit(named_parents, urgent=True), Urgency.PICK)
+
+    def unapproved(self, descendants: Collection[Descendant]) -> list[Descendant]:
+        """Those that `approve` left out, or refused since a stranger had changed them meanwhile."""
+        return [
+            each._replace(objection=each.objection or STRANGERS_TEXT)
+            for each in descendants
+            if not ((status := self._cache.issue_status(each.ref)) and status.approval)
+        ]
 
     def set_branch(self, plan: Ref, branch: str) -> None:
         """Have a plan land together on this branch. With an empty name, its children land on their own."""

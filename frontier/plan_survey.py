@@ -72,7 +72,7 @@ class PlanSurvey:
             project, dict.fromkeys(refs, True), Urgency.PICK, run=plan, every_mention=True
         )
         seen = [each for each in batch.snapshots if each.issue.open]
-        asked = {by: 0.0} | {each.history.author: 0.0 for each in seen}
+        asked = dict.fromkeys(filter(None, [by, *(each.history.author for each in seen)]), 0.0)
         # Hostler opens an Issue only with text that a writer has confirmed.
         writers = {*await self._writers.among(project, asked, Urgency.PICK), await self._projects.hostler()}
         objections: dict[Ref, Why | None] = {}

@@ -5,6 +5,7 @@ from pydantic import Field
 from bot.api.operation import ApiCall, Parameters, operation
 from dispatch.controls.base import Answer
 from dispatch.controls.targets import Placement
+from dispatch.refusal import Refusal
 from dispatch.views.names import level_named
 from dispatch.views.runs import RunView
 from dispatch.views.tasks import TaskView
@@ -53,7 +54,10 @@ class NewTask(Placing, _Wanted):
 
 
 class Dispatch(Placing, AboutTask):
-    pass
+    all: bool = False
+    """For a plan: approve every open descendant. They wait in the fleet lane."""
+    together: bool = False
+    """As `all`, and the plan lands in one pull request."""
 
 
 class Saying(AboutTask):
@@ -84,8 +88,14 @@ async def run_task(call: ApiCall, ask: NewTask) -> Answer:
 
 @operation("POST", "/api/tasks/dispatch")
 async def dispatch_task(call: ApiCall, ask: Dispatch) -> Answer:
-    """Approve an Issue and queue it ahead of the fleet."""
-    return await call.controls.targets.dispatch(call.views.tasks.named(ask.task), call.by, ask.placement())
+    """Approve an Issue and queue it ahead of the fleet, or approve a whole plan."""
+    ref, placement = call.views.tasks.named(ask.task), ask.placement()
+    if not (ask.all or ask.together):
+        return await call.controls.targets.dispatch(ref, call.by, placement)
+    if placement != Placement():
+        text = "a plan's children wait in the fleet lane, so all and together take no level and no placement"
+        raise Refusal("bad_request", text)
+    return await call.controls.plans.dispatch(ref, call.by, together=ask.together)
 
 
 @operation("GET", "/api/tasks/why")

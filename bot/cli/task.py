@@ -95,12 +95,19 @@ def run(text: str | None, as_json: bool, **body: object) -> None:
         say(answer["url"])
 
 
-@command("hostler task dispatch app#12", "hostler task dispatch app#12 --anyway --priority high", of=task)
+@command(
+    "hostler task dispatch app#12",
+    "hostler task dispatch app#12 --anyway --priority high",
+    "hostler task dispatch app#7 --together",
+    of=task,
+)
 @task_argument
+@click.option("--all", is_flag=True, help="For a plan: approve every open descendant.")
+@click.option("--together", is_flag=True, help="As --all, and the plan lands in one pull request.")
 @placement
 @json_option
 def dispatch(as_json: bool, **body: object) -> None:
-    """Approve an Issue and queue it ahead of the fleet."""
+    """Approve an Issue and queue it ahead of the fleet, or approve a whole plan."""
     act("/api/tasks/dispatch", as_json, **body)
 
 

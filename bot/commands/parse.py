@@ -19,7 +19,12 @@ class Help(NamedTuple):
 
 
 COMMANDS = {
-    "dispatch": Help("/dispatch [anyway]", "Approve the Issue and queue it ahead of the fleet.", "(anyway)?"),
+    "dispatch": Help(
+        "/dispatch [anyway|all|together]",
+        "Approve the Issue and queue it ahead of the fleet. On a plan, `all` approves its children, and "
+        "`together` also lands them in one pull request.",
+        "(anyway|all|together|all together)?",
+    ),
     "priority": Help(
         "/priority low|normal|high|critical [preempt]",
         "Set the Issue's level.",

@@ -28,8 +28,14 @@ class _Ask(NamedTuple):
     args: list[str]
 
 
+def _dispatch(do: Controls, ask: _Ask) -> Awaitable[Answer]:
+    if "all" in ask.args or "together" in ask.args:
+        return do.plans.dispatch(ask.ref, ask.by, together="together" in ask.args, post=True)
+    return do.targets.dispatch(ask.ref, ask.by, Placement(anyway="anyway" in ask.args))
+
+
 _CONTROLS: dict[str, Callable[[Controls, _Ask], Awaitable[Answer]]] = {
-    "dispatch": lambda do, ask: do.targets.dispatch(ask.ref, ask.by, Placement(anyway="anyway" in ask.args)),
+    "dispatch": _dispatch,
     "priority": lambda do, ask: do.order.priority(
         ask.ref, Level[ask.args[0].upper()], preempt="preempt" in ask.args, queued_only=False
     ),

@@ -102,11 +102,17 @@ class IssueLookup:
 
     async def approve(self, ref: Ref, by: Actor) -> None:
         with asking_github(ref):
-            issue = await self._frontier.approve(ref, by.login, by.at)
+            await self._frontier.approve(ref, by.login, by.at)
+        self.approved(ref)
+
+    def approved(self, ref: Ref) -> IssueStatus:
+        """An Issue that was just approved. Raises a Refusal if the approval did not take."""
         self._sync.flush()
-        if issue.approval is None:
-            held = issue.held or Why("closed", "it is closed")
+        issue = self._frontier.issue_status(ref)
+        if not (issue and issue.approval):
+            held = (issue and issue.held) or Why("closed", "it is closed")
             raise Refusal.because(held.reworded("not_approved", f"{ref} could not be approved: {{}}".format))
+        return issue
 
     def known(self, ref: Ref) -> Ref:
         if self._frontier.issue_status(ref) or self._tasks.latest(ref):

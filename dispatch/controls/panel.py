@@ -6,6 +6,7 @@ from dispatch.controls.conversation import ConversationControls
 from dispatch.controls.fleet import FleetControls
 from dispatch.controls.jobs import JobControls
 from dispatch.controls.order import OrderControls
+from dispatch.controls.plans import PlanControls
 from dispatch.controls.runs import RunControls
 from dispatch.controls.sessions import SessionControls
 from dispatch.controls.targets import TargetControls
@@ -21,4 +22,5 @@ class Controls:
     jobs: JobControls
     tokens: TokenControls
     sessions: SessionControls
+    plans: PlanControls
     conversation: ConversationControls

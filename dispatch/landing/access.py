@@ -1,5 +1,6 @@
 """A Project as a Landing reaches it: on GitHub and in the mirror."""
 
+import asyncio
 from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -8,8 +9,9 @@ from dispatch.conversation.conversations import Conversations
 from dispatch.origin import remote_of
 from dispatch.runner.git.mirror import GitMirror, Remote
 from dispatch.runner.secrets import Secrets
+from dispatch.settings import ProjectSettings
 from frontier.clock import Clock
-from frontier.github import checks
+from frontier.github import branches, checks
 from frontier.github.checks import Check
 from frontier.github.errors import Gone, Moved, NotFound
 from frontier.github.repository import Repository
@@ -36,6 +38,13 @@ class ProjectAccess:
 
     async def remote(self) -> Remote:
         return await remote_of(self.frontier, self.project.name)
+
+    async def demands_signatures(self, target: str, settings: ProjectSettings) -> bool:
+        """What goes into a plan's branch must suit the base too."""
+        names = {target, settings.base_or(self.project.default_branch)}
+        return any(
+            await asyncio.gather(*(self.read(branches.demands_signatures(self.repo, name)) for name in names))
+        )
 
     async def issue(self, ref: Ref) -> IssueStatus | None:
         """Read afresh. None once it has been deleted or transferred."""

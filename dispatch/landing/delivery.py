@@ -74,7 +74,7 @@ class Delivery:
             access.read(pulls.from_branch(access.repo, landing.branch)),
             access.read(branches.tip(access.repo, landing.branch)),
             access.read(branches.tip(access.repo, base)),
-            access.read(branches.demands_signatures(access.repo, base)),
+            access.demands_signatures(base, self.settings),
         )
         await access.mirror.ensure(access.remote, *filter(None, [base_tip, tip]))
         if pull := await self._own_pull(found, work, base_tip):

@@ -9,6 +9,7 @@ from typing import Any
 from dispatch.conversation.conversations import Conversations
 from dispatch.conversation.replies import split_replies
 from dispatch.landing import wording
+from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor, stops
 from dispatch.landing.cache import LandingCache, view_of
 from dispatch.landing.model import (
@@ -17,6 +18,7 @@ from dispatch.landing.model import (
     Landing,
     LandingPhase,
     LandingView,
+    PlanPull,
     SendEvent,
     WaitsFor,
     Work,
@@ -79,6 +81,7 @@ class Landings:
         conversations: Conversations,
         agentless: AgentlessRuns,
     ) -> None:
+        self._frontier = frontier
         self._clock = background.clock
         self._secrets = secrets
         self._send = send
@@ -128,16 +131,6 @@ class Landings:
             to_report=landing.pull is not None,
         )
 
-    def retarget(self, ref: Ref, target: str) -> None:
-        """Take the Task's own changes to another branch. During a repair, that waits for its delivery."""
-        landing = self._cache.live(ref)
-        if not landing or landing.phase.concluded or target == (landing.moving_to or landing.base):
-            return
-        if landing.phase is LandingPhase.REPAIRING:
-            self._cache.put(replace(landing, moving_to=target))
-        else:
-            self._redirect(landing, phase=LandingPhase.DELIVERING, why=PUSHING, moving_to=target)
-
     def adopt(self, ref: Ref, approver: str, *, owes_a_fix: bool) -> None:
         """Follow a pull request that this store has never seen."""
         known = self._cache.get(ref)
@@ -146,7 +139,33 @@ class Landings:
             landing = Landing(
                 ref, approver, branch=self._branch_for(ref), turn=turn, requests_lost=owes_a_fix
             )
+            if (issue := self._frontier.issue_status(ref)) and issue.together and issue.lands_together:
+                landing = replace(landing, branch=issue.together.branch, plan=PlanPull())
             self._redirect(landing, why=Why("delivering", "looking for its pull request"))
+
+    def open_plan(self, task: Task) -> None:
+        """Begin the Landing of a plan's own branch."""
+        turn = known.turn if (known := self._cache.get(task.ref)) else 0
+        plan = PlanPull(newly_approved=True)
+        landing = Landing(task.ref, task.approver, branch=task.branch or "", turn=turn, plan=plan)
+        self._redirect(landing, why=Why("delivering", "opening the plan's pull request"))
+
+    def bring_base_in(self, ref: Ref) -> None:
+        """Have the base merged into a plan's branch, with a repair if that needs one."""
+        if (landing := self._cache.live(ref)) and landing.plan and not landing.plan.needs_base:
+            self._cache.put(replace(landing, plan=landing.plan._replace(needs_base=True), base_tip=None))
+            self._scheduler.poke(ref)
+
+    def follows(self, project: str, branch: str | None) -> bool:
+        return any(each.branch == branch and not each.phase.concluded for each in self._cache.of(project))
+
+    def account(self, ref: Ref) -> str:
+        """What the agent said of its work."""
+        landing = self._cache.get(ref)
+        return wording.account(landing.work) if landing and landing.work else ""
+
+    def access(self, project: str) -> ProjectAccess | None:
+        return self._scheduler.access(project)
 
     def request_fix(self, ref: Ref, by: str, text: str) -> None:
         landing = self._cache.get(ref)
@@ -245,6 +264,7 @@ class Landings:
             merged,
             view_of(landing).why,
             landing.owes_a_fix,
+            plan_branch=(landing.base or "") if landing.in_plan else "",
             fixable=fixable,
             requests=tuple(request.text for request in landing.requests),
             work=work,

@@ -123,6 +123,18 @@ class ChangeSummary(NamedTuple):
     workflows: bool = False
 
 
+class PlanPull(NamedTuple):
+    """What is particular to a plan's own pull request."""
+
+    newly_approved: bool = False
+    """False where a new store found the plan in review."""
+    needs_base: bool = False
+    """A child waits for code that is on the base."""
+    ready: bool = False
+    listing: str = ""
+    """A digest of the description that lists the children."""
+
+
 @dataclass(frozen=True, slots=True)
 class Landing:
     ref: Ref
@@ -134,6 +146,10 @@ class Landing:
     """The Task's own branch."""
     work: Work | None = None
     """None when the pull request was found by a new store."""
+    plan: PlanPull | None = None
+    """Set where the Issue is a plan that lands together."""
+    in_plan: bool = False
+    """It was merged into its plan's branch, and not into the base."""
     pushed: bool = False
     pull: int | None = None
     pull_open: bool = False

@@ -31,8 +31,15 @@ async def open_pull(
     if landing.replaces and not work.retitles:
         title, body = (await pull_editing.text(access.repo, landing.replaces))[:2]
     draft = settings.draft and goes_to_the_base(access, work, settings)
+    return await create(access, handle, work.base_branch, title, body, draft=draft)
+
+
+async def create(
+    access: ProjectAccess, handle: LandingHandle, target: str, title: str, body: str, *, draft: bool
+) -> Blocked | None:
+    landing = handle.landing
     try:
-        pull = await pulls.create(access.repo, landing.branch, work.base_branch, title, body, draft=draft)
+        pull = await pulls.create(access.repo, landing.branch, target, title, body, draft=draft)
     except Rejected as refusal:
         if "already exists" in refusal.message:
             raise
@@ -48,7 +55,8 @@ async def rewrite_text(access: ProjectAccess, handle: LandingHandle, work: Work,
     changes = {}
     if not now.title_by_person and (title := wording.title(ref, work.title)) != now.title:
         changes["title"] = title
-    if work.text.strip() and not now.body_by_person and (body := wording.description(ref, work)) != now.body:
+    is_agents = not (now.body_by_person or handle.landing.plan)  # a plan's lists its children
+    if work.text.strip() and is_agents and (body := wording.description(ref, work)) != now.body:
         changes["body"] = body
     if changes:
         await pull_editing.edit(access.repo, pull.number, **changes)

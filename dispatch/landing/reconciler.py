@@ -1,6 +1,7 @@
 """One look at one Landing: read, judge, and do what the verdict says."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle
 from dispatch.landing.delivery import Delivery
 from dispatch.landing.facts import digest, read_facts, read_pull
+from dispatch.landing.finishing import Finishing
 from dispatch.landing.followup import followup
 from dispatch.landing.judge import (
     Blocked,
@@ -30,20 +32,23 @@ from dispatch.landing.judge import (
     quoted,
 )
 from dispatch.landing.judge.branch_rules import blocked_by_rules
-from dispatch.landing.judge.verdicts import HOUR, Rerun, within_cap, within_limit
+from dispatch.landing.judge.plans import turn_of
+from dispatch.landing.judge.verdicts import HOUR, Rerun, SetReady, within_cap, within_limit
 from dispatch.landing.model import LandingPhase, PostedCheck, SendEvent, WaitsFor
+from dispatch.landing.plan_pull import PlanPulls
 from dispatch.landing.pushing import is_rewritten
 from dispatch.landing.red_checks import RedChecks
 from dispatch.landing.reverifier import VERIFYING, Reverifier
+from dispatch.landing.targets import follow_the_target, target_of
 from dispatch.landing.unblocking import reapprove, unblock
-from dispatch.settings import Settings
-from dispatch.task.events import InReview, LandingBlocked, PullMerged, RepairNeeded
+from dispatch.settings import ProjectSettings, Settings
+from dispatch.task.events import InReview, LandingBlocked, RepairNeeded
 from dispatch.wording import is_person
 from frontier.github import checks, merge_rules, pulls
 from frontier.github.errors import Forbidden, NotFound, Rejected
 from frontier.github.lag import caught_up
 from frontier.github.pulls import MergeQueue, Pull
-from frontier.rules.issue_status import IssueStatus, Why
+from frontier.rules.issue_status import IssueStatus, Together, Why
 from frontier.rules.refs import Ref
 
 log = structlog.get_logger()
@@ -64,8 +69,12 @@ class LandingReconciler:
     red_checks: RedChecks
     reverifier: Reverifier
     settings: Settings
+    look_at: Callable[[Ref], Awaitable[None]]
+    """Has another Landing looked at, and waits for that."""
     again_at: float | None = None
     """When to look again, if sooner than a webhook or the sweep would bring."""
+    _joins: Together | None = None
+    """The plan that the Issue landed with when the look began."""
 
     async def run(self) -> None:
         landing = self.handle.landing
@@ -87,7 +96,7 @@ class LandingReconciler:
                 self.cache,
                 self.send,
                 pull,
-                self.settings.project(landing.ref.project),
+                self._project,
             ):
                 self.again_at = 0
                 return
@@ -96,11 +105,23 @@ class LandingReconciler:
             self.reverifier.stop(landing.ref)
         self.handle.update(trouble=None, retired=landing.phase.concluded and not landing.watches_its_checks)
 
+    @property
+    def _project(self) -> ProjectSettings:
+        return self.settings.project(self.handle.ref.project)
+
+    @property
+    def _plan_pull(self) -> PlanPulls:
+        return PlanPulls(self.access, self.handle, self.cache, self.send, self._project)
+
     async def _go_on(self, issue: IssueStatus | None) -> None:
+        self._joins = issue.joins if issue else None
+        follow_the_target(self.access, self.handle, issue, self._project)
         landing = self.handle.landing
         if landing.phase is LandingPhase.REPAIRING:
             pull = await read_pull(self.access, self.handle) if landing.pull else None
-            if concluded := conclusion(pull, issue):
+            # GitHub closes a pull request whose target is deleted. Its replacement comes with the repair.
+            is_moving = landing.moving_to and pull and not pull.merged
+            if concluded := conclusion(None if is_moving else pull, issue):
                 await self._act(concluded)
             else:
                 self.handle.update(why=wording.repairing(landing.causes, self.waits_for(landing.ref)))
@@ -110,13 +131,17 @@ class LandingReconciler:
             await self._follow(issue)
 
     async def _deliver(self, issue: IssueStatus | None) -> Verdict | None:
-        settings = self.settings.project(self.handle.ref.project)
-        return await Delivery(self.access, self.handle, issue, settings, self.reverifier).run()
+        landing = self.handle.landing
+        if landing.plan and not landing.work:
+            return await self._plan_pull.open(issue)
+        return await Delivery(self.access, self.handle, issue, self._project, self.reverifier).run()
 
     async def _follow(self, issue: IssueStatus | None) -> None:
         self.red_checks.repair_delivered(self.access, self.handle)
         facts = await read_facts(self.access, self.handle, issue, self.settings)
         facts = await self.red_checks.explained(self.access, self.handle, facts)
+        if self.handle.landing.plan:
+            await self._plan_pull.keep_current(issue, facts.pull)
         verdict = self._judge(facts)
         if self.handle.landing.phase is LandingPhase.DELIVERING:
             await self._hand_over(verdict)
@@ -128,6 +153,10 @@ class LandingReconciler:
             verdict = self._judge(facts)
         if isinstance(verdict, Verify):
             verdict = self.reverifier.start(self.access, self.handle, push=verdict.push)
+        elif isinstance(verdict, SetReady):
+            await self._plan_pull.set_ready(facts.pull, ready=verdict.ready)
+            self.again_at = 0
+            return
         elif isinstance(verdict, Proceed | Update):
             async with self.reverifier.before_a_merge(self.access, self.handle.landing) as is_current:
                 verdict = await self._advance(facts, verdict) if is_current else Waiting(VERIFYING, until=0)
@@ -136,8 +165,18 @@ class LandingReconciler:
         await self._act(verdict)
 
     def _judge(self, facts: Facts) -> Verdict:
-        settings = self.settings.project(self.handle.ref.project)
-        return judge(facts, self.handle.landing, settings, self.access.clock.now())
+        ref, issue = self.handle.ref, facts.issue
+        turn = turn_of(ref, issue.joins, self.cache.of(ref.project)) if issue and issue.joins else None
+        facts = replace(facts, target=target_of(self.access, issue, self._project), plan_turn=turn)
+        return judge(facts, self.handle.landing, self._project, self.access.clock.now())
+
+    async def _has_its_plan_moved(self) -> bool:
+        """Look at the plan's pull request, which may have been merged, closed or turned red unannounced."""
+        if not (self._joins and self.cache.live(self._joins.plan)):
+            return False
+        await self.look_at(self._joins.plan)
+        issue = self.access.frontier.issue_status(self.handle.ref)
+        return issue is not None and issue.joins != self._joins
 
     async def _hand_over(self, verdict: Verdict) -> None:
         why = verdict.why if isinstance(verdict, Waiting) else None
@@ -169,6 +208,7 @@ class LandingReconciler:
 
     async def _with_pre_merge_facts(self, facts: Facts) -> Facts:
         access, pull = self.access, facts.pull
+        await self._has_its_plan_moved()
         unheard, issue, queue, broken, asked = await asyncio.gather(
             access.conversations.unheard(self.handle.ref, pull.number, afresh=True),
             access.issue(self.handle.ref),
@@ -178,6 +218,9 @@ class LandingReconciler:
         )
         if not (issue and issue.open):
             facts = replace(facts, pull=await read_pull(access, self.handle))
+        elif self._joins:  # a merge names its head, but not its target
+            now = await access.read(pulls.read(access.repo, pull.number))
+            facts = replace(facts, pull=pull._replace(base=now.base))
         if queue.holds_it:  # put there by a person, or just before a crash
             self.handle.update(queued=pull.head)
         facts = replace(facts, unheard=unheard)
@@ -207,7 +250,9 @@ class LandingReconciler:
                 self.handle.update(queued=pull.head)
                 return Waiting(Why("merge_queue", "waiting in the merge queue"))
             subject = f"{wording.title(self.handle.ref, pull.title)} (#{pull.number})"
-            await pulls.merge(self.access.repo, pull, subject, f"Closes #{self.handle.ref.number}")
+            is_plan = self.handle.landing.plan is not None  # it may have children elsewhere, and stay open
+            message = f"{'The work of' if is_plan else 'Closes'} #{self.handle.ref.number}"
+            await pulls.merge(self.access.repo, pull, subject, message, keep_commits=is_plan)
         except (Rejected, Forbidden) as refusal:
             landing = self.handle.landing
             if queued and pull.merge_state == "blocked":
@@ -227,7 +272,10 @@ class LandingReconciler:
 
     async def _act(self, verdict: Verdict) -> None:
         if isinstance(verdict, Repair):
-            verdict = within_cap(verdict, self.handle.landing, self.settings.project(self.handle.ref.project))
+            verdict = within_cap(verdict, self.handle.landing, self._project)
+        if isinstance(verdict, Blocked) and await self._has_its_plan_moved():
+            self.again_at = 0
+            return
         match verdict:
             case Waiting(why):
                 before = self.handle.landing
@@ -274,19 +322,9 @@ class LandingReconciler:
             self.send(landing.ref, RepairNeeded(text, tuple(merge), rewritten))
 
     async def _finish(self) -> None:
-        access, landing = self.access, self.handle.landing
-        if (issue := await access.issue(landing.ref)) and issue.open:
-            await access.frontier.close_issue(landing.ref)
-        if landing.merging:
-            pull = await read_pull(access, self.handle)
-            if pull.merge_sha and pull.head == landing.merging:
-                await self.base_monitor.watch(
-                    access, pull.number, pull.base, pull.merge_sha, landing.base_tip
-                )
-        with self.cache.transaction():
-            self.handle.conclude(LandingPhase.MERGED, why=None, pull_open=False, merged_at=access.clock.now())
-            self.cache.store.record_merged(landing, issue.title if issue else "", access.clock.now())
-            self.send(landing.ref, PullMerged())
+        await Finishing(
+            self.access, self.handle, self.cache, self.send, self.base_monitor, self._project
+        ).run()
 
     async def _post_check(self, **as_if: Any) -> None:
         access, landing = self.access, replace(self.handle.landing, **as_if)
@@ -299,7 +337,7 @@ class LandingReconciler:
             if ref.project == landing.ref.project
             or (ref.project in projects and not projects[ref.project].private)
         ]
-        hosts = self.settings.project(landing.ref.project).hosts
+        hosts = self._project.hosts
         fields = wording.check_run(
             landing, is_on_hold(access.frontier.issue_status(landing.ref)), unblocks, hosts
         )

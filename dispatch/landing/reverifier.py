@@ -151,7 +151,7 @@ class Reverifier:
         if not (push and is_sound and merged != head) or job.stop.is_set():
             handle.update(reverified=replace(result, head=head))
             return
-        signed = await access.read(branches.demands_signatures(access.repo, place.base_branch))
+        signed = await access.demands_signatures(place.base_branch, self._project(landing))
         if not handle.landing.phase.concluded:
             tip = await send(access, merged, Target(landing.branch, head, target, signed))
             replaced = head, access.clock.now()

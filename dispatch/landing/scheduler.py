@@ -1,5 +1,6 @@
 """When each Landing is looked at: on a webhook, on the sweep, or when its wait is over."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +13,7 @@ from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
 from dispatch.landing.judge import quoted
 from dispatch.landing.judge.check_names import heeded
+from dispatch.landing.judge.plans import TURN, turn_of
 from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
 from dispatch.landing.polling import SECONDS_A_LOOK, due, is_news
 from dispatch.landing.reconciler import LandingReconciler
@@ -78,7 +80,7 @@ class LandingScheduler:
     def issue_changed(self, ref: Ref) -> None:
         # A look reads the Issue, and is told of that read here, so only a real change may start another.
         issue = self._frontier.issue_status(ref)
-        gist = issue and (issue.open, issue.approval, issue.held, issue.on_hold, issue.veto)
+        gist = issue and (issue.open, issue.approval, issue.held, issue.on_hold, issue.veto, issue.together)
         if self._cache.live(ref) and self._gists.get(ref, ()) != gist:
             self._gists[ref] = gist
             self.poke(ref)
@@ -189,6 +191,7 @@ class LandingScheduler:
             self._red_checks,
             self._reverifier,
             self._settings(),
+            self._look_now,
         )
         with suppress(Superseded):
             try:
@@ -205,8 +208,24 @@ class LandingScheduler:
                 if not self._cache.live(ref):
                     del self._looked[ref]
                     self._gists.pop(ref, None)
+                self._pass_the_turn(ref)
             if look.again_at is not None:
                 self._look_in(ref, look.again_at - access.clock.now())
+
+    async def _look_now(self, ref: Ref) -> None:
+        await asyncio.shield(self.poke(ref))
+
+    def _pass_the_turn(self, looked_at: Ref) -> None:
+        """In each plan, look at the child that has waited longest to merge, if its turn has come."""
+        landings, passed = self._cache.of(looked_at.project), set()
+        waiting = (each for each in landings if each.phase is LandingPhase.OPEN and each.has_reason(TURN))
+        for child in sorted(waiting, key=lambda each: each.since):
+            issue = self._frontier.issue_status(child.ref)
+            if child.trouble or not (issue and issue.joins) or issue.joins in passed:
+                continue
+            passed.add(issue.joins)
+            if not turn_of(child.ref, issue.joins, landings):
+                self.poke(child.ref)
 
     def _note_trouble(self, handle: LandingHandle, message: str) -> None:
         log.warning("a Landing could not go on", issue=str(handle.ref), error=message)

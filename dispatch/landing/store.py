@@ -37,6 +37,9 @@ class LandingStore:
     def unretired(self) -> list[Landing]:
         return [_landing(row) for row in self._db.find(LandingRow, retired=False)]
 
+    def spent_on(self, ref: Ref) -> float:
+        return spent_on(self._db, ref)
+
     def record_merged(self, landing: Landing, title: str, at: float) -> None:
         """Add it to the ledger, where it stays whatever becomes of its Issue."""
         assert landing.pull

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
+from dispatch.plans.service import Plans
 from dispatch.projects.push_obstacles import PushObstacles, name_taken
 from dispatch.projects.repository_files import RepositoryFiles
 from dispatch.runs.branches import RunBranchChooser
@@ -16,14 +17,22 @@ from frontier.service import Frontier
 
 
 class Briefs:
-    def __init__(self, frontier: Frontier, files: RepositoryFiles, branches: RunBranchChooser) -> None:
+    def __init__(
+        self, frontier: Frontier, files: RepositoryFiles, branches: RunBranchChooser, plans: Plans
+    ) -> None:
+        self._plans = plans
         self._obstacles = PushObstacles(frontier.github)
         self._frontier = frontier
         self._files = files
         self._branches = branches
 
     async def read(self, ref: Ref, outranks: Callable[[IssueStatus], bool]) -> Brief:
-        """Raises GitHubError."""
+        """Raises GitHubError, or a Refusal if the Issue must wait for its plan's branch."""
+        while not (brief := await self._plans.admit(ref, await self._check(ref, outranks))):
+            pass  # the plan's branch was made ready meanwhile
+        return brief
+
+    async def _check(self, ref: Ref, outranks: Callable[[IssueStatus], bool]) -> Brief:
         brief, obstacle = await asyncio.gather(self._frontier.check(ref, outranks), self._obstacle(ref))
         if brief.settings_blob != self._files.of(ref.project).blob:
             await self._files.refresh(ref.project, Urgency.PICK)

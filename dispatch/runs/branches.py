@@ -6,10 +6,14 @@ from dispatch.settings import Settings
 from dispatch.task.model import Task
 from frontier.reports import RunBranches, branch_for
 from frontier.rules.refs import Ref
+from frontier.service import Frontier
 
 
 class RunBranchChooser:
-    def __init__(self, settings: Callable[[], Settings], task_of: Callable[[Ref], Task | None]) -> None:
+    def __init__(
+        self, settings: Callable[[], Settings], task_of: Callable[[Ref], Task | None], frontier: Frontier
+    ) -> None:
+        self._frontier = frontier
         self._task_of = task_of
         self._settings = settings
 
@@ -17,4 +21,8 @@ class RunBranchChooser:
         project, task = self._settings().project(ref.project), self._task_of(ref)
         # A pull request cannot change its branch, so only new work takes a new prefix.
         own = task.branch if task and task.delivered else None
-        return RunBranches(own=own or branch_for(ref, project.branch_prefix), base=project.base)
+        together = issue.together if (issue := self._frontier.issue_status(ref)) else None
+        if together and together.plan == ref:
+            return RunBranches(own=together.branch, base=project.base)
+        own = own or branch_for(ref, project.branch_prefix)
+        return RunBranches(own=own, base=project.base, target=together and together.branch)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
-from dispatch.landing.landings import Landings
+from dispatch.plans.service import Plans
 from dispatch.queue.model import (
     CredentialRoom,
     Lane,
@@ -63,7 +63,7 @@ class Rooms:
         machines: Mapping[str, Machine],
         mode: Mode,
         runs: LiveRuns,
-        landings: Landings,
+        plans: Plans,
         credentials: Credentials,
         backoffs: Backoffs,
         spend: Spend,
@@ -73,7 +73,7 @@ class Rooms:
         self._machines = machines
         self._mode = mode
         self._runs = runs
-        self._landings = landings
+        self._plans = plans
         self._credentials = credentials
         self._backoffs = backoffs
         self._spend = spend
@@ -123,7 +123,8 @@ class Rooms:
         return ProjectRoom(
             active=settings.active,
             pacing=settings.pacing,
-            outstanding=self._landings.outstanding(name),
+            outstanding=self._plans.outstanding(name),
+            plan_of=self._plans.plan_of(name),
             sandboxed=settings.sandbox != "none",
             hold=project.fault or leaving or slow or held or self._spend.hold(name),
             fleet_hold=holds.get(scope),

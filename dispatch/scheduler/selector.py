@@ -8,6 +8,7 @@ import structlog
 from dispatch.conversation.briefing import Briefings, RunBriefing
 from dispatch.projects.briefs import Briefs
 from dispatch.queue.model import Entry, Lane, Start
+from dispatch.refusal import Refusal
 from dispatch.scheduler.claims import Claims
 from dispatch.scheduler.entries import entry_of
 from dispatch.scheduler.mode import Mode
@@ -117,6 +118,8 @@ class Selector:
                 ref, partial(self._briefs.read, ref, self._outranks(entry))
             )
             self._typical_check += (min(self._background.clock.now() - began, 2) - self._typical_check) / 4
+        except Refusal as refusal:
+            self._waiting.defer(ref, refusal.why, RECHECK_AFTER)
         except GitHubError as error:
             log.warning("pre-selection check failed", task=entry.key, error=str(error))
             project = self._frontier.projects().get(ref.project)

@@ -56,14 +56,14 @@ class WaitingWork:
 
     def defer(self, ref: Ref, why: Why, seconds: float) -> None:
         """Veto an entry for a while."""
-
-        def end() -> None:
-            del self._deferred[ref]
-            self.task_changed(ref)
-
         self._deferred[ref] = why
-        self._background.later(("defer", ref), seconds, end)
+        self._background.later(("defer", ref), seconds, lambda: self.end_deferral(ref))
         self.task_changed(ref)
+
+    def end_deferral(self, ref: Ref) -> None:
+        self._background.cancel(("defer", ref))
+        if self._deferred.pop(ref, None):
+            self.task_changed(ref)
 
     def queue_turn(self, entry: Entry) -> None:
         self.turns[entry.key] = entry

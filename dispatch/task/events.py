@@ -222,6 +222,13 @@ class PlanOpened(TaskEvent):
 
 
 @dataclass(frozen=True)
+class PlanRefused(TaskEvent):
+    """The repository's rules do not let the plan land together."""
+
+    why: Why
+
+
+@dataclass(frozen=True)
 class PlanRestarted(TaskEvent):
     """The plan goes on from a new branch. Sent to the plan, and to each child that was in the old one."""
 

@@ -82,7 +82,7 @@ def stop(task: Task, why: Why, facts: TaskFacts, detail: str = "", outcome: Outc
 def merged(task: Task, facts: TaskFacts, unpushed: str | None = None) -> Step:
     pull = facts.landing.pull if facts.landing else task.pull
     told = [PostComment(comments.overtaken(task, pull))] if unpushed and task.workspace else []
-    if facts.landing and facts.landing.plan_branch and facts.issue_is_open and task.approval:
+    if facts.landing and facts.landing.plan_branch and facts.issue_is_open:
         return _into_plan(replace(task, pull=pull), facts.landing.plan_branch, unpushed).then(*told)
     return conclude(task, Phase.DONE, Why("merged", f"merged in #{pull}"), facts, unpushed).then(*told)
 

@@ -6,7 +6,7 @@ from dispatch.task import events
 from dispatch.task.effects import ReleaseCheckout, SetMergedInto, Step
 from dispatch.task.facts import TaskFacts
 from dispatch.task.model import Phase, Task
-from dispatch.task.moves import fresh, move
+from dispatch.task.moves import fresh, move, stop
 
 
 def plan_opened(task: Task, event: events.PlanOpened, facts: TaskFacts) -> Step | None:
@@ -15,6 +15,10 @@ def plan_opened(task: Task, event: events.PlanOpened, facts: TaskFacts) -> Step 
         return None
     task = replace(task, claimed=True, delivered=True, branch=event.branch, target=event.target)
     return move(task, Phase.LANDING)
+
+
+def plan_refused(task: Task, event: events.PlanRefused, facts: TaskFacts) -> Step:
+    return stop(task, event.why, facts)
 
 
 def plan_restarted(task: Task, event: events.PlanRestarted, facts: TaskFacts) -> Step:

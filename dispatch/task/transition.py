@@ -117,12 +117,11 @@ RULES: dict[type[events.TaskEvent], Rule] = {
     events.RepairNeeded: Rule(on_landing.repair_needed, _each((WAITING, PAUSED, LANDING, ASKING), WAITING)),
     events.PullMerged: Rule(
         on_landing.pull_merged,
-        _each((WAITING, PAUSED, LANDING, ASKING, CLOSING), *MERGED)
-        | _each((None, DONE), DONE)
-        | {RUNNING: ()},
+        _each((None, WAITING, PAUSED, LANDING, ASKING, CLOSING, DONE), *MERGED) | {RUNNING: ()},
     ),
     events.LandingBlocked: Rule(on_landing.landing_blocked, _STOPS | {RUNNING: ()}),
     events.PlanOpened: Rule(on_plan.plan_opened, _each((None, WAITING), LANDING), begins=True),
+    events.PlanRefused: Rule(on_plan.plan_refused, _each((None, WAITING), STOPPED, *MERGED), begins=True),
     events.PlanRestarted: Rule(on_plan.plan_restarted, _each((LANDING, IN_PLAN, DONE), WAITING)),
     events.Recovered: Rule(_recovered, _each((None, *ACTIVE, DONE), None, *ACTIVE)),
 }

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from frontier.github.budget import Urgency
+from frontier.github.pulls import Pull
 from frontier.github.repository import Repository
 
 TEXT = """query($owner: String!, $name: String!, $number: Int!) {
@@ -43,6 +45,12 @@ async def text(repo: Repository, number: int) -> PullText:
 async def edit(repo: Repository, number: int, **changes: Any) -> None:
     """Change its `title`, `body`, `base` or `state`."""
     await repo.api.rest.pulls.async_update(repo.owner, repo.name, number, **changes)
+
+
+async def set_draft(repo: Repository, pull: Pull, *, draft: bool) -> None:
+    name = "convertPullRequestToDraft" if draft else "markPullRequestReadyForReview"
+    mutation = f"mutation($id: ID!) {{ {name}(input: {{pullRequestId: $id}}) {{ clientMutationId }} }}"
+    await repo.client.graphql(mutation, {"id": pull.node_id}, urgency=Urgency.LANDING)
 
 
 async def request_review(repo: Repository, number: int, reviewer: str) -> None:

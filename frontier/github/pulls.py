@@ -110,6 +110,12 @@ async def from_branch(repo: Repository, branch: str) -> list[Pull]:
     )
 
 
+async def merged_into(repo: Repository, branch: str) -> list[Pull]:
+    return [
+        pull for pull in await repo.all(f"/pulls?state=closed&base={quote(branch)}", _pull) if pull.merged
+    ]
+
+
 async def create(
     repo: Repository, branch: str, base: str, title: str, body: str, *, draft: bool = False
 ) -> Pull:
@@ -134,9 +140,12 @@ async def update_branch(repo: Repository, pull: Pull) -> None:
     )
 
 
-async def merge(repo: Repository, pull: Pull, title: str, message: str) -> str:
-    """Merge exactly `pull.head`, by the first method that is allowed. Returns the new commit's SHA."""
-    methods = list(MERGE_METHODS)
+async def merge(repo: Repository, pull: Pull, title: str, message: str, *, keep_commits: bool = False) -> str:
+    """Merge exactly `pull.head`, by the first method that is allowed. Returns the new commit's SHA.
+
+    Squashing is tried first, or with `keep_commits` a merge commit.
+    """
+    methods = sorted(MERGE_METHODS, key=lambda method: keep_commits and method != "merge")
     while True:
         try:
             # A merge that waited out a rate limit would act on a stale judgement.

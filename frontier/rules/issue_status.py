@@ -63,19 +63,24 @@ class Why(NamedTuple):
 
 
 def naming(
-    code: str, words: str, refs: Collection[Ref], project: str, ended_by: EndedBy = EndedBy.HOSTLER
+    code: str,
+    words: str,
+    refs: Collection[Ref],
+    project: str,
+    ended_by: EndedBy = EndedBy.HOSTLER,
+    most: int = MOST_NAMED,
 ) -> Why:
     """A reason that lists Issues in place of `{}`. Those outside `project` are named only in private.
 
     `{which}` stands for one Issue after a noun, as in "its blocker {which} was deleted".
     """
-    names = first_few(sorted(refs), MOST_NAMED)
+    names = first_few(sorted(refs), most)
     full = words.format(names, which=names)
     if not (others := {ref.project for ref in refs} - {project}):
         return Why(code, full, ended_by)
     own = sorted(ref for ref in refs if ref.project == project)
     hidden = "an Issue of another Project" if len(refs) - len(own) == 1 else "Issues of other Projects"
-    some = f"{first_few(own, MOST_NAMED)} and {hidden}" if own else hidden
+    some = f"{first_few(own, most)} and {hidden}" if own else hidden
     public = words.format(some, which="in another Project")
     return Why(code, public, ended_by, Private(full, tuple(sorted(others))))
 
@@ -132,6 +137,11 @@ class IssueStatus:
     def lands_together(self) -> bool:
         """Whether it is the plan that owns the branch."""
         return self.together is not None and self.together.plan == self.ref
+
+    @property
+    def plan_unknown(self) -> bool:
+        """Whether a plan above it is still to be read, so that `together` may be wrong."""
+        return self.held is not None and self.held.code == "reading"
 
     @property
     def joins(self) -> Together | None:

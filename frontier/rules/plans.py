@@ -1,14 +1,25 @@
 """Plans that land together: which plan's branch an Issue's work goes into, and what is in there already."""
 
+import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from itertools import islice
 
 from frontier.rules.issue import Details, Issue
 from frontier.rules.issue_status import State, Together
-from frontier.rules.labels import HUMANS
+from frontier.rules.labels import HUMANS, Label
 from frontier.rules.refs import Ref
 
 DEEPEST_PLAN = 32
+
+
+def first_branch(plan: Ref, prefix: str) -> str:
+    return f"{prefix}plan-{plan.number}"
+
+
+def next_branch(branch: str) -> str:
+    """`hostler/plan-7` is followed by `hostler/plan-7-2`, and that by `hostler/plan-7-3`."""
+    numbered = re.fullmatch(r"(.*plan-\d+)-(\d+)", branch)
+    return f"{numbered[1]}-{int(numbered[2]) + 1}" if numbered else f"{branch}-2"
 
 
 class PlanTree:
@@ -74,15 +85,22 @@ class PlanTree:
         )
 
     def left(self, together: Together) -> list[Ref]:
-        """The children that the plan's pull request waits for: approved or stopped, and not yet in."""
+        """The children that the plan's pull request waits for: those not yet in, and those on hold."""
         return [
             issue.ref
             for issue in self.descendants(together.plan)
             if issue.open and issue.ref.project == together.plan.project and issue.details
-            if _is_expected(issue.details)
-            and not self.children(issue.ref)
-            and not _is_merged(issue, together)
+            if _is_expected(issue.details) and not self.children(issue.ref)
+            if not _is_merged(issue, together) or Label.HOLD in issue.details.ledger.modifiers
         ]
+
+    def is_finished(self, ref: Ref) -> bool:
+        """Whether it is a plan with no open child."""
+        issue, children = self._get(ref), self.children(ref)
+        if not (issue and issue.details) or issue.details.hidden_children:
+            return False
+        is_plan = bool(children) or issue.details.was_plan
+        return is_plan and all((child := self._get(each)) and not child.open for each in children)
 
 
 def _plan_branch(issue: Issue) -> str:
@@ -94,6 +112,7 @@ def _is_merged(issue: Issue, together: Together) -> bool:
 
 
 def _is_expected(details: Details) -> bool:
+    """Whether it is approved, or was and has stopped."""
     ledger = details.ledger
     has_stopped = ledger.claim is State.READY_FOR_HUMAN or details.labels & HUMANS
     return bool(ledger.approval or (ledger.approved_at and has_stopped))

@@ -19,3 +19,10 @@ async def messages(world):
     async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
         await world.configure(fleet={"notify_url": f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"})
         yield received
+
+
+@pytest.fixture(params=["webhooks", "sweeps"])
+async def either_world(request, world):
+    """A story that must end the same way when every webhook is lost."""
+    world.github.faults.drop_webhooks = request.param == "sweeps"
+    return world

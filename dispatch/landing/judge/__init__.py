@@ -2,6 +2,7 @@
 
 from dispatch.landing.judge.inputs import Facts, PreMergeFacts
 from dispatch.landing.judge.merging import before_a_base, merge, objection, stacked
+from dispatch.landing.judge.plans import back_to_a_draft, gathering, into_a_plan
 from dispatch.landing.judge.repairs import repair
 from dispatch.landing.judge.standstill import standstill
 from dispatch.landing.judge.verdicts import (
@@ -19,7 +20,7 @@ from dispatch.landing.judge.words import quoted
 from dispatch.landing.model import Landing
 from dispatch.settings import Defaults
 from frontier.github.pulls import Pull
-from frontier.rules.issue_status import IssueStatus, Why
+from frontier.rules.issue_status import EndedBy, IssueStatus, Why
 
 __all__ = [
     "Blocked",
@@ -46,14 +47,35 @@ def conclusion(pull: Pull | None, issue: IssueStatus | None) -> Merged | Blocked
 
 
 def judge(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict:
+    joins = facts.issue is not None and facts.issue.joins is not None
     verdict = (
         conclusion(facts.pull, facts.issue)
+        or back_to_a_draft(facts, landing)
         or standstill(facts, landing, now)
-        or repair(facts, landing, settings, now)
-        or objection(facts, landing)
-        or before_a_base(facts, landing, settings, now)
-        or merge(facts, landing, settings)
+        or _retargeted(facts, landing)
+        or (into_a_plan if joins else _into_the_base)(facts, landing, settings, now)
     )
     if isinstance(verdict, Update) and facts.pull.stacked:
         return stacked(landing)
     return within_limit(verdict, landing, now) if isinstance(verdict, Waiting) else verdict
+
+
+def _retargeted(facts: Facts, landing: Landing) -> Waiting | None:
+    """Hostler neither repairs nor merges what a person has pointed at another branch."""
+    if facts.target is None or facts.pull.base == facts.target:
+        return None
+    text = (
+        f"it goes into {quoted(facts.pull.base)}; "
+        f"{landing.person} can merge it there, or point it at {quoted(facts.target)} again"
+    )
+    return Waiting(Why("retargeted", text, EndedBy.WRITER))
+
+
+def _into_the_base(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict:
+    return (
+        repair(facts, landing, settings, now)
+        or gathering(facts, landing, settings)
+        or objection(facts, landing)
+        or before_a_base(facts, landing, settings, now)
+        or merge(facts, landing, settings)
+    )

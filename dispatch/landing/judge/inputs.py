@@ -59,6 +59,10 @@ class Facts:
     rules: MergeRules = field(default_factory=MergeRules)
     """Read only when, besides, GitHub calls the pull request blocked."""
     pre_merge: PreMergeFacts | None = None
+    target: str | None = None
+    """The branch that the work should go into: the base, or its plan's."""
+    plan_turn: Why | None = None
+    """What comes before its merge into its plan's branch."""
 
     @property
     def red(self) -> list[RedCheck]:

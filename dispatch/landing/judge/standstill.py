@@ -21,14 +21,16 @@ def standstill(facts: Facts, landing: Landing, now: float) -> Verdict | None:
         return Blocked(Why("fix_lost", text))
     if issue.veto and issue.veto.code == "plan_hold":
         return Waiting(issue.veto.reworded("hold", "{} until a writer releases it there".format))
+    if issue.veto and issue.veto.code == "plan_stopped":
+        return Waiting(issue.veto)
     if facts.on_hold:
         return Waiting(Why("hold", "on hold until a writer releases it", EndedBy.WRITER))
     if issue.held == FINISHED:
         text = "it became a plan, and its children are done; its pull request is yours to merge or close"
         return Blocked(Why(FINISHED.code, text))
-    if issue.held:
+    if issue.work_held:
         words = f"the Issue is waiting ({{}}); {landing.person} can merge it sooner"
-        return Waiting(issue.held.reworded(ISSUE_WAITS, words.format))
+        return Waiting(issue.work_held.reworded(ISSUE_WAITS, words.format))
     if landing.replaced and landing.replaced[0] == pull.head and now < landing.replaced[1] + CATCHING_UP:
         why = Why("catching_up", "waiting for GitHub to show the new commits")
         return Waiting(why, until=landing.replaced[1] + CATCHING_UP)

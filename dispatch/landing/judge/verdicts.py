@@ -38,6 +38,8 @@ class Repair:
     """Names people's comments and edits. Their texts are read when its Run starts."""
     unverified: MergeVerification | None = None
     """`verify` fails once the target is merged in."""
+    of_siblings: bool = False
+    """Its only cause is a conflict with what the plan's other children have merged."""
 
     @property
     def merges_the_target(self) -> bool:
@@ -45,7 +47,7 @@ class Repair:
 
     @property
     def counted(self) -> bool:
-        return not (self.requests or self.words or any(map(is_person, self.reviewers)))
+        return not (self.of_siblings or self.requests or self.words or any(map(is_person, self.reviewers)))
 
     @property
     def causes(self) -> str:
@@ -54,7 +56,9 @@ class Repair:
     @property
     def each_cause(self) -> list[str]:
         causes = [f"the red {checks_named(red.check.name for red in self.red)}"] if self.red else []
-        causes += ["a conflict with the base"] if self.conflict else []
+        causes += (
+            [f"a conflict with {'its plan' if self.of_siblings else 'the base'}"] if self.conflict else []
+        )
         causes += ["a failure of verify on the merged result"] if self.unverified else []
         causes += ["commits that someone else put on the branch"] if self.moved_to else []
         causes += [f"the review by {reviewer}" for reviewer in self.reviewers]
@@ -82,6 +86,13 @@ class Verify:
     """If it passes, push that merge."""
 
 
+@dataclass(frozen=True, slots=True)
+class SetReady:
+    """Mark a plan's pull request ready for review, or make it a draft again."""
+
+    ready: bool
+
+
 class Update:
     """Have GitHub merge the base into the branch."""
 
@@ -94,7 +105,7 @@ class Merged:
     pass
 
 
-Verdict = Waiting | Repair | Rerun | Blocked | Verify | Update | Proceed | Merged
+Verdict = Waiting | Repair | Rerun | Blocked | Verify | SetReady | Update | Proceed | Merged
 
 
 def within_limit(wait: Waiting, landing: Landing, now: float) -> Waiting | Blocked:

@@ -28,7 +28,8 @@ def update_rule(ref, request):
         "allowsForcePushes": False,
         "requiresConversationResolution": False,
         "requiresSignatures": rules.signed,
-        "requiredApprovingReviewCount": rules.reviews,
+        "requiredApprovingReviewCount": rules.reviews if rules.pull_request else None,
+        "requiresLinearHistory": False,
         "requiredStatusCheckContexts": list(rules.checks),
         "viewerCanPush": not rules.shuts_out(request.by),
     }

@@ -198,6 +198,12 @@ async def mark_ready(request, pull, given):
     return {"pullRequest": pull}
 
 
+@mutation("convertPullRequestToDraft", "pullRequestId", "pull_requests")
+async def convert_to_draft(request, pull, given):
+    await pull.set_draft(True, request.by)
+    return {"pullRequest": pull}
+
+
 @mutation("resolveReviewThread", "threadId", "pull_requests")
 async def resolve_thread(request, thread, given):
     thread.repo.require(request.by, "write")

@@ -1,0 +1,81 @@
+"""The rules for a plan that lands together: its children's pull requests, and its own."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from sys import maxsize
+
+from dispatch.landing.judge.inputs import Facts
+from dispatch.landing.judge.merging import merge, objection, unsettled
+from dispatch.landing.judge.repairs import repair
+from dispatch.landing.judge.verdicts import Repair, SetReady, Update, Verdict, Verify, Waiting, within_cap
+from dispatch.landing.model import Landing, LandingPhase
+from dispatch.settings import Defaults
+from frontier.rules.issue_status import Together, Why, naming
+from frontier.rules.refs import Ref
+
+TURN = "plan_turn"
+
+
+def turn_of(child: Ref, together: Together, landings: Iterable[Landing]) -> Why | None:
+    """What comes before a child's merge. Children merge one at a time, and into a branch that is sound."""
+    for other in landings:
+        if other.phase.concluded or other.ref == child:
+            continue
+        if other.ref == together.plan and other.plan:
+            if other.phase is LandingPhase.REPAIRING or (
+                other.phase is LandingPhase.DELIVERING and other.pull
+            ):
+                return Why(TURN, f"waiting for the repair of its plan's pull request, #{other.pull}")
+            if other.phase is LandingPhase.DELIVERING or other.trouble:
+                return Why(TURN, f"waiting for the pull request of its plan, #{other.ref.number}")
+            if other.plan.needs_base:
+                return Why(TURN, "waiting for the base to be merged into its plan's branch")
+        elif other.base == together.branch and other.has_reason("verifying"):
+            return Why(TURN, f"waiting for its turn to merge, after #{other.pull}")
+    return None
+
+
+def into_a_plan(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict:
+    """Hostler merges a child whatever `landing` says, since nothing reaches the base."""
+    # The named checks may run only for the base. The cap applies once it is known whether a repair counts.
+    settings = settings.model_copy(update={"checks": (), "max_repairs": maxsize})
+    verdict = (
+        repair(facts, landing, settings, now)
+        or objection(facts, landing)
+        or unsettled(facts, landing, settings)
+        or (Waiting(facts.plan_turn) if facts.plan_turn else merge(facts, landing, settings))
+    )
+    if isinstance(verdict, Repair) and verdict.conflict and len(verdict.each_cause) == 1:
+        return replace(verdict, of_siblings=landing.fork != landing.base_tip)
+    return verdict
+
+
+def back_to_a_draft(facts: Facts, landing: Landing) -> SetReady | None:
+    was_ready = landing.plan is not None and landing.plan.ready
+    return SetReady(ready=False) if was_ready and facts.issue and facts.issue.left else None
+
+
+def gathering(facts: Facts, landing: Landing, settings: Defaults) -> Verdict | None:
+    """The plan's own pull request, until it is ready. From then on it is judged as any other."""
+    if not ((issue := facts.issue) and (plan := landing.plan)):
+        return None
+    is_due = plan.needs_base or not (issue.left or plan.ready)
+    if is_due and (verdict := _with_the_base(landing, settings)):
+        return verdict
+    if issue.left:
+        return Waiting(naming("plan_children", "waiting for its children: {}", issue.left, issue.ref.project))
+    return None if plan.ready else SetReady(ready=True)
+
+
+def _with_the_base(landing: Landing, settings: Defaults) -> Verdict | None:
+    """None once the branch holds the base, and `verify` has judged the two together."""
+    result, behind = landing.verification, landing.fork != landing.base_tip
+    if result is None:
+        return Verify(push=behind)
+    if result.conflicts:
+        return within_cap(Repair(conflict=True), landing, settings)
+    if result.fails_on_target:
+        return Update() if behind else None
+    if result.passed is False:
+        return within_cap(Repair(unverified=result), landing, settings)
+    return Verify(push=True) if behind else None

@@ -1,0 +1,1 @@
+"""Plans: their progress, and the branch of those that land together."""
