@@ -145,7 +145,7 @@ async def test_a_writer_signs_in_with_github_and_follows_a_run(world, page):
     await press(page, "Retry")
     await expect(state).to_have_text("In review")
     await visit(page, "History")
-    await expect(page.locator("tbody tr")).to_have_count(3)
+    await expect(page.locator("tbody .badge")).to_have_text(["In review", "Stopped"])
 
 
 async def test_each_kind_of_session_ends_in_issues(world, page):
