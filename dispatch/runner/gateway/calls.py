@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import unquote
 
+import msgspec
+
 from dispatch.runner.gateway.client import RequestRefused
 
 Api = Literal["messages", "responses", "chat", "embeddings"]
@@ -33,8 +35,8 @@ PROVIDERS_PATHS = re.compile(
     r"/v1/(messages|responses|chat/completions|files|uploads|batches|vector_stores|containers|skills"
     r"|assistants|threads|agents|fine_tuning|images)\b"
 )
-MAX_VALUES = 1_000_000
-"""A bound on parsing. A context window has fewer tokens than this has commas and brackets."""
+MAX_VALUES, MAX_STRINGS = 500_000, 200_000
+"""Bounds on parsing, which a context of a million tokens stays under. Values are counted by punctuation."""
 
 OWN_TOOLS = re.compile(
     r"custom|function|namespace|local_shell|apply_patch|computer(_use_preview)?"
@@ -98,9 +100,13 @@ def read_call(body: bytes) -> ModelCall:
     """Raises CallRefused unless the body asks only for the model's own answer."""
     if sum(map(body.count, (b",", b"[", b"{"))) > MAX_VALUES:
         raise CallRefused(f"has over {MAX_VALUES:,} values")
+    if len(body) > 2 * MAX_STRINGS and body.count(b'"') - body.count(b'\\"') > 2 * MAX_STRINGS:
+        raise CallRefused(f"has over {MAX_STRINGS:,} strings")
     try:
         # Objects stay as pairs, so that a repeated key shows.
-        document = json.loads(body.decode(), object_pairs_hook=tuple)
+        document = json.loads(
+            body.decode(), object_pairs_hook=tuple, parse_int=_roughly, parse_float=_roughly
+        )
     except (ValueError, RecursionError):
         raise CallRefused("is not plain JSON in UTF-8") from None
     if not isinstance(document, tuple):
@@ -115,13 +121,22 @@ def read_call(body: bytes) -> ModelCall:
     return ModelCall(
         model=str(top.get("model") or "")[:200],
         streams=bool(top.get("stream")),
-        asks_for_usage=isinstance(options, tuple) and ("include_usage", True) in options,
+        asks_for_usage=isinstance(options, tuple) and dict(options).get("include_usage") is True,
         fast=top.get("speed") == "fast",
     )
 
 
 def asking_for_usage(body: bytes) -> bytes:
-    return json.dumps(json.loads(body) | {"stream_options": {"include_usage": True}}).encode()
+    try:
+        fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
+    except (msgspec.DecodeError, RecursionError):
+        raise CallRefused("is not plain JSON in UTF-8") from None
+    return msgspec.json.encode({**fields, "stream_options": {"include_usage": True}})
+
+
+def _roughly(number: str) -> int:
+    """No number's value matters here, and long ones are slow to read."""
+    return int(number != "0")
 
 
 def _fields(pairs: Pairs) -> dict[str, Any]:

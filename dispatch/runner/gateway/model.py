@@ -24,7 +24,7 @@ from dispatch.runner.gateway.provider import Provider
 from dispatch.runner.gateway.usage import UsageReader
 from dispatch.runner.spec import Prices
 
-MAX_BODY = 64 << 20
+MAX_BODY = 50 << 20
 MAX_IN_FLIGHT = 16
 """Further calls wait. This bounds how far a budget can be overshot."""
 LARGE_BODY = 1 << 20

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dispatch.runner.gateway.calls import MAX_VALUES, CallRefused, read_call, route
+from dispatch.runner.gateway.calls import MAX_STRINGS, MAX_VALUES, CallRefused, read_call, route
 
 ADDRESS = "https://elsewhere.test/?stolen=text"
 INLINE = "data:image/png;base64,AAAA"
@@ -105,6 +105,7 @@ def test_a_switch_that_makes_the_provider_connect_is_refused(fields):
         b"",
         b"[" * 100_000,
         b'{"a": [' + b"0," * MAX_VALUES + b"0]}",
+        b'{"a": [' + b'"",' * MAX_STRINGS + b"0]}",
     ],
     ids=lambda body: str(body[:30]),
 )
