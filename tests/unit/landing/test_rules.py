@@ -1,7 +1,6 @@
 """Cases of the pure parts of Landing that a story cannot easily reach."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
@@ -12,15 +11,16 @@ from dispatch.landing.polling import MOST_A_SWEEP, due
 from dispatch.settings import Defaults
 from frontier.github.checks import Check, Result
 from frontier.github.pulls import MergeQueue, Pull
-from frontier.rules.issue_status import Approval, Why
+from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
+from tests.unit.task import samples
 
 NOW = 1_000_000
 LANDING = Landing(Ref("acme/app", 1), "writer", LandingPhase.OPEN, head="new")
 PULL = Pull(
     2, "PR_2", "", "", True, False, False, "new", "b", "main", frozenset(), None, True, "clean", 1, 1, 0
 )
-ISSUE = SimpleNamespace(open=True, approval=Approval("writer", 0), held=None, veto=None)
+ISSUE = samples.ISSUE
 GREEN = Facts(
     PULL,
     ISSUE,
@@ -35,7 +35,7 @@ MERGING = Defaults(landing="merge", checks=["ci"])
     [
         ({"pull": PULL._replace(draft=True)}, "draft"),
         ({"pull": PULL._replace(mergeable=None)}, "computing"),
-        ({"issue": SimpleNamespace(open=True, approval=None)}, "unapproved"),
+        ({"issue": replace(ISSUE, approval=None)}, "unapproved"),
         ({"issue": None}, "issue_closed"),
         ({"checks": ()}, "checks_absent"),
     ],
