@@ -337,6 +337,7 @@ class Dispatcher:
                 self.mode,
                 self.backoffs,
                 self.rooms,
+                self.landings,
                 frontier,
                 settings,
                 background,

@@ -107,6 +107,12 @@ async def adopt_project(call: ApiCall, ask: AboutProject) -> Answer:
     return await call.controls.fleet.adopt(ask.project)
 
 
+@operation("POST", "/api/projects/resume")
+async def resume_project(call: ApiCall, ask: AboutProject) -> Answer:
+    """Merge again in a Project where one of Hostler's merges turned a check red."""
+    return await call.controls.fleet.resume_project(call.views.tasks.project_named(ask.project))
+
+
 @operation("POST", "/api/projects/release")
 async def release_project(call: ApiCall, ask: AboutProject) -> Answer:
     """Stop watching a Project, save its unpushed work, and give its Issues their plain labels back."""

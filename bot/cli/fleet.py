@@ -129,6 +129,17 @@ def adopt(project: str, as_json: bool) -> None:
     act("/api/projects/adopt", as_json, project=project)
 
 
+@command("hostler project resume acme/app", of=project, name="resume")
+@project_argument
+@json_option
+def resume_project(project: str, as_json: bool) -> None:
+    """Merge again, though a check is still red on the base.
+
+    Hostler stops merging into a branch when one of its own merges turns a check red there.
+    """
+    act("/api/projects/resume", as_json, project=project)
+
+
 @command("hostler project release acme/app", of=project)
 @project_argument
 @json_option

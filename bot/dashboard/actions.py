@@ -61,6 +61,7 @@ ACTIONS: dict[str, dict[str, Action]] = {
     "project": {
         "set": control(set_project),
         "adopt": control(lambda act: act.fleet().adopt(act.project())),
+        "resume": control(lambda act: act.fleet().resume_project(act.project())),
     },
     "task": {
         "dispatch": dispatch(anyway=False),

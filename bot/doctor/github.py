@@ -127,7 +127,10 @@ def _installation(app: AppInfo, installation: Installation, count: int, install:
         return warning(
             "installations", f"the App reaches no repository of {owner}", f"choose some at {install}"
         )
-    return ok("installations", f"{owner}, with {count:,} {'repository' if count == 1 else 'repositories'}")
+    text = f"{owner}, with {count:,} {'repository' if count == 1 else 'repositories'}"
+    if (app.permissions.get("actions"), installation.permissions.get("actions")) == ("write", "read"):
+        text += f"; once an owner accepts actions: write at {install}, Hostler can rerun a flaky job there"
+    return ok("installations", text)
 
 
 def _hook(settings: Settings, hook: str | None) -> Iterator[Finding]:

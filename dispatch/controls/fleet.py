@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 
 from dispatch.controls.base import Answer, IssueLookup, asking_github
+from dispatch.landing.judge.words import joined, quoted
+from dispatch.landing.landings import Landings
 from dispatch.live_settings import LiveSettings
 from dispatch.refusal import Refusal
 from dispatch.runs.checkouts import Checkouts
@@ -31,6 +33,7 @@ class FleetControls:
         mode: Mode,
         backoffs: Backoffs,
         rooms: Rooms,
+        landings: Landings,
         frontier: Frontier,
         settings: LiveSettings,
         background: Background,
@@ -43,6 +46,7 @@ class FleetControls:
         self._mode = mode
         self._backoffs = backoffs
         self._rooms = rooms
+        self._landings = landings
         self._frontier = frontier
         self._settings = settings
         self._background = background
@@ -98,6 +102,13 @@ class FleetControls:
                 valid = f"valid: {listed(sorted(installed))}"
                 raise offering("unknown_project", f"the App is not installed on {project}", valid) from None
         return Answer(f"{project}: adopted {counted(count, 'Issue')}")
+
+    async def resume_project(self, project: str) -> Answer:
+        """Lift the stop that follows a merge which turned a branch red."""
+        name = self._lookup.project(project).name
+        if branches := self._landings.resume_merging(name):
+            return Answer(f"{name}: Hostler merges into {joined(map(quoted, branches))} again")
+        return Answer(f"{name}: merging was not stopped")
 
     async def release(self, project: str) -> Answer:
         """Stop watching. Unpushed work goes to rescue refs first, while the Project can still be reached."""

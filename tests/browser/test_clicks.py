@@ -4,6 +4,9 @@ import pytest
 from playwright.async_api import expect
 
 from bot.dashboard.actions import ACTIONS
+from dispatch.landing.model import Merge
+from dispatch.landing.store import LandingStore
+from frontier.rules.refs import Ref
 from tests.browser.chromium import sign_in
 from tests.browser.test_dashboard import proposing, told, visit
 from tests.model import Hold
@@ -47,6 +50,10 @@ async def a_project(world, page, click):
     await page.goto(f"{world.url}/projects/acme/app")
     await page.get_by_label("Priority").fill("7")
     await click("project/set", "Save", "priority = 7")
+    broken = Merge(Ref("acme/app", 99), "main", await world.repo.head(), world.clock.now(), (), ("deploy",))
+    LandingStore(world.dispatcher.db).save_merge(broken)
+    await page.reload()
+    await click("project/resume", "Resume merging", 'merges into "main" again')
 
 
 async def a_hold(world, page, click):
