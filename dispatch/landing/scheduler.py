@@ -129,7 +129,7 @@ class LandingScheduler:
         projects = {each.ref.project for each in landings} | {
             each.pull.project for each in self._cache.store.merges()
         }
-        affordable = {project for project in projects if github.of(project).spare(Urgency.SWEEP)}
+        affordable = {project for project in projects if github.of(project).spare(Urgency.LANDING)}
         for project in affordable:
             self._bases.poke(project)
         landings = [each for each in landings if each.ref.project in affordable]

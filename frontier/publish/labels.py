@@ -14,6 +14,7 @@ from frontier.rules.labels import AGENTS, NONE, Label
 from frontier.rules.refs import Ref
 
 NOTHING = Difference(NONE, NONE)
+CLAIMED = Label.IN_PROGRESS | Label.IN_REVIEW
 LOOKS = {
     Label.READY: ("0e8a16", "Approved for an agent, with nothing left to wait for"),
     Label.BLOCKED: ("c5def5", "Approved, and waiting for other Issues"),
@@ -87,8 +88,10 @@ class LabelPublisher:
 
     async def _publish(self, ref: Ref, urgency: Urgency) -> None:
         """One write at a time, each decided afresh. Adding comes first, so that a state always shows."""
-        repository = self._projects.repository(ref.project, urgency)
         while (change := self._difference(ref)) != NOTHING:
+            if urgency is Urgency.WRITE and (change.add | change.remove) & CLAIMED:
+                urgency = Urgency.LANDING
+            repository = self._projects.repository(ref.project, urgency)
             clear_to_write(self._projects, ref.project, urgency, self._clock.now())
             names = self._projects.vocabulary.names
             self._explain_removal(ref, change.remove, urgency)
