@@ -212,6 +212,9 @@ class Delivery:
         if named := left_out.notice(handle.ref, work.findings):
             lead = "Not all of the agent's work is in order, so Hostler will not merge this itself."
             self._announce(f"left-out-{sha256(named.encode()).hexdigest()[:16]}", f"{lead}\n\n{named}")
+        if (opinion := handle.landing.opinion) and handle.landing.fails_review and opinion.text:
+            key = f"opinion-{sha256(opinion.text.encode()).hexdigest()[:16]}"
+            self._announce(key, wording.second_opinion(opinion))
         return None
 
     def _announce(self, key: str, text: str) -> None:

@@ -28,7 +28,7 @@ from dispatch.notifier import Notifier
 from dispatch.refusal import Refusal
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.secrets import Secrets
-from dispatch.runner.spec import Outcome
+from dispatch.runner.spec import Opinion, Outcome
 from dispatch.runs.agentless import AgentlessRuns
 from dispatch.settings import Settings
 from dispatch.signals import Changes
@@ -124,6 +124,7 @@ class Landings:
             phase=LandingPhase.DELIVERING,
             why=PUSHING,
             work=work,
+            opinion=outcome.opinion or landing.opinion,
             pushed=False,
             replies=tuple({each.root: each for each in (*landing.replies, *replies)}.values()),
             replaced=None,
@@ -141,7 +142,10 @@ class Landings:
             )
             if (issue := self._frontier.issue_status(ref)) and issue.together and issue.lands_together:
                 landing = replace(landing, branch=issue.together.branch, plan=PlanPull())
-            self._redirect(landing, why=Why("delivering", "looking for its pull request"))
+            # The reviewer may have objected, in the store that was lost.
+            reviewer = self._settings().project(ref.project).reviewer
+            opinion = Opinion(credential=reviewer, verdict="none") if reviewer else None
+            self._redirect(landing, why=Why("delivering", "looking for its pull request"), opinion=opinion)
 
     def open_plan(self, task: Task) -> None:
         """Begin the Landing of a plan's own branch."""
@@ -266,6 +270,9 @@ class Landings:
             landing.owes_a_fix,
             plan_branch=(landing.base or "") if landing.in_plan else "",
             fixable=fixable,
+            review_again=landing.fails_review
+            and landing.under_way is not None
+            and not landing.under_way.counted,
             requests=tuple(request.text for request in landing.requests),
             work=work,
         )

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from dispatch.conversation.replies import ThreadReply
-from dispatch.runner.spec import InspectionFinding
+from dispatch.runner.spec import InspectionFinding, Opinion
 from dispatch.task.events import TaskEvent
 from dispatch.wording import is_person
 from frontier.rules.issue_status import Why
@@ -167,6 +167,8 @@ class Landing:
     """The target that the pull request is still to be taken to."""
     replaces: int | None = None
     """A pull request that has to make way for a new one, since its branch holds what the target lacks."""
+    opinion: Opinion | None = None
+    """The latest from the Project's `reviewer`."""
     push_timeouts: int = 0
     replaced: tuple[str, float] | None = None
     """The head that Hostler has just moved on from, and when: the pull request shows it a while longer."""
@@ -251,6 +253,10 @@ class Landing:
         return MergeVerification(
             self.head, self.base_tip, work.verified, work.verify_command, fails_on_target=work.fails_on_target
         )
+
+    @property
+    def fails_review(self) -> bool:
+        return self.opinion is not None and self.opinion.verdict != "approves"
 
     @property
     def watches_its_checks(self) -> bool:

@@ -13,7 +13,7 @@ MOST_A_SWEEP = 40
 # A person's move shows in the list of Issues and pull requests, which the Frontier sweeps.
 ON_PEOPLE = (
     *("review", "review_requested", "changes_requested", "draft", "stacked", "protected", "protected_paths"),
-    *("hold", "taken", "unapproved", "repairing"),
+    *("hold", "taken", "second_opinion", "unapproved", "repairing"),
 )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from dispatch.landing.model import CHECK_NAME, Landing, LandingPhase, Work
 from dispatch.runner.gateway.hosts import allowing_line
 from dispatch.runner.git.messages import runs_ci, subject
+from dispatch.runner.spec import Opinion
 from dispatch.wording import abridged, code
 from frontier.rules.issue_status import Why
 from frontier.rules.markdown import defused, sentence
@@ -40,6 +41,12 @@ def account(work: Work) -> str:
 def description(ref: Ref, work: Work) -> str:
     # First, so that a code block which the agent left open cannot swallow it.
     return f"Closes #{ref.number}\n\n{account(work)}".strip()
+
+
+def second_opinion(opinion: Opinion) -> str:
+    lead = f"The reviewer, {code(opinion.credential)}, {opinion.gist}, so Hostler will not merge this itself."
+    advice = "Merge it if you are content. `/fix` sends the agent back, and has the result reviewed again."
+    return f"{lead} {advice}\n\n{defused(opinion.text)}".strip()
 
 
 def repairing(causes: str, wait: Why | None) -> Why:
@@ -114,6 +121,8 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
         f"**Cost:** {dollars(work.cost_usd)}",
         f"**Time:** {f'{minutes}m ' * bool(minutes)}{seconds}s",
     ]
+    if opinion := landing.opinion:
+        lines.append(f"**Second opinion:** {code(opinion.credential)} {opinion.gist}")
     if work.findings:
         lines.append(f"**Inspection:** {counted(len(work.findings), 'finding')}, named in a comment")
     if work.refused_hosts:

@@ -99,6 +99,7 @@ class RunSpecs:
         except (OSError, UnicodeError, TemplateError) as error:
             raise Refusal("bad_template", f"its prompt_template cannot be used: {error}") from None
         run = new_run_id()
+        reviewer = project.reviewer if not task.delivered or (landing and landing.review_again) else None
         return self.build(
             start,
             activity_of(task),
@@ -122,4 +123,5 @@ class RunSpecs:
             messages=parts.messages,
             commit_message=brief.title,
             sign_off=project.sign_off,
+            reviewer=agent_for(self._settings(), reviewer, "review") if reviewer else None,
         )

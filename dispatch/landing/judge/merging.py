@@ -55,6 +55,9 @@ def unsettled(facts: Facts, landing: Landing, settings: Defaults) -> Waiting | N
     if facts.issue and facts.issue.veto:
         words = f"not merging while the Issue is taken ({{}}); {landing.person} can merge it, or undo that"
         return Waiting(facts.issue.veto.reworded("taken", words.format))
+    if landing.opinion and landing.fails_review:
+        text = f"the reviewer {landing.opinion.gist}; {landing.person} can merge it, or type /fix"
+        return _on_a_person("second_opinion", text)
     if pending := names_with(facts.checks, Result.PENDING):
         return Waiting(Why("checks_pending", f"waiting for {checks_named(pending)} to finish"), LONGEST_CHECK)
     if stalled := [check for check in facts.checks if check.result is Result.STALLED]:
