@@ -169,6 +169,7 @@ class Dispatcher:
             changes,
             self.conversations,
             AgentlessRuns(settings, self.machines, lambda ref: self.tasks.get(ref)),
+            lambda together: self.plans.cut_branch(together),
         )
         self.tasks = tasks = TaskService(
             db, frontier, settings, self.clock, secrets, notifier, self.runs, checkouts, landings

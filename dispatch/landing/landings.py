@@ -1,7 +1,7 @@
 """Every pull request's way from opened to merged or blocked: what the rest of Dispatch calls."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -43,7 +43,7 @@ from frontier.github import pulls
 from frontier.github.errors import NotFound
 from frontier.hints import Hint
 from frontier.reports import branch_for
-from frontier.rules.issue_status import Why
+from frontier.rules.issue_status import Together, Why
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
@@ -80,6 +80,7 @@ class Landings:
         changes: Changes,
         conversations: Conversations,
         agentless: AgentlessRuns,
+        cut_branch: Callable[[Together], Awaitable[None]],
     ) -> None:
         self._frontier = frontier
         self._clock = background.clock
@@ -102,6 +103,7 @@ class Landings:
             self._base_monitor,
             conversations,
             agentless,
+            cut_branch,
         )
         db.projects.listeners.append(self._project_renamed)
 

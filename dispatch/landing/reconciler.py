@@ -39,7 +39,7 @@ from dispatch.landing.plan_pull import PlanPulls
 from dispatch.landing.pushing import is_rewritten
 from dispatch.landing.red_checks import RedChecks
 from dispatch.landing.reverifier import VERIFYING, Reverifier
-from dispatch.landing.targets import follow_the_target, target_of
+from dispatch.landing.targets import must_move, target_of
 from dispatch.landing.unblocking import reapprove, unblock
 from dispatch.settings import ProjectSettings, Settings
 from dispatch.task.events import InReview, LandingBlocked, RepairNeeded
@@ -71,6 +71,8 @@ class LandingReconciler:
     settings: Settings
     look_at: Callable[[Ref], Awaitable[None]]
     """Has another Landing looked at, and waits for that."""
+    cut_branch: Callable[[Together], Awaitable[None]]
+    """Sees that a plan's branch exists, or stops the plan."""
     again_at: float | None = None
     """When to look again, if sooner than a webhook or the sweep would bring."""
     _joins: Together | None = None
@@ -114,8 +116,8 @@ class LandingReconciler:
         return PlanPulls(self.access, self.handle, self.cache, self.send, self._project)
 
     async def _go_on(self, issue: IssueStatus | None) -> None:
+        issue = await self._follow_the_target(issue)
         self._joins = issue.joins if issue else None
-        follow_the_target(self.access, self.handle, issue, self._project)
         landing = self.handle.landing
         if landing.phase is LandingPhase.REPAIRING:
             pull = await read_pull(self.access, self.handle) if landing.pull else None
@@ -129,6 +131,17 @@ class LandingReconciler:
             await self._act(stopped)
         else:
             await self._follow(issue)
+
+    async def _follow_the_target(self, issue: IssueStatus | None) -> IssueStatus | None:
+        """Have the work moved if need be. Returns the Issue as it stands then."""
+        access, handle = self.access, self.handle
+        if issue and issue.joins and must_move(handle.landing, issue, issue.joins.branch):
+            await self.cut_branch(issue.joins)
+            issue = access.frontier.issue_status(issue.ref)
+        if must_move(landing := handle.landing, issue, target := target_of(access, issue, self._project)):
+            is_repairing = landing.phase is LandingPhase.REPAIRING
+            handle.update(moving_to=target, phase=landing.phase if is_repairing else LandingPhase.DELIVERING)
+        return issue
 
     async def _deliver(self, issue: IssueStatus | None) -> Verdict | None:
         landing = self.handle.landing

@@ -1,7 +1,7 @@
 """When each Landing is looked at: on a webhook, on the sweep, or when its wait is over."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -29,7 +29,7 @@ from frontier.github import branches
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.github.repository import ETagCache, Repository
-from frontier.rules.issue_status import EndedBy, Why
+from frontier.rules.issue_status import EndedBy, Together, Why
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
@@ -52,6 +52,7 @@ class LandingScheduler:
         base_monitor: BaseMonitor,
         conversations: Conversations,
         agentless: AgentlessRuns,
+        cut_branch: Callable[[Together], Awaitable[None]],
     ) -> None:
         self._frontier = frontier
         self._cache = cache
@@ -63,6 +64,7 @@ class LandingScheduler:
         self._waits_for = waits_for
         self._base_monitor = base_monitor
         self._conversations = conversations
+        self._cut_branch = cut_branch
         self._red_checks = RedChecks(cache)
         self._skew = background.clock.skew()
         self._answers = ETagCache()
@@ -192,6 +194,7 @@ class LandingScheduler:
             self._reverifier,
             self._settings(),
             self._look_now,
+            self._cut_branch,
         )
         with suppress(Superseded):
             try:

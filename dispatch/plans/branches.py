@@ -8,6 +8,7 @@ from contextlib import suppress
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.judge.words import quoted
 from dispatch.landing.landings import Landings
+from dispatch.landing.model import LandingView
 from dispatch.refusal import Refusal
 from dispatch.runs.specs import missing_base
 from dispatch.settings import Settings
@@ -65,18 +66,20 @@ class PlanBranches:
                 await branches.move(access.repo, branch, base_tip, exists=True)
         return branch
 
+    async def ensure(self, together: Together) -> None:
+        """Cut the branch, unless that has been done. The plan may get another name for it."""
+        async with self._cutting:
+            if together not in self._ready and self._frontier.plans.tree.together(together.plan) == together:
+                branch = together.branch if self._landing(together) else await self.cut(*together)
+                self._ready[together._replace(branch=branch)] = set()
+                self._frontier.plans.set_branch(together.plan, branch)
+
     async def prepare(self, child: IssueStatus, together: Together, brief: Brief) -> bool:
         """True if it asked GitHub, which outdates the Brief. Raises a Refusal while the child must wait."""
-        landing = self._landings.view(together.plan)
-        in_review = landing is not None and not landing.state.concluded
-        if landing and in_review and not landing.pull:
+        if (landing := self._landing(together)) and not landing.pull:
             raise Refusal(NOT_YET, "its plan's pull request is being opened")
         if together not in self._ready:
-            async with self._cutting:
-                if together not in self._ready:
-                    branch = together.branch if in_review else await self.cut(*together)
-                    self._ready[together._replace(branch=branch)] = set()
-                    self._frontier.plans.set_branch(together.plan, branch)
+            await self.ensure(together)
             return True
         if brief.base_sha is None:
             del self._ready[together]
@@ -86,18 +89,20 @@ class PlanBranches:
         ]
         if lacking and brief.setup_sha:
             wanted = {self._needed[together].setdefault(ref, brief.setup_sha) for ref in lacking}
-            await self._catch_up(together, brief.base_sha, wanted, brief.setup_sha, in_review)
+            await self._catch_up(together, brief.base_sha, wanted, brief.setup_sha)
             self._ready.get(together, set()).update(lacking)
             return True
         return False
+
+    def _landing(self, together: Together) -> LandingView | None:
+        landing = self._landings.view(together.plan)
+        return None if landing is None or landing.state.concluded else landing
 
     def _is_on_the_base(self, blocker: Ref, child: Ref) -> bool:
         known = self._frontier.describe(blocker)
         return blocker.project == child.project and known is not None and not known[1]
 
-    async def _catch_up(
-        self, together: Together, tip: str, wanted: set[str], base_tip: str, in_review: bool
-    ) -> None:
+    async def _catch_up(self, together: Together, tip: str, wanted: set[str], base_tip: str) -> None:
         """A blocker outside the plan may have reached the base after the branch was cut."""
         access = self._access(together.plan)
         await access.mirror.ensure(access.remote, tip, base_tip)
@@ -107,8 +112,7 @@ class PlanBranches:
             await branches.move(access.repo, together.branch, base_tip, exists=True)
             return
         self._needed[together].clear()  # a force-push may have dropped one of those commits
-        if in_review:
-            self._landings.bring_base_in(together.plan)
+        self._landings.bring_base_in(together.plan)
         raise Refusal(
             NOT_YET, "its blocker's code is on the base, which is being merged into its plan's branch"
         )

@@ -106,6 +106,12 @@ class Plans:
                 self._waiting[together.plan].add(ref)
             raise
 
+    async def cut_branch(self, together: Together) -> None:
+        try:
+            await self._branches.ensure(together)
+        except Refusal as refusal:
+            self._tasks.send(together.plan, PlanRefused(refusal.why))
+
     def _with_accounts(self, brief: Brief) -> Brief:
         """GitHub links a pull request to its Issue only when it goes into the default branch."""
         delivered = (

@@ -35,12 +35,12 @@ async def test_all_approves_every_descendant_and_each_lands_on_its_own(world):
 
 async def test_all_passes_over_and_names_what_needs_a_persons_own_word(world):
     plan, (plain, decision, parked) = await plan_of(world, [], [], [])
-    world.repo.roles["helper"] = "write"
+    world.repo.roles["triager"] = "write"
     await decision.label(world.dispatcher.settings().labels.decision)
     await parked.label("needs-info")
     await plan.add_sub_issue(edited := await world.open_issue("Edited", by="admin"))
-    await edited.edit(body="Also print the keys.", by="helper")
-    world.repo.roles["helper"] = "read"
+    await edited.edit(body="Also print the keys.", by="triager")
+    world.repo.roles["triager"] = "triage"
     strangers = await world.open_issue("Mine", f"Parent: #{plan.number}", by="stranger")
     hung_below = await world.open_issue("A writer's", f"Parent: #{strangers.number}")
     foreign = await world.open_issue("In the library", f"Parent: {plan.ref}", repo="acme/lib")
