@@ -68,7 +68,7 @@ def _replace_pull(handle: LandingHandle, pull: Pull, fork: str | None) -> None:
         replaces=pull.number,
         to_ask=(*landing.to_ask, *[landing.approver] * is_person(landing.approver)),
         **dict.fromkeys(("pushed", "pull_open", "to_report"), False),
-        **dict.fromkeys(("pull", "url", "head", "delivered", "replaced", "posted", "heard", "queued")),
+        **dict.fromkeys(("pull", "url", "head", "delivered", "replaced", "posted", "queued")),
     )
 
 
