@@ -13,6 +13,7 @@ from frontier.discovery import Discovery
 from frontier.github.budget import Urgency
 from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError, NotFound, Unavailable
+from frontier.github.lag import find_created
 from frontier.hints import Hint
 from frontier.ingest import IssueIngest
 from frontier.plan_cache import PlanCache
@@ -193,15 +194,23 @@ class Frontier:
         self, project: str, title: str, body: str, key: str, labels: Collection[str] = ()
     ) -> Ref:
         """Opens it unless one with this key is among the latest that Hostler opened."""
-        repository = self._projects.repository(self._projects.require(project).name, Urgency.WRITE)
-        marker = status.key_marker(key).rstrip()
+        watch, clock = self._projects.require(project), self._background.clock
+        repository = self._projects.repository(watch.name, Urgency.WRITE)
+
+        async def look() -> int | None:
+            own = await repository.opened_by(await self._projects.hostler())
+            return next((issue.number for issue in own if status.has_key(key, issue.body)), None)
+
         async with self._opening:
-            for issue in await repository.opened_by(await self._projects.hostler()):
-                if issue.body.startswith(marker):
-                    return Ref(project, issue.number)
+            if number := await find_created(look, watch.issue_sent_at, clock):
+                return Ref(project, number)
+            watch.issue_sent_at = clock.now()
+            self._projects.save(watch)
             number = await repository.open_issue(title, status.keyed(key, body), labels)
+            watch.issue_sent_at = 0
+            self._projects.save(watch)
             with suppress(GitHubError):  # it is open all the same
-                await self._projects.issues(project, Urgency.WRITE).await_new(number, self._background.clock)
+                await self._projects.issues(project, Urgency.WRITE).await_new(number, clock)
             return Ref(project, number)
 
     async def close_issue(self, ref: Ref, reason: Literal["completed", "not_planned"] = "completed") -> None:

@@ -44,6 +44,8 @@ class Watch:
     audit_at: float = 0
     had_work_at: float = 0
     """When the fast poll last saw approved work here, to within an hour."""
+    issue_sent_at: float = 0
+    """When the request for a new Issue was sent, until its answer has come."""
 
 
 @dataclass(slots=True)
@@ -62,6 +64,8 @@ class CommentState:
     """The digest of the status as it was last published."""
     unsaid: dict[str, str] = field(default_factory=dict)
     said: list[str] = field(default_factory=list)
+    sent_at: float = 0
+    """When the request for a new comment was sent, until its answer has come."""
 
 
 class Storage(Protocol):

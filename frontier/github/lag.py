@@ -9,6 +9,8 @@ from frontier.clock import Clock
 
 T = TypeVar("T")
 PAUSES = (0.25, 0.5, 1, 2, 4, 8)
+SHOWS_WITHIN = 10 + sum(PAUSES)
+"""Seconds from sending a write until lists show it. GitHub works on a request for ten at most, then lags."""
 NEW_TOKEN = 5
 """For how many seconds a token that was just made may still be refused."""
 # How GitHub words a 422 about a branch, a commit, an Issue or a pull request that it does not see.
@@ -41,3 +43,15 @@ async def caught_up(
         retry_error_callback=lambda state: state.outcome and state.outcome.result(),
     )
     return await retrying(attempt)
+
+
+async def find_created(find: Callable[[], Awaitable[T | None]], sent_at: float, clock: Clock) -> T | None:
+    """Look for what a request may have created, though its answer was lost to a failure or a crash.
+
+    `sent_at` is when it was sent, or 0 if none was. While it may be in flight, absence proves nothing.
+    """
+    is_recent = clock.now() < sent_at + SHOWS_WITHIN
+    if (found := await find()) is None and is_recent:
+        await clock.sleep(min(max(sent_at + SHOWS_WITHIN - clock.now(), 0), SHOWS_WITHIN))
+        found = await find()
+    return found

@@ -1,12 +1,14 @@
 """Hostler's comments: one status comment an Issue, edited in place, and announcements made once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from frontier.background import Background
 from frontier.cache import IssueCache
 from frontier.github.budget import Urgency
 from frontier.github.errors import Gone, Moved, NotFound
 from frontier.github.issues_rest import ListedComment
+from frontier.github.lag import find_created
 from frontier.projects import Projects
 from frontier.publish.queue import PublishQueue, clear_to_write
 from frontier.rules import status
@@ -77,13 +79,17 @@ class CommentPublisher:
     async def recall(self, ref: Ref, urgency: Urgency) -> Recalled:
         """Find the status comment of an Issue that the store does not know."""
         for comment in await self._own_comments(ref, urgency):
-            if recalled := status.recall(comment.body):
-                if (voice := self._voice(ref)).comment is None:
-                    voice.comment, voice.shown = comment.id, status.digest(comment.body)
-                    voice.part = voice.part or recalled.part
-                    self._save(voice)
+            if recalled := self._adopt(comment, ref):
                 return recalled
         return Recalled()
+
+    def _adopt(self, comment: ListedComment, ref: Ref) -> Recalled | None:
+        """Make this the Issue's status comment, if it is one and the store knows no other."""
+        if (recalled := status.recall(comment.body)) and (voice := self._voice(ref)).comment is None:
+            voice.comment, voice.shown = comment.id, status.digest(comment.body)
+            voice.part = voice.part or recalled.part
+            self._save(voice)
+        return recalled
 
     def rename(self, old: str, new: str) -> None:
         for voice in [self._publisher.pop(ref) for ref in list(self._publisher) if ref.project == old]:
@@ -164,6 +170,22 @@ class CommentPublisher:
         repository = self._projects.repository(ref.project, urgency)
         return await repository.comments_by(await self._projects.hostler(), ref.number)
 
+    async def _find(
+        self, voice: CommentState, is_it: Callable[[str], object], urgency: Urgency
+    ) -> ListedComment | None:
+        async def look() -> ListedComment | None:
+            own = await self._own_comments(voice.ref, urgency)
+            return next((comment for comment in own if is_it(comment.body)), None)
+
+        return await find_created(look, voice.sent_at, self._clock)
+
+    async def _create(self, voice: CommentState, body: str, urgency: Urgency) -> int:
+        voice.sent_at = self._clock.now()
+        self._save(voice)
+        comment = await self._projects.repository(voice.ref.project, urgency).comment(voice.ref.number, body)
+        voice.sent_at = 0
+        return comment
+
     async def _publish(self, ref: Ref, urgency: Urgency) -> None:
         try:
             await self._announce(ref, urgency)
@@ -181,9 +203,8 @@ class CommentPublisher:
             key, body = next(iter(voice.unsaid.items()))
             clear_to_write(self._projects, ref.project, urgency, self._clock.now(), creates=True)
             # An earlier try may have taken effect, even one that no store remembers.
-            marker = status.key_marker(key).rstrip()
-            if not any(comment.body.startswith(marker) for comment in await self._own_comments(ref, urgency)):
-                await self._projects.repository(ref.project, urgency).comment(ref.number, body)
+            if not await self._find(voice, partial(status.has_key, key), urgency):
+                await self._create(voice, body, urgency)
             del voice.unsaid[key]
             voice.said = [*voice.said, key][-REMEMBERED_KEYS:]
             self._save(voice)
@@ -192,7 +213,8 @@ class CommentPublisher:
         voice, repository = self._voice(ref), self._projects.repository(ref.project, urgency)
         if voice.comment is None:
             clear_to_write(self._projects, ref.project, urgency, self._clock.now(), creates=True)
-            await self.recall(ref, urgency)
+            if found := await self._find(voice, status.recall, urgency):
+                self._adopt(found, ref)
         if not (body := self._new_status(ref)):
             return
         clear_to_write(self._projects, ref.project, urgency, self._clock.now(), creates=voice.comment is None)
@@ -206,6 +228,6 @@ class CommentPublisher:
             except NotFound:
                 voice.comment = None  # a person deleted it
         elif wanted:
-            voice.comment = await repository.comment(ref.number, body)
+            voice.comment = await self._create(voice, body, urgency)
         voice.shown = status.digest(body)
         self._save(voice)

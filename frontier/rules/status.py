@@ -36,6 +36,10 @@ def key_marker(key: str) -> str:
     return f"<!-- hostler:key {digest(key)} -->\n"
 
 
+def has_key(key: str, body: str) -> bool:
+    return body.startswith(key_marker(key).rstrip())
+
+
 def keyed(key: str, text: str) -> str:
     marker = key_marker(key)
     return marker + _cut(text, LONGEST_BODY - len(marker))

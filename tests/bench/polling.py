@@ -67,6 +67,8 @@ def twenty_projects(folder):
 
 
 async def idle(world, process):
+    # The second sweep is the first to read each Project's settings file, which is charged once.
+    await world.api.post("/api/fleet/scan")
     await asyncio.sleep(5)
     calls, charged, used = len(world.github.calls), world.github.requests["charged"], process.cpu_times()
     await asyncio.sleep(60)

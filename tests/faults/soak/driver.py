@@ -145,6 +145,8 @@ class Soak:
         self._asked_at = now
         with suppress(httpx.TransportError):
             needs = (await self.world.api.get("/api/status")).json().get("needs_a_person", ())
+            # That GitHub fails is true here, and Hostler goes on trying.
+            needs = [need for need in needs if need["code"] != "github_failing"]
             since = self._needing_since
             self._needing_since = {need["task"]: since.get(need["task"], now) for need in needs}
             for need in needs:

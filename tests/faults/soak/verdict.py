@@ -52,12 +52,12 @@ async def faults_of(soak):
 
 
 def runs_of(soak):
-    """How many Runs there were, how many were cut short, and how many of the rest changed nothing."""
+    """How many Runs there were, how many a fault cut short, and how many of the rest changed nothing."""
     with closing(sqlite3.connect(soak.world.data_dir / STORE)) as store:
         rows = store.execute("SELECT project, number, outcome, head FROM run ORDER BY started").fetchall()
     tally, heads = Counter(all=len(rows)), {}
     for project, number, outcome, head in rows:
-        if outcome in (None, "interrupted"):
+        if outcome not in ("done", "question"):
             tally["cut short"] += 1
             continue
         tally["changed nothing"] += head in (None, heads.get((project, number)))
