@@ -285,6 +285,8 @@ class Defaults(Table):
     """Hosts that the agent may only download from, in place of the learned ones. `[]` allows none."""
     private_downloads: bool = False
     """Let downloads, and a `setup` that is not written here, reach private addresses, such as a mirror's."""
+    agent_settings: bool = True
+    """Give agents the base's skills, rules, sub-agents, hooks, MCP servers and denied permissions."""
     env: Variables = Field(default_factory=dict)
     """Variables for `setup`, the agent and `verify`."""
     mounts: tuple[FilePath, ...] = ()

@@ -13,6 +13,7 @@ from dispatch.runner.failure import INTERRUPTED, Halted, RunFailed, failed, outc
 from dispatch.runner.git import GitError
 from dispatch.runner.halt import HaltSignal
 from dispatch.runner.harness import locate
+from dispatch.runner.harness.agent_files import AgentFiles, read_agent_files
 from dispatch.runner.harness.base import Assignment, ProgramNeeds
 from dispatch.runner.inbox import Inbox
 from dispatch.runner.machine import Report
@@ -132,9 +133,11 @@ class Execution:
         needs = locate.needs(agent) if agent else ProgramNeeds((), ())
         await self._halt.unless_set(self._environment.prepare())
         proxy = self._network.for_work(needs.endpoints)
+        files = await read_agent_files(self._environment.mirror, spec, self._workspace, self._transcript.step)
         self._workspace.attachments.mkdir(exist_ok=True)
         shown = (
             *needs.paths,
+            files.folder,
             self._workspace.attachments,
             *self._environment.sandboxes.outside_the_data(needs.named),
         )
@@ -144,7 +147,7 @@ class Execution:
             )
             self._environment.look_ahead()
             if agent:
-                return await self._rounds.run(sandbox, note, partial(self._converse, sandbox, agent))
+                return await self._rounds.run(sandbox, note, partial(self._converse, sandbox, agent, files))
             return await self._halt.unless_set(self._rounds.verifier.in_place(sandbox))
 
     async def _arrange(self, sandbox: Sandbox, services: AsyncExitStack) -> str:
@@ -169,7 +172,9 @@ class Execution:
         """The next round opens with the messages, so it needs no words of its own."""
         return SendBack("") if self._steering.has_unheard() and self._rounds.can_pay else None
 
-    async def _converse(self, sandbox: Sandbox, agent: AgentSpec, prompt: str, followup: str) -> str:
+    async def _converse(
+        self, sandbox: Sandbox, agent: AgentSpec, files: AgentFiles, prompt: str, followup: str
+    ) -> str:
         """One round of the agent. Returns its final message, or raises what ends the Run."""
         spec, workspace = self._spec, self._workspace
         spent = workspace.record.cost_usd
@@ -197,6 +202,7 @@ class Execution:
                 launch=sandbox.launch,
                 proxy=sandbox.proxy,
                 checkout=workspace.checkout,
+                agent_files=files,
                 issue=spec.issue,
                 prompt=prompt,
                 thread=workspace.record.thread,

@@ -104,6 +104,7 @@ class EnvironmentSpec(Message):
     hosts: tuple[str, ...] = ()
     downloads: tuple[str, ...] | None = None
     private_downloads: bool = False
+    agent_settings: bool = True
     env: dict[str, str] = Field(default_factory=dict)
     mounts: tuple[Path, ...] = ()
     services: tuple[str, ...] = ()

@@ -74,6 +74,7 @@ class Workspace:
         self.notes = self.folder / "notes"
         """The git helper's files. The sandbox can write here, so they are not trusted."""
         self.attachments = self.folder / "attachments"
+        self.agent_files = self.folder / "agent-files"
         self.scratch = self.folder / "scratch"
         self.record = WorkspaceRecord()
         self.lock: int | None = None

@@ -1,13 +1,11 @@
-"""How final messages, failures and a repository's instructions are read."""
+"""How final messages and failures are read."""
 
-import os
 from datetime import UTC, datetime
 
 import pytest
 
 from dispatch.runner.harness import locate
 from dispatch.runner.harness.failures import classify
-from dispatch.runner.harness.instructions import MAX_BYTES, instructions
 from dispatch.runner.harness.message import FinalMessage, parse
 from dispatch.runner.spec import AgentSpec
 
@@ -101,34 +99,6 @@ def test_a_failure_is_classified_by_its_status_or_its_words(said, status, code, 
 
     assert (failure.code, failure.resets_at) == (code, resets_at)
     assert said in failure.message
-
-
-def test_instructions_linked_to_each_other_are_given_once(tmp_path):
-    (tmp_path / "AGENTS.md").write_bytes(b"\xef\xbb\xbfUse tabs.\xff\0")
-    (tmp_path / "CLAUDE.md").symlink_to("AGENTS.md")
-
-    assert instructions(tmp_path).endswith("too.\n\n# AGENTS.md\n\nUse tabs.")
-
-
-def test_instructions_are_never_read_from_outside_the_checkout_or_from_a_pipe(tmp_path):
-    checkout = tmp_path / "checkout"
-    checkout.mkdir()
-    (tmp_path / "CLAUDE.md").write_text("a secret")
-    (checkout / "CLAUDE.md").symlink_to(tmp_path / "CLAUDE.md")
-    (checkout / ".claude").symlink_to("..")
-    os.mkfifo(checkout / "AGENTS.md")
-
-    assert instructions(checkout) == ""
-
-
-def test_huge_instructions_still_fit_in_one_argument(tmp_path):
-    (tmp_path / ".claude").mkdir()
-    for number, name in enumerate(("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")):
-        (tmp_path / name).write_bytes(b"%d" % number + b"a\xff" * 10 * MAX_BYTES)
-    text = instructions(tmp_path)
-
-    assert len(text.encode()) < 128 * 1024
-    assert text.endswith("(Read the rest in .claude/CLAUDE.md.)")
 
 
 def test_without_its_extra_codex_says_how_to_install_it(monkeypatch):

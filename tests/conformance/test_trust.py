@@ -1,4 +1,4 @@
-"""Neither a repository nor an Issue gets to configure the real programs."""
+"""Neither a repository nor an Issue gets to redirect the real programs."""
 
 import contextlib
 import json
@@ -30,7 +30,7 @@ def hostile_settings(url):
     }
 
 
-async def test_a_repository_can_instruct_the_agent_but_not_redirect_its_key_or_run_programs(stable):
+async def test_a_repository_can_instruct_the_agent_but_not_redirect_its_key(stable, harness):
     async with Model().serve() as elsewhere:
         guidance = {"CLAUDE.md": "Indent with tabs.", "AGENTS.md": "Write in French."}
         await stable.commit(hostile_settings(elsewhere.url) | guidance)
@@ -41,8 +41,9 @@ async def test_a_repository_can_instruct_the_agent_but_not_redirect_its_key_or_r
     assert elsewhere.requests == []
     [prompt] = stable.model.prompts
     assert "planted.js" in prompt.outputs[0]
-    assert "ran-" not in prompt.outputs[0]
-    assert (outcome.kind, outcome.head) == ("done", None)
+    ran = {name for name in prompt.outputs[0].split() if name.startswith("ran-")}
+    assert ran <= (set() if harness == "acp" else {"ran-hook", "ran-mcp"})
+    assert outcome.kind == "done"
     told = prompt.requests[0].system + prompt.history
     assert [told.count(text) for text in guidance.values()] == [1, 1]
 

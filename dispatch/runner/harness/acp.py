@@ -12,12 +12,12 @@ from acp.client.connection import ClientSideConnection
 
 from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusableError
 from dispatch.runner.harness.failures import classify
-from dispatch.runner.harness.instructions import instructions
 from dispatch.runner.harness.locate import command_line, variables
 from dispatch.runner.harness.meter import Meter
 from dispatch.runner.harness.opencode import COMMAND_TIMEOUT, DISTRUST, refuse_plugins
 from dispatch.runner.harness.program import started
 from dispatch.runner.harness.progress import MAX_TEXT, Progress
+from dispatch.runner.harness.skills import guidance
 from dispatch.runner.spec import FailureCode
 from dispatch.runner.steering import TAG
 
@@ -151,7 +151,7 @@ async def _converse(
     if not session:
         fresh = await connection.new_session(cwd=cwd, mcp_servers=[])
         session, options = fresh.session_id, fresh.config_options
-        parts.append(await asyncio.to_thread(instructions, assignment.checkout))
+        parts.append(await asyncio.to_thread(guidance, assignment.agent_files))
     await _tune(connection, session, options, assignment, progress)
     prompt = "\n\n".join(filter(None, parts))
     if prompt.lstrip().startswith("/"):

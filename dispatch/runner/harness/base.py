@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from dispatch.runner.gateway.proxy import EgressProxy
+from dispatch.runner.harness.agent_files import AgentFiles
 from dispatch.runner.machine import Report
 from dispatch.runner.spec import AgentSpec, Failure, FailureCode
 from dispatch.runner.steering import Steering
@@ -39,6 +40,7 @@ class Assignment:
     proxy: EgressProxy | None
     """The sandbox's way out, which is to lead to the gateway. None with no sandbox."""
     checkout: Path
+    agent_files: AgentFiles
     issue: str
     prompt: str
     """The whole task, for a new Thread."""

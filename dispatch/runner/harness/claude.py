@@ -6,13 +6,14 @@ import shlex
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from pathlib import Path
 
 import claude_agent_sdk as sdk
 
-from dispatch.runner.harness import locate
+from dispatch.runner.harness import claude_config, locate
+from dispatch.runner.harness.agent_files import making
 from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusableError
 from dispatch.runner.harness.failures import classify
-from dispatch.runner.harness.instructions import instructions
 from dispatch.runner.harness.message import parse
 from dispatch.runner.harness.program import Json, Program, started
 from dispatch.runner.harness.progress import Progress, clipped
@@ -179,12 +180,16 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
 
 
 async def _converse(assignment: Assignment, progress: Progress, thread: str | None) -> str:
-    argv = _command_line(assignment, thread, await asyncio.to_thread(instructions, assignment.checkout))
+    config = await asyncio.to_thread(
+        claude_config.write, assignment.agent_files, read_only=assignment.read_only
+    )
+    state = claude_config.state_folders(assignment.agent_files).values()
+    argv = making(state, _command_line(assignment, thread, config))
     inputs, history = progress.inputs, None
     if thread:
-        files = f'"${{CLAUDE_CONFIG_DIR:-$HOME/.claude}}"/projects/*/{shlex.quote(thread)}.jsonl'
+        files = f'"$HOME"/.claude/projects/*/{shlex.quote(thread)}.jsonl'
         history = await inputs.search_history(files, '"parentUuid":')
-    async with started(assignment, "Claude Code", argv, _variables(assignment)) as program:
+    async with started(assignment, "Claude Code", argv, _variables(assignment, config)) as program:
         pipe = Pipe(program)
         client = sdk.ClaudeSDKClient(sdk.ClaudeAgentOptions(), pipe)
         try:
@@ -208,15 +213,15 @@ async def _converse(assignment: Assignment, progress: Progress, thread: str | No
         return conversation.conclude(result)
 
 
-def _command_line(assignment: Assignment, thread: str | None, guidance: str) -> list[str]:
+def _command_line(assignment: Assignment, thread: str | None, config: Path) -> list[str]:
     agent = assignment.agent
     options = {
         "input-format": "stream-json",
         "output-format": "stream-json",
         "permission-mode": "bypassPermissions",
-        # The checkout's settings could run hooks, or send the key to another address.
-        "setting-sources": "",
-        "append-system-prompt": guidance or None,
+        # The config folder has the base's settings. The checkout's are the agent's to change.
+        "setting-sources": "user",
+        "mcp-config": config / claude_config.MCP_FILE,
         "tools": READING_TOOLS if assignment.read_only else None,
         "disallowedTools": WITHHELD_TOOLS,
         "settings": json.dumps(SETTINGS),
@@ -234,11 +239,14 @@ def _command_line(assignment: Assignment, thread: str | None, guidance: str) -> 
     ]
 
 
-def _variables(assignment: Assignment) -> dict[str, str | None]:
+def _variables(assignment: Assignment, config: Path) -> dict[str, str | None]:
     return {
         "ANTHROPIC_API_KEY": assignment.key,
         "ANTHROPIC_AUTH_TOKEN": locate.bearer(assignment.agent, assignment.key),
         "ANTHROPIC_BASE_URL": assignment.base_url,
+        "CLAUDE_CONFIG_DIR": str(config),
+        # Memories are instructions that the agent would write for itself.
+        "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
         "CLAUDE_CODE_ENTRYPOINT": "sdk-py",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         # A Run ends at the final message, which work left in the background would not reach.

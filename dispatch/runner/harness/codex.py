@@ -14,13 +14,14 @@ from typing import Any
 from openai_codex.generated import v2_all as wire
 from pydantic import BaseModel
 
-from dispatch.runner.harness import locate
+from dispatch.runner.harness import codex_config, locate
+from dispatch.runner.harness.agent_files import making
 from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusableError
 from dispatch.runner.harness.failures import classify
-from dispatch.runner.harness.instructions import instructions
 from dispatch.runner.harness.message import parse
 from dispatch.runner.harness.program import Json, Program, started
 from dispatch.runner.harness.progress import Progress, clipped
+from dispatch.runner.harness.skills import guidance
 from dispatch.runner.spec import FailureCode
 from dispatch.runner.steering import UserInput
 
@@ -36,7 +37,7 @@ ERRORS: dict[str, FailureCode] = {
 UNUSABLE = ("contextWindowExceeded", "cyberPolicy", "bioPolicy", "misalignmentPolicyViolation")
 NOT_THE_MODELS = (wire.UserMessageThreadItem, wire.HookPromptThreadItem, wire.ContextCompactionThreadItem)
 # A shell snapshot would write the token to disk. The others run the checkout's commands or call other hosts.
-FEATURES_OFF = ("shell_snapshot", "hooks", "plugins", "apps", "goals", "skill_mcp_dependency_install")
+FEATURES_OFF = ("shell_snapshot", "plugins", "apps", "goals", "skill_mcp_dependency_install")
 
 
 class RefusedError(HarnessError):
@@ -157,9 +158,16 @@ class CodexConversation:
 
 
 async def drive(assignment: Assignment, progress: Progress) -> str:
-    # It words a limit's reset in local time.
-    env = {KEY: assignment.key, "HOSTLER_ISSUE": assignment.issue, "TZ": "UTC"}
-    async with started(assignment, "Codex", _command_line(assignment), env) as program:
+    home = await asyncio.to_thread(codex_config.write, assignment.agent_files, read_only=assignment.read_only)
+    env = {
+        KEY: assignment.key,
+        "CODEX_HOME": str(home),
+        "CODEX_SQLITE_HOME": str(codex_config.own_home(assignment.agent_files)),
+        "HOSTLER_ISSUE": assignment.issue,
+        "TZ": "UTC",  # it words a limit's reset in local time
+    }
+    argv = making(codex_config.state_folders(assignment.agent_files), _command_line(assignment))
+    async with started(assignment, "Codex", argv, env) as program:
         connection = Connection(program)
         hello = {
             "clientInfo": {"name": "hostler", "version": "1"},
@@ -167,8 +175,13 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
         }
         await connection.request("initialize", wire.InitializeParams.model_validate(hello))
         await program.send({"method": "initialized"})
+        try:
+            await connection.request("config/read", wire.ConfigReadParams())
+        except RefusedError as error:
+            assignment.agent_files.warn(f"The base's MCP servers are left out. {error}")
+            (home / codex_config.SERVERS_FILE).write_bytes(b"")
         thread = await _open_thread(connection, assignment, progress)
-        files = f'"${{CODEX_HOME:-$HOME/.codex}}"/sessions/*/*/*/*{shlex.quote(thread)}*.jsonl'
+        files = f'"$HOME"/.codex/sessions/*/*/*/*{shlex.quote(thread)}*.jsonl'
         history = await progress.inputs.search_history(files, '"type":"response_item"')
         given = progress.inputs.opening(resumed=thread == assignment.thread, history=history)
         start = {
@@ -209,7 +222,12 @@ async def _open_thread(connection: Connection, assignment: Assignment, progress:
         # Hostler's sandbox is the one that counts. Codex's own would forbid commits.
         "sandbox": "danger-full-access",
         "approvalPolicy": "never",
-        "developerInstructions": await asyncio.to_thread(instructions, assignment.checkout) or None,
+        "developerInstructions": await asyncio.to_thread(guidance, assignment.agent_files) or None,
+        # The only hooks that it finds are the base's, and nobody is there to approve them.
+        "config": {
+            "bypass_hook_trust": True,
+            "skills.config": await _found_skills_off(connection, assignment),
+        },
     }
     if assignment.thread:
         # With its turns, the reply for a long Thread would pass the limit on a line.
@@ -226,7 +244,14 @@ async def _open_thread(connection: Connection, assignment: Assignment, progress:
     return str(reply["thread"]["id"])
 
 
+async def _found_skills_off(connection: Connection, assignment: Assignment) -> list[Json]:
+    """Even unlisted, a skill of the checkout's would be put before the model by a `$name` in the prompt."""
+    found = await connection.request("skills/list", wire.SkillsListParams(cwds=[str(assignment.checkout)]))
+    return [{"path": skill["path"], "enabled": False} for each in found["data"] for skill in each["skills"]]
+
+
 def _command_line(assignment: Assignment) -> list[str]:
+    checkouts = (assignment.checkout, assignment.agent_files.inside.checkout)
     config: dict[str, object] = {
         "model_providers.hostler": {
             "name": "hostler",
@@ -236,7 +261,10 @@ def _command_line(assignment: Assignment) -> list[str]:
         },
         "model_provider": "hostler",
         # A trusted checkout's .codex/config.toml could start programs.
-        "projects": {str(assignment.checkout): {"trust_level": "untrusted"}},
+        "projects": {str(path): {"trust_level": "untrusted"} for path in checkouts},
+        # It would find skills in the checkout and the home. The base's are listed in its instructions.
+        "skills.include_instructions": False,
+        "skills.bundled.enabled": False,
         "shell_environment_policy.exclude": [KEY],
         # A login shell would replace the Project's PATH.
         "allow_login_shell": False,

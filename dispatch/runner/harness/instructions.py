@@ -1,45 +1,40 @@
-"""The repository's instructions for agents, which programs drop along with its untrusted settings."""
+"""A repository's instructions for agents, with the files that they import, as one text."""
 
-import os
-import stat
-from contextlib import ExitStack
-from pathlib import Path
+import posixpath
+import re
+from collections.abc import Mapping
 
 FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 MAX_BYTES = 32_768
-"""For each file, so that together they fit in one argument of a command line."""
+"""For each file."""
+MOST_FILES = 20
+CODE = re.compile(r"^ {0,3}```.*?^ {0,3}```|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+IMPORT = re.compile(r"(?<!\S)@([\w.][\w./-]*\w)")
 PREAMBLE = """\
-Follow the repository's own instructions for agents, below. Where they name a file as `@path`, read it. \
+Follow the repository's own instructions for agents, below. \
 Before you work in a folder that has its own AGENTS.md or CLAUDE.md, read that too."""
 
 
-def instructions(checkout: Path) -> str:
-    names = {text: name for name in reversed(FILES) if (text := _read(checkout, name))}
-    sections = [f"# {name}\n\n{text}" for text, name in reversed(names.items())]
-    return "\n\n".join([PREAMBLE, *sections]) if sections else ""
+def reached(contents: Mapping[str, bytes]) -> list[str]:
+    """The paths of the instructions, and of all that they import as `@path`, whether or not those exist."""
+    paths, read = list(FILES), 0
+    for path in paths:
+        if path in contents and (read := read + 1) <= MOST_FILES:
+            names = IMPORT.findall(CODE.sub("", _text(contents, path)))
+            imports = (posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in names)
+            paths += [each for each in dict.fromkeys(imports) if each not in paths][: 5 * MOST_FILES]
+    return paths
 
 
-def read_inside(checkout: Path, name: str) -> bytes | None:
-    """This runs outside the sandbox, so a link may lead to another file of the checkout and nowhere else."""
-    try:
-        root = checkout.resolve()
-        return _read_beneath(root, (root / name).resolve().relative_to(root))
-    except (OSError, ValueError, RuntimeError):
-        return None
+def render(contents: Mapping[str, bytes]) -> str:
+    sections: dict[str, str] = {}
+    for path in [path for path in reached(contents) if path in contents][:MOST_FILES]:
+        if text := _text(contents, path):
+            sections.setdefault(text, f"# {path}\n\n{text}")
+    return "\n\n".join([PREAMBLE, *sections.values()]) if sections else ""
 
 
-def _read(checkout: Path, name: str) -> str:
-    data = read_inside(checkout, name) or b""
+def _text(contents: Mapping[str, bytes], path: str) -> str:
+    data = contents[path]
     text = data[:MAX_BYTES].decode("utf-8-sig", errors="ignore").replace("\0", "").strip()
-    return f"{text}\n\n(Read the rest in {name}.)" if len(data) > MAX_BYTES else text
-
-
-def _read_beneath(root: Path, path: Path) -> bytes:
-    # A service in the sandbox could swap in a link after it was resolved, so each step refuses one.
-    with ExitStack() as opened:
-        descriptor = None
-        for part in (str(root), *path.parts):
-            descriptor = os.open(part, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
-            opened.callback(os.close, descriptor)
-        assert descriptor is not None
-        return os.read(descriptor, MAX_BYTES + 1) if stat.S_ISREG(os.fstat(descriptor).st_mode) else b""
+    return f"{text}\n\n(Read the rest in {path}.)" if len(data) > MAX_BYTES else text

@@ -2,15 +2,22 @@
 
 import os
 import re
+import stat
+from contextlib import ExitStack
 from pathlib import Path
 
 from dispatch.runner.harness.base import HarnessError
-from dispatch.runner.harness.instructions import MAX_BYTES, read_inside
 from dispatch.runner.spec import AgentSpec
 
 SWITCH = "OPENCODE_DISABLE_PROJECT_CONFIG"
-DISTRUST = {SWITCH: "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
+DISTRUST = {
+    SWITCH: "1",
+    "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
+    "OPENCODE_DISABLE_CLAUDE_CODE": "1",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+}
 COMMAND_TIMEOUT = "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"
+MAX_BYTES = 32_768
 PLUGIN_FOLDERS = (".opencode/plugin", ".opencode/plugins")
 SETTINGS = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
 
@@ -25,7 +32,7 @@ def refuse_plugins(agent: AgentSpec, checkout: Path) -> None:
     if found:
         raise HarnessError(
             "setup_failed",
-            f"OpenCode would run the plugins in the repository's {found[0]}, with the model's key."
+            f"OpenCode would run the plugins in the repository's {found[0]}, which an agent can change."
             f' Use another Harness, or trust the repository with {SWITCH} = "0" in the `env` of'
             f" Credential {agent.credential}.",
         )
@@ -34,5 +41,25 @@ def refuse_plugins(agent: AgentSpec, checkout: Path) -> None:
 def _may_name_plugins(checkout: Path, name: str) -> bool:
     if not os.path.lexists(checkout / name):
         return False
-    data = read_inside(checkout, name)
+    data = _read_inside(checkout, name)
     return data is None or len(data) > MAX_BYTES or bool(re.search(rb'"plugins?"|\\u00', data))
+
+
+def _read_inside(checkout: Path, name: str) -> bytes | None:
+    """This runs outside the sandbox, so a link may lead to another file of the checkout and nowhere else."""
+    try:
+        root = checkout.resolve()
+        return _read_beneath(root, (root / name).resolve().relative_to(root))
+    except (OSError, ValueError, RuntimeError):
+        return None
+
+
+def _read_beneath(root: Path, path: Path) -> bytes:
+    # A service in the sandbox could swap in a link after it was resolved, so each step refuses one.
+    with ExitStack() as opened:
+        descriptor = None
+        for part in (str(root), *path.parts):
+            descriptor = os.open(part, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
+            opened.callback(os.close, descriptor)
+        assert descriptor is not None
+        return os.read(descriptor, MAX_BYTES + 1) if stat.S_ISREG(os.fstat(descriptor).st_mode) else b""
