@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dispatch.controls.base import IssueLookup
 from dispatch.controls.conversation import ConversationControls
+from dispatch.controls.environments import EnvironmentControls
 from dispatch.controls.fleet import FleetControls
 from dispatch.controls.jobs import JobControls
 from dispatch.controls.order import OrderControls
@@ -29,6 +30,8 @@ from dispatch.plans.comments import PlanTables
 from dispatch.plans.progress import PlanProgressReader
 from dispatch.plans.service import Plans
 from dispatch.projects.briefs import Briefs
+from dispatch.projects.environments import EnvironmentStatus
+from dispatch.projects.renewals import Renewals
 from dispatch.projects.repository_files import RepositoryFiles
 from dispatch.projects.upkeep import ProjectUpkeep
 from dispatch.remote.remotes import Remotes
@@ -73,6 +76,7 @@ from dispatch.task.model import Halt, Phase, Task
 from dispatch.task.recovery import Recovery
 from dispatch.task.results import ResultRecorder
 from dispatch.task.service import TaskService
+from dispatch.views.environments import EnvironmentViews
 from dispatch.views.fleet import FleetViews
 from dispatch.views.graph import GraphViews
 from dispatch.views.history import HistoryViews
@@ -174,8 +178,7 @@ class Dispatcher:
         self.tasks = tasks = TaskService(
             db, frontier, settings, self.clock, secrets, notifier, self.runs, checkouts, landings
         )
-        self.repository_files = RepositoryFiles(self.facts, frontier, settings)
-        self.upkeep = ProjectUpkeep(frontier, settings, self.repository_files, mirrors, background)
+        self._build_the_upkeep()
         self.branches = RunBranchChooser(settings, tasks.get, frontier)
         self.recovery = Recovery(db, self.facts, frontier, mirrors, tasks, checkouts, landings)
         self.issue_sync = IssueSync(frontier, tasks, self.recovery, landings, background)
@@ -192,6 +195,16 @@ class Dispatcher:
         tables = PlanTables(frontier, self.plan_progress, self.secrets, self.background)
         for source in (tasks, self.issue_sync):
             source.listeners += [self.plans.changed, tables.changed]
+
+    def _build_the_upkeep(self) -> None:
+        frontier, settings, mirrors, background = self.frontier, self.settings, self.mirrors, self.background
+        self.repository_files = files = RepositoryFiles(self.facts, frontier, settings)
+        self.environments = EnvironmentStatus(self.facts, self.db.projects, self.clock, self.changes)
+        self.renewals = Renewals(frontier, settings, mirrors, self.machines, self.environments, background)
+        self.upkeep = ProjectUpkeep(
+            frontier, settings, files, mirrors, self.renewals, background, lambda: self.mode.suspended
+        )
+        self.runs.observers.append(self.environments)
 
     def _build_the_conversation(self) -> None:
         frontier, task_of = self.frontier, self._task_of
@@ -248,7 +261,7 @@ class Dispatcher:
             self.turns.start,
         )
         runs.observers.append(Accounting(runs, spend, self.credentials))
-        self.repository_files.listeners.append(self._project_changed)
+        self.repository_files.listeners += [self._project_changed, self.landings.settings_changed]
         self.upkeep.base_listeners.append(self._project_changed)
         trigger.listeners.append(self.selector.wake)
         tasks.listeners += [waiting.task_changed, self.landings.task_changed]
@@ -258,7 +271,10 @@ class Dispatcher:
 
     def _build_the_views(self) -> None:
         frontier, settings, clock = self.frontier, self.settings, self.clock
-        queue = QueueViews(self.waiting, self.rooms, frontier, settings, clock)
+        environments = EnvironmentViews(
+            frontier, settings, self.repository_files, self.environments, self.runs, clock
+        )
+        queue = QueueViews(self.waiting, self.rooms, frontier, settings, clock, environments)
         tasks = TaskViews(frontier, self.tasks, self.runs, self.landings, queue)
         problems = FleetProblems(
             settings, frontier, self.backoffs, self.checkouts, self.stall, clock, self.repository_files
@@ -266,6 +282,7 @@ class Dispatcher:
         history = HistoryViews(self.db, frontier, self.tasks, self.landings, self.runs, clock)
         needs = NeedViews(frontier, self.tasks, self.landings, tasks, queue, settings, self.secrets)
         self.views = Views(
+            environments,
             queue,
             tasks,
             RunViews(self.db, self.runs.transcripts, self.mirrors, self.secrets),
@@ -316,6 +333,7 @@ class Dispatcher:
             self.changes,
         )
         self.controls = Controls(
+            EnvironmentControls(lookup, self.upkeep, self.renewals, self.environments),
             run_controls,
             targets,
             OrderControls(
@@ -490,6 +508,10 @@ class Dispatcher:
 
     def _settings_changed(self, before: Settings) -> None:
         self.waiting.settings_changed(before)
+        self.upkeep.settings_changed(before)
+        for name in self.frontier.projects():
+            if before.project(name).base != self.settings().project(name).base:
+                self.landings.settings_changed(name)
         self.plans.settings_changed()
         self.backoffs.lift()
         self.remotes.configure()

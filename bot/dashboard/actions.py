@@ -60,6 +60,7 @@ ACTIONS: dict[str, dict[str, Action]] = {
     },
     "project": {
         "set": control(set_project),
+        "try": control(lambda act: act.controls.environments.try_commands(act.project())),
         "adopt": control(lambda act: act.fleet().adopt(act.project())),
         "resume": control(lambda act: act.fleet().resume_project(act.project())),
     },

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dispatch.controls.conversation import ConversationControls
+from dispatch.controls.environments import EnvironmentControls
 from dispatch.controls.fleet import FleetControls
 from dispatch.controls.jobs import JobControls
 from dispatch.controls.order import OrderControls
@@ -15,6 +16,7 @@ from dispatch.controls.tokens import TokenControls
 
 @dataclass(frozen=True)
 class Controls:
+    environments: EnvironmentControls
     runs: RunControls
     targets: TargetControls
     order: OrderControls

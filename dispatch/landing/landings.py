@@ -211,6 +211,11 @@ class Landings:
                 self._scheduler.poke(landing.ref)
         return stopped
 
+    def settings_changed(self, project: str) -> None:
+        """Its base may be another now, or a check may be ignored."""
+        for landing in self._cache.of(project):
+            self._scheduler.poke(landing.ref)
+
     def pull_changed(self, pull: Ref) -> None:
         if (landing := self._cache.store.of_pull(pull)) and landing.phase is not LandingPhase.MERGED:
             self._scheduler.poke(landing.ref)
@@ -308,6 +313,7 @@ class Landings:
             seconds=sum((run.ended or run.started) - run.started for run in runs),
             refused_hosts=outcome.refused_hosts,
             private_hosts=outcome.private_hosts,
+            environment=outcome.environment,
         )
 
     def _project_renamed(self, _old: str, new: str) -> None:

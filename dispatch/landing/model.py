@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from dispatch.conversation.replies import ThreadReply
-from dispatch.runner.spec import InspectionFinding, Opinion
+from dispatch.runner.spec import EnvironmentReport, InspectionFinding, Opinion
 from dispatch.task.events import TaskEvent
 from dispatch.wording import is_person
 from frontier.rules.issue_status import Why
@@ -48,6 +48,7 @@ class Work:
     """The Run's own commit, where `head` has been made anew on another commit of the target."""
     owes_verify: bool = False
     """`verify` has yet to run on that new `head`."""
+    environment: EnvironmentReport | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,8 @@ from typing import Any
 from dispatch.landing.model import CHECK_NAME, Landing, LandingPhase, Work
 from dispatch.runner.gateway.hosts import allowing_line
 from dispatch.runner.git.messages import runs_ci, subject
-from dispatch.runner.spec import Opinion
-from dispatch.wording import abridged, code
+from dispatch.runner.spec import EnvironmentReport, Opinion
+from dispatch.wording import SOURCES, abridged, code, headline
 from frontier.rules.issue_status import Why
 from frontier.rules.markdown import defused, sentence
 from frontier.rules.refs import Ref
@@ -66,9 +66,7 @@ def check_run(
     landing: Landing, on_hold: bool, unblocks: Sequence[Ref], hosts: Sequence[str]
 ) -> dict[str, Any]:
     reason = HEADLINES.get(landing.phase) or (landing.why.full if landing.why else "Delivered")
-    headline = (
-        f"Blocked: {reason}" if landing.phase is LandingPhase.BLOCKED else reason[0].upper() + reason[1:]
-    )
+    state = f"Blocked: {reason}" if landing.phase is LandingPhase.BLOCKED else reason[0].upper() + reason[1:]
     lines = [f"**Issue:** #{landing.ref.number}", *_what_was_done(landing, hosts)]
     if landing.unheard and not landing.phase.concluded:
         names = sentence(first_few(landing.unheard, MOST_LISTED))
@@ -84,8 +82,8 @@ def check_run(
         "status": "completed",
         "conclusion": {True: "success", False: "failure", None: "neutral"}[landing.verified],
         "output": {
-            "title": headline[:TITLE_CHARACTERS],
-            "summary": "\n".join([f"{sentence(headline)}.\n", *(f"- {line}" for line in lines)]),
+            "title": state[:TITLE_CHARACTERS],
+            "summary": "\n".join([f"{sentence(state)}.\n", *(f"- {line}" for line in lines)]),
         },
         "actions": [
             {"identifier": name, "label": name.title(), "description": BUTTONS[name]}
@@ -115,7 +113,8 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
         return [*lines, f"**Verify:** {_verify(landing, None)}"]
     minutes, seconds = divmod(round(work.seconds), 60)
     lines += [
-        f"**Verify:** {_verify(landing, work)}",
+        *_setup(work.environment),
+        f"**Verify:** {_verify(landing, work)}{_about_verify(work.environment)}",
         f"**Attempts:** {work.attempts}" + (f", repairs: {landing.repairs}" if landing.repairs else ""),
         f"**Model:** {code(work.model) if work.model else 'not named in the config'}",
         f"**Cost:** {dollars(work.cost_usd)}",
@@ -132,6 +131,25 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
     return lines
 
 
+def _setup(report: EnvironmentReport | None) -> list[str]:
+    if not (setup := report and report.setup):
+        return []
+    # What the operator wrote may name private hosts, and anyone can read a public repository's Check.
+    text = "" if setup.source == "operator" else f"{code('; '.join(setup.text.strip().splitlines()), 500)}, "
+    failed = (
+        f". It failed, and the agent was told: {code(headline(setup.failure), 300)}" if setup.failure else ""
+    )
+    return [f"**Setup:** {text}{SOURCES[setup.source]}{failed}"]
+
+
+def _about_verify(report: EnvironmentReport | None) -> str:
+    if not (verify := report and report.verify):
+        return ""
+    if verify.failure:
+        return f". {code(verify.text)} was found, but is not in use: {code(headline(verify.failure), 300)}"
+    return f" ({SOURCES[verify.source]})"
+
+
 def _verify(landing: Landing, work: Work | None) -> str:
     again = landing.reverified
     if again and again.head == landing.head and again.passed is not None:
@@ -140,7 +158,7 @@ def _verify(landing: Landing, work: Work | None) -> str:
     if work is None:
         return "not known, since Hostler has no record of the Run"
     if work.verified is None:
-        return "none is set for this Project"
+        return "none ran"
     is_current = landing.head == work.head or landing.verified is not None
     where = "" if is_current else " on an earlier commit"
     return _result(work.verify_command, work.verified, work.fails_on_target, where)

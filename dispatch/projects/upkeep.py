@@ -1,9 +1,12 @@
-"""Follows each Project's default branch and base, so that its settings and its code are here before a Run."""
+"""Follows each Project's default branch and base, to have its settings and its Environment before a Run."""
 
+import heapq
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 
 from dispatch.origin import remote_of
+from dispatch.projects.renewals import Renewals
 from dispatch.projects.repository_files import RepositoryFiles
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors
@@ -17,6 +20,10 @@ from frontier.reports import Project
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
+RENEW_AFTER = 2
+"""Seconds after an approval. A Run that starts at once is not slowed, and a burst of approvals is one."""
+MOST_RENEWED = 20
+"""Projects whose Environments are prepared ahead, first by priority. Others are prepared by their Runs."""
 POLL_EVERY = 60
 POLLED_AT_ONCE = 20
 """GitHub counts even a 304 against a minute's requests, so further Projects take turns."""
@@ -29,13 +36,17 @@ class ProjectUpkeep:
         settings: Callable[[], Settings],
         files: RepositoryFiles,
         mirrors: GitMirrors,
+        renewals: Renewals,
         background: Background,
+        is_suspended: Callable[[], bool],
     ) -> None:
         self._frontier = frontier
         self._settings = settings
         self._files = files
         self._mirrors = mirrors
-        self._clock = background.clock
+        self._renewals = renewals
+        self._background = background
+        self._is_suspended = is_suspended
         self._etags = ETagCache()
         self._looking = Coalescer(background, "look at the branches of", self._look)
         self._approved: dict[str, set[int]] = {}
@@ -54,11 +65,21 @@ class ProjectUpkeep:
     def statuses_changed(self, refs: Collection[Ref]) -> None:
         for ref in refs:
             issue, numbers = self._frontier.issue_status(ref), self._approved.setdefault(ref.project, set())
-            (numbers.add if issue and issue.open and issue.approval else numbers.discard)(ref.number)
+            if not (issue and issue.open and issue.approval):
+                numbers.discard(ref.number)
+                continue
+            if not numbers:
+                self._look_soon(ref.project)
+            numbers.add(ref.number)
+
+    def settings_changed(self, before: Settings) -> None:
+        for name in self._renewed():
+            if before.project(name) != self._settings().project(name):
+                self._look_soon(name)
 
     def review(self) -> None:
         """Look for pushes that no webhook told of, where they matter."""
-        now, watched = self._clock.now(), self._frontier.projects()
+        now, watched = self._background.clock.now(), self._frontier.projects()
         wanted = {name for name, numbers in self._approved.items() if numbers} | self._files.broken().keys()
         last = {name: self._looked_at.get(name, 0) for name in wanted & watched.keys()}
         if sum(at > now - POLL_EVERY for at in last.values()) < POLLED_AT_ONCE:
@@ -67,23 +88,42 @@ class ProjectUpkeep:
                     self._looked_at[name] = now
                     self._looking.poke(name)
 
-    async def _look(self, name: str) -> None:
-        with suppress(GitError, GitHubError):
-            if (project := self._frontier.projects().get(name)) and not project.fault:
-                await self._follow(project)
-
-    async def _follow(self, project: Project) -> None:
+    async def follow(self, project: Project, urgency: Urgency) -> str | None:
+        """Bring its settings up to date. Returns the head of its base. Raises GitHubError."""
         name = project.name
-        repo = Repository(self._frontier.github, self._etags, name, urgency=Urgency.SWEEP)
+        repo = Repository(self._frontier.github, self._etags, name, urgency=urgency)
         head = await branches.tip(repo, project.default_branch)
         if head != self._default_heads.get(project.id):
-            await self._files.refresh(name, Urgency.SWEEP)
+            await self._files.refresh(name, urgency)
             self._default_heads[project.id] = head
-        if base := self._settings().project(name).base:
-            head = await branches.tip(repo, base)
-        if head != self._base_heads.get(project.id):
-            self._base_heads[project.id] = head
-            for listener in self.base_listeners:
-                listener(name)
-            if (mirror := self._mirrors.of(project.id)).url:
-                await mirror.fetch(await remote_of(self._frontier, name))
+        base = self._settings().project(name).base
+        return await branches.tip(repo, base) if base else head
+
+    def _look_soon(self, name: str) -> None:
+        self._background.later(("upkeep", name), RENEW_AFTER, partial(self._look_if_renewed, name))
+
+    def _look_if_renewed(self, name: str) -> None:
+        if name in self._renewed():
+            self._looking.poke(name)
+
+    def _renewed(self) -> list[str]:
+        if self._is_suspended():
+            return []
+        settings, watched = self._settings().project, self._frontier.projects()
+        busy = (name for name, numbers in self._approved.items() if numbers and name in watched)
+        active = (name for name in busy if settings(name).active)
+        return heapq.nsmallest(MOST_RENEWED, active, lambda name: settings(name).priority)
+
+    async def _look(self, name: str) -> None:
+        if not (project := self._frontier.projects().get(name)) or project.fault:
+            return
+        with suppress(GitError, GitHubError):
+            head = await self.follow(project, Urgency.SWEEP)
+            if head != self._base_heads.get(project.id):
+                self._base_heads[project.id] = head
+                for listener in self.base_listeners:
+                    listener(name)
+                if (mirror := self._mirrors.of(project.id)).url:
+                    await mirror.fetch(await remote_of(self._frontier, name))
+            if head and name in self._renewed():
+                self._renewals.renew(name, head)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dispatch.views.environments import EnvironmentViews
 from dispatch.views.fleet import FleetViews
 from dispatch.views.graph import GraphViews
 from dispatch.views.history import HistoryViews
@@ -14,6 +15,7 @@ from dispatch.views.tasks import TaskViews
 
 @dataclass(frozen=True)
 class Views:
+    environments: EnvironmentViews
     queue: QueueViews
     tasks: TaskViews
     runs: RunViews

@@ -11,6 +11,7 @@ from dispatch.queue.plan import Row as PlannedRow
 from dispatch.scheduler.room import Rooms
 from dispatch.scheduler.waiting import WaitingWork
 from dispatch.settings import DEFAULT_FLOCK, Settings
+from dispatch.views.environments import EnvironmentViews
 from dispatch.views.filters import Names
 from dispatch.views.names import position_named
 from dispatch.views.slices import in_slices
@@ -71,12 +72,14 @@ class QueueViews:
         frontier: Frontier,
         settings: Callable[[], Settings],
         clock: Clock,
+        environments: EnvironmentViews,
     ) -> None:
         self._waiting = waiting
         self._rooms = rooms
         self._frontier = frontier
         self._settings = settings
         self._clock = clock
+        self._environments = environments
 
     def __len__(self) -> int:
         return len(self._waiting.queue)
@@ -89,7 +92,7 @@ class QueueViews:
         return Counter(entry.project for entry in self._waiting.queue)
 
     def planned(self) -> list[PlannedRow]:
-        return plan.rows(self._waiting.queue, self._rooms.now(), self._clock.now())
+        return self._with_preparations(plan.rows(self._waiting.queue, self._rooms.now(), self._clock.now()))
 
     def waits_by_group(self) -> Iterator[tuple[Why, Sequence[Filed]]]:
         return plan.waits_by_group(self._waiting.queue, self._rooms.now(), self._clock.now())
@@ -115,7 +118,19 @@ class QueueViews:
 
     def planned_row(self, task: Ref | str) -> PlannedRow | None:
         """For an Issue or a Turn. None unless it is waiting."""
-        return plan.row(self._waiting.queue, self._rooms.now(), self._clock.now(), str(task))
+        row = plan.row(self._waiting.queue, self._rooms.now(), self._clock.now(), str(task))
+        return self._with_preparations([row])[0] if row else None
+
+    def _with_preparations(self, rows: list[PlannedRow]) -> list[PlannedRow]:
+        """A preparation holds no entry, but the entry's agent will have to wait for it."""
+        if not (preparing := self._environments.preparing()):
+            return rows
+
+        def noted(row: PlannedRow) -> PlannedRow:
+            notes = preparing[row.entry.project].values()
+            return row._replace(why=row.why.reworded(row.why.code, lambda text: "; ".join((text, *notes))))
+
+        return [noted(row) if row.entry.project in preparing else row for row in rows]
 
     def row(self, task: Ref | str, visibility: Visibility = EVERYTHING) -> Row | None:
         row = self.planned_row(task)

@@ -50,6 +50,7 @@ async def a_project(world, page, click):
     await page.goto(f"{world.url}/projects/acme/app")
     await page.get_by_label("Priority").fill("7")
     await click("project/set", "Save", "priority = 7")
+    await click("project/try", "Try the commands", "Tried on local")
     broken = Merge(Ref("acme/app", 99), "main", await world.repo.head(), world.clock.now(), (), ("deploy",))
     LandingStore(world.dispatcher.db).save_merge(broken)
     await page.reload()

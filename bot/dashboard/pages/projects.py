@@ -29,6 +29,7 @@ async def project(page_request: PageRequest) -> RenderedPage:
         "project.html",
         project=next(view for view in page_request.status.projects if view.name == name),
         settings=page_request.settings.project(name),
+        environment=page_request.views.environments.of(name),
         queued=snapshot.queued[name],
         drawing=draw(page_request, linked, around),
         paged=paged,

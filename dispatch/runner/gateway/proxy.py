@@ -120,7 +120,7 @@ class EgressProxy:
         names = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": ",".join(LOOPBACK)}
         names |= {name.upper(): value for name, value in names.items()}
         names |= {"NODE_USE_ENV_PROXY": "1", "YARN_HTTP_PROXY": proxy, "YARN_HTTPS_PROXY": proxy}
-        if self._rules.downloads:
+        if self._rules.downloads or self._rules.any_public_host:
             # npm would post the list of what it installed, and be refused.
             names |= dict.fromkeys(authority.OVERRIDING_VARIABLES, str(authorities)) | {
                 "npm_config_audit": "false"

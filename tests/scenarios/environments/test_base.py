@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.model import Shell
+from tests.model import Say, Shell, Write
+from tests.scenarios.landing.stories import said_on
 
 on_develop = pytest.mark.config(defaults={"base": "develop", "landing": "merge", "checks": ["ci"]})
 
@@ -47,3 +48,45 @@ async def test_a_base_that_does_not_exist_holds_the_project_until_it_is_pushed(w
     await world.repo.commit({"a.txt": "a"}, branch="develop")
     await world.settle()
     assert pull_of(issue).base == "develop"
+
+
+async def changed_by(pull):
+    return await pull.repo.git("diff", "--name-only", f"{pull.base}...{pull.head}")
+
+
+@pytest.mark.parametrize("diverged", [False, True])
+async def test_when_the_base_changes_only_each_tasks_own_changes_move(world, diverged):
+    await world.repo.commit({"develop.txt": "d"}, branch="develop")
+    if diverged:
+        await world.repo.commit({"main.txt": "m"})
+    world.model.script(Write("draft.txt", "x"), Say("Question: Which colour?"), text="Asks")
+    in_review, asking = await world.approve(), await world.approve("Asks")
+    await world.settle()
+    first = pull_of(in_review)
+
+    await world.repo.commit({".github/hostler.toml": 'base = "develop"\n'})
+    await world.settle()
+    await asking.comment("Green.")
+    await world.settle()
+
+    assert [pull_of(each).base for each in (in_review, asking)] == ["develop"] * 2
+    assert (pull_of(in_review) is first, first.state) == ((False, "closed") if diverged else (True, "open"))
+    assert await changed_by(pull_of(in_review)) == "issue-1.md"
+    assert await changed_by(pull_of(asking)) == "draft.txt\nissue-2.md"
+    assert len(world.model.prompts_for(in_review.ref)) == 1
+
+
+@on_develop
+async def test_work_that_a_person_merged_elsewhere_frees_no_dependent(world):
+    await world.repo.commit({"a.txt": "a"}, branch="develop")
+    await world.repo.commit({"b.txt": "b"}, branch="release")
+    issue = await world.approve()
+    dependent = await world.approve(body=f"Blocked by #{issue.number}")
+    await world.settle()
+
+    await pull_of(issue).retarget("release")
+    await pull_of(issue).merge()
+    await world.settle()
+
+    assert (issue.state, issue.labels, dependent.labels) == ("open", {"ready-for-human"}, {"agent-blocked"})
+    assert "release" in said_on(issue)

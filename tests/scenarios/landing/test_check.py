@@ -20,7 +20,7 @@ async def test_the_summary_says_what_was_done_and_what_is_waited_for(world):
         "",
         "- **Issue:** #1",
         "- **Changed:** 1 file, +2 -0",
-        "- **Verify:** `test -f table.sql` passed",
+        "- **Verify:** `test -f table.sql` passed (in the config)",
         "- **Attempts:** 1",
         "- **Model:** `sonnet`",
         "- **Cost:** $1.25",
