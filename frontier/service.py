@@ -233,8 +233,11 @@ class Frontier:
             )
         await asyncio.gather(*(self.look(Hint("issue", *each)) for each in (ref, parent) if each))
 
-    async def is_writer(self, project: str, login: str, acted_at: float = 0) -> bool:
-        asking = self._writers.among(project, {login: acted_at}, Urgency.PICK)
+    async def is_writer(
+        self, project: str, login: str, acted_at: float = 0, urgency: Urgency = Urgency.LANDING
+    ) -> bool:
+        """By default it may use the reserve, since no pull request can be judged without it."""
+        asking = self._writers.among(project, {login: acted_at}, urgency)
         return bool(await self.guarded(project, asking))
 
     async def react(self, comment: Comment, reaction: str) -> None:

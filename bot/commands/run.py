@@ -11,6 +11,7 @@ from dispatch.controls.panel import Controls
 from dispatch.controls.targets import Placement
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
+from frontier.github.budget import Urgency
 from frontier.hints import Hint
 from frontier.reports import Comment
 from frontier.rules.levels import Level
@@ -78,7 +79,7 @@ async def press_button(dispatcher: Dispatcher, hint: Hint) -> None:
     if not number or name not in _CONTROLS or not re.fullmatch(COMMANDS[name].arguments, ""):
         return
     ref = Ref(hint.project, int(number[1]))
-    if not await dispatcher.frontier.is_writer(ref.project, sender, dispatcher.clock.now()):
+    if not await dispatcher.frontier.is_writer(ref.project, sender, dispatcher.clock.now(), Urgency.PICK):
         return
     if reason := await _run_once(dispatcher, name, _Ask(ref, Actor(sender, sender, request=key), [])):
         dispatcher.frontier.announce(ref, key, f"@{sender} The {name.title()} button did nothing. {reason}")

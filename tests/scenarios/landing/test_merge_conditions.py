@@ -138,7 +138,8 @@ async def test_project_resume_lifts_the_stop_after_a_merge_turned_the_base_red(w
     assert again.json()["message"] == "acme/app: merging was not stopped"
 
 
-async def test_the_label_goes_promptly_when_a_person_merges_with_few_requests_left(world):
+async def test_the_label_goes_promptly_when_a_person_merges_with_few_requests_left(either_world):
+    world = either_world
     issue, pull = await in_review(world)
     world.github.exhaust("acme", leave=150)
     await pull.comment("Looks right")
@@ -147,3 +148,12 @@ async def test_the_label_goes_promptly_when_a_person_merges_with_few_requests_le
     await noticed(world)
     await noticed(world)
     assert (issue.state, issue.labels) == ("closed", set())
+
+
+@merging
+async def test_hostler_merges_with_few_requests_left(world):
+    issue, pull = await in_review(world)
+    await world.advance(900, step=False)
+    world.github.exhaust("acme", leave=150)
+    await green(world, pull)
+    assert (pull.merged, issue.labels) == (True, set())
