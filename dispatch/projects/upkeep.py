@@ -49,6 +49,7 @@ class ProjectUpkeep:
         self._is_suspended = is_suspended
         self._etags = ETagCache()
         self._looking = Coalescer(background, "look at the branches of", self._look)
+        self._fetching = Coalescer(background, "fetch", self._fetch)
         self._approved: dict[str, set[int]] = {}
         """By Project, the open Issues that are approved."""
         self._looked_at: dict[str, float] = {}
@@ -58,8 +59,12 @@ class ProjectUpkeep:
         """Each is called with a Project whose base has moved."""
 
     def pushed(self, name: str, branch: str) -> None:
-        project = self._frontier.projects().get(name)
-        if project and branch in (project.default_branch, self._settings().project(name).base):
+        if not (project := self._frontier.projects().get(name)):
+            return
+        base = self._settings().project(name).base_or(project.default_branch)
+        if branch == base and self._mirrors.of(project.id).url:
+            self._fetching.poke(name)
+        if branch in (base, project.default_branch):
             self._looking.poke(name)
 
     def statuses_changed(self, refs: Collection[Ref]) -> None:
@@ -97,7 +102,9 @@ class ProjectUpkeep:
             await self._files.refresh(name, urgency)
             self._default_heads[project.id] = head
         base = self._settings().project(name).base
-        return await branches.tip(repo, base) if base else head
+        head = await branches.tip(repo, base) if base else head
+        # `setup` may be given secrets, so it must never meet the head of what has just ceased to be the base.
+        return head if base == self._settings().project(name).base else await self.follow(project, urgency)
 
     def _look_soon(self, name: str) -> None:
         self._background.later(("upkeep", name), RENEW_AFTER, partial(self._look_if_renewed, name))
@@ -114,16 +121,20 @@ class ProjectUpkeep:
         active = (name for name in busy if settings(name).active)
         return heapq.nsmallest(MOST_RENEWED, active, lambda name: settings(name).priority)
 
+    async def _fetch(self, name: str) -> None:
+        """Ahead of need, so that the next Run finds its base in the mirror."""
+        with suppress(GitError, GitHubError):
+            if project := self._frontier.projects().get(name):
+                await self._mirrors.of(project.id).fetch(await remote_of(self._frontier, name))
+
     async def _look(self, name: str) -> None:
         if not (project := self._frontier.projects().get(name)) or project.fault:
             return
-        with suppress(GitError, GitHubError):
+        with suppress(GitHubError):
             head = await self.follow(project, Urgency.SWEEP)
             if head != self._base_heads.get(project.id):
                 self._base_heads[project.id] = head
                 for listener in self.base_listeners:
                     listener(name)
-                if (mirror := self._mirrors.of(project.id)).url:
-                    await mirror.fetch(await remote_of(self._frontier, name))
             if head and name in self._renewed():
                 self._renewals.renew(name, head)
