@@ -21,7 +21,8 @@ AT_REST = 3  # seconds without a Run or a call to GitHub
 async def started(world, seconds):
     await world.configure(defaults={"verify": f"sleep {VERIFY}"}, machines={"local": {"max_agents": 4}})
     world.model.default = lambda _: [Work(), Shell(f"sleep {seconds}"), Say("Done.")]
-    await world.spawn()
+    server = await world.spawn()
+    await world.until(lambda: "project read" in server.log)
     plan, children = await plan_of(world, *DIAMONDS)
     await world.github.delivered()
     return plan, children

@@ -1,10 +1,12 @@
-"""Makes `sample_store.sql`, a store of the present format: `python -m tests.faults.sample`.
+"""Writes a sample store of the present format: `python -m tests.faults.sample FILE`.
 
-A released format's sample is never made again. It stays, to prove that later migrations carry it forward.
+A released format's sample, such as `sample_store.sql`, is never made again. It stays,
+to prove that later migrations carry it forward.
 """
 
 import asyncio
 import sqlite3
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -69,7 +71,7 @@ async def main():
             await live_a_day(world)
             with closing(sqlite3.connect(world.app.db.path)) as store:
                 dump = "\n".join(store.iterdump())
-            SAMPLE.write_text(f"{dump.replace(str(world.folder), '/srv/hostler')}\n", "utf-8")
+            Path(sys.argv[1]).write_text(f"{dump.replace(str(world.folder), '/srv/hostler')}\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ A story yields after each thing that a person does, with the state that Hostler 
 """
 
 from tests.model import Hold, Say, Shell, Write
+from tests.scenarios.plans.stories import files_on, is_in, plan_of, plan_pulls, pulls_of, work_of
 
 SWEEP = 60
 MOST_SWEEPS = 3
@@ -89,7 +90,40 @@ async def aborted(world):
     assert (world.model.held, world.repo.pulls, list(await world.repo.branches())) == ([], [], ["main"])
 
 
-STORIES = {story.__name__: story for story in (repaired_and_merged, asked_and_answered, aborted)}
+async def landed_together(world):
+    repo = world.repo
+    plan, children = await plan_of(world, [], [0])
+    await plan.comment("/dispatch together")
+    yield (
+        lambda: (
+            all(
+                is_in(world, child) and shows(child, "agent-in-review", "**In the plan**")
+                for child in children
+            )
+            and [pull.draft for pull in plan_pulls(world, plan)] == [False]
+        )
+    )
+    (pull,) = plan_pulls(world, plan)
+    assert [len(pulls_of(world, child)) for child in children] == [1, 1]
+    assert (await files_on(world), await files_on(world, pull.head)) == (set(), work_of(*children))
+    second_began_at = repo.bare.commit(pulls_of(world, children[1])[0].head_sha).parents[0]
+    assert await files_on(world, second_began_at) == work_of(children[0])
+
+    prompts = len(world.model.prompts)
+    await pull.check("ci", "success")
+    yield lambda: all(
+        issue.state == "closed" and shows(issue, None, "**Done**") for issue in (plan, *children)
+    )
+    assert (await files_on(world), len(repo.pulls), len(world.model.prompts)) == (
+        work_of(*children),
+        3,
+        prompts,
+    )
+
+
+STORIES = {
+    story.__name__: story for story in (repaired_and_merged, asked_and_answered, aborted, landed_together)
+}
 
 
 async def reach(world, reached):

@@ -16,10 +16,11 @@ from tests.standin import Refused
 
 CHOSEN = os.environ.get("CRASH_AT")
 # How many points a story has varies a little with how its writes overlap.
-POINTS = {"repaired_and_merged": 168, "asked_and_answered": 124, "aborted": 62}
-COMMITS = {"repaired_and_merged": 63, "asked_and_answered": 43, "aborted": 22}
+POINTS = {"repaired_and_merged": 178, "asked_and_answered": 134, "aborted": 68, "landed_together": 454}
+COMMITS = {"repaired_and_merged": 66, "asked_and_answered": 48, "aborted": 25, "landed_together": 164}
 LEEWAY = 0.15
-ONE_IN = 16
+SAMPLED = 8
+"""How many points of each story are tried by default."""
 pytestmark = [
     pytest.mark.repos("acme/app"),
     pytest.mark.filterwarnings("ignore:coroutine .* was never awaited"),  # work that the crash cut off
@@ -36,7 +37,7 @@ def points_among(count, seed):
     if CHOSEN:
         return map(int, CHOSEN.split(","))
     dice, sure = random.Random(seed), round(count * (1 - LEEWAY))
-    return [dice.randrange(start, min(start + ONE_IN, sure)) for start in range(0, sure, ONE_IN)]
+    return [dice.randrange(sure * part // SAMPLED, sure * (part + 1) // SAMPLED) for part in range(SAMPLED)]
 
 
 async def live_through(world, story, crash_at, mishap=Tripwire):
@@ -109,5 +110,6 @@ async def test_a_fix_that_a_crash_cuts_short_makes_one_repair(world, by_button, 
 @pytest.mark.parametrize("story", STORIES)
 async def test_trying_all_points_leaves_none_out(stopped_world, story):
     tripwire, _ = await live_through(stopped_world, story, None)
+    print(len(tripwire.passed), "points,", tripwire.passed.count("before a commit"), "commits")
     assert len(tripwire.passed) <= POINTS[story] * (1 + LEEWAY), "raise POINTS"
     assert tripwire.passed.count("before a commit") <= COMMITS[story] * (1 + LEEWAY), "raise COMMITS"
