@@ -46,6 +46,13 @@ def manuals_credential(name):
     ]
 
 
+async def borrowed(stable, token):
+    """What another Run on the same Credential is told when it calls the model with this token."""
+    shell = f"exec env -i BORROWED={token} python3 caller.py $HOSTLER_BASE_URL/v1/messages {{}}"
+    other = {"harness": "command", "command": ["sh", "-c", shell]}
+    return (await stable.start(other, workspace="another", branch="hostler/issue-13")).text
+
+
 def readable_by(processes):
     """Their variables and command lines, and the files that they could have written."""
     for process in processes:
@@ -68,9 +75,12 @@ async def test_the_model_sees_the_key_the_sandbox_has_none_and_its_shell_is_held
     run = stable.start()
     prompt = await run.during(hold.reached())
     found = b"\n".join(readable_by(stable.processes()))
+    token = re.search(rb"sk-hostler-\w{48}", found)[0].decode()
+    while_it_runs = await borrowed(stable, token)
     hold.release()
     outcome = await run
 
+    assert [while_it_runs, await borrowed(stable, token)] == ["status 401"] * 2
     assert (b"sk-hostler-" in found, b"A favour" in found, KEY.encode() in found) == (True, True, False)
     assert {request.key for request in stable.model.requests} == {KEY}
     assert re.findall(r"status (\d+)", prompt.outputs[0]) == ["200", "400"]

@@ -51,6 +51,16 @@ async def test_a_call_passes_unchanged_but_for_its_key_and_is_charged(provider, 
     assert inside.progress.cost_usd == 1
 
 
+async def test_counting_tokens_and_listing_models_are_free_even_when_the_budget_is_spent(provider):
+    async with open_gateway(provider.url, harness="claude", budget_usd=0) as inside:
+        answers = [
+            await inside.call("/v1/messages/count_tokens"),
+            await inside.call("/v1/models", None, method="GET"),
+        ]
+
+    assert ([answer.status_code for answer in answers], inside.progress.cost_usd) == ([200, 200], 0)
+
+
 async def test_a_token_is_refused_from_another_run_and_after_its_own(provider, inside):
     async with open_gateway(provider.url) as other:
         assert (await inside.call(headers={"x-api-key": other.token})).status_code == 401

@@ -90,15 +90,19 @@ async def test_on_a_machine_short_of_memory_the_run_that_holds_the_most_ends_and
     await finish()
 
 
-async def test_on_a_machine_short_of_disk_the_largest_checkout_goes_and_its_work_is_kept(yard):
+async def test_on_a_machine_short_of_disk_the_largest_checkout_goes_and_its_work_is_kept(yard, monkeypatch):
+    monkeypatch.setattr("dispatch.runner.limits.holdings.HUGE_FILE", 2 * MB)
     finish, yard.min_free_mb = await bystander(yard), 16
-    script = f"echo kept >early; head -c 5M /dev/zero >~/large; sleep 1{yard.mark}"
+    script = (
+        f"echo kept >early; head -c 3M /dev/zero >huge; head -c 1M /dev/zero >~/large; sleep 1{yard.mark}"
+    )
     task = asyncio.create_task(yard.run(script))
     await until(lambda: marked_processes(f"1{yard.mark}"))
     yard.runner.watchdog.gauge.free_disk = lambda: 1 * MB
     outcome = await task
 
     assert outcome.failure.code == "disk_short"
+    assert await yard.changed(outcome) == {"early"}
     assert not list(yard.data.glob("workspaces/*/home/large"))
     await finish()
     assert (await yard.done("cat early", start=outcome.head)).text == "kept"

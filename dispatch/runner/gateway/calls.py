@@ -163,7 +163,9 @@ def _check_everywhere(document: Pairs) -> None:
             for key, inner in fields.items():
                 if key not in plain and not _check_field(key, inner, kind):
                     plain.add(key)
-                is_data = key in CALLERS_DATA or (key == "input" and kind == "tool_use")
+                is_data = key in CALLERS_DATA or (
+                    key == "input" and kind == "tool_use" and value is not document
+                )
                 if not (isinstance(inner, str) or is_data):
                     waiting.append(inner)
 

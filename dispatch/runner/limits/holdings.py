@@ -1,4 +1,4 @@
-"""Measures what sandboxes hold, from outside and with no privileges."""
+"""Measures and frees what sandboxes hold, from outside and with no privileges."""
 
 import asyncio
 import os
@@ -13,6 +13,8 @@ import psutil
 
 from dispatch.runner.limits.rules import Held
 
+HUGE_FILE = 100 << 20
+"""GitHub takes no larger one, so it is never work that could be delivered."""
 IN_MEMORY = ("tmp", "var/tmp", "dev")
 """The folders that Linux's sandbox keeps in memory."""
 
@@ -58,6 +60,17 @@ def _temporary(init: int) -> int:
     with suppress(OSError):
         return sum(shutil.disk_usage(f"/proc/{init}/root/{name}").used for name in IN_MEMORY)
     return 0
+
+
+def delete_huge_files(folders: Iterable[Path], since: float) -> None:
+    """Those that were written since then, outside git's own folder. It blocks."""
+    for top in folders:
+        for folder, inner, names in os.walk(top):
+            inner[:] = [name for name in inner if name != ".git"]
+            for file in (Path(folder, name) for name in names):
+                with suppress(OSError):
+                    if (found := file.lstat()).st_size > HUGE_FILE and found.st_ctime >= since:
+                        file.unlink()
 
 
 async def disk_used(folders: Iterable[Path]) -> int:

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from time import monotonic
+from time import monotonic, time
 
 import structlog
 
 from dispatch.runner.failure import RunFailed
 from dispatch.runner.limits import rules
-from dispatch.runner.limits.holdings import ProcessTable, disk_used
+from dispatch.runner.limits.holdings import ProcessTable, delete_huge_files, disk_used
 from dispatch.runner.limits.machine import MachineGauge
 from dispatch.runner.limits.rules import MB, Held
 from dispatch.runner.sandbox.running import Sandbox
@@ -58,6 +58,7 @@ class Watchdog:
         self, opening: AbstractAsyncContextManager[Sandbox], caps: EnvironmentSpec, folders: Sequence[Path]
     ) -> AsyncIterator[Sandbox]:
         """Open a sandbox. If it has to be stopped, the block is cancelled and RunFailed says why."""
+        began = time()
         at_start = await disk_used(folders) if caps.disk_mb else 0
         async with opening as sandbox:
             watched = Watched(sandbox, caps, folders, at_start, asyncio.timeout(None))
@@ -75,6 +76,8 @@ class Watchdog:
             finally:
                 await self._forget(watched)
         if watched.failure:
+            if watched.failure.code == "disk_short":  # on a disk that is quite full, no work could be saved
+                await asyncio.to_thread(delete_huge_files, folders, began)
             raise RunFailed(watched.failure.code, watched.failure.message)
 
     async def _forget(self, watched: Watched) -> None:
@@ -90,8 +93,8 @@ class Watchdog:
             await asyncio.sleep(INTERVAL)
             try:
                 await look([each for each in self._watched if not each.failure])
-            except OSError as error:
-                log.warning("could not measure the sandboxes", error=str(error))
+            except Exception:
+                log.exception("could not measure the sandboxes")
 
     async def _at_processes(self, watched: list[Watched]) -> None:
         memory, began = self.gauge.memory(), monotonic()

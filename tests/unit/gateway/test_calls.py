@@ -29,6 +29,7 @@ TOOL_PLACES = [
     lambda tool: {"Tools": tool},
     lambda tool: {"messages": [{"role": "system", "content": [{"tools": [tool]}]}]},
     lambda tool: {"input": [{"type": "additional_tools", "tools": [{"type": "namespace", "tools": [tool]}]}]},
+    lambda tool: {"type": "tool_use", "input": [{"tools": [tool]}]},
     lambda tool: {"input": [{"type": "tool_search_output", "tools": [tool]}]},
 ]
 REMOTE_MEDIA = [
