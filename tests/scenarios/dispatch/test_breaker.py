@@ -63,7 +63,7 @@ async def test_other_projects_go_on_while_one_backs_off(world):
 
 
 async def test_failures_of_the_model_back_the_credential_off(world):
-    failing(world, Fail(500))
+    failing(world, Fail(400))
     await backlog(world, 7)
     await world.settle()
     assert "credential main is held until" in fleet(world).parked["main"]

@@ -117,7 +117,7 @@ async def test_a_turn_changes_no_code(world):
 
 
 async def test_a_failure_and_an_unusable_draft_are_explained(world):
-    world.model.script(Fail(500))
+    world.model.script(Fail(400))
     world.model.script(proposing([{"title": ""}]))
     name = await begin(world)
     assert "could not reply" in current(world, name).error

@@ -16,7 +16,7 @@ from tests.scenarios.dispatch.scene import (
 
 COMMANDS = ["/pause", "/resume", "/abort", "/retry", "/dispatch", "/dispatch anyway", "/hold", "/release"]
 COMMANDS += ["/next", "/fix", "/priority low", "/priority high", "/priority critical preempt", "An answer."]
-ENDINGS = [Say("Done."), Say("Done."), Say("Question: which?"), Exit(1), Fail(500), Fail(429)]
+ENDINGS = [Say("Done."), Say("Done."), Say("Question: which?"), Exit(1), Fail(400), Fail(429)]
 
 
 class Day:
