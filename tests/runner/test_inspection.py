@@ -1,0 +1,215 @@
+"""What is left out of Hostler's commit, what goes back to the agent, and what `verify` sees."""
+
+import pytest
+
+from tests.runner.yard import BRANCH, commit
+
+ONCE = "test ! -e ~/once || exit 0; touch ~/once"
+"""An agent that does nothing about what it is told."""
+EDIT = "echo edited >README.md"
+SENT_BACK = "Before it is delivered"
+
+
+def sent_back(yard):
+    return [prompt.rpartition(SENT_BACK)[2] for prompt in yard.prompts if SENT_BACK in prompt]
+
+
+async def kept_paths(yard, outcome, finding):
+    return await yard.mirror.changed_paths(outcome.head, finding.kept)
+
+
+@pytest.mark.parametrize(
+    ("script", "kind", "path"),
+    [
+        (f"{EDIT}; git stash -q", "stash", "README.md"),
+        ("touch new; git stash -qu", "stash", "new"),
+        (f"git checkout -qb side; {EDIT}; git commit -qam Edit; git checkout -q -", "branch", "README.md"),
+        (
+            f"git checkout -q --detach; {EDIT}; git commit -qam Edit; git checkout -q -",
+            "detached",
+            "README.md",
+        ),
+        (f"git worktree add -q ~/tree; (cd ~/tree; {EDIT})", "worktree", "README.md"),
+        ("mkdir -p app/lib; echo x=1 >app/lib/new.py", "ignored", "app/lib/new.py"),
+        ("echo edited >>made.py", "made_by_setup", "made.py"),
+        ("git init -q inner; touch inner/file", "nested", "inner/file"),
+        ("echo a,b >rates.csv", "lfs", "rates.csv"),
+    ],
+)
+async def test_a_finding_goes_back_once_and_its_work_is_kept_apart(yard, script, kind, path):
+    commit(yard.origin, {".gitignore": "lib/\n", ".gitattributes": "*.csv filter=lfs -text\n"})
+
+    outcome = await yard.done(f"{ONCE}; {script}; touch work", setup="echo x=1 >made.py")
+
+    [finding], [told] = outcome.findings, sent_back(yard)
+    assert (finding.kind, await kept_paths(yard, outcome, finding)) == (kind, [path])
+    assert path.partition("/")[0] in told
+    assert await yard.changed(outcome) == {"work"}
+
+
+async def test_a_file_past_githubs_limit_is_named_and_goes_nowhere(yard):
+    outcome = await yard.done(f"{ONCE}; truncate -s 101M dump.bin; touch work")
+
+    assert [(each.kind, each.paths, each.kept) for each in outcome.findings] == [
+        ("too_large", ("dump.bin",), None)
+    ]
+    assert "dump.bin" in sent_back(yard)[0]
+    assert await yard.changed(outcome) == {"work"}
+
+
+async def test_a_finding_that_the_agent_mends_is_gone(yard):
+    script = f"if git stash pop -q; then echo Mended; else {EDIT}; git stash -q; echo 'Title: Edit it'; fi"
+
+    outcome = await yard.done(script)
+
+    assert (outcome.findings, outcome.title, await yard.changed(outcome)) == ((), "Edit it", {"README.md"})
+
+
+@pytest.mark.parametrize(
+    "tidy",
+    [
+        f"{EDIT}; git stash -q; git stash apply -q",
+        f"git checkout -qb side; {EDIT}; git commit -qam Edit; git checkout -q -; git merge -q --squash side",
+        f"{EDIT}; mkdir dist; echo x >dist/bundle.js",
+    ],
+)
+async def test_work_that_is_in_the_commit_and_build_output_are_no_findings(yard, tidy):
+    commit(yard.origin, {".gitignore": "dist/\n"})
+
+    outcome = await yard.done(tidy)
+
+    assert (outcome.findings, len(yard.prompts), await yard.changed(outcome)) == ((), 1, {"README.md"})
+
+
+@pytest.mark.parametrize(
+    "git", ["true", "git add -A", "git add -f .", "rm -rf .git; git init -q; git add -A"]
+)
+async def test_dependency_folders_and_what_setup_made_stay_out_without_a_word(yard, git):
+    commit(yard.origin, {"node_modules/vendored.js": "1\n"})
+    junk = (
+        "mkdir -p env web/node_modules/a __pycache__; touch env/pyvenv.cfg web/node_modules/a/b __pycache__/c"
+    )
+
+    outcome = await yard.done(f"{junk}; echo 2 >node_modules/vendored.js; {git}", setup="echo A=1 >.env")
+
+    assert (await yard.changed(outcome), len(yard.prompts)) == ({"node_modules/vendored.js"}, 1)
+
+
+async def test_a_file_that_the_agent_adds_by_name_is_committed_although_ignored(yard):
+    commit(yard.origin, {".gitignore": "lib/\n"})
+    files = "lib/new.py fixtures/node_modules/a.js"
+
+    outcome = await yard.done(f"mkdir -p lib fixtures/node_modules; touch {files}; git add -f {files}")
+
+    assert (await yard.changed(outcome), outcome.findings) == (set(files.split()), ())
+
+
+async def test_a_repair_on_another_branch_does_not_lose_the_pull_requests_work_in_silence(yard):
+    first = await yard.done("touch earlier")
+
+    outcome = await yard.done(f"{ONCE}; git checkout -q trunk; touch later", pushed=first.head)
+
+    assert [(each.kind, each.name, each.paths) for each in outcome.findings] == [
+        ("branch", BRANCH, ("earlier",))
+    ]
+
+
+async def test_a_finding_outlasts_its_checkout_until_its_work_arrives(yard):
+    first = await yard.done(f"{ONCE}; {EDIT}; git stash -q; touch work")
+    again = {"pushed": first.head, "findings": first.findings}
+
+    assert (await yard.done("touch more", workspace="two", **again)).findings == first.findings
+    assert (await yard.done(EDIT, workspace="three", **again)).findings == ()
+    assert len(sent_back(yard)) == 1
+
+
+async def test_verify_sees_the_commit_and_the_environment_and_nothing_else(yard):
+    commit(yard.origin, {".gitignore": "*.local\n"})
+    verify = "test -f work; test -f installed; test ! -e mine.local; test ! -e ~/mine; test ! -e /tmp/mine"
+
+    outcome = await yard.done(
+        "touch work mine.local ~/mine /tmp/mine", setup="touch installed", verify=verify
+    )
+
+    assert (outcome.verified, len(yard.prompts)) == (True, 1)
+
+
+async def test_a_failure_of_verify_on_the_same_files_is_not_sent_twice(yard):
+    outcome = await yard.run("touch work", verify="false")
+
+    assert (outcome.failure.code, len(yard.prompts)) == ("verify_failed", 2)
+
+
+async def test_a_run_that_was_cut_off_in_verify_goes_on_without_its_agent(yard):
+    script = "touch work; echo 'Title: Add it'; echo Why"
+    run = await yard.busy(script, verify="$WAIT")
+    yard.stop.set()
+    cut = await run
+
+    outcome = await yard.done(script, verify="true", start=cut.head, thread=cut.thread)
+
+    assert (outcome.verified, outcome.title, outcome.text, len(yard.prompts)) == (True, "Add it", "Why", 1)
+
+
+@pytest.mark.parametrize(
+    ("verify", "passes", "on_target"),
+    [("test -f work", True, False), ("test ! -f work", False, False), ("false", False, True)],
+)
+async def test_verify_runs_on_a_commit_with_no_agent_and_leaves_no_checkout(yard, verify, passes, on_target):
+    base, head = yard.base, commit(yard.origin, {"work": ""})
+
+    outcome = await yard.run("false", kind="verify", agent=None, base=base, start=head, verify=verify)
+
+    assert (outcome.verified, outcome.fails_on_target, yard.prompts) == (passes, on_target, [])
+    assert yard.runner.workspaces() == []
+
+
+def hook(name, script):
+    return f"printf '#!/bin/sh\\n%s\\n' '{script}' >.git/hooks/{name}; chmod +x .git/hooks/{name}"
+
+
+async def test_a_hook_that_mends_the_files_costs_no_round(yard):
+    formatter = (
+        "git diff --cached --name-only | xargs grep -l messy | xargs sed -i s/messy/tidy/ && exit 1; true"
+    )
+
+    outcome = await yard.done("echo messy >new", setup=hook("pre-commit", formatter))
+
+    assert (await yard.read(outcome, "new"), outcome.findings, len(yard.prompts)) == ("tidy\n", (), 1)
+
+
+async def test_a_failing_hook_goes_back_even_if_the_agent_removes_it(yard):
+    setup = hook("pre-commit", "echo no tabs please; exit 1")
+
+    outcome = await yard.done("touch work; rm -rf .git/hooks", setup=setup)
+
+    assert ["no tabs please" in told for told in sent_back(yard)] == [True]
+    assert [(each.kind, each.name) for each in outcome.findings] == [("hook", "pre-commit")]
+
+
+async def test_the_agent_can_rename_a_commit_that_a_hook_refuses(yard):
+    script = (
+        "touch work; if grep -q commit-msg; then echo 'Commit: feat: add it'; else echo 'Title: Add it'; fi"
+    )
+
+    outcome = await yard.done(script, setup=hook("commit-msg", 'grep -q ^feat: "$1"'))
+
+    assert await yard.mirror.git("log", "--format=%s", f"{yard.base}..{outcome.head}") == "feat: add it"
+    assert (outcome.title, outcome.findings) == ("Add it", ())
+
+
+async def test_conflict_markers_that_a_file_had_already_are_no_finding(yard):
+    commit(yard.origin, {"guide.md": "<<<<<<< ours\n=======\n>>>>>>> theirs\n"})
+
+    assert await yard.changed(await yard.done("echo more >>guide.md")) == {"guide.md"}
+
+
+@pytest.mark.parametrize(
+    "path", [".github/PULL_REQUEST_TEMPLATE.md", "pull_request_template.txt", "docs/Pull_Request_Template.md"]
+)
+async def test_the_agent_is_given_the_pull_request_template(yard, path):
+    commit(yard.origin, {path: "\ufeff## Risk\r\n<!-- Say what could break -->\r\n"})
+
+    await yard.done("true")
+
+    assert "```\n## Risk\n<!-- Say what could break -->\n```" in yard.prompts[0]
