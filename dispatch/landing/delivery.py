@@ -198,6 +198,7 @@ class Delivery:
         ):
             if pull:
                 self._announce(f"emptied-{head}", wording.repair_report(work, True, handle.landing.causes))
+                self._name_findings(work)
             handle.update(pushed=True, to_report=False, answering=False)
             return Blocked(
                 Why("nothing_left", NOTHING_LEFT.format(quoted(place.base_branch)), EndedBy.WRITER)
@@ -209,13 +210,16 @@ class Delivery:
                 return refused
         elif work.retitles:
             await opening.rewrite_text(access, handle, work, pull)
-        if named := left_out.notice(handle.ref, work.findings):
+        self._name_findings(work)
+        return None
+
+    def _name_findings(self, work: Work) -> None:
+        if named := left_out.notice(self.handle.ref, work.findings):
             lead = "Not all of the agent's work is in order, so Hostler will not merge this itself."
             self._announce(f"left-out-{sha256(named.encode()).hexdigest()[:16]}", f"{lead}\n\n{named}")
-        if (opinion := handle.landing.opinion) and handle.landing.fails_review and opinion.text:
+        if (opinion := self.handle.landing.opinion) and self.handle.landing.fails_review and opinion.text:
             key = f"opinion-{sha256(opinion.text.encode()).hexdigest()[:16]}"
             self._announce(key, wording.second_opinion(opinion))
-        return None
 
     def _announce(self, key: str, text: str) -> None:
         landing = self.handle.landing

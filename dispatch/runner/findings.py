@@ -52,6 +52,10 @@ WORDINGS: dict[FindingKind, Wording] = {
         "If the task needs that change, leave it as it is: a person gets it as a patch. "
         "See that the rest works without it. If the task does not need it, undo it.",
     ),
+    "dropped": Wording(
+        "The content of {paths} comes from commits that the target branch has dropped",
+        "It may have been purged for a reason, so it is never pushed. Do without it.",
+    ),
     "hook": Wording("The repository's {name} hook fails", "Mend the cause, and leave the hook as it is."),
 }
 

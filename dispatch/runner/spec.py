@@ -25,6 +25,7 @@ FindingKind = Literal[
     "too_large",
     "lfs",
     "workflow",
+    "dropped",
     "hook",
 ]
 FailureCode = Literal[

@@ -13,6 +13,8 @@ from dispatch.runner.git.messages import merge_subject, subject
 from dispatch.runner.git.mirror import GitMirror
 from dispatch.runner.spec import RunSpec
 
+EMPTY_FILE = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+
 
 class Brought(NamedTuple):
     """Work that has been brought up to date."""
@@ -99,10 +101,27 @@ class Lineage:
             )
         return earlier or footing.commit_message
 
+    async def only_in(self, dropped: Sequence[str]) -> set[str]:
+        """The objects that these commits have, and that neither the target nor the branch has."""
+        if not dropped:
+            return set()
+        options = ("--objects", "--no-object-names", "--ignore-missing")
+        listed = await self._mirror.git("rev-list", *options, *dropped, "--not", *self._current)
+        if not (objects := set(listed.split()) - {EMPTY_FILE}):
+            return objects
+        # A rebased target has the same files in other commits.
+        present = await self._mirror.git("rev-list", *options, "--no-walk", *self._current)
+        return objects.difference(present.split())
+
+    async def holding(self, objects: set[str], tree: str, parent: str) -> list[str]:
+        """The paths at which the tree brings in one of these objects."""
+        changes = await differences(self._mirror, parent, tree) if objects else ()
+        return [each.path for each in changes if each.sha in objects]
+
     async def move_off_dropped(self, head: str, *, hide_conflicts: bool = False) -> Brought:
         """Make the work's own changes anew on the target, if it is built on commits that the target lacks.
 
-        A file in conflict holds lines of those commits. With `hide_conflicts` it stays as in the target.
+        A copy of their files counts as a conflict. With `hide_conflicts` it stays as in the target.
         """
         footing, mirror = self._footing, self._mirror
         parents, conflicts = await self.parents_of(head), list[str]()
@@ -110,6 +129,7 @@ class Lineage:
         for lost in dropped:
             name = await mirror.git("log", "-1", "--format=%s", head) if head != lost else ""
             tree, unmerged = await self.writer.replay(lost, head, footing.base)
+            unmerged += await self.holding(await self.only_in([lost]), tree, footing.base)
             if unmerged and hide_conflicts:
                 tree = await with_entries(
                     mirror, tree, await differences(mirror, tree, footing.base, *unmerged)

@@ -203,6 +203,13 @@ class WorkspaceGit:
     async def _commit(self, snapshot: Snapshot) -> None:
         lineage, was, found = self._lineage, self.anchor, snapshot.found[:MOST_FINDINGS]
         parents, tree = await lineage.align(was, snapshot.commit, snapshot.built_on)
+        if purged := await lineage.only_in(self.history.record.dropped):
+            for each in found:
+                each.work = [entry for entry in each.work if entry[1] not in purged]
+            if paths := await lineage.holding(purged, tree, parents[0]):
+                undoing = await differences(self._mirror, tree, parents[0], *paths)
+                tree = await with_entries(self._mirror, tree, undoing)
+                found.append(HelperFinding(kind="dropped", name="", paths=paths, work=[]))
         if not self._spec.may_push_workflows:
             tree, withheld = await inspection.without_workflows(self._mirror, tree, parents)
             found = _with_workflows_apart(found, withheld)

@@ -71,7 +71,12 @@ async def marks_at(world, sha):
     return set(re.findall(r"mark_\d+_", await world.repo.git("diff", world.repo.tip(), sha)))
 
 
-async def check_promises(world, issue, verified, purged, played):
+def surveyed(world):
+    [survey] = world.data_dir.glob("workspaces/*/home/survivors")
+    return set(re.findall(r"mark_\d+_", survey.read_text()))
+
+
+async def check_promises(world, issue, verified, purged, played, survivors):
     story = "\n# Then, in a repair:\n".join(played)
     pull, refs = issue.pull_request, await world.repo.refs()
     said = said_on(issue) + (said_on(pull) if pull else "")
@@ -79,8 +84,7 @@ async def check_promises(world, issue, verified, purged, played):
     for ref, sha in refs.items():
         if (pull and ref == f"refs/heads/{pull.head}") or ("/rescue/" in ref and ref in said):
             reachable |= await marks_at(world, sha)
-    [survey] = world.data_dir.glob("workspaces/*/home/survivors")
-    assert set(re.findall(r"mark_\d+_", survey.read_text())) <= reachable, story
+    assert survivors <= reachable, story
 
     history = await world.repo.git("log", "--all", "--format=%B", "--name-only")
     assert not re.search(r"(Fixes|Closes) #1\b|\[skip ci\]|node_modules", history), story
@@ -114,19 +118,24 @@ async def test_whatever_an_agent_does_with_git(world, monkeypatch, seed):
     issue = await world.approve("Add the table")
     await world.settle()
     await world.repo.commit({"news.txt": "1\n"}, start=clean if purged else None, force=purged, by="admin")
+    survivors = surveyed(world)
     hold.release()
     await world.settle()
-    await check_promises(world, issue, verified, purged, played)
+    await check_promises(world, issue, verified, purged, played, survivors)
 
     for first in (16, 32):
         if issue.labels != {"agent-in-review"}:
             break
         await world.repo.commit({"news.txt": f"{first}\n"})
         played.append(script := doings(dice, first))
-        world.model.script(Shell(script), Shell(SURVEY), Say("Commit: Resolves #1\n\nDone."))
+        world.model.script(Shell(script), Shell(SURVEY), hold := Hold(), Say("Commit: Resolves #1\n\nDone."))
         await issue.pull_request.comment("/fix go over it again")
         await world.settle()
-        await check_promises(world, issue, verified, purged, played)
+        undone = await marks_at(world, issue.pull_request.head_sha) if "--hard HEAD~" in script else set()
+        survivors = surveyed(world) - undone
+        hold.release()
+        await world.settle()
+        await check_promises(world, issue, verified, purged, played, survivors)
 
     if issue.labels == {"agent-in-review"}:
         await issue.pull_request.merge(dice.choice(("merge", "squash", "rebase")))

@@ -67,9 +67,12 @@ class LeftAside:
         )
 
     def find(self, head: str) -> Iterator[Found]:
-        known = [*filter(None, [head]), *self._checkout.request["known"]]
-        known += [sha for sha in self._accounted if self._checkout.agents.ask("cat-file", "-t", sha)]
+        shared = [*filter(None, [head]), *self._checkout.request["known"]]
+        accounted = [sha for sha in self._accounted if self._checkout.agents.ask("cat-file", "-t", sha)]
+        own = accounted and self._checkout.agents.ask("rev-parse", "-q", "--verify", self._checkout.branch)
         for tip in tips(self._checkout):
+            # What earlier Runs left is not found again, but the Task's own branch is always answered for.
+            known = shared if tip.commit == own else shared + accounted
             if tip.commit in known and not tip.folder:
                 continue
             try:
