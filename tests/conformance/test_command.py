@@ -5,6 +5,7 @@ import tracemalloc
 
 import pytest
 
+from dispatch.runner.spec import RunMessage
 from tests.conformance.stable import ISSUE, KEY, PROMPT
 from tests.model import Exit, Fail, Hold, Say, Shell, Spend, Work
 
@@ -137,3 +138,44 @@ async def test_a_gigabyte_of_output_does_not_grow_hostlers_memory(stable, flood)
 
     assert (outcome.text or outcome.failure.message).endswith("The end.")
     assert peak < 40 * 2**20
+
+
+async def test_a_message_gets_it_a_further_round_and_may_answer_its_question(stable):
+    stable.model.script(hold := Hold(), Say("Question: Which port?"))
+    run = stable.start()
+    await run.during(hold.reached())
+    run.inbox.put(RunMessage(id="1", text="Use port 80."))
+    hold.release()
+    outcome = await run
+
+    assert (outcome.kind, outcome.heard) == ("done", ("1",))
+    assert stable.model.prompts[1].text.startswith(f"{PROMPT}\n\nUse port 80.")
+
+
+async def test_a_message_that_comes_during_verify_is_given_before_the_run_ends(stable):
+    run = stable.start(environment={"verify": "true"})
+    await run.reports(lambda event: event.text == "Running verify")
+    run.inbox.put(RunMessage(id="1", text="One more line."))
+    outcome = await run
+
+    assert (outcome.heard, outcome.verified) == (("1",), True)
+    assert await stable.read(outcome, "issue-12.md") == "A scripted change.\n" * 2
+
+
+async def test_a_message_that_the_budget_has_no_room_for_stays_unheard(stable):
+    stable.model.script(hold := Hold(), Spend(1))
+    run = stable.start(budget_usd=1)
+    await run.during(hold.reached())
+    run.inbox.put(RunMessage(id="1", text="One more line."))
+    hold.release()
+    outcome = await run
+
+    assert (outcome.kind, outcome.heard, len(stable.model.prompts)) == ("done", (), 1)
+
+
+async def test_a_flood_of_reports_becomes_a_few_costs(stable):
+    run = stable.start(shell("""seq -f 'hostler-report: {"cost_usd": %g.0e-4}' 20000 >&2"""))
+    outcome = await run
+
+    assert outcome.cost_usd == 2
+    assert len(run.texts("cost")) < 500

@@ -83,6 +83,20 @@ async def test_a_message_sent_during_the_final_reply_is_acted_on_before_the_run_
     assert [told(stable.model.requests[-1]).count(text) for text in (PROMPT, KEEP.text)] == [1, 1]
 
 
+@pytest.mark.parametrize("harness", ["claude"])
+async def test_a_bare_acknowledgement_keeps_the_title_and_the_description(stable):
+    stable.model.script(hold := Hold(), Say("Title: Add the table\n\nAdded."))
+    stable.model.script(Say("Noted."), text=KEEP.text)
+    run = stable.start()
+    await run.during(hold.reached())
+    run.inbox.put(KEEP)
+    await queued(run)
+    hold.release()
+    outcome = await run
+
+    assert (outcome.title, outcome.text) == ("Add the table", "Added.\n\nNoted.")
+
+
 @steerable
 @pytest.mark.parametrize("ending", ["killed", "paused"])
 async def test_a_message_that_was_still_queued_is_given_to_the_resumed_thread(stable, ending):

@@ -65,7 +65,7 @@ async def _drive(assignment: Assignment, progress: Progress) -> str:
     async with behind_gateway(assignment, progress) as keyless:
         text = await drive(keyless, progress)
     progress.inputs.finished()
-    return text
+    return progress.final_message(text)
 
 
 def _result(work: asyncio.Task[str], assignment: Assignment, progress: Progress) -> AgentResult:

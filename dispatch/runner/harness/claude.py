@@ -14,7 +14,6 @@ from dispatch.runner.harness import claude_config, locate
 from dispatch.runner.harness.agent_files import making
 from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusableError
 from dispatch.runner.harness.failures import classify
-from dispatch.runner.harness.message import parse
 from dispatch.runner.harness.program import Json, Program, started
 from dispatch.runner.harness.progress import Progress, clipped
 from dispatch.runner.spec import FailureCode
@@ -97,8 +96,6 @@ class ClaudeConversation:
         self._assignment = assignment
         self._progress = progress
         self._error: str | None = None
-        self._titled = ""
-        """An earlier turn's reply, if it named the pull request."""
 
     async def follow(self, client: sdk.ClaudeSDKClient) -> sdk.ResultMessage:
         async for message in client.receive_messages():
@@ -107,8 +104,7 @@ class ClaudeConversation:
                     if message.is_error or not self._progress.inputs.queued:
                         return message
                     # A message came during the final reply, and gets a turn of its own.
-                    if parse(reply := message.result or "").title:
-                        self._titled = reply
+                    self._progress.overtaken(message.result or "")
                 case sdk.SystemMessage():
                     self._on_system(message)
                 case sdk.StreamEvent():
@@ -124,8 +120,7 @@ class ClaudeConversation:
         if result.stop_reason == "refusal" or result.terminal_reason in TOO_LONG:
             raise ThreadUnusableError(clipped(said, 1000))
         if not result.is_error:
-            last = parse(reply := result.result or "")
-            return reply if last.title or last.asks else f"{self._titled}\n\n{reply}".strip()
+            return result.result or ""
         if result.terminal_reason != "api_error":
             raise HarnessError("agent_failed", f"Claude Code stopped: {said}")
         status = result.api_error_status

@@ -36,7 +36,7 @@ ERRORS: dict[str, FailureCode] = {
 }
 UNUSABLE = ("contextWindowExceeded", "cyberPolicy", "bioPolicy", "misalignmentPolicyViolation")
 NOT_THE_MODELS = (wire.UserMessageThreadItem, wire.HookPromptThreadItem, wire.ContextCompactionThreadItem)
-# A shell snapshot would write the token to disk. The others run the checkout's commands or call other hosts.
+# A shell snapshot would write the token to disk. The others call other hosts, or outlast the Run.
 FEATURES_OFF = ("shell_snapshot", "plugins", "apps", "goals", "skill_mcp_dependency_install")
 
 
@@ -124,6 +124,8 @@ class CodexConversation:
     def _on_start(self, item: BaseModel) -> None:
         if not isinstance(item, NOT_THE_MODELS):
             self._progress.inputs.answered()
+        elif self._final:
+            self._progress.overtaken(self._final)
         self._final = None
         if isinstance(item, wire.CommandExecutionThreadItem):
             self._progress.note("tool", item.command)

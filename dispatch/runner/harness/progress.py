@@ -8,6 +8,7 @@ from typing import Literal
 from dispatch.runner.gateway.bill import Bill
 from dispatch.runner.harness.base import Assignment, HarnessError
 from dispatch.runner.harness.inputs import Inputs
+from dispatch.runner.harness.message import parse
 from dispatch.runner.spec import Failure, RunEvent
 from frontier.wording import dollars
 
@@ -41,6 +42,7 @@ class Progress:
         """Set by a Harness for as long as its program can be stopped gently."""
         self.inputs = Inputs(assignment, self.note)
         self._assignment = assignment
+        self._titled_reply = ""
 
     @property
     def cost_usd(self) -> float:
@@ -56,6 +58,17 @@ class Progress:
         """A piece of a longer text. Only a Turn has a person waiting for each word."""
         if text and (kind == "output" or self._assignment.read_only):
             self._assignment.report(RunEvent(kind=kind, text=text))
+
+    def overtaken(self, reply: str) -> None:
+        """This would have been the final message, but a new input made the agent go on."""
+        if parse(reply).title:
+            self._titled_reply = reply
+
+    def final_message(self, reply: str) -> str:
+        """A mere "Noted" does not replace the description of the work."""
+        last = parse(reply)
+        is_whole = last.title or last.asks or not self._titled_reply
+        return reply if is_whole else f"{self._titled_reply}\n\n{reply}"
 
     def resumable(self, thread: str) -> None:
         if thread != self.thread:

@@ -8,8 +8,14 @@ import psutil
 import pytest
 from temporalio.client import Client
 
+from dispatch.refusal import Refusal
+from dispatch.remote import server_client
 from dispatch.remote.version import HEADER, own_version
+from dispatch.remote.worker import Worker
+from dispatch.runner.harness.inputs import QUEUED
+from dispatch.runner.spec import RunMessage
 from dispatch.store.queries import runs_of
+from tests.conformance.test_steering import address, png, told
 from tests.model import Hold, Say, Shell, Spend, Work, Write
 from tests.scenarios.dispatch.scene import IN_REVIEW, dispatch, ref, row, said, started, task
 from tests.world import MODEL_KEY
@@ -238,3 +244,42 @@ async def test_an_entry_fits_only_a_machine_that_has_its_key_and_tags(temporal, 
         await dispatch(world, tagged, tags=("gpu",), machine="w1", now=True)
         assert row(world, keyless)["why"] == "machine w1 has no key for credential other"
         assert (tagged.labels, task(world, tagged).thread_machine) == (IN_REVIEW, "w1")
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex"])
+async def test_a_comment_and_an_image_reach_the_real_programs_on_a_worker(temporal, world, harness):
+    async with working(world, "w1") as folder:
+        await world.use(harness)
+        world.model.script(Shell("touch ~/busy; until [ -e ~/go ]; do sleep 0.02; done"), Work())
+        issue = await world.approve()
+        [busy] = await world.until(lambda: list(folder.glob(f"workspaces/issue-{issue.number}-*/home/busy")))
+        live, steps = world.dispatcher.runs.live[issue.ref], []
+        follow = live.on_event
+        live.on_event = lambda run, event: (steps.append(event.text), follow(run, event))
+        await issue.comment("Do not drop the table.")
+        await world.until(lambda: steps.count(QUEUED) == 1)
+        shot = world.dispatcher.runner.attachments.put("shot.png", png(3))
+        live.inbox.put(RunMessage(id="image", attachments=(shot,)))
+        await world.until(lambda: steps.count(QUEUED) == 2)
+        before = len(world.model.requests)
+        busy.with_name("go").touch()
+        await in_review(world, issue)
+
+        request = world.model.requests[before]
+        assert (told(request).count("Do not drop the table."), request.images) == (1, [address(png(3))])
+        assert len(runs_of(world.app.db, ref(issue))) == 1
+
+
+async def test_a_worker_of_another_version_is_told_so_and_so_is_the_operator(temporal, world, monkeypatch):
+    token = await machine_token(world, "w1")
+    unversioned = await world.http.get("/api/worker/briefing", headers={"authorization": f"Bearer {token}"})
+    assert "the worker runs an older Hostler" in unversioned.json()["message"]
+
+    monkeypatch.setattr(server_client, "own_version", lambda: "9.9.9")
+    with pytest.raises(Refusal) as refused:
+        await Worker(world.url, token, world.folder / "w1", world.clock).serve(asyncio.Event())
+    assert refused.value.message == (
+        f"the worker runs Hostler 9.9.9 and the server Hostler {own_version()};"
+        " install the same version on both"
+    )
+    assert refused.value.message in (await world.api.get("/api/machines")).text
