@@ -108,6 +108,7 @@ class RepairUnderWay(NamedTuple):
     """Where the branch stood when it began."""
     counted: bool
     shown: tuple[ShownFailure, ...]
+    only_for_checks: bool = False
 
 
 class AskedRerun(NamedTuple):

@@ -40,7 +40,7 @@ from dispatch.landing.pushing import is_rewritten
 from dispatch.landing.red_checks import RedChecks
 from dispatch.landing.reverifier import VERIFYING, Reverifier
 from dispatch.landing.targets import must_move, target_of
-from dispatch.landing.unblocking import reapprove, unblock
+from dispatch.landing.unblocking import drop_needless_repair, reapprove, unblock
 from dispatch.settings import ProjectSettings, Settings
 from dispatch.task.events import InReview, LandingBlocked, RepairNeeded
 from dispatch.wording import is_person
@@ -126,7 +126,7 @@ class LandingReconciler:
             if concluded := conclusion(None if is_moving else pull, issue):
                 await self._act(concluded)
             else:
-                self.handle.update(why=wording.repairing(landing.causes, self.waits_for(landing.ref)))
+                await self._await_the_repair()
         elif landing.phase is LandingPhase.DELIVERING and (stopped := await self._deliver(issue)):
             await self._act(stopped)
         else:
@@ -142,6 +142,16 @@ class LandingReconciler:
             is_repairing = landing.phase is LandingPhase.REPAIRING
             handle.update(moving_to=target, phase=landing.phase if is_repairing else LandingPhase.DELIVERING)
         return issue
+
+    async def _await_the_repair(self) -> None:
+        handle = self.handle
+        is_queued = self.waits_for(handle.ref) is not None
+        if is_queued and await drop_needless_repair(
+            self.access, handle, self.cache, self.send, self._project
+        ):
+            self.again_at = 0
+        else:
+            handle.update(why=wording.repairing(handle.landing.causes, self.waits_for(handle.ref)))
 
     async def _deliver(self, issue: IssueStatus | None) -> Verdict | None:
         landing = self.handle.landing

@@ -17,7 +17,7 @@ def begun(landing: Landing, repair: Repair) -> Landing:
     shown = tuple(ShownFailure(red.check.name, red.check.id, red.output.fingerprint) for red in repair.red)
     return replace(
         landing,
-        under_way=RepairUnderWay(landing.head, repair.counted, shown),
+        under_way=RepairUnderWay(landing.head, repair.counted, shown, repair.only_for_checks),
         repairs=landing.repairs + repair.counted,
         idle_repairs=landing.idle_repairs if repair.counted else 0,
     )

@@ -141,7 +141,7 @@ class LandingScheduler:
     async def _look_at_checks(self, ref: Ref) -> None:
         """CI sends several webhooks a job, and few of them are worth a whole look."""
         landing, access = self._cache.live(ref), self.access(ref.project)
-        if not landing or landing.phase is LandingPhase.REPAIRING:
+        if not landing or landing.has_reason("repairing"):
             return
         if access and landing.head and landing.has_reason("checks_pending", "review"):
             with suppress(GitHubError):

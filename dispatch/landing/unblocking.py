@@ -1,4 +1,4 @@
-"""A Landing that its checks blocked goes on by itself once they are green."""
+"""Checks that turn green end the block that they caused, and spare a repair that has not begun."""
 
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingCache, LandingHandle
@@ -8,7 +8,7 @@ from dispatch.landing.judge.merging import are_green
 from dispatch.landing.model import LandingPhase, SendEvent
 from dispatch.refusal import Refusal
 from dispatch.settings import Defaults
-from dispatch.task.events import FixAsked, InReview
+from dispatch.task.events import FixAsked, InReview, RepairDropped
 from frontier.github.pulls import Pull
 from frontier.rules.issue_status import IssueStatus, State
 
@@ -47,6 +47,25 @@ async def reapprove(access: ProjectAccess, handle: LandingHandle, send: SendEven
     await access.frontier.approve(handle.ref, handle.landing.approver)
     send(handle.ref, InReview())
     handle.update(reapproving=False)
+
+
+async def drop_needless_repair(
+    access: ProjectAccess, handle: LandingHandle, cache: LandingCache, send: SendEvent, settings: Defaults
+) -> bool:
+    """Whether the repair was dropped, since its checks passed while it was queued."""
+    landing = handle.landing
+    if not (landing.head and (repair := landing.under_way) and repair.only_for_checks):
+        return False
+    if not are_green(heeded((await access.checks(landing.head))[0], settings), settings):
+        return False
+    with cache.transaction():
+        repairs = handle.landing.repairs - repair.counted
+        try:
+            send(landing.ref, RepairDropped())
+        except Refusal:  # its Run has begun
+            return False
+        handle.update(phase=LandingPhase.OPEN, why=None, under_way=None, repairs=repairs)
+    return True
 
 
 def _is_left_alone(issue: IssueStatus | None) -> bool:

@@ -60,7 +60,7 @@ class Retried(TaskEvent):
 
 @dataclass(frozen=True)
 class FixAsked(TaskEvent):
-    pass
+    """Takes up a blocked Landing again. A Landing whose checks have turned green sends it too."""
 
 
 @dataclass(frozen=True)
@@ -198,6 +198,11 @@ class RepairNeeded(TaskEvent):
     merge: tuple[str, ...]
     rewritten: bool = False
     """A person rewrote the branch, so the old checkout would bring back commits that they dropped."""
+
+
+@dataclass(frozen=True)
+class RepairDropped(TaskEvent):
+    """The checks turned green while their repair waited for its first Run."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from dispatch.task.moves import abort, merged, move, requested, resume
 from dispatch.task.on_run import with_thread
 from frontier.rules.issue_status import Why
 
+REPAIR_QUEUED = Why("repair", "a repair is queued")
+
 
 def in_review(task: Task, event: events.InReview, facts: TaskFacts) -> Step:
     pull = facts.landing.pull if facts.landing else task.pull
@@ -26,7 +28,14 @@ def repair_needed(task: Task, event: events.RepairNeeded, facts: TaskFacts) -> S
         released = (ReleaseCheckout(task.workspace, task.head, 0),)
         task = replace(with_thread(task, None), workspace=None, head=None)
     task = requested(replace(task, followup=event.text, merge=event.merge, attempts=0), source="repair")
-    return resume(task, Why("repair", "a repair is queued"), facts).then(*released)
+    return resume(task, REPAIR_QUEUED, facts).then(*released)
+
+
+def repair_dropped(task: Task, event: events.RepairDropped, facts: TaskFacts) -> Step | None:
+    """A Run, a Pause or a Resume since the repair was queued would have left another reason."""
+    if task.why != REPAIR_QUEUED or not task.delivered:
+        return None
+    return move(replace(task, followup="", merge=(), resuming=False), Phase.LANDING)
 
 
 def pull_merged(task: Task | None, event: events.PullMerged, facts: TaskFacts) -> Step | None:

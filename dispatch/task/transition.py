@@ -115,6 +115,11 @@ RULES: dict[type[events.TaskEvent], Rule] = {
     events.Charged: Rule(on_run.charged, _each((*ACTIVE, DONE)) | {None: (WAITING,)}, begins=True),
     events.InReview: Rule(on_landing.in_review, {LANDING: ()}),
     events.RepairNeeded: Rule(on_landing.repair_needed, _each((WAITING, PAUSED, LANDING, ASKING), WAITING)),
+    events.RepairDropped: Rule(
+        on_landing.repair_dropped,
+        {WAITING: (LANDING,)},
+        ("already_started", "only a repair that has not begun can be dropped"),
+    ),
     events.PullMerged: Rule(
         on_landing.pull_merged,
         _each((None, WAITING, PAUSED, LANDING, ASKING, CLOSING, DONE), *MERGED) | {RUNNING: ()},

@@ -9,6 +9,9 @@ from dispatch.landing.model import CHECK_NAME
 from dispatch.settings import Defaults
 from frontier.github.checks import Check
 
+MATRIX_VALUES = re.compile(r" \(.*\)$")
+MOST_OFFERED = 10
+
 
 def folded(name: str) -> str:
     return " ".join(name.casefold().split())
@@ -47,5 +50,7 @@ def or_ignoring(names: Iterable[str], settings: Defaults) -> str:
     names = sorted(set(names))
     if any(is_named(name, settings) for name in names):
         return ""
+    if len(names) > MOST_OFFERED:
+        names = sorted({MATRIX_VALUES.sub(" (*)", name) for name in names})[:MOST_OFFERED]
     line = json.dumps([*settings.ignore_checks, *names], ensure_ascii=False)
     return f", or set ignore_checks = {line}"

@@ -1,9 +1,8 @@
 """What sends the agent back to a pull request, and what is done about a red check that it cannot mend."""
 
-import re
 from collections.abc import Sequence
 
-from dispatch.landing.judge.check_names import or_ignoring
+from dispatch.landing.judge.check_names import MATRIX_VALUES, or_ignoring
 from dispatch.landing.judge.inputs import Facts, RedCheck, names_with
 from dispatch.landing.judge.merging import LONGEST_CHECK
 from dispatch.landing.judge.standstill import CATCHING_UP
@@ -13,8 +12,6 @@ from dispatch.landing.model import Landing, ShownFailure
 from dispatch.settings import Defaults
 from frontier.github.checks import Result
 from frontier.rules.issue_status import EndedBy, Why
-
-MATRIX_VALUES = re.compile(r" \(.*\)$")
 
 
 def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict | None:
@@ -84,20 +81,13 @@ def _rerun(unmended: Sequence[RedCheck], landing: Landing, now: float) -> Rerun 
 def _left_to_a_person(
     unmended: Sequence[RedCheck], facts: Facts, landing: Landing, settings: Defaults
 ) -> Waiting:
-    names = {red.check.name for red in unmended}
+    names, code = {red.check.name for red in unmended}, "check_unmended"
     if refused := [red for red in unmended if red.output.never_started]:
-        jobs = checks_named(red.check.name for red in refused)
-        code, cause = (
-            "check_not_started",
-            f"{jobs} did not start ({quoted(refused[0].output.never_started, 300)})",
-        )
+        jobs, reason = checks_named(red.check.name for red in refused), refused[0].output.never_started
+        code, cause = "check_not_started", f"{jobs} did not start ({quoted(reason, 300)})"
     elif names <= facts.futile:
-        code, cause = (
-            "check_unmended",
-            f"{checks_named(names)} failed, as on earlier pull requests where no repair helped",
-        )
+        cause = f"{checks_named(names)} failed, as on earlier pull requests where no repair helped"
     else:
-        code, cause = "check_unmended", f"{checks_named(names)} failed, and a repair changed nothing"
-    return Waiting(
-        Why(code, f"{cause}; {landing.person} can rerun it{or_ignoring(names, settings)}", EndedBy.WRITER)
-    )
+        cause = f"{checks_named(names)} failed, and a repair changed nothing"
+    text = f"{cause}; {landing.person} can rerun it{or_ignoring(names, settings)}"
+    return Waiting(Why(code, text, EndedBy.WRITER))

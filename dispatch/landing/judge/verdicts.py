@@ -50,6 +50,10 @@ class Repair:
         return not (self.of_siblings or self.requests or self.words or any(map(is_person, self.reviewers)))
 
     @property
+    def only_for_checks(self) -> bool:
+        return bool(self.red) and len(self.each_cause) == 1
+
+    @property
     def causes(self) -> str:
         return joined(self.each_cause)
 
@@ -98,7 +102,7 @@ class Update:
 
 
 class Proceed:
-    """Merge it, or, while the facts have no gate, read that and ask again."""
+    """Merge it, or, while the facts lack `pre_merge`, read that and ask again."""
 
 
 class Merged:
@@ -124,7 +128,7 @@ def within_cap(repair: Repair, landing: Landing, settings: Defaults) -> Repair |
     )
     several = len(repair.each_cause) > 1 or len({red.check.name for red in repair.red}) > 1
     text = f"{spent} (max_repairs = {most}), and {repair.causes} {'remain' if several else 'remains'}"
-    return _blocked("repairs_spent", text, until_green=bool(repair.red) and len(repair.each_cause) == 1)
+    return _blocked("repairs_spent", text, until_green=repair.only_for_checks)
 
 
 def _blocked(code: str, text: str, until_green: bool) -> Blocked:

@@ -239,6 +239,21 @@ async def test_the_check_says_what_a_queued_repair_waits_for(world):
     hold.release()
 
 
+@merging
+async def test_a_queued_repair_is_dropped_when_its_check_passes_first(either_world):
+    world = either_world
+    issue, pull = await in_review(world)
+    await world.configure(machines={"local": {"max_agents": 0}})
+    await pull.check("ci", "failure")
+    await noticed(world)
+    assert " is waiting: " in the_check(pull).title
+
+    await pull.check("ci")
+    await noticed(world)
+    await world.configure(machines={"local": {"max_agents": 1}})
+    assert (repairs(world, issue), pull.merged) == ([], True)
+
+
 @pytest.mark.config(defaults={"issue_budget_usd": 1})
 async def test_the_advice_on_a_spent_budget_works(world):
     world.model.script(Spend(2), Work())

@@ -152,7 +152,14 @@ async def test_a_second_owner_is_told_that_the_app_must_be_public(stopped_world)
 async def test_an_app_that_can_only_read_actions_is_in_order_too(stopped_world, access):
     app = stopped_world.github.app
     app.permissions = app.permissions | {"actions": access}
-    assert await complaints(stopped_world) == []
+    stopped_world.github.installations["acme"].granted = app.permissions | {"actions": "read"}
+    findings = []
+    await examine(stopped_world.config_path, None, findings.append)
+    assert {finding.state for finding in findings} == {"ok"}
+    assert_says(
+        [" | ".join(map(str, finding)) for finding in findings if "actions" in str(finding)],
+        "rerun a flaky job",
+    )
 
 
 async def test_a_subscriptions_token_and_a_key_with_no_endpoint_are_named(stopped_world):

@@ -72,6 +72,7 @@ def test_ignore_checks_matches_whole_names_and_never_one_in_checks(pattern, name
 def test_the_offered_line_keeps_what_is_ignored_already_and_is_not_offered_where_it_cannot_work():
     settings = Defaults(checks=["ci"], ignore_checks=["docs"])
     assert or_ignoring(['say "hi"'], settings) == r', or set ignore_checks = ["docs", "say \"hi\""]'
+    assert or_ignoring([f"e2e ({n})" for n in range(200)], settings).endswith('["docs", "e2e (*)"]')
     assert or_ignoring(["CI"], settings) == ""
 
 

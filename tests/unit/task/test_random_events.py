@@ -120,7 +120,9 @@ class Life:
         self.send(events.InReview())
         ends = [events.PullMerged(), events.LandingBlocked(Why("dequeued", "it was dropped"))]
         repairs = [events.RepairNeeded("Mend it", (), rewritten) for rewritten in (False, False, True)]
-        event = self.dice.choice(ends + repairs * (self.task.phase is Phase.LANDING))
+        event = self.dice.choice(
+            ends + repairs * (self.task.phase is Phase.LANDING) + [events.RepairDropped()]
+        )
         if event in ends:
             self.is_landing = False
             landing = self.facts.landing._replace(merged=event == events.PullMerged())
