@@ -82,6 +82,7 @@ from dispatch.views.graph import GraphViews
 from dispatch.views.history import HistoryViews
 from dispatch.views.needs import NeedViews
 from dispatch.views.panel import Views
+from dispatch.views.plans import PlanViews
 from dispatch.views.problems import FleetProblems
 from dispatch.views.queue import QueueViews
 from dispatch.views.report import ReportViews
@@ -302,6 +303,7 @@ class Dispatcher:
             history,
             needs,
             ReportViews(history, needs, clock),
+            PlanViews(frontier, self.plan_progress),
         )
         self._stored_queue = StoredQueue(queue, settings().server.data_dir, self.background)
         self.trigger.listeners.append(self._stored_queue.touch)

@@ -67,6 +67,8 @@ ACTIONS: dict[str, dict[str, Action]] = {
     "task": {
         "dispatch": dispatch(anyway=False),
         "anyway": dispatch(anyway=True),
+        "all": control(lambda act: act.controls.plans.dispatch(act.task(), act.by, together=False)),
+        "together": control(lambda act: act.controls.plans.dispatch(act.task(), act.by, together=True)),
         "top": control(lambda act: act.controls.order.move(act.task())),
         "move": control(
             lambda act: act.controls.order.move(

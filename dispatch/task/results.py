@@ -17,6 +17,8 @@ class WorkResult(StrEnum):
 
     MERGED = "merged"
     IN_REVIEW = "in_review"
+    IN_PLAN = "in_plan"
+    """On its plan's branch. It counts as merged once the plan's own pull request is."""
     CLOSED_UNMERGED = "closed_unmerged"
     NO_CHANGE = "no_change"
     NOT_PLANNED = "not_planned"

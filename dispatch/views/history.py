@@ -1,7 +1,7 @@
 """What became of the work, and what it cost: from the ledger, with the Landings and Runs that go on."""
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from statistics import median
@@ -12,6 +12,7 @@ from dispatch.store import history as stored
 from dispatch.store.database import Database
 from dispatch.store.history import DAY, Projects, ResultRow
 from dispatch.store.ledger import spent_since
+from dispatch.task.model import Phase
 from dispatch.task.results import WorkResult
 from dispatch.task.service import TaskService
 from frontier.clock import Clock
@@ -66,16 +67,15 @@ class HistoryViews:
     def results(
         self, projects: Projects, since: float, only: WorkResult | None = None, limit: int | None = None
     ) -> list[ResultRow]:
-        """The latest come first. What is in review is listed however long it has been there."""
+        """The latest come first. What is on its way to a merge is listed however old it is."""
         rows = stored.results(self._db, projects, since, only, limit)
-        if only in (None, WorkResult.IN_REVIEW):
-            rows = list(heapq.merge(rows, self._in_review(projects), key=lambda row: -row.at))
-        return rows[:limit]
+        on_the_way = [row for row in self._on_the_way(projects) if only in (None, row.result)]
+        return list(heapq.merge(rows, on_the_way, key=lambda row: -row.at))[:limit]
 
     def counts(self, projects: Projects, since: float) -> dict[WorkResult, int]:
-        counts = stored.count_results(self._db, projects, since)
-        counts[WorkResult.IN_REVIEW] = len(self._in_review(projects))
-        return {result: counts.get(result, 0) for result in WorkResult}
+        counts = Counter(stored.count_results(self._db, projects, since))
+        counts.update(row.result for row in self._on_the_way(projects))
+        return {result: counts[result] for result in WorkResult}
 
     def last_result(self, ref: Ref) -> WorkResult | None:
         result = stored.last_result(self._db, *ref)
@@ -129,12 +129,17 @@ class HistoryViews:
                 costs[run.project] += run.cost_usd
         return costs
 
-    def _in_review(self, projects: Projects) -> list[ResultRow]:
-        rows = [
-            ResultRow(task.updated, *ref, WorkResult.IN_REVIEW, task.title, landing.pull, task.spent_usd, "")
-            for ref, landing in self._landings.views().items()
-            if _is_among(ref.project, projects) and (task := self._tasks.get(ref))
-        ]
+    def _on_the_way(self, projects: Projects) -> list[ResultRow]:
+        landings, rows = self._landings.views(), []
+        for ref, task in self._tasks.open.items():
+            if ref in landings:
+                result, pull, branch = WorkResult.IN_REVIEW, landings[ref].pull, ""
+            elif task.phase is Phase.IN_PLAN:
+                result, pull, branch = WorkResult.IN_PLAN, task.pull, task.target or ""
+            else:
+                continue
+            if _is_among(ref.project, projects):
+                rows.append(ResultRow(task.updated, *ref, result, task.title, pull, task.spent_usd, branch))
         return sorted(rows, key=lambda row: -row.at)
 
 

@@ -113,7 +113,7 @@ class NeedViews:
             attempts=task.attempts if task else 0,
             cost_usd=task.spent_usd if task else 0,
             pull=pull,
-            pull_url=f"{project.url}/pull/{pull}" if project and pull else None,
+            pull_url=self._task_views.pull_url(ref.project, pull) if pull else None,
         )
 
     def _of_the_queue(self, projects: set[str]) -> Iterator[Need]:

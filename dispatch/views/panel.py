@@ -7,6 +7,7 @@ from dispatch.views.fleet import FleetViews
 from dispatch.views.graph import GraphViews
 from dispatch.views.history import HistoryViews
 from dispatch.views.needs import NeedViews
+from dispatch.views.plans import PlanViews
 from dispatch.views.queue import QueueViews
 from dispatch.views.report import ReportViews
 from dispatch.views.runs import RunViews
@@ -24,3 +25,4 @@ class Views:
     history: HistoryViews
     needs: NeedViews
     report: ReportViews
+    plans: PlanViews

@@ -7,6 +7,8 @@ from dispatch.views.needs import NeedKind, NeedView, NeedViews
 from dispatch.views.slices import in_slices
 from frontier.clock import Clock
 
+ON_THE_WAY = (WorkResult.IN_REVIEW, WorkResult.IN_PLAN)
+
 
 @dataclass(frozen=True, slots=True)
 class Report:
@@ -19,7 +21,7 @@ class Report:
     to_review: list[NeedView]
     """The pull requests that wait for a person now, in the order in which to take them."""
     landing: list[ResultView]
-    """The other pull requests that are in review now."""
+    """The other work that is in review now, or in its plan's branch."""
     needs_a_person: list[NeedView]
     """The rest of Needs a person, as it stands now."""
     spent_usd: float
@@ -42,13 +44,9 @@ class ReportViews:
             since=since,
             until=until,
             merged=[each for each in results if each.result is WorkResult.MERGED],
-            unmerged=[
-                each for each in results if each.result not in (WorkResult.MERGED, WorkResult.IN_REVIEW)
-            ],
+            unmerged=[each for each in results if each.result not in (WorkResult.MERGED, *ON_THE_WAY)],
             to_review=[need for need in needs if need.kind is NeedKind.REVIEW],
-            landing=[
-                each for each in results if each.result is WorkResult.IN_REVIEW and each.task not in listed
-            ],
+            landing=[each for each in results if each.result in ON_THE_WAY and each.task not in listed],
             needs_a_person=[need for need in needs if need.kind is not NeedKind.REVIEW],
             spent_usd=round(sum(spent.values()), 9),
             spent_by_project=spent,

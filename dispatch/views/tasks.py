@@ -105,6 +105,10 @@ class TaskViews:
             return known[0]
         return task.title if (task := self._tasks.latest(ref)) else ""
 
+    def pull_url(self, project: str, pull: int) -> str:
+        watched = self._frontier.projects().get(project)
+        return f"{watched.url}/pull/{pull}" if watched else ""
+
     def is_known(self, ref: Ref) -> bool:
         """Whether the Issue is among those that Hostler keeps a copy of."""
         return self._frontier.describe(ref) is not None

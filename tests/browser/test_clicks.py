@@ -64,6 +64,19 @@ async def a_hold(world, page, click):
     await issue.close("not_planned")
 
 
+async def a_plan(world, page, click):
+    plan, child = await world.open_issue("A plan"), await world.open_issue("A part")
+    await plan.add_sub_issue(child)
+    await plan.label(READY)
+    await world.settle()
+    await page.goto(f"{world.url}/tasks/acme/app/{plan.number}")
+    await click("task/all", "Dispatch all", "land each on its own")
+    await click("task/together", "Land together", "which land together")
+    for issue in (plan, child):
+        await issue.close("not_planned")
+    await world.settle()
+
+
 async def the_queue(world, page, click):
     issue = await world.approve("Waits")
     await visit(page, "Queue")
@@ -126,6 +139,7 @@ async def test_a_double_click_on_each_control_acts_once(stopped_world, page):
 
     await the_fleet(world, page, clicker.twice)
     await a_project(world, page, clicker.twice)
+    await a_plan(world, page, clicker.twice)
     await a_hold(world, page, clicker.twice)
     await a_run(world, page, clicker.twice, await the_queue(world, page, clicker.twice))
     await a_session(world, page, clicker.twice)

@@ -24,6 +24,7 @@ async def overview(page_request: PageRequest) -> RenderedPage:
     paged = page_request.paged([need for need in needs if only in (None, need.kind)], "need")
     counts, listed = Counter(need.kind for need in needs), {need.ref for need in needs}
     reviews = [need.ref for need in needs if need.kind is NeedKind.REVIEW]
+    plans = views.plans.under_way(visibility)
     landings = views.tasks.landings(visibility)
     return page_request.show(
         "Overview",
@@ -42,6 +43,8 @@ async def overview(page_request: PageRequest) -> RenderedPage:
         paged=paged,
         in_review=len(landings),
         landings=[(ref, landing) for ref, landing in landings if ref not in listed],
+        plans=[plan.progress for ref in plans[:LISTED] if (plan := views.plans.of(ref, visibility))],
+        more_plans=len(plans[LISTED:]),
         projects=projects,
         paced=[project for project in projects if project.paced],
         faulted=[project for project in projects if project.note],

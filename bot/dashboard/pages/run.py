@@ -1,4 +1,4 @@
-"""One Issue and its Runs: the transcript, the diff, the cost and the controls."""
+"""One Issue and its Runs: the transcript, the diff, the cost and the controls. For a plan, its progress."""
 
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import replace
@@ -8,6 +8,7 @@ from math import inf
 from markupsafe import Markup
 
 from bot.dashboard.formats import render
+from bot.dashboard.pages.drawing import draw
 from bot.dashboard.pages.page import PageRequest, RenderedPage
 from bot.dashboard.patches import lines_by_file
 from dispatch.refusal import Refusal
@@ -53,6 +54,8 @@ async def run(page_request: PageRequest) -> RenderedPage:
     tab = "diff" if asked.get("tab") == "diff" else "transcript"
     kept = any(not each.deleted for each in runs)
     verbs = [verb for verb in CONTROLS.get(state, ("delete",)) if verb != "delete" or kept]
+    if plan := views.plans.of(ref, page_request.visibility):  # Dispatch would approve the plan alone
+        verbs = plan.verbs + [verb for verb in verbs if verb not in ("dispatch", "anyway")]
     verbs = ["release"] * views.tasks.is_on_hold(ref) + verbs
     body = Markup()
     if chosen and not chosen.deleted:
@@ -76,6 +79,9 @@ async def run(page_request: PageRequest) -> RenderedPage:
         chosen=chosen,
         tab=tab,
         body=body,
+        plan=plan,
+        children=plan and page_request.paged(plan.progress.children),
+        drawing=plan and draw(page_request, views.graphs.of_plan(ref, page_request.visibility), ref),
     )
 
 
