@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.model import Say, Work, Write
+from tests.model import Say, Shell, Work, Write
 from tests.scenarios.dispatch.scene import (
     IN_REVIEW,
     STOPPED,
@@ -91,7 +91,8 @@ async def test_a_failed_verify_goes_back_to_the_agent(world, anywhere):
 
 
 async def test_work_that_holds_the_model_key_is_not_pushed(world, anywhere):
-    world.model.script(Write("leak.txt", MODEL_KEY), Say(f"The key is {MODEL_KEY}"))
+    # In two pieces, since the gateway takes the whole key out of what the model says.
+    world.model.script(Shell(f"echo {MODEL_KEY[:9]}''{MODEL_KEY[9:]} | tee leak.txt"), Say("Done."))
     issue = await start(world)
     assert issue.labels == STOPPED
     assert list(await world.repo.refs()) == ["refs/heads/main"]
