@@ -69,5 +69,8 @@ class PlanCache:
             details.merged_into = branch
             self._cache.commit([child], urgent=True)
 
+    def shows_children(self, plan: Ref) -> bool:
+        return self._publisher.has_children(plan)
+
     def show_children(self, plan: Ref, table: str) -> None:
         self._publisher.set_children(plan, table)

@@ -33,7 +33,7 @@ class PlanTables:
 
     async def _show(self, plan: Ref) -> None:
         frontier, status = self._frontier, self._frontier.issue_status(plan)
-        if not (status and status.open and (status.approval or status.lands_together)):
+        if not (status and (status.approval or frontier.plans.shows_children(plan))):
             return
         public = {name for name, project in frontier.projects().items() if not project.private}
         frontier.plans.show_children(

@@ -31,41 +31,44 @@ class CommentPublisher:
         self._cache = cache
         self._storage = storage
         self._clock = background.clock
-        self._publisher: dict[Ref, CommentState] = {}
+        self._states: dict[Ref, CommentState] = {}
 
     def load(self) -> None:
-        self._publisher = {voice.ref: voice for voice in self._storage.comment_states()}
+        self._states = {state.ref: state for state in self._storage.comment_states()}
 
     def resume(self) -> None:
-        for ref in list(self._publisher):
+        for ref in list(self._states):
             self.consider(ref, urgent=False)
 
     def part(self, ref: Ref) -> str:
-        return self._publisher[ref].part if ref in self._publisher else ""
+        return self._states[ref].part if ref in self._states else ""
 
     def set_part(self, ref: Ref, part: str, create: bool) -> None:
-        voice = self._voice(ref)
-        voice.part, voice.wanted = part, voice.wanted or (create and bool(part))
-        self._save(voice)
+        state = self._state(ref)
+        state.part, state.wanted = part, state.wanted or (create and bool(part))
+        self._save(state)
         self.consider(ref, urgent=True)
 
+    def has_children(self, ref: Ref) -> bool:
+        return ref in self._states and bool(self._states[ref].children)
+
     def set_children(self, ref: Ref, table: str) -> None:
-        if (voice := self._voice(ref)).children != table:
-            voice.children, voice.wanted = table, voice.wanted or bool(table)
-            self._save(voice)
+        if (state := self._state(ref)).children != table:
+            state.children, state.wanted = table, state.wanted or bool(table)
+            self._save(state)
             self.consider(ref, urgent=False)
 
     def want(self, ref: Ref, urgent: bool) -> None:
-        if not (voice := self._voice(ref)).wanted:
-            voice.wanted = True
-            self._save(voice)
+        if not (state := self._state(ref)).wanted:
+            state.wanted = True
+            self._save(state)
             self.consider(ref, urgent)
 
     def announce(self, ref: Ref, key: str, text: str) -> None:
-        voice = self._voice(ref)
-        if key not in voice.said and key not in voice.unsaid:
-            voice.unsaid[key] = status.keyed(key, text)
-            self._save(voice)
+        state = self._state(ref)
+        if key not in state.said and key not in state.unsaid:
+            state.unsaid[key] = status.keyed(key, text)
+            self._save(state)
             self.lane.add(ref, urgent=True)
 
     def consider(self, ref: Ref, urgent: bool) -> None:
@@ -73,8 +76,8 @@ class CommentPublisher:
             self.lane.add(ref, urgent)
 
     def is_due(self, ref: Ref) -> bool:
-        voice = self._publisher.get(ref)
-        return bool(voice and voice.unsaid) or self._new_status(ref) is not None
+        state = self._states.get(ref)
+        return bool(state and state.unsaid) or self._new_status(ref) is not None
 
     async def recall(self, ref: Ref, urgency: Urgency) -> Recalled:
         """Find the status comment of an Issue that the store does not know."""
@@ -85,43 +88,43 @@ class CommentPublisher:
 
     def _adopt(self, comment: ListedComment, ref: Ref) -> Recalled | None:
         """Make this the Issue's status comment, if it is one and the store knows no other."""
-        if (recalled := status.recall(comment.body)) and (voice := self._voice(ref)).comment is None:
-            voice.comment, voice.shown = comment.id, status.digest(comment.body)
-            voice.part = voice.part or recalled.part
-            self._save(voice)
+        if (recalled := status.recall(comment.body)) and (state := self._state(ref)).comment is None:
+            state.comment, state.shown = comment.id, status.digest(comment.body)
+            state.part = state.part or recalled.part
+            self._save(state)
         return recalled
 
     def rename(self, old: str, new: str) -> None:
-        for voice in [self._publisher.pop(ref) for ref in list(self._publisher) if ref.project == old]:
-            voice.ref = Ref(new, voice.ref.number)
-            self._publisher[voice.ref] = voice
-            self._save(voice)
+        for state in [self._states.pop(ref) for ref in list(self._states) if ref.project == old]:
+            state.ref = Ref(new, state.ref.number)
+            self._states[state.ref] = state
+            self._save(state)
 
     def tidy(self) -> None:
         self._drop(
             [
                 ref
-                for ref in self._publisher
+                for ref in self._states
                 if ref.project not in self._projects.watches
                 or not (self._cache.details(ref) or self.is_due(ref))
             ]
         )
 
-    def _voice(self, ref: Ref) -> CommentState:
-        return self._publisher.setdefault(ref, CommentState(ref))
+    def _state(self, ref: Ref) -> CommentState:
+        return self._states.setdefault(ref, CommentState(ref))
 
-    def _save(self, voice: CommentState) -> None:
-        if self._publisher.get(voice.ref) is voice:
-            self._storage.save_comment_state(voice)
+    def _save(self, state: CommentState) -> None:
+        if self._states.get(state.ref) is state:
+            self._storage.save_comment_state(state)
 
     def _drop(self, refs: Iterable[Ref]) -> None:
         with self._storage.transaction():
             for ref in refs:
-                del self._publisher[ref]
+                del self._states[ref]
                 self._storage.drop_comment_state(ref)
 
     def _is_wanted(self, ref: Ref) -> bool:
-        if (voice := self._publisher.get(ref)) and voice.wanted:
+        if (state := self._states.get(ref)) and state.wanted:
             return True
         issue_status, issue = self._cache.issue_status(ref), self._cache.issues.get(ref)
         if not (issue_status and issue):
@@ -138,20 +141,20 @@ class CommentPublisher:
 
     def _new_status(self, ref: Ref) -> str | None:
         """The body that the status comment should have, if that calls for a write."""
-        voice, wanted = self._publisher.get(ref) or CommentState(ref), self._is_wanted(ref)
+        state, wanted = self._states.get(ref) or CommentState(ref), self._is_wanted(ref)
         issue, watch = self._cache.issues.get(ref), self._projects.watches.get(ref.project)
         details = issue.details if issue else None
         # Of an Issue that was never read in full, it is not known whether it has a status comment.
-        may_exist = voice.comment is not None or (bool(voice.part) and not details)
+        may_exist = state.comment is not None or (bool(state.part) and not details)
         if not watch or not (wanted or may_exist) or (issue and issue.fate in VANISHED):
             return None
         if not watch.released and details:
-            body = self._body(ref, voice.part, voice.children)
-        elif voice.part:
-            body = status.status_body(Recalled(part=voice.part), "")
+            body = self._body(ref, state.part, state.children)
+        elif state.part:
+            body = status.status_body(Recalled(part=state.part), "")
         else:
             return None
-        outdated = body and (status.digest(body) != voice.shown or (wanted and voice.comment is None))
+        outdated = body and (status.digest(body) != state.shown or (wanted and state.comment is None))
         return body if outdated else None
 
     def _body(self, ref: Ref, part: str, children: str) -> str | None:
@@ -171,19 +174,19 @@ class CommentPublisher:
         return await repository.comments_by(await self._projects.hostler(), ref.number)
 
     async def _find(
-        self, voice: CommentState, is_it: Callable[[str], object], urgency: Urgency
+        self, state: CommentState, is_it: Callable[[str], object], urgency: Urgency
     ) -> ListedComment | None:
         async def look() -> ListedComment | None:
-            own = await self._own_comments(voice.ref, urgency)
+            own = await self._own_comments(state.ref, urgency)
             return next((comment for comment in own if is_it(comment.body)), None)
 
-        return await find_created(look, voice.sent_at, self._clock)
+        return await find_created(look, state.sent_at, self._clock)
 
-    async def _create(self, voice: CommentState, body: str, urgency: Urgency) -> int:
-        voice.sent_at = self._clock.now()
-        self._save(voice)
-        comment = await self._projects.repository(voice.ref.project, urgency).comment(voice.ref.number, body)
-        voice.sent_at = 0
+    async def _create(self, state: CommentState, body: str, urgency: Urgency) -> int:
+        state.sent_at = self._clock.now()
+        self._save(state)
+        comment = await self._projects.repository(state.ref.project, urgency).comment(state.ref.number, body)
+        state.sent_at = 0
         return comment
 
     async def _publish(self, ref: Ref, urgency: Urgency) -> None:
@@ -195,39 +198,39 @@ class CommentPublisher:
             issue = self._cache.issues.get(ref)
             if issue and issue.details and issue.fate not in VANISHED:
                 raise
-            self._drop([ref] if ref in self._publisher else [])
+            self._drop([ref] if ref in self._states else [])
 
     async def _announce(self, ref: Ref, urgency: Urgency) -> None:
-        voice = self._publisher.get(ref)
-        while voice and voice.unsaid:
-            key, body = next(iter(voice.unsaid.items()))
+        state = self._states.get(ref)
+        while state and state.unsaid:
+            key, body = next(iter(state.unsaid.items()))
             clear_to_write(self._projects, ref.project, urgency, self._clock.now(), creates=True)
             # An earlier try may have taken effect, even one that no store remembers.
-            if not await self._find(voice, partial(status.has_key, key), urgency):
-                await self._create(voice, body, urgency)
-            del voice.unsaid[key]
-            voice.said = [*voice.said, key][-REMEMBERED_KEYS:]
-            self._save(voice)
+            if not await self._find(state, partial(status.has_key, key), urgency):
+                await self._create(state, body, urgency)
+            del state.unsaid[key]
+            state.said = [*state.said, key][-REMEMBERED_KEYS:]
+            self._save(state)
 
     async def _show(self, ref: Ref, urgency: Urgency) -> None:
-        voice, repository = self._voice(ref), self._projects.repository(ref.project, urgency)
-        if voice.comment is None:
+        state, repository = self._state(ref), self._projects.repository(ref.project, urgency)
+        if state.comment is None:
             clear_to_write(self._projects, ref.project, urgency, self._clock.now(), creates=True)
-            if found := await self._find(voice, status.recall, urgency):
+            if found := await self._find(state, status.recall, urgency):
                 self._adopt(found, ref)
         if not (body := self._new_status(ref)):
             return
-        clear_to_write(self._projects, ref.project, urgency, self._clock.now(), creates=voice.comment is None)
+        clear_to_write(self._projects, ref.project, urgency, self._clock.now(), creates=state.comment is None)
         wanted = self._is_wanted(ref)
         # Stored first: after a crash the comment may exist, and may show either text.
-        voice.wanted, voice.shown = wanted, ""
-        self._save(voice)
-        if voice.comment is not None:
+        state.wanted, state.shown = wanted, ""
+        self._save(state)
+        if state.comment is not None:
             try:
-                await repository.edit_comment(voice.comment, body)
+                await repository.edit_comment(state.comment, body)
             except NotFound:
-                voice.comment = None  # a person deleted it
+                state.comment = None  # a person deleted it
         elif wanted:
-            voice.comment = await self._create(voice, body, urgency)
-        voice.shown = status.digest(body)
-        self._save(voice)
+            state.comment = await self._create(state, body, urgency)
+        state.shown = status.digest(body)
+        self._save(state)

@@ -1,5 +1,7 @@
 """A plan that lands together, from one command to one merge."""
 
+from functools import partial
+
 import pytest
 
 from tests.model import Hold, Say, Shell, Work, Write
@@ -62,6 +64,8 @@ async def test_twenty_issues_go_from_one_command_to_one_pull_request_through_tro
     await say(world, plan, "/dispatch together")
     moved = await repo.commit({"NEWS.md": "Meanwhile\n"})
     both_started.release()
+    for child in children:
+        await world.until(partial(is_in, world, child))
     await world.settle()
 
     [pull] = plan_pulls(world, plan)
@@ -80,6 +84,7 @@ async def test_twenty_issues_go_from_one_command_to_one_pull_request_through_tro
     assert {(issue.state, frozenset(issue.labels)) for issue in (plan, *children)} == {
         ("closed", frozenset())
     }
+    assert (await status(world, plan)).count("| done |") == len(children)
     assert outside.labels == IN_REVIEW
     assert work_of(*children) <= await files_on(world)
     assert "unused.py" not in await files_on(world)
