@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from frontier.clock import Clock
 from frontier.projects import Projects
-from frontier.rules.conclusion import UNADOPTED, standing_of
+from frontier.rules.conclusion import UNADOPTED, status_of
 from frontier.rules.graph import DependencyGraph
 from frontier.rules.issue import Details, Fate, Issue
 from frontier.rules.issue_status import IssueStatus
@@ -150,7 +150,7 @@ class IssueCache:
         changed, recount = [], False
         self._storage.save_issues([self.issues[ref] for ref in judged if self._time_the_wait(ref)])
         for ref in judged:
-            before, after = self.issue_status(ref), self._standing_now(ref)
+            before, after = self.issue_status(ref), self._status_now(ref)
             if after and not (after.approval or after.state):
                 if before and not fading and ref not in self._lingering:
                     self.linger(ref)
@@ -166,13 +166,13 @@ class IssueCache:
 
     def conclusion(self, ref: Ref) -> IssueStatus | None:
         """Its IssueStatus, or the one that it would have if it were of any interest."""
-        return self.issue_status(ref) or self._standing_now(ref)
+        return self.issue_status(ref) or self._status_now(ref)
 
-    def _standing_now(self, ref: Ref) -> IssueStatus | None:
+    def _status_now(self, ref: Ref) -> IssueStatus | None:
         issue, watch = self.issues.get(ref), self._projects.watched(ref.project)
         # Until a Project is read whole, an Issue not yet seen may block this one or make it a plan.
         if issue and issue.details and watch and watch.synced:
-            return standing_of(issue, issue.details, self.graph, watch.url)
+            return status_of(issue, issue.details, self.graph, watch.url)
         return None
 
     def _time_the_wait(self, ref: Ref) -> bool:

@@ -12,7 +12,7 @@ from frontier.rules.issue import Issue
 from frontier.rules.refs import Ref
 from frontier.storage import CommentState, Watch
 
-WATCH, ISSUE, VOICE = TypeAdapter(Watch), TypeAdapter(Issue), TypeAdapter(CommentState)
+WATCH, ISSUE, COMMENT_STATE = TypeAdapter(Watch), TypeAdapter(Issue), TypeAdapter(CommentState)
 
 
 class CachedDocument(SQLModel, table=True):
@@ -40,7 +40,7 @@ class IssueCacheStore:
         return map(ISSUE.validate_json, self._documents("issue"))
 
     def comment_states(self) -> Iterator[CommentState]:
-        return map(VOICE.validate_json, self._documents("voice"))
+        return map(COMMENT_STATE.validate_json, self._documents("voice"))
 
     def save_watch(self, watch: Watch) -> None:
         with self._db.transaction():
@@ -50,8 +50,8 @@ class IssueCacheStore:
     def save_issues(self, issues: Iterable[Issue]) -> None:
         self._save("issue", [(each.ref, ISSUE.dump_json(each, exclude_defaults=True)) for each in issues])
 
-    def save_comment_state(self, voice: CommentState) -> None:
-        self._save("voice", [(voice.ref, VOICE.dump_json(voice))])
+    def save_comment_state(self, state: CommentState) -> None:
+        self._save("voice", [(state.ref, COMMENT_STATE.dump_json(state))])
 
     def drop_watch(self, project: str) -> None:
         self._db.delete(CachedDocument, kind="watch", project=project)

@@ -35,7 +35,7 @@ class Difference(NamedTuple):
     remove: Label
 
 
-def standing_of(issue: Issue, details: Details, graph: DependencyGraph, project_url: str) -> IssueStatus:
+def status_of(issue: Issue, details: Details, graph: DependencyGraph, project_url: str) -> IssueStatus:
     ref, ledger = issue.ref, details.ledger
     approval, verdict = graph.known.approval(issue), graph.verdicts.get(ref)
     dormant = graph.known.is_dormant(issue)

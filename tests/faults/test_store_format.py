@@ -12,7 +12,7 @@ from sqlmodel import SQLModel
 import bot.app  # noqa: F401 (loads every table's model)
 from dispatch.landing.store import LANDING, MERGE
 from dispatch.store.database import Database
-from dispatch.store.issue_cache import ISSUE, VOICE, WATCH
+from dispatch.store.issue_cache import COMMENT_STATE, ISSUE, WATCH
 from tests.faults import sample
 from tests.scenarios.cli.reading import get, order
 
@@ -66,7 +66,7 @@ def test_the_sample_store_has_every_table_and_no_field_of_it_is_dropped(tmp_path
         for adapter, query in (
             (WATCH, "SELECT document FROM mirrored WHERE kind = 'watch'"),
             (ISSUE, "SELECT document FROM mirrored WHERE kind = 'issue'"),
-            (VOICE, "SELECT document FROM mirrored WHERE kind = 'voice'"),
+            (COMMENT_STATE, "SELECT document FROM mirrored WHERE kind = 'voice'"),
             (LANDING, "SELECT json_set(facts, '$.ref', json_array('a/b', number)) FROM landings"),
             (MERGE, "SELECT json_set(facts, '$.pull', json_array('a/b', pull)) FROM merges"),
         ):

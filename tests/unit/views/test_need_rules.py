@@ -7,7 +7,7 @@ import pytest
 from dispatch.settings import ProjectSettings
 from dispatch.task.model import Phase, Task
 from dispatch.views.need_rules import NeedKind, Situation, find_needs, in_order
-from frontier.rules.conclusion import standing_of
+from frontier.rules.conclusion import status_of
 from frontier.rules.graph import DependencyGraph
 from frontier.rules.history import Ledger
 from frontier.rules.issue import Details, Fate, Issue
@@ -47,7 +47,7 @@ class Backlog:
         graph.known.issues.update(self.issues)
         graph.update(self.issues)
         own = [each for each in self.issues.values() if each.details and each.ref.project in WATCHED]
-        statuses = [standing_of(each, each.details, graph, "") for each in own]
+        statuses = [status_of(each, each.details, graph, "") for each in own]
         situation = Situation(
             graph, lambda issue: self.tasks.get(issue.ref), self.landings, {}, lambda _: SETTINGS
         )
