@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from dispatch.runner.gateway.hosts import Host
@@ -50,15 +52,15 @@ async def test_a_host_with_no_port_allows_every_port(yard, web):
 
 
 async def test_setup_has_the_network_and_verify_does_not(yard, web):
-    script = f"{fetching(('direct', web()))} >>$HOME/answers"
+    script = f"echo answer:$({fetching(('direct', web()))})"
 
     await yard.done("touch work", setup=script, verify=script)
 
-    assert (yard.checkout.parent / "home/answers").read_text().split() == ["served", "refused"]
+    assert re.findall(r"answer:(\w+)", yard.transcript) == ["served", "refused"]
 
 
 @pytest.mark.parametrize("ending", ["", " & until test -f ~/bound; do sleep 0.02; done"])
-async def test_one_service_serves_the_agent_and_verify_and_its_files_are_not_committed(yard, ending):
+async def test_the_agent_and_verify_each_have_a_service_whose_files_are_not_committed(yard, ending):
     counter = """import socket, os
 open("service.pid", "w")
 server = socket.create_server(("127.0.0.1", 5432))
@@ -70,7 +72,7 @@ for count in b"12":
     )
 
     outcome = await yard.done(
-        f"{ask} >work", services=[f"python3 -IS -c '{counter}'{ending}"], verify=f"test $({ask}) = 50"
+        f"{ask} >work", services=[f"python3 -IS -c '{counter}'{ending}"], verify=f"test $({ask}) = 49"
     )
 
     assert (await yard.changed(outcome), await yard.read(outcome, "work")) == ({"work"}, "49\n")

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import re
 import shutil
 import socket
 import sys
@@ -48,11 +49,11 @@ async def test_a_snooping_agent_finds_nothing(yard, decoys, mounted, sandbox, fo
 
 
 async def test_the_environment_is_an_allow_list_and_only_the_agent_gets_the_key(yard, decoys):
-    listing = "env | cut -d= -f1 >>$HOME/names"
+    listing = "env | sed 's/=.*//; s/^/has:/'"
 
     await yard.done(f"touch work; test $KEY = {KEY}", setup=listing, verify=listing, env={"OWN": "1"})
 
-    names = set((yard.checkout.parent / "home/names").read_text().upper().split())
+    names = set(re.findall(r"HAS:(\w+)", yard.transcript.upper()))
     proxies = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY"}
     assert names - proxies - {"YARN_HTTP_PROXY", "YARN_HTTPS_PROXY", *TRUST_VARIABLES} == {
         *("PATH", "HOME", "TMPDIR", "USER", "LANG", "PWD", "CI"),
@@ -130,11 +131,14 @@ async def test_a_stop_leaves_no_process_behind(yard, sandbox):
 @pytest.mark.parametrize("sandbox", MODES)
 async def test_what_an_agent_left_running_is_gone_before_verify(yard, sandbox):
     script = (
-        f"touch work; mkfifo $HOME/up; {DETACH}; setsid sh -c 'echo $$ >~/up; exec $WAIT' & cat ~/up >~/pid"
+        f"touch work; mkfifo $HOME/up; {DETACH}; setsid sh -c 'echo $$ >~/up; exec $WAIT' & cat ~/up >work"
     )
 
     outcome = await yard.done(
-        script, sandbox=sandbox, env={"WAIT": f"sleep {yard.mark}"}, verify='test ! -e "/proc/$(cat ~/pid)"'
+        script,
+        sandbox=sandbox,
+        env={"WAIT": f"sleep {yard.mark}"},
+        verify='test -s work; ! grep -qs sleep "/proc/$(cat work)/cmdline"',
     )
 
     assert outcome.verified

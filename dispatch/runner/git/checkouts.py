@@ -1,9 +1,11 @@
 """Makes new checkouts, which borrow the mirror's objects. No agent has touched what is handled here."""
 
 import asyncio
+import os
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from dispatch.runner import git
 from dispatch.runner.folders import Scratch, copy_into
@@ -41,6 +43,11 @@ class Template:
     files: int = 0
 
 
+class Spare(NamedTuple):
+    folder: Path
+    commit: str
+
+
 def _tracked_files(checkout: Path) -> int:
     with (checkout / ".git" / "index").open("rb") as index:
         return int.from_bytes(index.read(12)[8:])
@@ -54,11 +61,14 @@ async def _lay_out(folder: Path, template: Template) -> None:
         (folder / "notes/exclude").write_text("__pycache__/\n")
 
 
-async def _fill(checkout: Path, mirror: GitMirror, commit: str) -> None:
-    """Writes only the files that differ. Git reads the mirror's config, never the one that `setup` had."""
+async def _fill(checkout: Path, mirror: GitMirror, commit: str, has: str | None = None) -> None:
+    """Write the commit's files. Given the commit that it `has`, git looks only at those that differ.
+
+    Git reads the mirror's config, never the one that `setup` had.
+    """
     await git.run(
         mirror.path,
-        *("read-tree", "-u", "--reset", f"{commit}^{{commit}}"),
+        *("read-tree", "-u", "--reset", *filter(None, [has]), f"{commit}^{{commit}}"),
         config={"checkout.workers": "0", "core.protectHFS": "true"},
         env={"GIT_WORK_TREE": str(checkout), "GIT_INDEX_FILE": str(checkout / ".git/index")},
     )
@@ -85,7 +95,7 @@ def _describe(git_dir: Path, spec: RunSpec, mirror: GitMirror, commit: str, conf
 class CheckoutFactory:
     def __init__(self, scratch: Scratch) -> None:
         self._scratch = scratch
-        self._spares: dict[tuple[Path, Template], Path] = {}
+        self._spares: dict[tuple[Path, Template], Spare] = {}
         """By mirror and template, oldest first."""
         self._warming: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -95,11 +105,11 @@ class CheckoutFactory:
         """Put a checkout of the commit, on the RunSpec's branch, and a new home into a workspace's folder."""
         if spare := self._spares.pop((mirror.path, template), None):
             for part in PARTS:
-                (spare / part).rename(folder / part)
-            spare.rmdir()
+                (spare.folder / part).rename(folder / part)
+            spare.folder.rmdir()
         else:
             await _lay_out(folder, template)
-        await _fill(folder / "checkout", mirror, commit)
+        await _fill(folder / "checkout", mirror, commit, spare.commit if spare else None)
         _describe(folder / "checkout/.git", spec, mirror, commit, config)
 
     def is_slow(self, folder: Path, template: Template) -> bool:
@@ -115,13 +125,16 @@ class CheckoutFactory:
             try:
                 await _lay_out(spare, template)
                 await _fill(spare / "checkout", mirror, commit)
+                # Git reads again every file that is as new as the index, and nothing changes a spare's.
+                index = spare / "checkout/.git/index"
+                os.utime(index, (later := index.stat().st_mtime + 1, later))
             except BaseException:
                 self._scratch.discard(spare)
                 raise
-            self._spares[mirror.path, template] = spare
-            self._scratch.discard(*map(self._spares.pop, list(self._spares)[:-MAX_SPARES]))
+            self._spares[mirror.path, template] = Spare(spare, commit)
+            self._scratch.discard(*(self._spares.pop(key).folder for key in list(self._spares)[:-MAX_SPARES]))
 
     def drop_spares_of(self, environment: Path) -> None:
         for mirror, template in list(self._spares):
             if any(folder.is_relative_to(environment) for folder in template.folders):
-                self._scratch.discard(self._spares.pop((mirror, template)))
+                self._scratch.discard(self._spares.pop((mirror, template)).folder)

@@ -48,9 +48,17 @@ class Checkout:
         """Have the private index at a commit. Entries that stay the same keep their cached file times."""
         create(self.private.git_dir, commit, self._private_config(), [self.request["objects"]])
         self.index.with_suffix(".lock").unlink(missing_ok=True)
+        # `refresh` has left it at this commit, unless it has been written since.
+        if self.index.exists() and self.notebook.read("refreshed") == self.index_stamp(commit):
+            return
         if self.private.run("read-tree", "--reset", commit).returncode:
             self.index.unlink(missing_ok=True)
             self.private.git("read-tree", commit)
+
+    def index_stamp(self, commit: str) -> dict[str, Any]:
+        with self.index.open("rb") as index:
+            index.seek(max(self.index.stat().st_size - 20, 0))
+            return {"commit": commit, "checksum": index.read().hex()}
 
     def _private_config(self) -> str:
         exclude = GIT_DIR / "info/exclude"

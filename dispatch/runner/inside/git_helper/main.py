@@ -63,6 +63,7 @@ def refresh(checkout: Checkout) -> None:
     """Cache the times of unchanged files, so that `save` need not read them. The agent may be at work."""
     checkout.open(checkout.anchor)
     checkout.private.run("update-index", "-q", "--refresh")
+    checkout.notebook.write("refreshed", checkout.index_stamp(checkout.anchor))
 
 
 def save(checkout: Checkout) -> dict[str, Any]:
