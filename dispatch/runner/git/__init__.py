@@ -67,7 +67,7 @@ async def _started(
             start_new_session=True,
         )
     except OSError as error:
-        raise GitError(f"git could not be started ({error.strerror}); install git 2.32 or later") from None
+        raise GitError(f"git could not be started ({error.strerror}); install git 2.38 or later") from None
     try:
         yield process
     finally:
