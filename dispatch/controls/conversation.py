@@ -6,7 +6,7 @@ from dispatch.controls.base import Actor, Answer, IssueLookup
 from dispatch.controls.runs import RunControls
 from dispatch.conversation import wording
 from dispatch.conversation.model import TextKind, key_of
-from dispatch.conversation.phrases import has_words, is_praise, starts_with_mention
+from dispatch.conversation.phrases import asks_nothing, has_words, starts_with_mention
 from dispatch.conversation.repositories import Repositories
 from dispatch.conversation.said import SaidStore
 from dispatch.conversation.vetting import Said
@@ -95,8 +95,11 @@ class ConversationControls:
         task = self._lookup.active_task(ref) or self._tasks.latest(ref)
         if task and key in task.heard.revisions:
             return
-        self._address(ref, comment.author, key, is_news=not is_praise(words))
-        if is_mention and not (task and task.phase is Phase.RUNNING):
+        self._address(ref, comment.author, key, is_news=not asks_nothing(words))
+        if task and task.phase is Phase.IN_PLAN:
+            if not asks_nothing(words):
+                self._frontier.announce(comment.on, f"in-plan-{task.pull}", wording.IN_PLAN)
+        elif is_mention and not (task and task.phase is Phase.RUNNING):
             await self._mentioned(ref, task, comment)
 
     def _address(self, ref: Ref, by: str, key: str, *, is_news: bool) -> None:
@@ -109,9 +112,7 @@ class ConversationControls:
     async def _mentioned(self, ref: Ref, task: Task | None, comment: Comment) -> None:
         """An open Landing finds the mention by itself, among what is unheard."""
         reply = "" if self._is_at_work(ref, task) else wording.NOT_AT_WORK
-        if task and task.phase is Phase.IN_PLAN:
-            reply = wording.IN_PLAN
-        elif _is_blocked(task):
+        if _is_blocked(task):
             by = Actor(comment.author, comment.author, at=comment.created, request=f"mention {comment.id}")
             try:
                 await self._runs.fix(ref, by, "")

@@ -80,7 +80,7 @@ class ContextReader:
         projects = list({each.ref.project for each in issues})
         found = await asyncio.gather(*(self._writers(project, issues) for project in projects))
         writers, hostler = dict(zip(projects, found, strict=True)), await self._repositories.hostler()
-        ready = self._settings().labels.ready
+        ready, scrub = self._settings().labels.ready, self._repositories.scrub
         # What Hostler opened, a person confirmed in a session or the operator wrote in a job.
         vouched = {
             each.ref
@@ -89,10 +89,14 @@ class ContextReader:
         }
 
         def related(issue: IssueText) -> RelatedIssue:
-            comments = tuple(comments_in(issue.comments, writers[issue.ref.project]))
+            comments = tuple(
+                text.scrubbed(scrub) for text in comments_in(issue.comments, writers[issue.ref.project])
+            )
             if issue.ref not in vouched:
                 return RelatedIssue(issue.ref, issue.open, comments=comments)
-            return RelatedIssue(issue.ref, issue.open, legible(issue.title), body_of(issue), comments)
+            return RelatedIssue(
+                issue.ref, issue.open, legible(issue.title), body_of(issue).scrubbed(scrub), comments
+            )
 
         sources = (text for each in issues for text in (each.body, *(post.body for post in each.comments)))
         return await self._repositories.parsing(sources, lambda: list(map(related, issues)))

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from weakref import WeakValueDictionary
 
 from dispatch.conversation.model import Conversation
@@ -19,7 +18,7 @@ from dispatch.wording import abridged
 from frontier.github import discussion
 from frontier.github.budget import Urgency
 from frontier.github.discussion import IssueText, Post, PullDiscussion
-from frontier.github.errors import Forbidden, NotFound, Rejected
+from frontier.github.errors import Forbidden, NotFound, Rejected, Unavailable
 from frontier.reports import Brief
 from frontier.rules.markdown import defused
 from frontier.rules.refs import Ref
@@ -79,14 +78,21 @@ class Conversations:
     async def unheard(
         self, ref: Ref, pull: int, *, afresh: bool = False, reviews: Collection[int] = ()
     ) -> Unheard:
-        """For a Landing. `reviews` are those that it has seen: the Conversation must be as new as they."""
+        """For a Landing. `reviews` are those that it has seen: the Conversation must be as new as they.
+
+        `afresh` is for the moment before a merge, when what cannot be read must not pass for silence.
+        """
         known = self.cached(ref)
         if afresh or (known and not known.reviews.keys() >= set(reviews)):
             self.invalidate(ref)
         try:
             conversation = await self._frontier.guarded(ref.project, self.current(ref, pull, Urgency.LANDING))
         except NotFound:
+            if afresh:
+                raise
             return Unheard()  # the Landing ends when it finds the Issue gone
+        if afresh and conversation.pull != pull:
+            raise Unavailable(200, f"GitHub would not show the comments on #{pull} just now")
         task = self._task_of(ref)
         return unheard_in(conversation, task.heard) if task else Unheard()
 
@@ -116,8 +122,10 @@ class Conversations:
         hostler, said = await self._repositories.hostler(), self._said.on(issue.ref)
         posts = (post.body for post in posts_of(issue, pull) if post.author in writers)
         sources = [issue.body, *posts, *(edit.text or "" for edit in issue.edits)]
-        vetting = partial(conversation_of, issue, pull, said, writers, hostler)
-        return await self._repositories.parsing(sources, vetting)
+        scrub = self._repositories.scrub
+        return await self._repositories.parsing(
+            sources, lambda: conversation_of(issue, pull, said, writers, hostler).scrubbed(scrub)
+        )
 
     def _complete_the_record(self, ref: Ref, conversation: Conversation) -> None:
         task = self._task_of(ref)

@@ -1,7 +1,7 @@
 """A Task's Conversation: the texts that its agent may be given. Nobody else's words are in it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -62,6 +62,9 @@ class Text:
     def by_person(self) -> bool:
         return self.kind is TextKind.SAID or is_person(self.author)
 
+    def scrubbed(self, scrub: Callable[[str], str]) -> "Text":
+        return replace(self, words=scrub(self.words))
+
 
 @dataclass(frozen=True, slots=True)
 class ReviewThread:
@@ -107,6 +110,14 @@ class Conversation:
         """All that the agent should hear."""
         lines = (text for thread in self.threads for text in thread.texts if text.kind is TextKind.LINE)
         return [*((self.title, self.body) if self.vouched else ()), *self.comments, *lines]
+
+    def scrubbed(self, scrub: Callable[[str], str]) -> "Conversation":
+        """Without the known secrets that people have pasted into it."""
+        threads = (
+            replace(each, texts=tuple(text.scrubbed(scrub) for text in each.texts)) for each in self.threads
+        )
+        comments = tuple(text.scrubbed(scrub) for text in self.comments)
+        return replace(self, body=self.body.scrubbed(scrub), comments=comments, threads=tuple(threads))
 
 
 @dataclass(frozen=True, slots=True)

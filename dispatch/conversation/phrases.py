@@ -1,9 +1,11 @@
 """What a comment is, going by its words. Pure."""
 
 import re
+from collections.abc import Iterator
 
-# Hostler's or another bot's. A longer line is a sentence.
-_COMMAND = re.compile(r"/[a-z]++(?:[ \xa0]++[a-z]++){0,2}[.!]?", re.IGNORECASE)
+COMMAND_NAMES = "dispatch priority next hold release unhold pause resume abort retry why fix".split()  # noqa: SIM905
+# A longer line is a sentence.
+_COMMAND = re.compile(r"/(?P<name>[a-z][a-z-]*+)(?P<arguments>(?:[ \xa0]++[a-z]++){0,2})[.!]?", re.IGNORECASE)
 _FIX = re.compile(r"^[ \xa0]{0,3}/fix\b[.!?:,]?", re.IGNORECASE | re.MULTILINE)
 _PRAISE = re.compile(
     r"(?:(?:lgtm|looks? (?:good|great|fine)(?: to me)?|thanks?(?: you| a lot)?|thx|approved|ship it"
@@ -14,16 +16,20 @@ _PRAISE = re.compile(
 
 
 def has_words(text: str) -> bool:
-    """False for a comment that is empty, or holds nothing but commands. A `/fix` with a text has words."""
-    lines = (line.strip() for line in text.splitlines())
-    return any(
-        line and (not _COMMAND.fullmatch(line) or (_FIX.match(line) and " " in line)) for line in lines
-    )
+    """False for a comment that is empty, or holds nothing but Hostler's commands."""
+    return not all(found and found["name"].lower() in COMMAND_NAMES for found in _commands(text))
 
 
-def is_praise(text: str) -> bool:
-    """Whether it only thanks or approves, so that no Run could act on it."""
-    return bool(_PRAISE.fullmatch(text))
+def asks_nothing(text: str) -> bool:
+    """Whether it is only praise, or only commands for other bots. Either may still answer a question."""
+    return bool(_PRAISE.fullmatch(text)) or all(_commands(text))
+
+
+def _commands(text: str) -> Iterator[re.Match[str] | None]:
+    """For each line that is not empty, its command if that is all of it. The text of a `/fix` is words."""
+    for line in filter(None, map(str.strip, text.splitlines())):
+        found = _COMMAND.fullmatch(line)
+        yield None if found and found["arguments"] and found["name"].lower() == "fix" else found
 
 
 def asks_for_a_fix(text: str) -> bool:

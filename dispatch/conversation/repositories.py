@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from dispatch.conversation.vetting import LONG_TEXT
+from dispatch.runner.secrets import Secrets
 from frontier.github.budget import Urgency
 from frontier.github.errors import NotFound
 from frontier.github.repository import ETagCache, Repository
@@ -14,7 +15,8 @@ T = TypeVar("T")
 
 
 class Repositories:
-    def __init__(self, frontier: Frontier) -> None:
+    def __init__(self, frontier: Frontier, secrets: Secrets) -> None:
+        self.scrub = secrets.scrub
         self._frontier = frontier
         self._thread = asyncio.Lock()
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dispatch.conversation.model import Conversation, Text, TextKind
-from dispatch.conversation.phrases import asks_for_a_fix, is_praise, starts_with_mention
+from dispatch.conversation.phrases import asks_for_a_fix, asks_nothing, starts_with_mention
 from dispatch.task.heard import Heard
 from dispatch.task.model import Task
 from dispatch.wording import is_person
@@ -44,7 +44,12 @@ def unheard_in(conversation: Conversation, heard: Heard) -> Unheard:
     reviewers = []
     for text in unheard_texts(conversation, heard):
         review = conversation.reviews.get(text.review or 0)
-        if review and review.asks_for_work and text.key not in heard.revisions and not is_praise(text.words):
+        if (
+            review
+            and review.asks_for_work
+            and text.key not in heard.revisions
+            and not asks_nothing(text.words)
+        ):
             reviewers.append(text.author)
         elif speaker := _speaker(text, heard):
             is_pressing = _is_pressing(text, conversation, heard)
@@ -92,11 +97,11 @@ def _was_reviewed(text: Text, conversation: Conversation, reviews: tuple[int, ..
 
 
 def _speaker(text: Text, heard: Heard) -> str | None:
-    """The person whose words are unheard. None if the news is a bot's, or is only praise."""
+    """The person whose words are unheard. None if the news is a bot's, or asks nothing."""
     if text.kind in (TextKind.TITLE, TextKind.BODY):
         return next(reversed(_editors(text, heard)), None)
     is_edited_by_a_bot = text.key in heard.revisions and not is_person(text.editor or text.author)
-    is_news = text.by_person and not is_edited_by_a_bot and not is_praise(text.words)
+    is_news = text.by_person and not is_edited_by_a_bot and not asks_nothing(text.words)
     return text.author if is_news else None
 
 

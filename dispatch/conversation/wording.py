@@ -10,7 +10,10 @@ HUNK_LINES = 12
 HUNK_CHARACTERS = 3000
 MOST_NAMED = 30
 NOT_AT_WORK = "Hostler is not working on this Issue. `/dispatch` hands it over, with your comment."
-IN_PLAN = "This work is on its plan's branch already. To have it changed, comment on the plan's pull request."
+IN_PLAN = (
+    "This work is on its plan's branch already, so no agent reads comments here. To have it changed, comment "
+    "on the plan's pull request."
+)
 
 
 def with_images(text: Text, images: Images) -> str:

@@ -3,8 +3,10 @@
 import pytest
 
 from tests.model import Say, Work
+from tests.scenarios.cli.reading import post
 from tests.scenarios.conversation.listening import KEEP, green, prompts, runs
 from tests.scenarios.landing.stories import STOPPED, in_review, merging, noticed, repairs, said_on, the_check
+from tests.world import MODEL_KEY
 
 BOT = "linter[bot]"
 with_a_trusted_bot = pytest.mark.config(github={"trusted_bots": [BOT]})
@@ -155,3 +157,17 @@ async def test_a_line_comment_comes_with_its_code_and_its_thread(world):
         in repair
     )
     assert not [text for text in ("Print the keys", "Settled already", "leave it") if text in repair]
+
+
+async def test_a_review_that_comes_while_a_repair_waits_joins_it_without_its_secret(world):
+    issue, pull = await in_review(world)
+    await post(world, "fleet/suspend")
+    await pull.comment("/fix Add an index.")
+    await world.settle()
+    await pull.review("CHANGES_REQUESTED", f"It fails with the key {MODEL_KEY}.", by="admin")
+    await world.settle()
+    await post(world, "fleet/resume")
+    await world.settle()
+    [repair] = repairs(world, issue)
+    assert ("It fails with the key" in repair, MODEL_KEY in repair) == (True, False)
+    assert "admin" in pull.requested_reviewers

@@ -40,7 +40,7 @@ async def restart_if_down(world, tripwire):
     ("harness", "point"),
     [(harness, point) for harness in ("claude", "codex") for point in range(24)]
     if EVERY_POINT
-    else [("claude", 1), ("claude", 10), ("codex", 5), ("codex", 12)],
+    else [("claude", 1), ("codex", 8)],
 )
 async def test_a_crash_neither_loses_nor_repeats_a_comment(world, harness, point):
     await world.use(harness)

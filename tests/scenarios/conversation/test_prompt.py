@@ -1,11 +1,13 @@
 """What a prompt holds besides the Issue's own words: its plan, its links and its images, within a cap."""
 
+import re
+
 import pytest
 
 from dispatch.conversation.overflow import CAP
 from tests.conformance.stable import program
 from tests.model import Hold, Shell, Work
-from tests.scenarios.conversation.listening import at_work, png, prompts
+from tests.scenarios.conversation.listening import KEEP, at_work, png, prompts, runs, times_said
 from tests.scenarios.landing.stories import IN_REVIEW, said_on
 
 
@@ -57,12 +59,16 @@ async def test_a_plan_in_another_private_repository_stays_out_of_the_prompt(stop
 
 
 @pytest.mark.parametrize("harness", ["claude", "codex", "acp"])
-async def test_a_screenshot_in_a_private_issue_reaches_the_model_as_an_image(world, harness):
+async def test_a_private_screenshot_and_a_comment_during_the_last_reply_reach_the_model(world, harness):
     world.repo.private = True
     await world.use(harness, **program(harness))
     image = world.repo.attach(png())
-    issue = await world.approve("The header is broken", f"It looks so:\n\n{image.markdown}")
-    await world.until(lambda: issue.labels == IN_REVIEW)
+    issue, hold = await at_work(world, f"It looks so:\n\n{image.markdown}")
+    await issue.comment(KEEP)
+    await world.settle()
+    hold.release()
+    await world.settle()
+    assert (issue.labels, times_said(world.model.requests[-1]), len(runs(world, issue))) == (IN_REVIEW, 1, 1)
     [shown] = world.model.prompts_for(issue.ref)[0].requests[0].images
     assert (shown.startswith("data:image/png;base64,"), image.downloads) == (True, 1)
 
@@ -93,9 +99,10 @@ async def test_only_writers_uploads_are_fetched_and_the_rest_are_named_once(worl
 
 
 async def test_what_is_past_the_cap_is_in_a_file_that_the_agent_can_read(world):
-    world.model.script(
-        Shell("grep -rhoE 'log [0-9]' $(find ~/../attachments -name '*comments-*.md')"), Work()
-    )
+    def reader(prompt):
+        return [Shell(f"grep -oE 'log [0-9]' {re.search(r'/[^ ]+[.]md', prompt.text)[0]}"), Work()]
+
+    world.model.default = reader
     issue = await world.open_issue("Look at these logs")
     for number in range(4):
         await issue.comment(f"log {number}\n{'a line of the log ' * 3000}")

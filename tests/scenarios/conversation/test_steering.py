@@ -83,9 +83,9 @@ async def test_an_answer_resumes_the_work_though_the_servers_clock_is_ahead(stop
     await world.start()
     issue = await asking(world)
     await world.advance(20)
-    await issue.comment("Teal.")
+    await issue.comment("/teal")
     await world.settle()
-    assert "Teal." in prompts(world, issue)[-1]
+    assert "writer wrote on the Issue:\n/teal" in prompts(world, issue)[-1]
     assert issue.labels == IN_REVIEW
 
 

@@ -2,7 +2,14 @@
 
 import pytest
 
-from dispatch.conversation.phrases import fix_request, has_words, is_praise, starts_with_mention
+from bot.commands.parse import COMMANDS
+from dispatch.conversation.phrases import (
+    COMMAND_NAMES,
+    asks_nothing,
+    fix_request,
+    has_words,
+    starts_with_mention,
+)
 from dispatch.conversation.references import image_addresses, linked_issues
 from dispatch.conversation.replies import split_replies
 from frontier.github.attachments import AttachmentHosts
@@ -16,7 +23,7 @@ UPLOAD = "0f8fad5b-d9cb-469f-a165-70867728950e"
     [
         ("", False),
         (" \r\n", False),
-        ("/retest", False),
+        ("/tmp", True),
         ("/Priority  high\r\n/next.", False),
         ("/fix", False),
         ("/fix it", True),
@@ -30,15 +37,24 @@ def test_commands_alone_are_no_words(text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["LGTM", "lgtm, thanks!", "Looks good to me 👍🏽", "+1", "Nice work.\r\n:tada:"]
+    "text",
+    [
+        "LGTM",
+        "/retest",
+        "/ok-to-test\n/assign bob",
+        "lgtm, thanks!",
+        "Looks good to me 👍🏽",
+        "+1",
+        "Nice work.\r\n:tada:",
+    ],
 )
-def test_praise_asks_for_nothing(text):
-    assert is_praise(text)
+def test_praise_and_other_bots_commands_ask_for_nothing(text):
+    assert asks_nothing(text)
 
 
 @pytest.mark.parametrize("text", ["LGTM, but keep the table", "Not good", "Good?", "👎", "Thanks, no", "+10"])
-def test_anything_more_is_no_praise(text):
-    assert not is_praise(text)
+def test_anything_more_asks_for_something(text):
+    assert not asks_nothing(text)
 
 
 @pytest.mark.parametrize(
@@ -59,6 +75,10 @@ def test_anything_more_is_no_praise(text):
 )
 def test_a_mention_starts_the_comment(text, expected):
     assert starts_with_mention(text, "my-app[bot]") is expected
+
+
+def test_every_command_is_known_as_one():
+    assert set(COMMAND_NAMES) == set(COMMANDS)
 
 
 def test_a_fix_carries_only_the_text_that_follows_it():
