@@ -29,6 +29,7 @@ WHEN_HEARD = {
     Phase.ASKING: "it answers the agent's question, and the work resumes",
     Phase.LANDING: "a repair will take it to the agent",
     Phase.STOPPED: "a repair will take it to the agent",
+    Phase.IN_PLAN: "a repair of its plan will take it to an agent",
     Phase.PAUSED: "the agent hears it when it is resumed",
 }
 
@@ -96,10 +97,7 @@ class ConversationControls:
         if task and key in task.heard.revisions:
             return
         self._address(ref, comment.author, key, is_news=not asks_nothing(words))
-        if task and task.phase is Phase.IN_PLAN:
-            if not asks_nothing(words):
-                self._frontier.announce(comment.on, f"in-plan-{task.pull}", wording.IN_PLAN)
-        elif is_mention and not (task and task.phase is Phase.RUNNING):
+        if is_mention and not (task and task.phase is Phase.RUNNING):
             await self._mentioned(ref, task, comment)
 
     def _address(self, ref: Ref, by: str, key: str, *, is_news: bool) -> None:
@@ -126,7 +124,7 @@ class ConversationControls:
     def _is_at_work(self, ref: Ref, task: Task | None) -> bool:
         """Whether there is, or will be, an agent to hear."""
         if task and task.open:
-            return task.phase not in (Phase.CLOSING, Phase.IN_PLAN, Phase.DONE)
+            return task.phase not in (Phase.CLOSING, Phase.DONE)
         issue = self._frontier.issue_status(ref)
         return bool(issue and issue.approval) or _is_blocked(task)
 

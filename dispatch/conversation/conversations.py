@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
+from dispatch.conversation.plans import forwarded
 from dispatch.conversation.model import Conversation
 from dispatch.conversation.replies import ThreadReply
 from dispatch.conversation.repositories import Repositories
@@ -51,12 +52,31 @@ class Conversations:
         self._current.pop(ref, None)
 
     def task_changed(self, ref: Ref) -> None:
-        """Only a live Run and a Landing look at a Conversation again."""
+        """Only a live Run, a Landing and the Landing of its plan look at a Conversation again."""
         task = self._task_of(ref)
-        if not (task and task.phase in (Phase.RUNNING, Phase.LANDING)):
+        if not (task and task.phase in (Phase.RUNNING, Phase.LANDING, Phase.IN_PLAN)):
             self.invalidate(ref)
 
     async def current(self, ref: Ref, pull: int | None, urgency: Urgency = Urgency.PICK) -> Conversation:
+        """A plan's has what was said about its finished children too."""
+        children = self._children(ref)
+        own, *theirs = await asyncio.gather(
+            self._own(ref, pull, urgency), *(self._own(child.ref, child.pull, urgency) for child in children)
+        )
+        # Reading may have completed the record of what a child heard.
+        tasks = (self._task_of(child.ref) or child for child in children)
+        more = [text for task, each in zip(tasks, theirs, strict=True) for text in forwarded(task, each)]
+        return replace(own, comments=(*own.comments, *more)) if more else own
+
+    def _children(self, plan: Ref) -> list[Task]:
+        """Those whose work is on its branch, if it is a plan that lands together."""
+        status = self._frontier.issue_status(plan)
+        if not (status and status.together and status.lands_together):
+            return []
+        tasks = (self._task_of(issue.ref) for issue in self._frontier.plans.inside(status.together))
+        return [task for task in tasks if task and task.phase is Phase.IN_PLAN]
+
+    async def _own(self, ref: Ref, pull: int | None, urgency: Urgency) -> Conversation:
         async with self._turns.setdefault(ref, asyncio.Lock()):
             conversation = self._current.get(ref)
             if conversation is None or conversation.pull != pull:
@@ -85,6 +105,8 @@ class Conversations:
         known = self.cached(ref)
         if afresh or (known and not known.reviews.keys() >= set(reviews)):
             self.invalidate(ref)
+        for child in self._children(ref) if afresh else ():
+            self.invalidate(child.ref)
         try:
             conversation = await self._frontier.guarded(ref.project, self.current(ref, pull, Urgency.LANDING))
         except NotFound:

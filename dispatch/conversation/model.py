@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from frontier.rules.markdown import legible
 from dispatch.runner.spec import Attachment
 from dispatch.wording import is_person
 from frontier.reports import Delivered
@@ -24,6 +25,8 @@ class TextKind(StrEnum):
     LINE = "line"
     REPLY = "reply"
     """The agent's own answer in a review thread."""
+    FORWARDED = "forwarded"
+    """To a plan, from a child whose work is on its branch."""
 
 
 class Version(NamedTuple):
@@ -31,8 +34,18 @@ class Version(NamedTuple):
 
     editor: str
     revision: str
+    gist: str
+    """The revision that it would be without the lines that only name blockers or a parent."""
     unticked: str
-    """The revision that it would be with no box of a task list ticked."""
+    """The same, with no box of a task list ticked."""
+
+
+class Forwarding(NamedTuple):
+    key: str
+    child: int
+    lead: str
+    """Tells the plan's agent who wrote it, and where."""
+    pressing: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +66,11 @@ class Text:
     """The addresses of the images that it shows."""
     versions: tuple[Version, ...] = ()
     """Oldest first. Only the title and the body have them."""
+    forwarding: Forwarding | None = None
 
     @property
     def key(self) -> str:
-        return key_of(self.kind, self.id)
+        return self.forwarding.key if self.forwarding else key_of(self.kind, self.id)
 
     @property
     def by_person(self) -> bool:
@@ -77,6 +91,11 @@ class ReviewThread:
     texts: tuple[Text, ...]
     markers: frozenset[str] = frozenset()
     """The first lines of Hostler's replies, by which it knows them again."""
+
+    @property
+    def place(self) -> str:
+        path = " ".join(legible(self.path).split())[:500]
+        return f'"{path}", line {self.line}' if self.line else f'"{path}"'
 
 
 class ReviewFacts(NamedTuple):

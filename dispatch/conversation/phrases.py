@@ -7,6 +7,11 @@ COMMAND_NAMES = "dispatch priority next hold release unhold pause resume abort r
 # A longer line is a sentence.
 _COMMAND = re.compile(r"/(?P<name>[a-z][a-z-]*+)(?P<arguments>(?:[ \xa0]++[a-z]++){0,2})[.!]?", re.IGNORECASE)
 _FIX = re.compile(r"^[ \xa0]{0,3}/fix\b[.!?:,]?", re.IGNORECASE | re.MULTILINE)
+_LINKS = re.compile(
+    r"[-\s*_#]*+(?:blocked by|blocks|depends on|parent|part of)[\s*_:]*+"
+    r"(?:(?:[\w.-]++/[\w.-]++)?#\d++|https?://[^\s,]++|and\b|[\s,.])*+",
+    re.IGNORECASE,
+)
 _PRAISE = re.compile(
     r"(?:(?:lgtm|looks? (?:good|great|fine)(?: to me)?|thanks?(?: you| a lot)?|thx|approved|ship it"
     r"|(?:nice|great|good)(?: work| job)?|perfect)\b|\+1|:(?:\+1|shipit|tada|rocket|heart):"
@@ -30,6 +35,11 @@ def _commands(text: str) -> Iterator[re.Match[str] | None]:
     for line in filter(None, map(str.strip, text.splitlines())):
         found = _COMMAND.fullmatch(line)
         yield None if found and found["arguments"] and found["name"].lower() == "fix" else found
+
+
+def only_links(line: str) -> bool:
+    """Whether a line only names blockers or a parent, which is Hostler's business and not the agent's."""
+    return bool(_LINKS.fullmatch(line))
 
 
 def asks_for_a_fix(text: str) -> bool:

@@ -33,7 +33,7 @@ def steering_texts(conversation: Conversation, task: Task) -> list[Text]:
     return [
         text
         for text in unheard_texts(conversation, task.heard)
-        if text.review is None and _speaker(text, task.heard)
+        if text.review is None and speaker_of(text, task.heard)
         if not (task.delivered and asks_for_a_fix(text.words))
     ]
 
@@ -51,9 +51,10 @@ def unheard_in(conversation: Conversation, heard: Heard) -> Unheard:
             and not asks_nothing(text.words)
         ):
             reviewers.append(text.author)
-        elif speaker := _speaker(text, heard):
-            is_pressing = _is_pressing(text, conversation, heard)
-            (pressing if is_pressing else waiting).append(f"the {_noun(text)} by {speaker}")
+        elif speaker := speaker_of(text, heard):
+            place = f" on #{text.forwarding.child}" if text.forwarding else ""
+            names = pressing if is_pressing(text, conversation, heard) else waiting
+            names.append(f"the {_noun(text)} by {speaker}{place}")
     return Unheard(*(tuple(dict.fromkeys(names)) for names in (pressing, waiting, reviewers)))
 
 
@@ -96,7 +97,7 @@ def _was_reviewed(text: Text, conversation: Conversation, reviews: tuple[int, ..
     return bool(review and (not review.on_head if reviews is None else text.review in reviews))
 
 
-def _speaker(text: Text, heard: Heard) -> str | None:
+def speaker_of(text: Text, heard: Heard) -> str | None:
     """The person whose words are unheard. None if the news is a bot's, or asks nothing."""
     if text.kind in (TextKind.TITLE, TextKind.BODY):
         return next(reversed(_editors(text, heard)), None)
@@ -117,11 +118,14 @@ def _editors(text: Text, heard: Heard, *, ticks: bool = True) -> list[str]:
         after.editor
         for before, after in pairwise(text.versions[known[-1] :])
         if is_person(after.editor)
-        if (after.revision != before.revision if ticks else after.unticked != before.unticked)
+        if (after.gist != before.gist if ticks else after.unticked != before.unticked)
     ]
 
 
-def _is_pressing(text: Text, conversation: Conversation, heard: Heard) -> bool:
+def is_pressing(text: Text, conversation: Conversation, heard: Heard) -> bool:
+    """Whether a person's unheard text starts a repair at once."""
+    if text.forwarding:
+        return text.forwarding.pressing
     if text.key in heard.owed or text.kind is TextKind.SAID:
         return True
     if text.kind in (TextKind.TITLE, TextKind.BODY):
@@ -137,5 +141,6 @@ def _noun(text: Text) -> str:
         TextKind.TITLE: "edit of the Issue",
         TextKind.BODY: "edit of the Issue",
         TextKind.SAID: "message",
+        TextKind.FORWARDED: "words",
     }
     return nouns.get(text.kind, "comment")

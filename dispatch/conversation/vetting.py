@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dispatch.conversation.model import Conversation, ReviewFacts, ReviewThread, Text, TextKind, Version
-from dispatch.conversation.phrases import has_words
+from dispatch.conversation.phrases import has_words, only_links
 from dispatch.conversation.references import image_addresses
 from frontier.github.discussion import Edit, IssueText, Post, PostedThread, PullDiscussion
 from frontier.rules.markdown import legible, visible
@@ -147,12 +147,14 @@ def _thread(thread: PostedThread, writers: Container[str], hostler: str) -> Revi
 
 
 def _versions(edits: Iterable[Edit]) -> tuple[Version, ...]:
-    return tuple(
-        Version(edit.by, revision_of(edit.text), revision_of(TICKED.sub("[ ]", edit.text)))
-        if edit.text is not None
-        else Version(edit.by, "", str(edit.at))
-        for edit in edits
-    )
+    return tuple(map(_version, edits))
+
+
+def _version(edit: Edit) -> Version:
+    if edit.text is None:
+        return Version(edit.by, "", str(edit.at), str(edit.at))
+    gist = "\n".join(line for line in edit.text.splitlines() if line.strip() and not only_links(line))
+    return Version(edit.by, revision_of(edit.text), revision_of(gist), revision_of(TICKED.sub("[ ]", gist)))
 
 
 def _shown(source: str) -> tuple[str, tuple[str, ...]]:

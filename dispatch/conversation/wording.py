@@ -10,10 +10,6 @@ HUNK_LINES = 12
 HUNK_CHARACTERS = 3000
 MOST_NAMED = 30
 NOT_AT_WORK = "Hostler is not working on this Issue. `/dispatch` hands it over, with your comment."
-IN_PLAN = (
-    "This work is on its plan's branch already, so no agent reads comments here. To have it changed, comment "
-    "on the plan's pull request."
-)
 
 
 def with_images(text: Text, images: Images) -> str:
@@ -25,12 +21,15 @@ def with_images(text: Text, images: Images) -> str:
         for address in text.images[:MOST_NAMED]
         if (image := images.get(address))
     ]
-    return "\n\n".join([text.words, "\n".join(notes)]) if notes else text.words
+    words = f"{text.forwarding.lead}\n{text.words}" if text.forwarding else text.words
+    return "\n\n".join([words, "\n".join(notes)]) if notes else words
 
 
 def news(text: Text, conversation: Conversation, heard: Container[str], images: Images) -> str:
     """A text that the agent has not had, or has had in an earlier form."""
     words = with_images(text, images)
+    if text.forwarding:
+        return words
     if text.kind is TextKind.TITLE:
         return f"The Issue has been renamed. Its title is now: {words}"
     if text.kind is TextKind.BODY:
@@ -49,12 +48,10 @@ def news(text: Text, conversation: Conversation, heard: Container[str], images: 
 
 def thread(review_thread: ReviewThread, images: Images) -> str:
     """Its code, all that was said in it, and how to answer there."""
-    path = " ".join(legible(review_thread.path).split())[:500]
-    line = f", line {review_thread.line}" if review_thread.line else ""
     # A hunk ends at the line that the comment is about.
     code = "\n".join(review_thread.hunk.splitlines()[-HUNK_LINES:])[-HUNK_CHARACTERS:]
     said = (f"{_who(text)}:\n{with_images(text, images)}" for text in review_thread.texts)
-    heading = f'## Review thread {review_thread.root}, on "{path}"{line}'
+    heading = f"## Review thread {review_thread.root}, on {review_thread.place}"
     return "\n\n".join([heading, *([fenced(code)] if code else []), *said])
 
 

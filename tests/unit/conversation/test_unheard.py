@@ -53,6 +53,8 @@ EDIT = ("the edit of the Issue by bob",)
         ([("bob", "Keep it")], Unheard(pressing=EDIT)),
         ([("bob", "- [ ] Drop it  \r\n")], Unheard()),
         ([("bob", "- [X] Drop it")], Unheard(waiting=EDIT)),
+        ([("bob", "- [ ] Drop it\n\n**Blocked by:** #3 and acme/lib#4.")], Unheard()),
+        ([("bob", "- [ ] Drop it\n\nBlocked by #3, so keep it")], Unheard(pressing=EDIT)),
         ([("sync[bot]", "Keep it")], Unheard()),
         ([("bob", "Keep it"), ("sync[bot]", "Keep it\nENG-1")], Unheard(pressing=EDIT)),
         ([("sync[bot]", "ENG-1"), ("bob", "ENG-1\r\n")], Unheard()),
