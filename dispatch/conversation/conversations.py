@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
-from dispatch.conversation.plans import forwarded
 from dispatch.conversation.model import Conversation
+from dispatch.conversation.plans import forwarded
 from dispatch.conversation.replies import ThreadReply
 from dispatch.conversation.repositories import Repositories
 from dispatch.conversation.said import SaidStore

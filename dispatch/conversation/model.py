@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from frontier.rules.markdown import legible
 from dispatch.runner.spec import Attachment
 from dispatch.wording import is_person
 from frontier.reports import Delivered
+from frontier.rules.markdown import legible
 from frontier.rules.refs import Ref
 
 Images = Mapping[str, Attachment | str]

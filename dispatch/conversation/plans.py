@@ -25,6 +25,8 @@ def forwarded(child: Task, conversation: Conversation) -> list[Text]:
         pressing = is_pressing(text, conversation, heard) or bool(review and review.asks_for_work)
         forwarding = Forwarding(f"child{child.ref.number}:{text.key}", child.ref.number, lead, pressing)
         texts.append(
-            replace(text, kind=TextKind.FORWARDED, author=speaker, editor="", review=None, forwarding=forwarding)
+            replace(
+                text, kind=TextKind.FORWARDED, author=speaker, editor="", review=None, forwarding=forwarding
+            )
         )
     return texts

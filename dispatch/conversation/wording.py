@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 
 from dispatch.conversation.model import Conversation, Images, ReviewThread, Text, TextKind
 from dispatch.runner.spec import Attachment
-from frontier.rules.markdown import defused, fenced, legible, literal
+from frontier.rules.markdown import defused, fenced, literal
 
 HUNK_LINES = 12
 HUNK_CHARACTERS = 3000
