@@ -102,6 +102,9 @@ class RunControls:
 
     async def fix(self, ref: Ref, by: Actor, text: str) -> Answer:
         """Also takes up a blocked Landing again, if its pull request is still open."""
+        task, issue = self._lookup.active_task(ref), self._frontier.issue_status(ref)
+        if task and task.phase is Phase.IN_PLAN and issue and issue.joins:
+            ref = issue.joins.plan  # its work is on the plan's pull request now
         asked = Answer(f"a repair of {ref} is asked for", str(ref))
         if self._facts.has("once", f"fix {by.request}"):
             return asked
