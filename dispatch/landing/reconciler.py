@@ -222,6 +222,14 @@ class LandingReconciler:
             )
             self.send(landing.ref, InReview())
 
+    async def _note_late_reviewers(self) -> None:
+        """A review that comes while a repair waits goes with it, so its author is asked to look again too."""
+        landing = self.handle.landing
+        if landing.pull and landing.has_reason("repair_waits"):
+            unheard = await self.access.conversations.unheard(landing.ref, landing.pull)
+            asked = (*self.handle.landing.to_ask, *filter(is_person, unheard.reviewers))
+            self.handle.update(to_ask=tuple(dict.fromkeys(asked)))
+
     async def _answer_threads(self) -> None:
         landing = self.handle.landing
         if landing.replies and landing.pull:
