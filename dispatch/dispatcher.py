@@ -209,7 +209,7 @@ class Dispatcher:
 
     def _build_the_conversation(self) -> None:
         frontier, task_of = self.frontier, self._task_of
-        self.repositories = repositories = Repositories(frontier)
+        self.repositories = repositories = Repositories(frontier, self.secrets)
         self.said = SaidStore(self.facts, self.db.projects)
         self.conversations = Conversations(frontier, repositories, self.said, task_of, self._send)
         self.images = ImageFetcher(frontier, repositories, self.runner.attachments)
@@ -467,6 +467,13 @@ class Dispatcher:
         self.steering.changed(issue)
         if (task := self.tasks.get(issue)) and task.pull and task.phase is Phase.LANDING:
             self.landings.pull_changed(Ref(issue.project, task.pull))
+        elif (
+            task
+            and task.phase is Phase.IN_PLAN
+            and (status := self.frontier.issue_status(issue))
+            and status.joins
+        ):
+            self.issue_changed(status.joins.plan)
 
     def pull_changed(self, pull: Ref) -> None:
         if issue := self.landings.known_issue_of(pull):

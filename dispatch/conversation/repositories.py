@@ -15,8 +15,8 @@ T = TypeVar("T")
 
 
 class Repositories:
-    def __init__(self, frontier: Frontier) -> None:
-        self.scrub = Secrets().scrub
+    def __init__(self, frontier: Frontier, secrets: Secrets) -> None:
+        self.scrub = secrets.scrub
         self._frontier = frontier
         self._thread = asyncio.Lock()
 

@@ -152,6 +152,7 @@ class LandingReconciler:
             self.again_at = 0
         else:
             handle.update(why=wording.repairing(handle.landing.causes, self.waits_for(handle.ref)))
+            await self._note_late_reviewers()
 
     async def _deliver(self, issue: IssueStatus | None) -> Verdict | None:
         landing = self.handle.landing

@@ -35,7 +35,7 @@ CONTROLS = {
 }
 """What is worth offering in each state, if the Task would accept it. In any other, only Delete is."""
 
-LISTENING = ("running", "paused", "needs_info", "in_review", "queued", "blocked")
+LISTENING = ("running", "paused", "needs_info", "in_review", "in_plan", "queued", "blocked")
 """The states in which there is, or will be, an agent to speak to."""
 
 _made: dict[Hashable, Markup] = {}
