@@ -1,5 +1,7 @@
 """The trial's probes of code: pushes, signed commits, a pull request, its Check and its merge."""
 
+from functools import partial
+
 from bot.doctor.github_trial.probe import Probe
 from bot.doctor.github_trial.scratch import NOTICE, Scratch, Unmet
 from dispatch.runner.git.mirror import PushRefused
@@ -106,6 +108,18 @@ async def description(scratch: Scratch) -> str:
     return "changed the pull request's title and description, which read back the same"
 
 
+async def draft(scratch: Scratch) -> str:
+    pull = await pulls.read(scratch.repo, scratch.numbers["pull"])
+
+    async def is_draft(wanted: bool) -> bool:
+        return (await pulls.read(scratch.repo, pull.number)).draft == wanted
+
+    for wanted, state in ((True, "a draft"), (False, "ready for review")):
+        await pull_editing.set_draft(scratch.repo, pull, draft=wanted)
+        await scratch.shown(f"the pull request as {state}", partial(is_draft, wanted))
+    return "made the pull request a draft, and then ready for review"
+
+
 async def check(scratch: Scratch) -> str:
     repo, sha = scratch.repo, scratch.commits["work"]
     run = await checks.post(repo, sha, None, {"name": scratch.name, "status": "in_progress"})
@@ -174,6 +188,13 @@ PULL_PROBES = (
         "description",
         description,
         "A repair cannot update a pull request's text",
+        ("pull request",),
+        is_vital=False,
+    ),
+    Probe(
+        "draft",
+        draft,
+        "A plan that lands together cannot show whether it is finished",
         ("pull request",),
         is_vital=False,
     ),

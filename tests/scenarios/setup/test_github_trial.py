@@ -138,6 +138,7 @@ OTHERWISE = [
         "signed commit": after("POST", "/git/commits$", lambda repo: repo.verified.clear()),
         "workflows": lambda world, patch: patch.setattr(Branches, "_new_workflow", lambda *_: None),
         "description": after("PATCH", "/pulls/", lambda repo: setattr(repo.pulls[0], "body", "Cut")),
+        "draft": refusing("POST", "convertPullRequestToDraft"),
         "merge": merge_any_head,
     },
     {"closing words": after("PUT", "/merge$", close_the_work), "lag": slow_to_show_issues},
