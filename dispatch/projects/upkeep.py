@@ -21,7 +21,7 @@ from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
 RENEW_AFTER = 2
-"""Seconds after an approval. A Run that starts at once is not slowed, and a burst of approvals is one."""
+"""Seconds after an approval or a push, so that a Run which starts at once has the Machine to itself."""
 MOST_RENEWED = 20
 """Projects whose Environments are prepared ahead, first by priority. Others are prepared by their Runs."""
 POLL_EVERY = 60
@@ -132,9 +132,11 @@ class ProjectUpkeep:
             return
         with suppress(GitHubError):
             head = await self.follow(project, Urgency.SWEEP)
-            if head != self._base_heads.get(project.id):
-                self._base_heads[project.id] = head
+            earlier, self._base_heads[project.id] = self._base_heads.get(project.id), head
+            if head != earlier:
                 for listener in self.base_listeners:
                     listener(name)
-            if head and name in self._renewed():
+            if earlier not in (None, head):
+                self._look_soon(name)
+            elif head and name in self._renewed():
                 self._renewals.renew(name, head)

@@ -61,11 +61,13 @@ class EnvironmentViews:
         for project, activities in self._status.activities().items():
             busy += [(project, each.machine, each.preparing) for each in activities]
         found: dict[str, dict[str, str]] = {}
-        for project, machine, preparing in busy:
-            if preparing:
-                found.setdefault(project, {})[machine] = (
-                    f"{machine} is {preparing.describe(self._clock.now())}"
-                )
+        now = self._clock.now()
+        notes = [
+            (each.since, project, machine, each.describe(now)) for project, machine, each in busy if each
+        ]
+        # Several may wait for one preparation, and the first to have come knows how long it has taken.
+        for _, project, machine, note in sorted(notes):
+            found.setdefault(project, {}).setdefault(machine, f"{machine} is {note}")
         return found
 
     def of_run(self, task: str) -> str:

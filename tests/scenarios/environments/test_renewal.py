@@ -23,7 +23,7 @@ async def test_a_dependent_finds_the_environment_of_the_moved_base_ready(world):
     issue = await world.approve(body=f"Blocked by #{blocker.number}")
     await world.advance(2)
     await world.repo.commit({"deps.txt": "two\n"})
-    await world.settle()
+    await world.advance(2)
     assert [each["project"] for each in world.logged("renewal ended")] == ["acme/app"] * 2
 
     world.model.script(Shell("cp ~/installed seen.txt"))

@@ -76,3 +76,22 @@ def test_with_setup_secrets_it_chooses_neither_the_base_nor_the_variables():
     file = 'base = "mine"\nverify = "make test"\nenv = { BASH_ENV = "mine.sh" }'
     app = combined(file, defaults={"setup_secrets": ["TOKEN"]}).project("acme/app")
     assert (app.base, app.env, app.verify) == (None, {}, "make test")
+
+
+def test_every_key_that_it_may_set_reaches_the_project():
+    app = combined(
+        """base = "develop"
+        setup = "make deps"
+        setup_files = ["Makefile"]
+        verify = "make test"
+        services = ["redis-server"]
+        env = { TZ = "UTC" }
+        instructions = "Be brief."
+        ignore_checks = ["codecov/*"]
+        plans = "together"
+        draft = true
+        reviewers = ["octocat"]
+        branch_prefix = "bot/"
+        sign_off = true"""
+    ).project("acme/app")
+    assert {key for key, value in app if value != getattr(ProjectSettings(), key)} == set(REPOSITORY_KEYS)
