@@ -92,6 +92,7 @@ async def open_gateway(endpoint, *, budget_usd=100, hosts=(), key=KEY, **agent):
         launch=None,
         proxy=proxy,
         checkout=None,
+        agent_files=None,
         issue="",
         prompt="",
         budget_usd=budget_usd,
