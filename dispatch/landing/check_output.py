@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 
-from rich.text import Text
-
 from dispatch.landing.judge.inputs import CheckOutput
 from frontier.github.checks import Annotation, Check
 from frontier.rules.markdown import visible
@@ -23,6 +21,7 @@ ERROR = "##[error]"
 STEP_FAILED = f"{ERROR}Process completed with exit code"
 STEP_BEGINS = ("##[group]Run ", "Post job cleanup.")
 STAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
+ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+\x07?|[ -/]*+[0-~])?")
 TELLING = re.compile(
     r"error|fail|exception|assert|panic|fatal|expected|denied|timed? ?out|[✗✕✖]", re.IGNORECASE
 )
@@ -89,8 +88,8 @@ def _line_end(log: str, position: int) -> int:
 def _around(log: str, start: int, first: int, end: int, size: int, scrub: Scrub) -> str:
     def ending_at(stop: int, length: int, floor: int) -> str:
         # Stamps and colours take as much room as the text.
-        raw = log[max(floor, stop - 2 * length - MARGIN) : stop].replace("\r\n", "\n").rstrip("\r")
-        return scrub(Text.from_ansi(STAMP.sub("", raw)).plain)[-length:].strip()
+        raw = log[max(floor, stop - 2 * length - MARGIN) : stop]
+        return scrub(_as_shown(raw))[-length:].strip()
 
     if end - first <= size // 2:
         return ending_at(end, size, start)
@@ -99,6 +98,12 @@ def _around(log: str, start: int, first: int, end: int, size: int, scrub: Scrub)
     return GAP.join(
         filter(None, (ending_at(min(after, end), size // 2, start), ending_at(end, size // 2, after)))
     )
+
+
+def _as_shown(raw: str) -> str:
+    """Without time stamps and colours, and with only the last state of a progress bar."""
+    lines = ESCAPES.sub("", STAMP.sub("", raw)).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
 
 
 def _fingerprint(summary: str, notes: str, log: str) -> str:

@@ -10,6 +10,7 @@ from dispatch.landing.judge.verdicts import Repair, Rerun, Update, Verdict, Wait
 from dispatch.landing.judge.words import checks_named, quoted
 from dispatch.landing.model import Landing, ShownFailure
 from dispatch.settings import Defaults
+from dispatch.wording import is_person
 from frontier.github.checks import Result
 from frontier.rules.issue_status import EndedBy, Why
 
@@ -26,7 +27,7 @@ def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ve
     wanted = Repair(
         new,
         conflict,
-        facts.unheard.reviewers,
+        _reviewers(facts, landing, settings),
         landing.requests,
         still_red=still_red,
         words=facts.unheard.pressing,
@@ -44,6 +45,12 @@ def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ve
         text = f"waiting for {landing.person} to mend {base}, where {names} failed too"
         return Waiting(Why("base_red", text, EndedBy.WRITER))
     return None
+
+
+def _reviewers(facts: Facts, landing: Landing, settings: Defaults) -> tuple[str, ...]:
+    """A bot that reviews again and again to no effect neither starts more repairs nor blocks the Landing."""
+    is_idle = 0 < settings.max_repairs <= landing.idle_repairs
+    return tuple(login for login in facts.unheard.reviewers if is_person(login) or not is_idle)
 
 
 def _may_help(red: RedCheck, facts: Facts, landing: Landing) -> bool:

@@ -111,6 +111,20 @@ async def test_a_repair_that_changes_nothing_leaves_max_repairs_for_those_that_d
     assert (len(repairs(world, issue)), pull.merged) == (3, True)
 
 
+@merging
+@pytest.mark.config(github={"trusted_bots": ["critic[bot]"]}, defaults={"max_repairs": 2})
+async def test_a_bot_whose_reviews_change_nothing_neither_costs_more_nor_stops_the_merge(world):
+    issue, pull = await in_review(world)
+    world.model.script(Say("Nothing to do."), times=None)
+    critic = world.github.add_bot("critic")
+    for files in range(3):
+        await pull.review("COMMENTED", f"I read {files} files.", by=critic)
+        await world.settle()
+    await pull.check("ci")
+    await world.settle()
+    assert (len(repairs(world, issue)), pull.merged) == (2, True)
+
+
 async def test_the_agent_is_given_annotations_and_the_first_failed_step(world):
     issue, pull = await in_review(world)
     await issue.label("agent-hold")

@@ -33,6 +33,11 @@ def test_a_long_step_keeps_its_first_error_and_its_summing_up():
     assert len(cut) < LOG_CHARACTERS + 10
 
 
+def test_colours_links_and_progress_bars_are_removed():
+    log = "10%\r100%\r\n\x1b[1;31mred\x1b(B\x1b[m \x1b]8;;file:///a.py\x1b\\a.py\x1b]8;;\x07\n"
+    assert excerpt(log) == "100%\nred a.py"
+
+
 def test_a_log_with_no_error_gives_its_end():
     assert excerpt(f"{NOISE}Killed\n").endswith("package\nKilled")
 
