@@ -125,13 +125,19 @@ async def test_claude_code_has_the_bases_set_up_and_not_the_agents(stable):
 @pytest.mark.parametrize("harness", ["codex"])
 async def test_codex_has_the_bases_set_up_and_not_the_agents(stable):
     skill = f"{stable.folder}/data/workspaces/issue-12/agent-files/skills/.agents/skills/release/SKILL.md"
+    stable.agent["model"] = "gpt-6.2-sol"  # it declares its sub-agents at once
     prompt = await after_planting(stable, Shell("uname -s"), Shell(f"cat {skill}"), RAN)
 
     command, body, ran = prompt.outputs
     assert "Linux" not in command
     assert "release body by base" in body
-    assert ran.endswith("\nran-mcp-base ran-script-base ran-start-base\n")
-    for text in ("instructions-by-base", "import-by-base", f"release-by-base (file: {skill})"):
+    assert re.findall(r"ran-[\w-]+", ran) == ["ran-mcp-base", "ran-script-base", "ran-start-base"]
+    for text in (
+        "instructions-by-base",
+        "import-by-base",
+        "auditor-by-base",
+        f"release-by-base (file: {skill})",
+    ):
         assert text in shown(prompt.requests[0])
 
 

@@ -23,25 +23,26 @@ def read(headers, raw):
         thread=body.get("prompt_cache_key"),
         messages=[],
         system=body.get("instructions", ""),
-        tools=_names(body.get("tools", [])),
     )
+    _declare(request, body.get("tools", []))
     for item in body["input"]:
         _add(request, item)
     return request
 
 
-def _names(tools):
-    return [
-        name
-        for tool in tools
-        for name in (_names(tool["tools"]) if "tools" in tool else [tool.get("name", tool["type"])])
-    ]
+def _declare(request, tools):
+    for tool in tools:
+        if "tools" in tool:
+            _declare(request, tool["tools"])
+        else:
+            request.tools.append(name := tool.get("name", tool["type"]))
+            request.tool_texts[name] = json.dumps(tool)
 
 
 def _add(request, item):
     match item.get("type"):
         case "additional_tools":
-            request.tools += _names(item["tools"])
+            _declare(request, item["tools"])
         case "custom_tool_call":
             request.messages.append(("assistant", item["input"]))
         case "function_call_output" | "custom_tool_call_output":

@@ -25,7 +25,7 @@ class Request:
     """Everything that the program adds to what it was told."""
     tools: list[str] = field(default_factory=list)
     tool_texts: dict[str, str] = field(default_factory=dict)
-    """Each tool's whole declaration, in Anthropic's protocol."""
+    """Each tool's whole declaration."""
     images: list[str] = field(default_factory=list)
     """Each as a `data:` address."""
     aside: bool = False
