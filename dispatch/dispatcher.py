@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from dispatch.controls.base import IssueLookup
+from dispatch.controls.base import Actor, IssueLookup
 from dispatch.controls.conversation import ConversationControls
 from dispatch.controls.environments import EnvironmentControls
 from dispatch.controls.fleet import FleetControls
@@ -321,7 +321,20 @@ class Dispatcher:
         targets = TargetControls(
             lookup, tasks, waiting, self.rooms, self.selector, views.queue, frontier, settings, self.changes
         )
-        confirming = Confirming(db, frontier, settings, self.secrets, background, self.turns)
+        plan_controls = PlanControls(
+            lookup, self.plans, self.plan_branches, self.landings, frontier, settings
+        )
+        confirming = Confirming(
+            db,
+            frontier,
+            settings,
+            self.secrets,
+            background,
+            self.turns,
+            lambda plan, login: plan_controls.dispatch(
+                plan, Actor(login or "a session", login), together=True
+            ),
+        )
         run_controls = RunControls(
             lookup,
             tasks,
@@ -379,7 +392,7 @@ class Dispatcher:
                 settings,
                 clock,
             ),
-            plans=PlanControls(lookup, self.plans, self.plan_branches, self.landings, frontier, settings),
+            plans=plan_controls,
             conversation=ConversationControls(
                 lookup,
                 tasks,

@@ -43,12 +43,16 @@ async def confirm(act: Submission) -> Done:
         raise NeedsConsent(
             UNSENT, "your message has not been sent to the agent. Confirm the draft without it?"
         )
-    act.dispatcher.sessions.confirm(name, edit, act.by, approve="approve" in act.form)
+    act.dispatcher.sessions.confirm(
+        name, edit, act.by, approve="approve" in act.form, together="together" in act.form
+    )
     return Done()
 
 
 async def retry(act: Submission) -> Done:
-    act.dispatcher.sessions.retry(_session(act), without_parent=act.field("parent") == "none")
+    act.dispatcher.sessions.retry(
+        _session(act), without_parent=act.field("parent") == "none", apart=act.field("together") == "false"
+    )
     return Done()
 
 

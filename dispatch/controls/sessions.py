@@ -9,7 +9,7 @@ from dispatch.runs.live import LiveRuns
 from dispatch.runs.specs import missing_base, new_run_id
 from dispatch.scheduler.waiting import WaitingWork
 from dispatch.sessions.confirming import Confirming
-from dispatch.sessions.draft import MOST_ISSUES, DraftIssue, as_text, read_rows
+from dispatch.sessions.draft import MOST_ISSUES, DraftIssue, as_text, outermost_plans, read_rows
 from dispatch.sessions.prompts import AIMS
 from dispatch.sessions.revisions import DraftEdit, apply_edit, is_stored
 from dispatch.sessions.turns import Streamed, Turns
@@ -39,6 +39,7 @@ __all__ = [
     "SessionControls",
     "Stage",
     "as_text",
+    "has_plan",
     "read_rows",
 ]
 
@@ -154,24 +155,29 @@ class SessionControls:
         self._turns.save(session)
         return session.revision
 
-    def confirm(self, name: str, edit: DraftEdit | None, by: Actor, *, approve: bool) -> None:
-        """Confirming the same again, as a double click does, changes nothing."""
-        session = self.get(name)
-        is_same = approve == (session.approver is not None) and (not edit or is_stored(session, edit.issues))
-        if session.stage in FINAL and is_same:
+    def confirm(
+        self, name: str, edit: DraftEdit | None, by: Actor, *, approve: bool, together: bool = False
+    ) -> None:
+        """`together` approves too. Confirming the same again, as a double click does, changes nothing."""
+        session, approve = self.get(name), approve or together
+        asks_the_same = (approve, together) == (session.approver is not None, session.together)
+        if session.stage in FINAL and asks_the_same and (not edit or is_stored(session, edit.issues)):
             return
         session = self._idle(name)
         if edit:
             apply_edit(session, edit)
         if not session.draft:
             raise Refusal("bad_draft", "there is no draft to confirm yet")
-        session.approver = by.login if approve else None
+        if together and not has_plan(session):
+            raise Refusal("bad_draft", "only a plan can land together, and no Issue here is part of one")
+        session.approver, session.together = by.login if approve else None, together
         self._make_issues(session)
 
-    def retry(self, name: str, *, without_parent: bool = False) -> None:
-        """Goes on making the Issues after a stop."""
+    def retry(self, name: str, *, without_parent: bool = False, apart: bool = False) -> None:
+        """Goes on making the Issues after a stop. With `apart`, each lands on its own after all."""
         if (session := self.get(name)).stage == Stage.STOPPED:
             session.parent = None if without_parent else session.parent
+            session.together = session.together and not apart and has_plan(session)
             self._make_issues(session)
 
     async def delete(self, name: str) -> None:
@@ -217,6 +223,10 @@ class SessionControls:
         session.messages = [*session.messages, {"role": "person", "text": message}]
         session.since, session.error = self._clock.now(), ""
         self._turns.queue(session)
+
+
+def has_plan(session: Session) -> bool:
+    return bool(session.parent or outermost_plans(session.draft))
 
 
 def _message(text: str) -> str:

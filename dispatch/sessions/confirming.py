@@ -1,11 +1,11 @@
 """Makes a confirmed draft into Issues. Every step can be repeated, so each Issue is made once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from dispatch.refusal import Refusal
 from dispatch.runner.secrets import Secrets
-from dispatch.sessions.draft import DraftIssue, read_draft
+from dispatch.sessions.draft import DraftIssue, outermost_plans, read_draft
 from dispatch.sessions.turns import Turns
 from dispatch.settings import Settings
 from dispatch.store.database import Database
@@ -32,7 +32,10 @@ class Confirming:
         secrets: Secrets,
         background: Background,
         turns: Turns,
+        dispatch_together: Callable[[Ref, str], Awaitable[object]],
     ) -> None:
+        """`dispatch_together` approves a plan and its descendants in the name of a login."""
+        self._dispatch_together = dispatch_together
         self._db = db
         self._frontier = frontier
         self._settings = settings
@@ -54,7 +57,9 @@ class Confirming:
             await self._check_parent(session)
             await self._open(session, draft)
             await self._link(session, draft)
-            await self._approve(session, draft)  # last, so that nothing starts before its blockers are known
+            # Approval comes last, so that nothing starts before its blockers are known.
+            await self._approve_plans(session)
+            await self._approve(session, draft)
         except PASSING as error:
             name = session.id
             self._background.later(("confirm", name), self._settings().fleet.sweep, lambda: self.poke(name))
@@ -99,10 +104,24 @@ class Confirming:
                 with self._step(session, f"make #{ref.number} wait for #{blocker.number}"):
                     await self._frontier.link(ref, blocked_by=blocker)
 
+    async def _approve_plans(self, session: Session) -> None:
+        if not session.together or session.approver is None:
+            return
+        drafted = [session.issues[place - 1] for place in outermost_plans(session.draft)]
+        for number in [session.parent] if session.parent else drafted:
+            self._require(session)
+            try:
+                await self._dispatch_together(Ref(session.project, number), session.approver)
+            except Refusal as refusal:
+                if refusal.code == "github_unavailable":
+                    raise Unavailable(None, refusal.why.text) from None
+                raise Refusal(refusal.code, f"#{number} cannot land together: {refusal.why.text}.") from None
+
     async def _approve(self, session: Session, draft: list[DraftIssue]) -> None:
         while session.approver is not None and session.approved < len(draft):
             ref = Ref(session.project, session.issues[session.approved])
-            if not draft[session.approved].decision:
+            issue = self._frontier.issue_status(ref)
+            if not (draft[session.approved].decision or (issue and issue.approval)):
                 with self._step(session, f"approve #{ref.number}"):
                     await self._frontier.approve(ref, session.approver)
             session.approved += 1

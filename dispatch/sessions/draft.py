@@ -75,6 +75,13 @@ def read_rows(rows: Mapping[int, object]) -> list[DraftIssue]:
     return list(issues.values())
 
 
+def outermost_plans(draft: Sequence[Mapping[str, Any]]) -> list[int]:
+    """The places of the stored draft's Issues that have parts and are part of none. A decision is no plan."""
+    parents = {issue["parent"] for issue in draft}
+    tops = (place for place, issue in enumerate(draft, 1) if not (issue["parent"] or issue["decision"]))
+    return [place for place in tops if place in parents]
+
+
 def split_reply(reply: str) -> tuple[str, str | None]:
     """What the agent said, and the JSON of its last draft."""
     drafts = [match[2] for match in BLOCK.finditer(reply)]

@@ -54,6 +54,8 @@ class Session(SQLModel, table=True):
     """Who made the last one. Empty for the agent."""
     approver: str | None = None
     """Who asked for the new Issues to be approved: a login, or empty for a token."""
+    together: bool = False
+    """Whether its plans are approved to land together."""
     issues: list[int] = Field(default_factory=list, sa_type=JSON)
     """The numbers of the draft's Issues, as they are opened."""
     approved: int = 0

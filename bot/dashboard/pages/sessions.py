@@ -3,7 +3,7 @@
 import re
 
 from bot.dashboard.pages.page import PageRequest, RenderedPage
-from dispatch.controls.sessions import FINAL, MOST_ISSUES, Session, Stage, as_text
+from dispatch.controls.sessions import FINAL, MOST_ISSUES, Session, Stage, as_text, has_plan
 from dispatch.dispatcher import Dispatcher
 from dispatch.refusal import Refusal
 from dispatch.views.visibility import Visibility
@@ -41,6 +41,7 @@ async def session(page_request: PageRequest) -> RenderedPage:
         if found.stage == Stage.WAITING
         else None,
         final=found.stage in FINAL,
+        has_plan=has_plan(found),
         saved_draft=as_text(found.draft),
         states=[page_request.views.tasks.state(Ref(found.project, number)) for number in found.issues],
         most_issues=MOST_ISSUES,

@@ -154,3 +154,36 @@ async def test_ticketing_follows_an_address_to_its_own_project(world, operator, 
     assert "Ticketing of #1 in acme/lib" in await operator.reads(await operator.begins("acme/app", **fields))
     refusal = await writer.does("session/begin", project="acme/app", **fields)
     assert refusal.json()["message"].startswith("Hostler does not watch acme/lib, or you cannot write to it")
+
+
+PLAN = {"parent-2": "1", "parent-3": "1", "after-2": "", "title-4": "Apart", "together": "on"}
+
+
+@pytest.mark.parametrize("splits", [False, True])
+async def test_confirm_lands_a_plan_together(world, operator, splits):
+    if splits:
+        await world.open_issue("Billing")
+    page, form = await drafted(world, operator, **{"kind": "ticketing", "issue": "1"} if splits else {})
+    assert ("to land together" in await operator.reads(page)) == splits
+    assert (await operator.does("session/confirm", **form | PLAN)).is_success
+    await world.advance(120)
+    into_main = {pull.head for pull in world.repo.pulls if pull.base == "main"}
+    assert into_main == {"hostler/plan-1", *["hostler/issue-4"] * (not splits)}
+    assert len(world.model.prompts) == 1 + 3
+
+
+async def test_together_needs_a_plan_and_a_rule_against_it_stops_confirm_with_a_way_on(world, operator):
+    page, form = await drafted(world, operator)
+    refusal = await operator.does("session/confirm", together="on", **form)
+    assert "Only a plan can land together" in refusal.json()["message"]
+
+    world.repo.protect("hostler/plan-*", reviews=1)
+    await operator.does("session/confirm", **form | PLAN)
+    await world.settle()
+    assert "#1 cannot land together" in await operator.reads(page)
+    assert not any(issue.labels for issue in world.repo.issues)
+    await operator.does("session/retry", session=form["session"], together="false")
+    await world.settle()
+    assert {(pull.head, pull.base) for pull in world.repo.pulls} == {
+        (f"hostler/issue-{n}", "main") for n in (2, 4)
+    }

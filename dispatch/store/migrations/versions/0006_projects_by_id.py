@@ -133,8 +133,9 @@ def _start_the_ledger() -> None:
 def _extend_sessions() -> None:
     op.add_column("session", sa.Column("revision", sa.Integer, nullable=False, server_default="0"))
     op.add_column("session", sa.Column("revised_by", sa.String, nullable=False, server_default=""))
+    op.add_column("session", sa.Column("together", sa.Boolean, nullable=False, server_default="0"))
     with op.batch_alter_table("session") as batch:  # the defaults were for the rows that exist
-        for name in ("revision", "revised_by"):
+        for name in ("revision", "revised_by", "together"):
             batch.alter_column(name, server_default=None)
 
 
