@@ -15,7 +15,7 @@ from dispatch.controls.base import Actor
 from dispatch.runner.spec import RunEvent
 from tests.bench.past import invent_past
 from tests.browser.chromium import chromium, sign_in
-from tests.model import Hold, Say, Shell, Spend, Write
+from tests.model import Hold, Say, Shell, Spend, Work, Write
 from tests.world import open_world
 
 BEFORE = "def total(order):\n    return sum(line.price for line in order.lines)\n"
@@ -43,6 +43,13 @@ DRAFT = [
     },
     {"title": "Refund a returned line", "body": "Through `payments.refund`.", "parent": 1, "blocked_by": [2]},
 ]
+GIFT_CARDS = [
+    ("Store gift cards", []),
+    ("Show a card's balance", [0]),
+    ("Redeem a card at checkout", [0]),
+    ("Do gift cards expire?", []),
+    ("Warn before a card expires", [1, 3]),
+]
 TRANSCRIPT = [
     ("text", "I'll see how orders are read before I add the export."),
     ("tool", "Bash: rg -n 'def total' orders.py"),
@@ -52,6 +59,19 @@ TRANSCRIPT = [
     ("tool", "Bash: pytest -q tests/test_export.py"),
     ("output", "F.\nFAILED tests/test_export.py::test_quotes_commas\n1 failed, 1 passed in 0.21s"),
 ]
+
+
+async def hand_over_a_plan(world):
+    plan, parts = await world.open_issue("Let people pay by gift card", repo="acme/mobile"), []
+    for title, after in GIFT_CARDS:
+        body = "\n".join(f"Blocked by #{parts[place].number}" for place in after)
+        parts.append(await world.open_issue(title, body, repo="acme/mobile"))
+        await plan.add_sub_issue(parts[-1])
+    await parts[3].label("needs-decision")
+    world.model.default = lambda _: [Spend(1.85), Work()]
+    await plan.comment("/dispatch together")
+    await world.settle()
+    return plan
 
 
 async def fill(world):
@@ -74,6 +94,8 @@ async def fill(world):
     await task("Log each refund's reason", repo="acme/payments")
     await task("Round VAT on each line", Say("Question: Round half up, or half to even?"))
     await task("Verify webhook signatures", repo="acme/payments")
+
+    plan = await hand_over_a_plan(world)
 
     world.model.script(
         Say("Who pays for **postage**? I would choose the shop, as `policy.py` does for swaps.")
@@ -108,6 +130,7 @@ async def fill(world):
         "project": "/projects/acme/shop",
         "run": f"/tasks/acme/shop/{export.number}",
         "diff": f"/tasks/acme/shop/{fix.number}?tab=diff",
+        "plan": f"/tasks/acme/mobile/{plan.number}",
         "session": f"/sessions/{session.id}",
         "unknown": "/no/such/page",
     }
