@@ -37,6 +37,7 @@ PROVIDERS_PATHS = re.compile(
 )
 MAX_VALUES, MAX_STRINGS = 500_000, 200_000
 """Bounds on parsing, which a context of a million tokens stays under. Values are counted by punctuation."""
+ALL_BUT_PUNCTUATION = bytes(byte for byte in range(256) if byte not in b',[{"')
 
 OWN_TOOLS = re.compile(
     r"custom|function|namespace|local_shell|apply_patch|computer(_use_preview)?"
@@ -98,9 +99,11 @@ def is_of_these_protocols(path: str) -> bool:
 
 def read_call(body: bytes) -> ModelCall:
     """Raises CallRefused unless the body asks only for the model's own answer."""
-    if sum(map(body.count, (b",", b"[", b"{"))) > MAX_VALUES:
+    punctuation = body.translate(None, ALL_BUT_PUNCTUATION)
+    quotes = punctuation.count(b'"')
+    if len(punctuation) - quotes > MAX_VALUES:
         raise CallRefused(f"has over {MAX_VALUES:,} values")
-    if len(body) > 2 * MAX_STRINGS and body.count(b'"') - body.count(b'\\"') > 2 * MAX_STRINGS:
+    if quotes > 2 * MAX_STRINGS and quotes - body.count(b'\\"') > 2 * MAX_STRINGS:
         raise CallRefused(f"has over {MAX_STRINGS:,} strings")
     try:
         # Objects stay as pairs, so that a repeated key shows.
