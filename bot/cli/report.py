@@ -30,7 +30,7 @@ def report(as_json: bool, **query: str | None) -> None:
         _section(f"Not merged: {len(unmerged):,}", list(map(_result, unmerged)))
     _section(f"To review, in this order: {len(told['to_review']):,}", review_lines(told["to_review"]))
     if landing:
-        _section(f"On their way, with no need of a person: {len(landing):,}", list(map(_result, landing)))
+        _section(f"Also on their way: {len(landing):,}", list(map(_result, landing)))
     _section(f"Needs a person: {len(told['needs_a_person']):,}", need_lines(told["needs_a_person"]))
     spent = [f"{project}: {dollars(usd)}" for project, usd in told["spent_by_project"].items()]
     _section(f"Spent: {dollars(told['spent_usd'])}", spent)
