@@ -1,4 +1,4 @@
-"""Puts the parts together, starts them in order and stops them in reverse."""
+"""Builds the server's parts, starts them in order and stops them in reverse."""
 
 import asyncio
 from collections.abc import AsyncIterator

@@ -1,4 +1,4 @@
-"""Keeps the app open: after its store has failed, it is opened anew from what the store holds."""
+"""Restarts the app inside the same process after a write to the store has failed."""
 
 import asyncio
 import shutil

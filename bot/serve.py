@@ -1,4 +1,4 @@
-"""`hostler serve`: the process around the app."""
+"""`hostler serve`: the server's entry point."""
 
 import gc
 import os

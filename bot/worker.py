@@ -1,4 +1,4 @@
-"""`hostler worker`: the process around a worker."""
+"""`hostler worker`: a worker's entry point."""
 
 import gc
 import sys

@@ -1,4 +1,4 @@
-"""Finds what GitHub changes without a sign, and what happens where Hostler does not watch."""
+"""The hourly audit, for changes that no webhook or sweep shows and for blockers in unwatched repositories."""
 
 import heapq
 import zlib

@@ -1,4 +1,4 @@
-"""Work that goes on behind the requests. Every task ends, so that no tasks means idle."""
+"""Background tasks and timers. Every task ends, so a server with no tasks is idle."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Hashable

@@ -1,4 +1,4 @@
-"""Hostler's copy of the Issues that matter, stored, judged, and announced when an IssueStatus changes."""
+"""The cache of Issues: stores them, works out each one's IssueStatus, and reports when that changes."""
 
 from collections.abc import Callable, Collection, Iterable
 

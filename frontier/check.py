@@ -1,4 +1,4 @@
-"""The pre-selection check: reads a candidate afresh, with all that it rests on, just before it starts."""
+"""The pre-selection check: rereads an Issue, its blockers and its plans just before it starts."""
 
 import asyncio
 from collections import Counter

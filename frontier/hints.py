@@ -1,4 +1,4 @@
-"""What is kept of a webhook: where to look again."""
+"""A Hint: the Project or Issue that a webhook says to reread."""
 
 from typing import Literal, NamedTuple
 

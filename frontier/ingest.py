@@ -1,4 +1,4 @@
-"""Takes what was read into the cache. Answers overtake one another, so each read has a ticket."""
+"""Writes GitHub's answers into the cache. Reads are numbered, so an old answer never replaces a newer."""
 
 from collections.abc import Collection, Container, Iterable
 from dataclasses import replace

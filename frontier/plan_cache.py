@@ -1,4 +1,4 @@
-"""Plans as the layer above reads and changes them."""
+"""Reading and changing plans, for the `dispatch` package."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""The watched Projects, the way to each one's Issues, and the isolation of each one's faults."""
+"""The watched Projects, their GitHub clients, and which of them are failing."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar

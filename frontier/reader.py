@@ -1,4 +1,4 @@
-"""Reads Issues afresh, with everything else that must be known to judge them."""
+"""Reads Issues from GitHub, with their blockers and the access rights of whoever acted on them."""
 
 import asyncio
 from collections import Counter, deque

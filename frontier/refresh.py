@@ -1,4 +1,4 @@
-"""Reads what webhooks point at, at once, with a burst of them sharing a few queries."""
+"""Rereads the Issues that webhooks name, and batches a burst of them into a few queries."""
 
 import asyncio
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""What the Frontier hands to the layer above it."""
+"""The types that the Frontier gives to the `dispatch` package, and the listener that it calls."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

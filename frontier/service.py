@@ -1,4 +1,4 @@
-"""The Frontier as the layer above sees it."""
+"""The Frontier's public interface, and the wiring of its parts."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping

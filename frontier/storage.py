@@ -1,4 +1,4 @@
-"""What the Frontier needs to have stored, and the Protocol that the store implements."""
+"""The Frontier's stored records, and the Protocol that the store implements."""
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager

@@ -1,4 +1,4 @@
-"""One Project's sweep: finds what changed with no webhook to say so, at no cost when nothing did."""
+"""The sweep: lists a Project's changed Issues, to find what no webhook reported. Free if none changed."""
 
 import asyncio
 from contextlib import suppress

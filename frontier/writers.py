@@ -1,4 +1,4 @@
-"""Who has write access."""
+"""A cache of who has write access to each Project."""
 
 import asyncio
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Whether the config leads to a key that the App can sign with."""
+"""Checks that the config names a usable private key for the App."""
 
 from dispatch.refusal import Refusal
 from frontier.github.app_key import rsa_key_in

@@ -1,4 +1,4 @@
-"""The config file, live."""
+"""The config file, reloaded when it changes."""
 
 import time
 from codecs import BOM_UTF8

@@ -1,4 +1,4 @@
-"""What is wrong with a config, and on which line."""
+"""Error messages for a config, each with its line number."""
 
 import re
 import tomllib

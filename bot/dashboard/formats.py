@@ -1,4 +1,4 @@
-"""Values as the pages show them."""
+"""Template filters that format values for the pages."""
 
 import re
 from collections.abc import Hashable

@@ -137,7 +137,7 @@ def _hook(settings: Settings, hook: str | None) -> Iterator[Finding]:
     github, public = settings.github, settings.server.public_url
     remedy = f"set the Webhook URL to {public}/webhook {IN_SETTINGS}"
     if not hook and not public:
-        yield ok("webhook", f"none, so the sweep finds each change within {settings.fleet.sweep:g} s")
+        yield ok("webhook", "none, so Projects with recent work are polled every few seconds")
     elif not hook:
         yield fault("webhook", "server.public_url is set, and the App has no webhook", remedy)
     elif public and hook.lower() != f"{public}/webhook".lower():

@@ -1,1 +1,1 @@
-"""GitHub's deliveries: checked, boiled down to Hints, stored, and then handled."""
+"""Webhooks: each is verified, reduced to Hints, stored, and then handled."""

@@ -1,4 +1,4 @@
-"""Takes each Hint from the inbox to its handler."""
+"""Passes the stored Hints from the inbox to their handlers."""
 
 import asyncio
 from collections import defaultdict, deque

@@ -1,4 +1,4 @@
-"""From a delivery to the places worth looking at again."""
+"""Turns a webhook's payload into Hints: the Issues and Projects to reread."""
 
 import json
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A line of Issues with something to publish, worked through apart for each Project."""
+"""A queue of Issues that have labels or comments to write, with one worker for each Project."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

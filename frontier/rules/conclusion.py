@@ -1,4 +1,4 @@
-"""From a verdict to an IssueStatus, and from an IssueStatus to the labels that must change."""
+"""Works out an IssueStatus from a verdict, and the label changes that the status calls for."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Keeps every verdict current. The cost of a change follows what it touches."""
+"""The dependency graph. After a change it recomputes only the verdicts that depend on it."""
 
 from collections.abc import Collection, Iterable
 

@@ -1,4 +1,4 @@
-"""What an Issue's history amounts to: who approved it, and which modifiers count."""
+"""Replays an Issue's events to find who approved it, and which holds and priorities count."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace

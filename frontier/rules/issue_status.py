@@ -1,4 +1,4 @@
-"""What the Frontier has concluded about an Issue."""
+"""IssueStatus: an Issue's approval, state and level, and the typed reason why it waits."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass

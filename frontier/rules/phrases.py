@@ -1,4 +1,4 @@
-"""The words with which people tie one Issue to another. All of them match lower-case text."""
+"""Regular expressions for phrases that link Issues, such as "blocked by". They match lower-case text."""
 
 import re
 from enum import Enum, auto

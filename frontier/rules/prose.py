@@ -1,4 +1,4 @@
-"""A body as the lines that its reader sees, with marks where the formatting carries meaning."""
+"""Renders a body to plain lines, keeping marks for bold text, links and strikethrough."""
 
 import re
 from collections.abc import Iterator

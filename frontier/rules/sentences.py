@@ -1,4 +1,4 @@
-"""Which references a sentence ties to the Issue, and how."""
+"""Finds the Issues that one sentence names as blockers, dependents or parents."""
 
 import re
 from dataclasses import dataclass, replace
