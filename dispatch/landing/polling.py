@@ -8,12 +8,13 @@ from frontier.rules.refs import Ref
 
 LULL = 600
 # A look is six conditional requests: no quota, but points of the 900 allowed a minute.
-SECONDS_A_LOOK = 1.5
+SECONDS_A_LOOK = 2
 MOST_A_SWEEP = 40
 # A person's move shows in the list of Issues and pull requests, which the Frontier sweeps.
 ON_PEOPLE = (
     *("review", "review_requested", "changes_requested", "draft", "stacked", "protected", "protected_paths"),
-    *("hold", "taken", "second_opinion", "unapproved", "repairing"),
+    *("hold", "taken", "second_opinion", "unapproved", "repairing", "findings", "retargeted"),
+    *("plan_children", "plan_stopped"),
 )
 
 

@@ -59,6 +59,8 @@ def read_command(words, *, whole):
 def test_an_example_of_config_loads(example, tmp_path):
     tables = tomllib.loads(example)
     tables |= {name: keys | tables.get(name, {}) for name, keys in SMALLEST.items()}
+    if "activities" in (main := tables["credentials"]["main"]) and len(main) == 1:
+        main |= SMALLEST["credentials"]["main"]
 
     assert parse(tomlkit.dumps(tables).encode(), tmp_path / "hostler.toml").warnings == []
 

@@ -37,7 +37,7 @@ def shell(tmp_path):
             "at": 0,
             "names": {},
             "unadopted": 0,
-            "rows": [dict(zip(KEYS, row, strict=True)) for row in rows],
+            "rows": [dict(zip(KEYS, row, strict=True), code="waits") for row in rows],
         }
         (tmp_path / "kept/queue.json").write_text(json.dumps(stored))
         env = environment(tmp_path / "hostler.toml", {"COLUMNS": "40"})
