@@ -31,6 +31,11 @@ def dispatch(*, anyway: bool) -> Action:
     return control(lambda act: act.controls.targets.dispatch(act.task(), act.by, Placement(anyway=anyway)))
 
 
+async def try_commands(act: Submission) -> Answer:
+    act.viewer.visibility.needs_admin()
+    return await act.controls.environments.try_commands(act.project())
+
+
 async def set_project(act: Submission) -> Answer:
     fleet, project, priority = act.fleet(), act.project(), act.field("priority").strip()
     typed = {
@@ -60,7 +65,7 @@ ACTIONS: dict[str, dict[str, Action]] = {
     },
     "project": {
         "set": control(set_project),
-        "try": control(lambda act: act.controls.environments.try_commands(act.project())),
+        "try": control(try_commands),
         "adopt": control(lambda act: act.fleet().adopt(act.project())),
         "resume": control(lambda act: act.fleet().resume_project(act.project())),
     },

@@ -89,7 +89,7 @@ async def test_a_preparation_shows_with_its_time_wherever_people_look(world):
     assert [first.labels, second.labels] == [IN_REVIEW] * 2
 
 
-@pytest.mark.config(defaults={"base": "main"})
+@pytest.mark.config(defaults={"base": "main"}, server={"admins": ["writer"]})
 async def test_the_projects_page_tries_the_commands_as_doctor_does(world):
     await world.repo.commit({FILE: SETTINGS + 'base = "develop"\n', "deps.txt": "one\n"})
     async with Visitor(world) as writer:
