@@ -52,11 +52,12 @@ async def a_project(world, page, click):
     await click("project/set", "Save", "priority = 7")
     await world.configure(machines={"local": {"max_agents": 1}})
     await click("project/try", "Try the commands", "Tried on local")
-    await world.configure(machines={"local": {"max_agents": 0}})
+    await world.configure(machines={"local": {"max_agents": 0}}, defaults={"landing": "merge"})
     broken = Merge(Ref("acme/app", 99), "main", await world.repo.head(), world.clock.now(), (), ("deploy",))
     LandingStore(world.dispatcher.db).save_merge(broken)
     await page.reload()
     await click("project/resume", "Resume merging", 'merges into "main" again')
+    await world.configure(defaults={"landing": "review"})
 
 
 async def a_hold(world, page, click):
