@@ -103,6 +103,8 @@ async def a_run(world, page, click, issue):
     await world.configure(machines={"local": {"max_agents": 1}})
     await page.goto(f"{world.url}/tasks/acme/app/{issue.number}")
     await click("task/pause", "Pause", "Resume")
+    await page.get_by_label("Your message").fill("Keep it short")
+    await click("task/say", "Send", "Said on")
     await click("task/resume", "Resume", "queued to resume")
     await world.settle()
     await click("task/abort", "Abort", "Retry")
