@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import shutil
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -16,7 +15,6 @@ from dispatch.runner.local import Runner
 from dispatch.runner.sandbox import confine
 from dispatch.settings import LOCAL, Settings
 
-OLDEST_GIT = (2, 32)
 PATIENCE = 10
 USERNS_SYSCTL = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 USERNS_REMEDY = (
@@ -26,13 +24,12 @@ USERNS_REMEDY = (
 
 
 async def check_git(scratch: Path) -> Finding:
-    remedy = "install git {}.{} or later".format(*OLDEST_GIT)
     try:
-        said = (await git.run(scratch, "--version")).decode(errors="replace").strip()
+        said, will_do = await git.version(scratch)
     except git.GitError as error:
-        return refused("git", error.message, remedy)
-    if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
-        return fault("git", f"{said} is too old", remedy)
+        return refused("git", error.message, git.REMEDY)
+    if not will_do:
+        return fault("git", f"{said} is too old", git.REMEDY)
     return ok("git", said)
 
 

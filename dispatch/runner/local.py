@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from dispatch.runner import git
 from dispatch.runner.attachments import AttachmentStore
 from dispatch.runner.environment.cache import EnvironmentCache
 from dispatch.runner.environment.checkout import can_share
@@ -82,10 +83,16 @@ class Runner:
         self._workspaces = data_dir / "workspaces"
         self._min_free_mb = min_free_mb
         self._no_sandbox: Why | None = None
+        self._old_git: Why | None = None
 
     async def probe(self) -> None:
         """Prove that a sandbox starts, can work, and cannot read the data folder."""
         self._context.scratch.clear()
+        with suppress(git.GitError):  # a missing git is found below
+            said, will_do = await git.version(self._context.data_dir)
+            self._old_git = (
+                None if will_do else Why("old_git", f"{said} is too old; {git.REMEDY}", EndedBy.OPERATOR)
+            )
         folder = self._context.data_dir / "probe"
         home, canary = folder / "home", folder / "canary"
         fault = f"The sandbox has no git, or does not hide the data folder. {confine.REMEDY}"
@@ -108,6 +115,8 @@ class Runner:
         self._no_sandbox = Why("sandbox_unavailable", fault, EndedBy.OPERATOR) if fault else None
 
     def unavailable_reason(self, sandboxed: bool) -> Why | None:
+        if self._old_git:
+            return self._old_git
         if sandboxed and self._no_sandbox:
             return self._no_sandbox
         if self.watchdog.gauge.free_disk() >> 20 < (least := self._min_free_mb()):

@@ -1,5 +1,7 @@
 """What is left out of Hostler's commit, what goes back to the agent, and what `verify` sees."""
 
+import os
+
 import pytest
 
 from tests.runner.yard import BRANCH, commit
@@ -213,3 +215,24 @@ async def test_the_agent_is_given_the_pull_request_template(yard, path):
     await yard.done("true")
 
     assert "```\n## Risk\n<!-- Say what could break -->\n```" in yard.prompts[0]
+
+
+async def test_a_found_verify_that_fails_on_the_target_too_does_not_send_the_agent_back(yard):
+    package = '{"name": "app", "scripts": {"test": "test ! -e broken"}}'
+    commit(yard.origin, {"package.json": package})
+    assert (await yard.done("touch work", setup="")).verified
+    commit(yard.origin, {"broken": ""})
+
+    outcome = await yard.done("touch work", setup="", workspace="two")
+
+    assert (outcome.verified, outcome.fails_on_target, len(yard.prompts)) == (False, True, 2)
+
+
+async def test_a_machine_whose_git_cannot_merge_without_a_checkout_takes_no_run(yard, monkeypatch):
+    (old := yard.folder / "git").write_text("#!/bin/sh\necho git version 2.34.1\n")
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{yard.folder}:{os.environ['PATH']}")
+
+    await yard.runner.probe()
+
+    assert "install git 2.38 or later" in yard.runner.unavailable_reason(sandboxed=False).text

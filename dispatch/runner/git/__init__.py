@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -10,6 +11,9 @@ from subprocess import DEVNULL, PIPE
 from typing import IO
 
 Stream = int | IO[bytes]
+OLDEST = (2, 38)
+"""The first version that merges without a checkout."""
+REMEDY = "install git {}.{} or later".format(*OLDEST)
 CHUNK = 1 << 16
 INHERITED = ("PATH", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH")
 PROXIES = ("https_proxy", "http_proxy", "all_proxy", "no_proxy", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
@@ -67,7 +71,7 @@ async def _started(
             start_new_session=True,
         )
     except OSError as error:
-        raise GitError(f"git could not be started ({error.strerror}); install git 2.38 or later") from None
+        raise GitError(f"git could not be started ({error.strerror}); {REMEDY}") from None
     try:
         yield process
     finally:
@@ -112,6 +116,12 @@ async def reading(
         if process.stdout.at_eof():
             _, errors = await process.communicate()
             _check(args, process.returncode, b"", errors)
+
+
+async def version(folder: Path) -> tuple[str, bool]:
+    """What git calls itself, and whether that is new enough."""
+    said = (await run(folder, "--version")).decode(errors="replace").strip()
+    return said, tuple(map(int, re.findall(r"\d+", said)[:2])) >= OLDEST
 
 
 def create(git_dir: Path, head: str, config: str) -> None:

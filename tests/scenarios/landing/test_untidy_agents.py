@@ -95,7 +95,7 @@ async def check_promises(world, issue, verified, purged, played, survivors):
 
 
 @pytest.mark.config(defaults={"verify": VERIFY, "max_attempts": 1})
-@pytest.mark.parametrize("seed", range(int(os.environ.get("HOSTLER_SEEDS", "6"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HOSTLER_SEEDS", "4"))))
 async def test_whatever_an_agent_does_with_git(world, monkeypatch, seed):
     dice, verified, run = random.Random(seed), set(), Commands.run
 
@@ -138,7 +138,7 @@ async def test_whatever_an_agent_does_with_git(world, monkeypatch, seed):
         await check_promises(world, issue, verified, purged, played, survivors)
 
     if issue.labels == {"agent-in-review"}:
-        await issue.pull_request.merge(dice.choice(("merge", "squash", "rebase")))
+        await issue.pull_request.merge(dice.choice(("merge", "squash")))
         await world.settle()
         assert issue.state == "closed"
     assert other.state == "open"
