@@ -163,7 +163,7 @@ async def test_submodules_are_fetched_from_the_web_only_and_their_pointers_survi
 
 async def test_a_spare_checkout_is_brought_up_to_date_and_used_once(yard):
     commit(yard.origin, {"dropped": "", "kept": ""})
-    await yard.runner.prepare(await yard.order("true"), yard.events.append)
+    await yard.done("true", kind="prepare")
     (inode,) = (file.stat().st_ino for file in yard.data.glob("spares/*/checkout/kept"))
     (yard.origin / "dropped").unlink()
     commit(yard.origin, {"README.md": "newer\n"})
