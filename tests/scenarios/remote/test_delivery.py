@@ -25,7 +25,7 @@ async def test_a_worker_verifies_a_merge_with_no_agent_and_hands_over_what_was_l
     await issue.pull_request.check("ci")
     await world.until(lambda: issue.pull_request.merged)
     [check] = [each for each in issue.pull_request.checks if each.name == "Hostler"]
-    assert "passed, merged with `main`" in check.summary
+    await world.until(lambda: "passed, merged with `main`" in check.summary)
     assert len(world.model.prompts) == 1
 
     world.model.script(Say("No."), text="Before it is delivered")
