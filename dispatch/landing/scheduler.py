@@ -35,6 +35,7 @@ from frontier.service import Frontier
 
 log = structlog.get_logger()
 BRIEFLY = 90
+LASTING_FAULT = 600
 CLOCK_JUMP = 30
 
 
@@ -69,6 +70,7 @@ class LandingScheduler:
         self._skew = background.clock.skew()
         self._answers = ETagCache()
         self._looked: dict[Ref, float] = {}
+        self._failing_since: dict[Ref, float] = {}
         self._gists: dict[Ref, object] = {}
         self.poke = Coalescer(background, "landing", self._look).poke
         self._reverifier = Reverifier(agentless, settings, background, self.poke)
@@ -211,6 +213,7 @@ class LandingScheduler:
                 if not self._cache.live(ref):
                     del self._looked[ref]
                     self._gists.pop(ref, None)
+                    self._failing_since.pop(ref, None)
                 self._pass_the_turn(ref)
             if look.again_at is not None:
                 self._look_in(ref, look.again_at - access.clock.now())
@@ -232,12 +235,18 @@ class LandingScheduler:
 
     def _note_trouble(self, handle: LandingHandle, message: str) -> None:
         log.warning("a Landing could not go on", issue=str(handle.ref), error=message)
-        if handle.landing.trouble:
+        before, now = handle.landing.trouble, self._background.clock.now()
+        if not before:
+            self._failing_since[handle.ref] = now
+        lasts = now >= self._failing_since.setdefault(handle.ref, now) + LASTING_FAULT
+        ended_by = EndedBy.OPERATOR if lasts else before.ended_by if before else EndedBy.HOSTLER
+        if before and before.ended_by is ended_by:
             return
         cause = quoted(self._secrets.scrub(message), 300)
         text = f"trying again each sweep after {cause}; if it lasts, the operator should run hostler doctor"
-        handle.update(trouble=Why("github_failing", text, EndedBy.OPERATOR), retired=False)
-        self.poke(handle.ref)
+        handle.update(trouble=Why("github_failing", text, ended_by), retired=False)
+        if not before:
+            self.poke(handle.ref)
 
     def _look_in(self, ref: Ref, seconds: float) -> None:
         if seconds > 0:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.model import Shell
 from tests.scenarios.landing.stories import STOPPED, in_review, merging, noticed, said_on, the_check
+from tests.standin import Refused
 from tests.standin.model.checks import WorkflowRun
 
 HOUR = 3600
@@ -157,3 +158,19 @@ async def test_hostler_merges_with_few_requests_left(world):
     world.github.exhaust("acme", leave=150)
     await green(world, pull)
     assert (pull.merged, issue.labels) == (True, set())
+
+
+async def test_the_operator_is_needed_only_when_a_fault_of_github_lasts(world):
+    def bad_gateway(call):
+        raise Refused(502, "Bad Gateway")
+
+    def waits():
+        return [(view.why.code, view.why.ended_by) for view in world.dispatcher.landings.views().values()]
+
+    await in_review(world)
+    world.github.before("GET", "/reviews", bad_gateway, times=None)
+    await world.advance(61, step=False)
+    assert waits() == [("github_failing", "hostler")]
+
+    await world.advance(700, step=False)
+    assert waits() == [("github_failing", "operator")]
