@@ -29,7 +29,7 @@ assert doubling.double(int(stored)) == 42
         "echo 'create table answers as select 21 as n' >schema.sql; psql -f schema.sql",
         setup=f"python3 -m venv --without-pip .venv\n{pip} -r requirements.txt",
         services=['initdb --no-sync -D "$TMPDIR/db" && pg_ctl -D "$TMPDIR/db" -o "-k $TMPDIR" start'],
-        verify=".venv/bin/python check.py",
+        verify="psql -v ON_ERROR_STOP=1 -f schema.sql && .venv/bin/python check.py",
         env={"PGHOST": "localhost", "PGDATABASE": "postgres"},
         mounts=[toolchains.postgres().parent, sys.prefix],
     )
