@@ -57,6 +57,7 @@ def waste(soak):
     reasons = f"{dict(codes)}; see {soak.evidence}" if codes else ""
     return [
         Figure("paid Runs that changed nothing", runs["changed nothing"] / finished * 100, "%", note=note),
+        Figure("commands that had to be typed again", soak.cast.retyped, "", note="GitHub was failing"),
         Figure("ended with a person, though nothing needed one", codes.total(), "Issues", note=reasons),
     ]
 

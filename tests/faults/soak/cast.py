@@ -11,6 +11,7 @@ STRANGERS_WORDS = "a-strangers-words"
 FAILURE = "needs-mending"
 IDENTITY = "-c user.name=Agent -c user.email=agent@example.com"
 LITTER = "node_modules"
+RESOLVE_CONFLICTS = rf"sed -Ei '/^([<=>|])\1{{6}}/d' {SHARED} 2>/dev/null"
 HABITS = {
     "tidy": "true",
     "commits": f"git add -A && git {IDENTITY} commit -qm 'wip [skip ci]'",
@@ -27,6 +28,9 @@ class Plot:
     """What befalls one Issue."""
 
     blockers: list
+    children: list = field(default_factory=list)
+    """Those of a plan, which lands together."""
+    plan: object = None
     habit: str = "tidy"
     shares_a_file: bool = False
     ci: str = "green"
@@ -56,11 +60,23 @@ class Plot:
 
     @property
     def calls_for_a_repair(self):
-        return self.shares_a_file or self.ci != "green" or self.person in ("comments", "edits")
+        return (
+            self.plan
+            or self.children
+            or self.shares_a_file
+            or self.ci != "green"
+            or self.person in ("comments", "edits")
+        )
 
 
 def file_of(issue):
     return f"issue-{issue.number}.md"
+
+
+def pulls_of(issue):
+    """By their branches, since GitHub ties a pull request to an Issue only if it is into the default one."""
+    branches = {f"hostler/{kind}-{issue.number}" for kind in ("issue", "plan")}
+    return [pull for pull in issue.repo.pulls if pull.head in branches]
 
 
 class Cast:
@@ -68,6 +84,7 @@ class Cast:
         self._world, self._plots = world, plots
         self._duties = []
         """What CI and people do next, each with the time when it is due."""
+        self.retyped = 0
         self.early, self.repeated = [], []
         """Issues that an agent was given too early, or needlessly after their pull request."""
 
@@ -85,31 +102,47 @@ class Cast:
         for _, duty, arguments in due:
             await duty(*arguments)
 
+    async def hand_over(self, plan):
+        command = await plan.comment("/dispatch together")
+        self._later(30, self._await_the_answer, plan, command)
+
+    async def _await_the_answer(self, plan, command):
+        """While GitHub fails, Hostler may reply that a command was not run. The writer types it again."""
+        replies = (each.body for each in plan.comments if each.id > command.id)
+        if any("was not run" in reply and "try again" in reply for reply in replies):
+            self.retyped += 1
+            await self.hand_over(plan)
+        elif not command.reactions:
+            self._later(30, self._await_the_answer, plan, command)
+
     def agent(self, prompt):
         """Adds only what is missing, so that a Run that was not needed changes nothing."""
         name, _, number = prompt.issue.partition("#")
         issue = self._world.repos[name].issue(int(number))
         plot = self._plots[issue]
-        if not all(self._is_in_place(blocker) for blocker in plot.blockers):
+        if not all(self._is_in_place(blocker, plot) for blocker in plot.blockers):
             self.early.append(issue)
-        if issue.pull_requests and not plot.calls_for_a_repair:
+        if pulls_of(issue) and not plot.calls_for_a_repair:
             self.repeated.append(issue)
         if plot.person_acts == "during the Run":
             self._later(0, self._person_speaks, issue, plot)
+        if plot.children:  # a repair of the plan's own pull request
+            return [Shell(RESOLVE_CONFLICTS), Say("Kept both sides.")]
         words = ["work", *re.findall(rf"wish-{issue.id}\b|{FAILURE}", prompt.text)]
         lines = [(word, file_of(issue)) for word in words] + [(f"by-{issue.id}", SHARED)] * plot.shares_a_file
         commands = [
             f"{{ {TIDYING.get(plot.habit, 'true')}; }} 2>/dev/null",
-            rf"sed -i '/^\(<<<<<<<\|=======\|>>>>>>>\||||||||\)/d' {SHARED} 2>/dev/null",
+            RESOLVE_CONFLICTS,
             *(f"grep -qx {word} {path} 2>/dev/null || echo {word} >> {path}" for word, path in lines),
             "true" if plot.has_been_untidy else HABITS[plot.habit],
         ]
         plot.has_been_untidy = True
         return [Shell("; ".join(commands)), Shell("sleep 0.3"), Say(f"Title: Resolve issue {issue.number}")]
 
-    @staticmethod
-    def _is_in_place(blocker):
-        return blocker.state == "closed"
+    def _is_in_place(self, blocker, plot):
+        """A sibling only has to be in the plan's branch."""
+        is_sibling = plot.plan and self._plots[blocker].plan is plot.plan
+        return blocker.state == "closed" or (is_sibling and any(pull.merged for pull in pulls_of(blocker)))
 
     def _later(self, seconds, duty, *arguments):
         self._duties.append((self._world.clock.now() + seconds, duty, arguments))

@@ -5,7 +5,7 @@ import random
 import sys
 import time
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import httpx
@@ -13,7 +13,7 @@ import psutil
 
 from tests.faults.fast_clock import FastClock
 from tests.faults.soak import evidence
-from tests.faults.soak.cast import Cast, Plot
+from tests.faults.soak.cast import Cast, Plot, file_of, pulls_of
 from tests.faults.soak.verdict import faults_of, is_done
 from tests.standin import Faults, Refused
 from tests.standin.limits import SECONDARY
@@ -29,6 +29,8 @@ PERSON_COMES_AFTER = 10
 KILLING_ENDS = 0.6
 """At this share of the Issues, so that one process lives long enough to show how its memory grows."""
 MOST_OPEN = 100
+PLAN_EVERY, CHILDREN = 25, 4
+"""In Issues. A plan lands together."""
 SETTINGS = {
     "defaults": {"landing": "merge", "checks": ["Hostler"], "verify": "true", "timeout": "1d"},
     "machines": {"local": {"max_agents": 4}},
@@ -49,7 +51,7 @@ class Size:
     unreliable: bool = True
     """Whether GitHub misbehaves."""
     eventful: bool = True
-    """Whether agents are untidy, CI fails and people speak."""
+    """Whether there are plans, agents are untidy, CI fails and people speak."""
 
 
 class Soak:
@@ -60,6 +62,9 @@ class Soak:
         self.cast = Cast(world, self.plots)
         self.left_to_a_person = {}
         """Why each of these Issues was under Needs a person. The person then closed it."""
+        self.closed_early = []
+        """Issues that Hostler closed before their work was on the base."""
+        self._closed = set()
         self.kills = []
         self.memory = []
         """Runs begun, and the bytes that the last process held then."""
@@ -79,6 +84,8 @@ class Soak:
         if size.unreliable:
             self._make_github_unreliable()
         await self._serve()
+        # A command counts only once its repository is watched.
+        await world.until(lambda: world.servers[0].log.count('"project read"') == size.projects)
         for kill in range(size.kills):
             await self._go_on_until(
                 lambda kill=kill: self._begun() > size.issues * KILLING_ENDS * kill / size.kills
@@ -133,7 +140,10 @@ class Soak:
                     (len(self.world.model.prompts), psutil.Process(server.pid).memory_info().rss)
                 )
             while len(self.plots) < min(self.size.issues, closed + MOST_OPEN):
-                await self._open_issue()
+                is_due = self.size.eventful and len(self.plots) % PLAN_EVERY == CHILDREN
+                has_room = len(self.plots) + CHILDREN < self.size.issues
+                await (self._open_plan() if is_due and has_room else self._open_issue())
+            await self._note_closings()
             await self.cast.act()
             await self._see_to_needs()
             await asyncio.sleep(POLL)
@@ -154,8 +164,32 @@ class Soak:
                 issue = self.world.repos[name].issue(int(number))
                 if now > self._needing_since[need["task"]] + PERSON_COMES_AFTER and issue.state == "open":
                     self.left_to_a_person[issue] = f"{need['code']}: {need['note']}"
-                    for each in (*issue.pull_requests, issue):
-                        await each.close()
+                    for each in (*pulls_of(issue), issue):
+                        if each.state == "open":
+                            await each.close()
+
+    async def _note_closings(self):
+        for issue in [each for each in self.plots.keys() - self._closed if each.state == "closed"]:
+            self._closed.add(issue)
+            works = [await issue.repo.read(file_of(each)) for each in self.plots[issue].children or [issue]]
+            if not all(works) and not self.left_to_a_person.keys() & {issue, *self.plots[issue].children}:
+                self.closed_early.append(issue)
+
+    async def _open_plan(self):
+        """Its children wait only for each other, and later Issues may wait for any of them."""
+        dice, children = self._dice, []
+        repo = dice.choice(list(self.world.repos.values()))
+        plan = await repo.open_issue("Do it all")
+        self.plots[plan] = Plot([], children)
+        for _ in range(CHILDREN):
+            blockers = dice.sample(children, min(dice.choice((0, 1, 2)), len(children)))
+            child = await repo.open_issue(
+                "Do a part", "\n".join(f"Blocked by {each.ref}" for each in blockers)
+            )
+            self.plots[child] = replace(Plot.drawn(blockers, dice), plan=plan)
+            children.append(child)
+            await plan.add_sub_issue(child)
+        await self.cast.hand_over(plan)
 
     async def _open_issue(self):
         """Most have blockers, in any Project, named in the body or by GitHub's own links."""

@@ -8,6 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
 
+from tests.faults.soak.cast import pulls_of
+
 MOST_STORIES = 50
 
 
@@ -39,7 +41,7 @@ def _is_issue(subject):
 
 def _story(soak, issue, events):
     texts = [f"{issue.ref}: {issue.state}, labelled {sorted(issue.labels)}", repr(soak.plots[issue])]
-    for each in (issue, *issue.pull_requests):
+    for each in (issue, *pulls_of(issue)):
         texts.append(f"== #{each.number}, {each.state}\n{each.body}")
         for comment in each.comments:
             revisions = [edit.text for edit in comment.history] or [comment.body]
@@ -60,9 +62,9 @@ def _moments(soak, issue, events):
     for event in events:
         if re.search(rf"{re.escape(issue.ref)}\b", line := json.dumps(event)):
             yield datetime.fromisoformat(event["timestamp"]).timestamp(), f"log {line}"
-    numbers = [each.number for each in (issue, *issue.pull_requests)]
-    ids = [comment.id for each in (issue, *issue.pull_requests) for comment in each.comments]
-    concerns = re.compile(rf"/({'|'.join(map(str, numbers + ids))})(/|$)|/issue-{issue.number}$")
+    numbers = [each.number for each in (issue, *pulls_of(issue))]
+    ids = [comment.id for each in (issue, *pulls_of(issue)) for comment in each.comments]
+    concerns = re.compile(rf"/({'|'.join(map(str, numbers + ids))})(/|$)|/(issue|plan)-{issue.number}$")
     for call in world.github.calls:
         opens = call.method == "POST" and call.path.endswith("/pulls")
         if call.repo == issue.repo.full_name and (opens or concerns.search(call.path)):

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import closing
 
 from bot.data_folder import STORE
-from tests.faults.soak.cast import LITTER, SHARED, STRANGERS_WORDS, file_of
+from tests.faults.soak.cast import LITTER, SHARED, STRANGERS_WORDS, file_of, pulls_of
 from tests.faults.stories import shows
 from tests.world import MODEL_KEY
 
@@ -15,29 +15,30 @@ def is_done(issue):
 
 
 def _shows_done(issue):
-    return shows(issue, None, "**Done**: merged") or _has_a_repeated_comment(issue)
+    return shows(issue, None, "**Done**") or _has_a_repeated_comment(issue)
 
 
 async def faults_of(soak):
     """Each kind of fault, with the Issues or other things that show it."""
     world, issues = soak.world, [issue for issue in soak.plots if issue not in soak.left_to_a_person]
-    merged = [issue for issue in issues if issue.pull_request and issue.pull_request.merged]
+    merged = [issue for issue in issues if any(pull.merged for pull in pulls_of(issue))]
     events = (event for server in world.servers for event in server.events)
     return {
         "lost": [issue for issue in issues if not is_done(issue)],
         "started before a blocker had merged": soak.cast.early,
+        "closed before its work was on the base": soak.closed_early,
         "started twice at once": _overlapped(soak),
         "started again after its pull request": soak.cast.repeated,
-        "with a second pull request": [issue for issue in issues if len(issue.pull_requests) > 1],
+        "with a second pull request": [issue for issue in issues if len(pulls_of(issue)) > 1],
         "with a comment made twice": [
-            issue for issue in soak.plots if any(map(_has_a_repeated_comment, (issue, *issue.pull_requests)))
+            issue for issue in soak.plots if any(map(_has_a_repeated_comment, (issue, *pulls_of(issue))))
         ],
         "with a comment that nothing called for": [
             issue
             for issue in issues
             if not soak.plots[issue].calls_for_a_repair and len(set(_markers(issue))) > 1
         ],
-        "merged past a check": [issue for issue in merged if _merged_past_a_check(issue.pull_request)],
+        "merged past a check": [issue for issue in merged if _merged_past_a_check(pulls_of(issue)[-1])],
         "merged without all that was asked": [
             issue for issue in merged if await _lacks(issue, soak.plots[issue])
         ],
@@ -84,7 +85,9 @@ async def _lacks(issue, plot):
     lines = (await issue.repo.read(file_of(issue)) or "").split() + (
         await issue.repo.read(SHARED) or ""
     ).split()
-    return not {"work", *plot.wishes, *[f"by-{issue.id}"] * plot.shares_a_file} <= set(lines)
+    return not plot.children and not {"work", *plot.wishes, *[f"by-{issue.id}"] * plot.shares_a_file} <= set(
+        lines
+    )
 
 
 async def _is_soiled(repo):
@@ -96,7 +99,7 @@ def _leaks(soak):
     told = {prompt.issue for prompt in soak.world.model.prompts if STRANGERS_WORDS in prompt.history}
 
     def texts(issue):
-        return [text.body for each in (issue, *issue.pull_requests) for text in (each, *each.comments)]
+        return [text.body for each in (issue, *pulls_of(issue)) for text in (each, *each.comments)]
 
     return [issue for issue in soak.plots if issue.ref in told or MODEL_KEY in "".join(texts(issue))]
 
