@@ -251,13 +251,22 @@ class LandingReconciler:
         if not (issue and issue.open):
             facts = replace(facts, pull=await read_pull(access, self.handle))
         elif self._joins:  # a merge names its head, but not its target
+            expected = not (facts.checks or facts.ignored) and await self._had_checks(self._joins)
             now = await access.read(pulls.read(access.repo, pull.number))
-            facts = replace(facts, pull=pull._replace(base=now.base))
+            facts = replace(facts, pull=pull._replace(base=now.base), siblings_had_checks=expected)
         if queue.holds_it:  # put there by a person, or just before a crash
             self.handle.update(queued=pull.head)
         facts = replace(facts, unheard=unheard)
         pre_merge = PreMergeFacts(queue, broken.get(pull.base), asked)
         return replace(facts, issue=issue, on_hold=facts.on_hold or is_on_hold(issue), pre_merge=pre_merge)
+
+    async def _had_checks(self, together: Together) -> bool:
+        """Whether the first child that went into the plan's branch got any."""
+        landings = (self.cache.get(each.ref) for each in self.access.frontier.plans.inside(together))
+        first = min(
+            ((each.merged_at or 0, each.head) for each in landings if each and each.head), default=None
+        )
+        return first is not None and bool((await self.access.checks(first[1], as_listed=True))[0])
 
     async def _read_queue(self, pull: Pull) -> MergeQueue:
         """One that was queued can read as neither queued nor merged, on its way in and on its way out."""

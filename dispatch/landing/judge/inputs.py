@@ -61,6 +61,8 @@ class Facts:
     pre_merge: PreMergeFacts | None = None
     target: str | None = None
     """The branch that the work should go into: the base, or its plan's."""
+    siblings_had_checks: bool = False
+    """Read only for a plan's child that is about to merge with no check at all."""
     plan_turn: Why | None = None
     """What comes before its merge into its plan's branch."""
 

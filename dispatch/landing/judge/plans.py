@@ -5,7 +5,7 @@ from dataclasses import replace
 from sys import maxsize
 
 from dispatch.landing.judge.inputs import Facts
-from dispatch.landing.judge.merging import merge, objection, unsettled
+from dispatch.landing.judge.merging import QUIET, merge, objection, unsettled
 from dispatch.landing.judge.repairs import repair
 from dispatch.landing.judge.verdicts import Repair, SetReady, Update, Verdict, Verify, Waiting, within_cap
 from dispatch.landing.model import Landing, LandingPhase
@@ -43,11 +43,22 @@ def into_a_plan(facts: Facts, landing: Landing, settings: Defaults, now: float) 
         repair(facts, landing, settings, now)
         or objection(facts, landing)
         or unsettled(facts, landing, settings)
+        or _checks_to_come(facts, landing, now)
         or (Waiting(facts.plan_turn) if facts.plan_turn else merge(facts, landing, settings))
     )
     if isinstance(verdict, Repair) and verdict.conflict and len(verdict.each_cause) == 1:
         return replace(verdict, of_siblings=landing.fork != landing.base_tip)
     return verdict
+
+
+def _checks_to_come(facts: Facts, landing: Landing, now: float) -> Waiting | None:
+    """CI takes a few seconds to show. Only an earlier child can tell whether any runs for this branch."""
+    until = landing.checks_changed + QUIET
+    if facts.siblings_had_checks and now < until:
+        return Waiting(
+            Why("quiet", "waiting up to two minutes for checks such as its siblings got"), until=until
+        )
+    return None
 
 
 def back_to_a_draft(facts: Facts, landing: Landing) -> SetReady | None:

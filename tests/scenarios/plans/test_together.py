@@ -121,6 +121,19 @@ async def test_a_question_holds_only_its_dependents_and_keeps_the_draft(either_w
     assert is_in(world, after)
 
 
+async def test_a_child_waits_for_its_checks_to_show_if_an_earlier_one_got_some(world):
+    plan, (first, second) = await plan_of(world, [], [0])
+    world.model.script(Work(), hold := Hold(), Say("Done."), issue=second.ref)
+    await say(world, plan, "/dispatch together")
+    await pulls_of(world, first)[0].check("ci", "success")
+    hold.release()
+    await world.settle()
+    assert not is_in(world, second)
+    await pulls_of(world, second)[0].check("ci", "success")
+    await world.settle()
+    assert is_in(world, second)
+
+
 async def test_a_child_that_is_approved_later_joins_in(world):
     plan, (first,) = await together(world, [])
     [pull] = plan_pulls(world, plan)
