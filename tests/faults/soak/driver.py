@@ -155,8 +155,9 @@ class Soak:
         self._asked_at = now
         with suppress(httpx.TransportError):
             needs = (await self.world.api.get("/api/status")).json().get("needs_a_person", ())
-            # That GitHub fails is true here, and Hostler goes on trying.
-            needs = [need for need in needs if need["code"] != "github_failing"]
+            # GitHub does fail here, and Hostler goes on trying. A plan is unapproved only until its command
+            # has run, which a busy server may put off. If either lasts, the Issue counts as lost.
+            needs = [need for need in needs if need["code"] not in ("github_failing", "unapproved")]
             since = self._needing_since
             self._needing_since = {need["task"]: since.get(need["task"], now) for need in needs}
             for need in needs:
