@@ -1,7 +1,7 @@
 """The messages sent to one live Run."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from dispatch.runner.spec import RunMessage
 
@@ -16,6 +16,11 @@ class Inbox:
     def put(self, message: RunMessage) -> None:
         """Idempotent by the message's id."""
         self.messages.setdefault(message.id, message)
+        self._arrived.set()
+
+    def put_first(self, messages: Iterable[RunMessage]) -> None:
+        """For messages that are older than any that has come."""
+        self.messages = {message.id: message for message in messages} | self.messages
         self._arrived.set()
 
     def besides(self, ids: Collection[str]) -> list[RunMessage]:

@@ -17,12 +17,14 @@ STEPS = [(), ("save",), ("answer",), ("save", "answer"), ("save", "answer", "fin
 RUNS = st.lists(st.tuples(st.integers(0, 2), st.sampled_from(STEPS), st.booleans()), max_size=6)
 
 
-def steering_for(folder, messages, heard):
+def steering_for(folder, messages, heard, inbox=None):
     spec = RunSpec.model_construct(messages=tuple(messages))
     workspace = Workspace(folder, "one")
     workspace.folder.mkdir(exist_ok=True)
     workspace.record = workspace.stored_record()
-    return Steering(spec, workspace, Inbox(), AttachmentStore(folder), lambda event: heard.add(event.text))
+    return Steering(
+        spec, workspace, inbox or Inbox(), AttachmentStore(folder), lambda event: heard.add(event.text)
+    )
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
@@ -70,3 +72,13 @@ def test_images_past_the_limits_are_files_and_a_missing_file_is_named(tmp_path):
     assert lines[1].startswith("- absent.png could not be passed on")
     assert lines[2] == f"- huge.png: {tmp_path}/{huge.digest[:12]}-huge.png"
     assert len(lines) == 4 + len(small)
+
+
+def test_a_message_sent_while_a_run_starts_follows_those_that_it_started_with(tmp_path):
+    inbox = Inbox()
+    inbox.put(RunMessage(id="later", text="No, use spaces"))
+    steering = steering_for(tmp_path, [RunMessage(id="earlier", text="Use tabs")], set(), inbox)
+
+    text = steering.opening("Go on.", resumed=True, history=None).text
+
+    assert text.index("Use tabs") < text.index("No, use spaces")
