@@ -39,7 +39,7 @@ class RepositoryFile:
 
     @property
     def consequence(self) -> str:
-        return "its last good version is in use" if self.keys else "none of it is in use"
+        return "its last good version is in use" if self.keys else "no new work starts until it is mended"
 
 
 async def read_file(repo: Repository, config: Config, known: RepositoryFile) -> RepositoryFile:
@@ -95,6 +95,12 @@ class RepositoryFiles:
         log.info("repository's settings changed", project=name, error=file.error)
         for listener in self.listeners:
             listener(name)
+
+    def require_usable(self, ref: Ref) -> None:
+        """Raises a Refusal if the file is broken and has no good version, since it may name another base."""
+        if (file := self.of(ref.project)).error and not file.keys:
+            self.announce_if_broken(ref)
+            raise Refusal("broken_settings", f"{file.error}; a writer can mend that file, or delete it")
 
     def announce_if_broken(self, ref: Ref) -> None:
         """On one Issue for each broken version."""

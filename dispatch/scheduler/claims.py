@@ -51,6 +51,8 @@ class Claims:
         task = self._tasks.get(ref) or fresh(facts)
         thread = self._specs.thread_for(start, task.thread)
         try:
+            if not task.delivered:
+                self._files.require_usable(ref)
             spec = self._specs.for_task(task, start, briefing, thread, facts.landing)
         except Refusal as unfit:
             self._backoffs.impose(Scope("project", ref.project), unfit.why, every_lane=True)

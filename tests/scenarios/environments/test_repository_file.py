@@ -54,3 +54,18 @@ async def test_a_broken_file_keeps_the_last_good_one_and_is_named_until_it_is_me
     await world.advance(121)
     assert await problems(world) == []
     assert world.dispatcher.settings().project("acme/service").base is None
+
+
+async def test_nothing_starts_on_a_guessed_base_while_the_first_version_is_broken(world):
+    await world.repo.commit({"a.txt": "a"}, branch="develop")
+    await world.repo.commit({FILE: 'base = "develop"\nlanding = "merge"\n'})
+    issue = await world.approve()
+    await world.advance(600)
+
+    assert world.model.prompts == []
+    assert "line 2: landing: a repository cannot set this" in said_on(issue)
+    assert "a writer can mend that file" in (await world.api.get("/api/status")).text
+
+    await world.repo.commit({FILE: 'base = "develop"\n'})
+    await world.settle()
+    assert pull_of(issue).base == "develop"
