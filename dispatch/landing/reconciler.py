@@ -41,6 +41,7 @@ from dispatch.landing.red_checks import RedChecks
 from dispatch.landing.reverifier import VERIFYING, Reverifier
 from dispatch.landing.targets import must_move, target_of
 from dispatch.landing.unblocking import drop_needless_repair, reapprove, unblock
+from dispatch.runner.git.messages import signed_off
 from dispatch.settings import ProjectSettings, Settings
 from dispatch.task.events import InReview, LandingBlocked, RepairNeeded
 from dispatch.wording import is_person
@@ -293,6 +294,8 @@ class LandingReconciler:
             subject = f"{wording.title(self.handle.ref, pull.title)} (#{pull.number})"
             is_plan = self.handle.landing.plan is not None  # it may have children elsewhere, and stay open
             message = f"{'The work of' if is_plan else 'Closes'} #{self.handle.ref.number}"
+            if self._project.sign_off and pull.bot_author:  # a squash keeps none of the branch's messages
+                message += f"\n\n{signed_off(pull.bot_author)}"
             await pulls.merge(self.access.repo, pull, subject, message, keep_commits=is_plan)
         except (Rejected, Forbidden) as refusal:
             landing = self.handle.landing

@@ -47,6 +47,8 @@ class Pull(NamedTuple):
     reviewers: tuple[str, ...] = ()
     """The people and teams whose review has been asked for, and not yet given."""
     stacked: bool = False
+    bot_author: tuple[str, str] | None = None
+    """If a bot opened it, the name and email address under which GitHub would squash it."""
 
 
 class Review(NamedTuple):
@@ -86,10 +88,15 @@ def _pull(data: "types.PullRequestTypeForResponse") -> Pull:
         added=data.get("additions", 0),
         removed=data.get("deletions", 0),
         reviewers=(
-            *(user["login"] for user in data.get("requested_reviewers") or () if user),
+            *(each["login"] for each in data.get("requested_reviewers") or () if each),
             *(team["slug"] for team in data.get("requested_teams") or ()),
         ),
         stacked=bool(data.get("stack")),
+        bot_author=(
+            (user["login"], f"{user['id']}+{user['login']}@users.noreply.github.com")
+            if (user := data["user"]) and user["type"] == "Bot"
+            else None
+        ),
     )
 
 

@@ -68,6 +68,9 @@ async def test_a_strict_repositorys_checks_pass_through_a_repair_and_a_conflict(
     await world.settle()
     assert all(commit.sha in world.repo.verified for commit in pull.commits()) == signed
     assert await run_checks(world, pull) == []
+    squashed = await world.repo.git("log", "-1", "--format=%an <%ae>%n%B", "main")
+    author, *_, trailer = squashed.strip().split("\n")
+    assert trailer == f"Signed-off-by: {author}"
     assert (pull.merged, pull.title) == (True, "feat(#1): set x")
     assert await world.repo.read("app.py") == "x = 2 + 3\n"
 
