@@ -65,10 +65,14 @@ def described(finding: InspectionFinding, name: str, paths: str) -> str:
     return WORDINGS[finding.kind].what.format(name=name, paths=paths)
 
 
-def for_agent(findings: Sequence[InspectionFinding], marked: Sequence[str]) -> str:
+def for_agent(findings: Sequence[InspectionFinding], marked: Sequence[str], scratch: Sequence[str]) -> str:
     markers = (
         f"- Conflict markers are left in {listed(marked)}. Keep what both sides meant, and remove them. "
         "If they are meant as text, give the file a `conflict-marker-size` in `.gitattributes`."
+    )
+    leftovers = (
+        f"These new files look like leftovers: {listed(scratch)}. "
+        "Delete them, and any others that the task does not need. Those that you keep are committed."
     )
     lines = (
         joined(
@@ -83,5 +87,7 @@ def for_agent(findings: Sequence[InspectionFinding], marked: Sequence[str]) -> s
         "The commit is made from the checkout's files. Before it is delivered, see to this:",
         markers if marked else "",
         *lines,
-        "Whatever remains is left out, and a person is told. Then give your final message again.",
+        "Whatever remains is left out, and a person is told." if findings or marked else "",
+        leftovers if scratch else "",
+        "Then give your final message again.",
     )

@@ -50,12 +50,13 @@ class Inspector:
         keyed |= {f"{each.key} {await work.tree()} {work.name}": each for each in self._failed_hooks}
         new = [finding for key, finding in keyed.items() if key not in told]
         has_new_markers = bool(marked) and marked != self._told_of_markers
-        if (new or has_new_markers) and self._can_pay() and self._rounds < INSPECTION_ROUNDS:
+        scratch = {key: path for path in await work.scratch() if (key := f"scratch {path}") not in told}
+        if (new or has_new_markers or scratch) and self._can_pay() and self._rounds < INSPECTION_ROUNDS:
             self._rounds += 1
             self._told_of_markers = marked
-            work.history.note(told=work.history.record.told | set(keyed))
+            work.history.note(told=work.history.record.told | {*keyed, *scratch})
             self._transcript.step("The inspection found something for the agent to see to")
-            return SendBack(findings.for_agent(new, marked))
+            return SendBack(findings.for_agent(new, marked, list(scratch.values())))
         if marked:
             return failed("conflict_left", f"Conflict markers are left in {notes.listed(marked)}.")
         return None

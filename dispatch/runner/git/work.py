@@ -18,6 +18,7 @@ from dispatch.runner.git.history import CheckoutHistory, Finished
 from dispatch.runner.git.lineage import Footing, Lineage
 from dispatch.runner.git.messages import subject
 from dispatch.runner.git.mirror import GitMirror, run_ref
+from dispatch.runner.git.scratch import scratch_files
 from dispatch.runner.sandbox.running import Sandbox
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import InspectionFinding, RunSpec
@@ -271,6 +272,11 @@ class WorkspaceGit:
         if parents == [self.anchor]:
             return []
         return list(map(_shown, await inspection.marked_files(self._mirror, self.anchor, parents)))
+
+    async def scratch(self) -> list[str]:
+        """The new files in the work that look like leftovers."""
+        parents = await self._lineage.parents_of(self.anchor)
+        return list(map(_shown, await scratch_files(self._mirror, self.anchor, parents)))
 
     async def stage_for_hooks(self, sandbox: Sandbox) -> dict[str, str] | None:
         """The variables under which a hook sees the commit as staged. None if this Run has made none."""
