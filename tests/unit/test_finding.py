@@ -1,5 +1,8 @@
 """Which `setup` and `verify` are found from a repository's files."""
 
+import os
+import subprocess
+
 import pytest
 
 from dispatch.runner.environment.finding import find, within
@@ -47,3 +50,39 @@ def test_what_is_found(files, tested, installs, verify):
     found = find(files, tested)
     assert installs in "\n".join(within(folder, *each.setup) for folder, each in found.toolchains)
     assert "\n".join(found.verify) == verify
+
+
+LOCKED = """
+[package.metadata]
+requires-dist = [{ name = "ruamel-yaml" }, { name = "pytest", marker = "extra == 'test'" }]
+
+[package.metadata.requires-dev]
+dev = [{ name = "mypy" }]
+"""
+
+
+@pytest.mark.parametrize(
+    ("needs", "extra", "group", "is_current"),
+    [
+        ("Ruamel.YAML[jinja2] >= 1", "Test", "dev", True),
+        ("ruamel.yaml", "gpu", "docs", True),
+        ("requests", "test", "dev", False),
+        ("ruamel.yaml", "dev", "dev", False),
+        ("ruamel.yaml", "test", "test", False),
+    ],
+)
+def test_an_outdated_uv_lock_is_resolved_again_and_put_back(needs, extra, group, is_current, tmp_path):
+    pyproject = (
+        f'[project]\ndependencies = ["{needs}"]\noptional-dependencies.{extra} = ["pytest"]\n'
+        f'[dependency-groups]\n{group} = ["mypy", {{ include-group = "other" }}]\n'
+    )
+    [(_, toolchain)] = find({"pyproject.toml": pyproject, "uv.lock": LOCKED}, ()).toolchains
+    [command] = toolchain.setup
+    assert ("--frozen" in command) is is_current
+
+    (lock := tmp_path / "checkout/uv.lock").parent.mkdir()
+    lock.write_text(LOCKED)
+    failing_uv = 'uv() { [ "$2" = --frozen ] || echo rewritten > uv.lock; return 3; }'
+    env = {"HOME": str(tmp_path), "PATH": os.defpath}
+    done = subprocess.run(["sh", "-ec", f"{failing_uv}\n{command}"], cwd=lock.parent, env=env, check=False)
+    assert (done.returncode, lock.read_text()) == (3, LOCKED)

@@ -31,6 +31,8 @@ FOR_DEVELOPMENT = frozenset({"dev", "develop", "development", "test", "tests", "
 FOR_RUNNING = frozenset({"", "base", "common", "main"})
 NEW_VENV = "[ -d .venv ] || uv venv --seed"
 PIP = "uv pip install"
+KEEPING_THE_LOCK = "cp uv.lock ~/uv.lock; trap 'mv ~/uv.lock uv.lock' EXIT"
+"""`uv sync` rewrites an outdated lockfile, which would then go into every pull request."""
 
 
 def find(folder: Folder) -> Toolchain | None:
@@ -97,7 +99,32 @@ def _uv(folder: Folder) -> list[str]:
     chosen = (
         f"{' --all-packages' if patterns else ''}{_options('--extra', extras)}{_options('--group', groups)}"
     )
+    lock = folder.text("uv.lock")
+    if lock and any(_is_ahead_of(lock, manifest) for manifest in manifests):
+        return [f"({KEEPING_THE_LOCK}; uv sync{chosen})"]
     return [f"uv sync --frozen{chosen}"]
+
+
+def _is_ahead_of(lock: str, pyproject: dict[str, Any]) -> bool:
+    """Whether the lockfile lacks a package, an extra or a group that is to be installed."""
+    extras, groups = _extras(pyproject), _groups(pyproject)
+    lists = [
+        table(pyproject, "project").get("dependencies"),
+        *(table(pyproject, "project", "optional-dependencies")[name] for name in extras),
+        *(table(pyproject, "dependency-groups")[name] for name in groups),
+    ]
+    requirements = (each for listed in lists if isinstance(listed, list) for each in listed)
+    packages = (re.match(r"\s*([\w.-]+)", each) for each in requirements if isinstance(each, str))
+    signs = [
+        *(f'name = "{_normalised(found[1])}"' for found in packages if found),
+        *(f"extra == '{_normalised(name)}'" for name in extras),
+        *(f"\n{_normalised(name)} = [" for name in groups),
+    ]
+    return not all(sign in lock for sign in signs)
+
+
+def _normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def _glob(pattern: str) -> re.Pattern[str]:
