@@ -73,7 +73,9 @@ def _findings(
         yield fault("project", f"{name}, {place}: {text}", mend, output)
     if failure := outcome.failure:
         text, _, output = failure.message.partition(":\n\n")
-        if failure.code == "timeout":
+        if failed_setup:  # the cause is above, and a long traceback would push it off the screen
+            output, mend = "", "mend `setup` first"
+        elif failure.code == "timeout":
             output = "\n".join(printed.strip().splitlines()[-40:])
         yield fault("project", f"{name}, {place}: {text}", mend, output)
     elif outcome.verified:
