@@ -41,7 +41,8 @@ def logs(task: str, follow: bool, patience: int, as_json: bool) -> None:
     With --json, each event is one line.
     """
     shown = None
-    for page in _pages(task, follow, patience):
+    pages = _pages(task, follow, patience)
+    for page in pages if as_json else _in_whole_lines(pages):
         run = page["run"]
         if as_json:
             for event in page["events"]:
@@ -67,6 +68,28 @@ def _pages(task: str, follow: bool, patience: int) -> Iterator[Item]:
             if not (follow and _is_outage(refusal)):
                 raise
             page = _once_back(partial(read, 0), patience)
+
+
+def _in_whole_lines(pages: Iterator[Item]) -> Iterator[Item]:
+    """A page may end in the middle of a line of output, which then waits for the rest."""
+    unfinished: Item | None = None
+    for page in pages:
+        events = list(page["events"])
+        if unfinished:
+            [start] = unfinished["events"]
+            if unfinished["run"]["id"] != page["run"]["id"] or (events and events[0]["kind"] != "output"):
+                yield unfinished
+            else:
+                events[:1] = [start | {"text": start["text"] + (events[0]["text"] if events else "")}]
+        unfinished = None
+        if events and events[-1]["kind"] == "output":
+            lines, newline, rest = events[-1]["text"].rpartition("\n")
+            if rest:
+                unfinished = page | {"events": [events[-1] | {"text": rest}]}
+                events[-1] = events[-1] | {"text": lines + newline}
+        yield page | {"events": events}
+    if unfinished:
+        yield unfinished
 
 
 def _read(task: str, cursor: str | None, wait: int) -> Item:

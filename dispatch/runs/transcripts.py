@@ -1,7 +1,9 @@
 """Each Run's events, as a file of JSON lines."""
 
 import asyncio
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from dispatch.runner.spec import RunEvent
@@ -49,10 +51,19 @@ class Transcripts:
                     offset += len(line)
                     with suppress(ValueError):  # cut short by a crash
                         events.append(RunEvent.model_validate_json(line))
-        return events, offset
+        return list(_with_output_joined(events)), offset
 
     def _path(self, run: str) -> Path:
         return self._folder / f"{run}.jsonl"
+
+
+def _with_output_joined(events: Iterable[RunEvent]) -> Iterator[RunEvent]:
+    """A command's output is stored as it comes, which may be a letter at a time."""
+    for kind, group in groupby(events, lambda event: event.kind):
+        if kind == "output":
+            yield RunEvent(kind=kind, text="".join(event.text for event in group))
+        else:
+            yield from group
 
 
 def _line(event: RunEvent) -> bytes:

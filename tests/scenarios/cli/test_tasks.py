@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from dispatch.runner.spec import RunEvent
 from tests.model import Exit, Hold, Say, Shell, Spend, Work
 from tests.scenarios.cli.reading import bearing, cells, done, get, post, refusal, token
 from tests.world.processes import HOSTLER, environment
@@ -95,6 +96,28 @@ async def test_following_logs_goes_on_across_runs_and_ends_with_the_work(world):
     assert {event["run"] for event in events} == {
         run["id"] for run in await get(world, "tasks/runs", task="app#1")
     }
+
+
+async def test_output_that_comes_in_pieces_is_printed_in_lines(world):
+    world.model.script(Shell("echo started"), hold := Hold(), Work())
+    await world.approve()
+    await world.settle()
+    [run] = await get(world, "tasks/runs", task="app#1")
+    transcripts = world.dispatcher.views.runs.transcripts
+    follower = await asyncio.create_subprocess_exec(
+        *(HOSTLER, "task", "logs", "-f", "app#1"),
+        env=environment(world.config_path, {}),
+        stdout=asyncio.subprocess.PIPE,
+    )
+    for pieces, line in ((["te", "sts\n.", "."], b"  tests\n"), ([".", " ok\n", "last"], b"  ... ok\n")):
+        for piece in pieces:
+            transcripts.append(run["id"], RunEvent(kind="output", text=piece))
+        await asyncio.wait_for(follower.stdout.readuntil(line), PATIENCE)
+    transcripts.append(run["id"], RunEvent(kind="step", text="Next"))
+    hold.release()
+    assert (await follower.stdout.read()).startswith(b"  last\n-- Next\n")
+    assert await follower.wait() == 0
+    assert "  tests\n  ... ok\n  last\n" in await done(world, "task", "logs", "app#1")
 
 
 async def test_revoking_a_token_ends_its_wait_for_logs(busy):
