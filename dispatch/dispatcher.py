@@ -281,7 +281,8 @@ class Dispatcher:
             settings, frontier, self.backoffs, self.checkouts, self.stall, clock, self.repository_files
         )
         history = HistoryViews(self.db, frontier, self.tasks, self.landings, self.runs, clock)
-        needs = NeedViews(frontier, self.tasks, self.landings, tasks, queue, settings, self.secrets)
+        plans = PlanViews(frontier, self.plan_progress)
+        needs = NeedViews(frontier, self.tasks, self.landings, tasks, queue, plans, settings, self.secrets)
         self.views = Views(
             environments,
             queue,
@@ -303,7 +304,7 @@ class Dispatcher:
             history,
             needs,
             ReportViews(history, needs, clock),
-            PlanViews(frontier, self.plan_progress),
+            plans,
         )
         self._stored_queue = StoredQueue(queue, settings().server.data_dir, self.background)
         self.trigger.listeners.append(self._stored_queue.touch)

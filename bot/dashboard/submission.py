@@ -43,7 +43,11 @@ class Submission:
         return project_named(self.field("project"), self.projects())
 
     def task(self) -> Ref:
-        return task_named(self.field("task"), self.projects())
+        """Named in full, or by a number that was typed on its Project's page."""
+        typed = self.field("task").strip()
+        if self.field("project") and typed.removeprefix("#").isdigit():
+            typed = f"{self.project()}#{typed.removeprefix('#')}"
+        return task_named(typed, self.projects())
 
     def fleet(self) -> FleetControls:
         self.viewer.visibility.needs_admin()

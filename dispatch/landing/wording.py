@@ -117,7 +117,7 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
         f"**Verify:** {_verify(landing, work)}{_about_verify(work.environment)}",
         f"**Attempts:** {work.attempts}" + (f", repairs: {landing.repairs}" if landing.repairs else ""),
         f"**Model:** {code(work.model) if work.model else 'not named in the config'}",
-        f"**Cost:** {dollars(work.cost_usd)}",
+        f"**{'Cost of repairs' if landing.plan else 'Cost'}:** {dollars(work.cost_usd)}",
         f"**Time:** {f'{minutes}m ' * bool(minutes)}{seconds}s",
     ]
     if opinion := landing.opinion:
@@ -155,6 +155,8 @@ def _verify(landing: Landing, work: Work | None) -> str:
     if again and again.head == landing.head and again.passed is not None:
         merged = f", merged with {code(landing.base or '')} at {again.target[:7]}"
         return _result(again.command, again.passed, again.fails_on_target, merged)
+    if work is None and landing.plan:
+        return "none has run on this commit" if landing.plan.ready else "not until every child is in"
     if work is None:
         return "not known, since Hostler has no record of the Run"
     if work.verified is None:

@@ -12,6 +12,7 @@ from dispatch.settings import Settings
 from dispatch.task.model import Task
 from dispatch.task.service import TaskService
 from dispatch.views.need_rules import Need, NeedKind, Situation, find_needs, in_order, kind_of
+from dispatch.views.plans import PlanViews
 from dispatch.views.queue import QueueViews
 from dispatch.views.slices import in_slices
 from dispatch.views.tasks import TaskViews
@@ -45,6 +46,7 @@ class NeedView:
     machine: str | None
     attempts: int
     cost_usd: float
+    """For a plan, with its children's."""
     pull: int | None
     pull_url: str | None
 
@@ -57,6 +59,7 @@ class NeedViews:
         landings: Landings,
         task_views: TaskViews,
         queue: QueueViews,
+        plans: PlanViews,
         settings: Callable[[], Settings],
         secrets: Secrets,
     ) -> None:
@@ -65,6 +68,7 @@ class NeedViews:
         self._landings = landings
         self._task_views = task_views
         self._queue = queue
+        self._plans = plans
         self._settings = settings
         self._secrets = secrets
         # Caches, since both take the store. Each keeps what it rests on, and an event drops its entry.
@@ -95,7 +99,7 @@ class NeedViews:
 
     def view(self, need: Need, visibility: Visibility = EVERYTHING) -> NeedView:
         ref, task, project = need.ref, need.task, self._frontier.projects().get(need.ref.project)
-        pull = task.pull if task else None
+        pull, plan = task.pull if task else None, self._plans.of(ref, visibility)
         return NeedView(
             task=str(ref),
             title=self._task_views.title(ref),
@@ -111,7 +115,7 @@ class NeedViews:
             level=str(need.level) if ref in self._queue else None,
             machine=task.thread_machine if task else None,
             attempts=task.attempts if task else 0,
-            cost_usd=task.spent_usd if task else 0,
+            cost_usd=plan.progress.cost_usd if plan else task.spent_usd if task else 0,
             pull=pull,
             pull_url=self._task_views.pull_url(ref.project, pull) if pull else None,
         )

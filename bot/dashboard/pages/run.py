@@ -47,7 +47,7 @@ async def run(page_request: PageRequest) -> RenderedPage:
     runs, title = views.runs.of(ref), views.tasks.title(ref)
     # Turns are kept as the Runs of number 0.
     if not (ref.number and page_request.visibility.sees(ref.project) and (title or runs)):
-        raise Refusal("unknown_task", "Hostler knows no such Issue; find yours on its Project's page")
+        raise Refusal("unknown_task", "Hostler follows no such Issue; hand yours over on its Project's page")
     view, landing = page_request.snapshot.task(ref, page_request.visibility), views.tasks.landing(ref)
     state, shown = _states(page_request, ref, view.state)
     chosen = next((each for each in runs if each.id == asked.get("run")), runs[-1] if runs else None)

@@ -42,6 +42,7 @@ async def test_a_plan_is_handed_over_and_followed_on_its_page(world, operator):
         4,
     )
 
+    assert need["cost_usd"] == 4.5
     assert "All In review 1 In the plan 3 Issue" in await operator.reads("/history")
 
     await pull.merge()
@@ -64,3 +65,14 @@ async def test_a_writer_sees_only_their_own_part_of_a_plan(world, operator, writ
     assert buttons(page) == ["together", "abort"]
     for text in (page.text, (await writer.get("/")).text):
         assert not re.search("Classified|acme/lib|lib#|7.77", text)
+
+
+async def test_a_plan_that_nobody_has_labelled_is_handed_over_on_its_projects_page(world, operator, writer):
+    plan, _ = await plan_of(world, [])
+    await world.settle()
+    assert buttons(await writer.get("/projects/acme/app")) == ["dispatch", "all", "together"]
+    for project, typed in (("acme/lib", "1"), ("acme/app", "one"), ("acme/app", "99")):
+        assert (await writer.does("task/together", project=project, task=typed)).is_client_error
+    await writer.does("task/together", project="acme/app", task=f" #{plan.number} ")
+    await world.settle()
+    assert [pull.draft for pull in plan_pulls(world, plan)] == [False]
