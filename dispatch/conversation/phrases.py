@@ -7,6 +7,7 @@ COMMAND_NAMES = "dispatch priority next hold release unhold pause resume abort r
 # A longer line is a sentence.
 _COMMAND = re.compile(r"/(?P<name>[a-z][a-z-]*+)(?P<arguments>(?:[ \xa0]++[a-z]++){0,2})[.!]?", re.IGNORECASE)
 _FIX = re.compile(r"^[ \xa0]{0,3}/fix\b[.!?:,]?", re.IGNORECASE | re.MULTILINE)
+_HOLD = re.compile(r"^[ \xa0]{0,3}/hold[.!?:,]?[ \t\xa0].*", re.IGNORECASE | re.MULTILINE)
 _LINKS = re.compile(
     r"[-\s*_#]*+(?:blocked by|blocks|depends on|parent|part of)[\s*_:]*+"
     r"(?:(?:[\w.-]++/[\w.-]++)?#\d++|https?://[^\s,]++|and\b|[\s,.])*+",
@@ -26,8 +27,8 @@ def has_words(text: str) -> bool:
 
 
 def asks_nothing(text: str) -> bool:
-    """Whether it is only praise, or only commands for other bots. Either may still answer a question."""
-    return bool(_PRAISE.fullmatch(text)) or all(_commands(text))
+    """Whether it is only praise, commands or the reason for a hold. Any may still answer a question."""
+    return bool(_PRAISE.fullmatch(text)) or all(_commands(_HOLD.sub("", text)))
 
 
 def _commands(text: str) -> Iterator[re.Match[str] | None]:

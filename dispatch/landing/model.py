@@ -135,6 +135,10 @@ class PlanPull(NamedTuple):
     ready: bool = False
     listing: str = ""
     """A digest of the description that lists the children."""
+    merged: tuple[tuple[int, int], ...] = ()
+    """Each child that has been merged into the branch, and its pull request."""
+    dropped: tuple[tuple[int, int], ...] = ()
+    """Those of them that have since been given up, or taken out of the plan."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,8 +30,13 @@ def in_review_order(children: Mapping[Ref, MergedChild]) -> list[MergedChild]:
     return [children[ref] for group in groups for ref in group]
 
 
-def description(plan: Ref, children: Sequence[MergedChild], left: Sequence[Ref]) -> str:
-    """It never closes the plan, which may have children elsewhere or still to come."""
+def description(
+    plan: Ref, children: Sequence[MergedChild], left: Sequence[Ref], dropped: Sequence[tuple[int, int]]
+) -> str:
+    """It never closes the plan, which may have children elsewhere or still to come.
+
+    `dropped` has the number and the pull request of each child that left the plan after its merge.
+    """
     listed = in_review_order({child.ref: child for child in children})
     lines = [
         f"The work of the plan #{plan.number}, in the order for review.\n",
@@ -41,6 +46,12 @@ def description(plan: Ref, children: Sequence[MergedChild], left: Sequence[Ref])
     ]
     if any(child.unchecked for child in listed):
         lines.append("\nThe steps are unchecked: no `verify` ran before they were merged here.")
+    if dropped:
+        names = first_few([f"#{number} (in #{pull})" for number, pull in dropped], MOST_LISTED)
+        lines.append(
+            f"\n**No longer part of the plan, but already merged here:** {names}. "
+            "That code stays unless it is reverted, which you can ask for with `/fix`."
+        )
     if left:
         lines.append(f"\nStill to come: {first_few([f'#{ref.number}' for ref in left], MOST_LISTED)}.")
     lines.append(

@@ -17,6 +17,7 @@ from dispatch.task.events import PlanRestarted
 from dispatch.wording import is_person
 from frontier.github import pull_editing, pulls
 from frontier.github.pulls import Pull
+from frontier.rules.issue import Fate
 from frontier.rules.issue_status import IssueStatus, Together, Why
 from frontier.rules.plans import next_branch
 from frontier.rules.refs import Ref
@@ -114,9 +115,22 @@ class PlanPulls:
             frontier.plans.set_branch(landing.ref, next_branch(landing.branch))
 
     def _description(self, issue: IssueStatus) -> str:
+        """It also notes which children are on the branch, since one that leaves the plan leaves its code."""
+        children = self._children(issue.ref)
+        listed = {child.ref.number: child.pull for child in children if child.pull}
+        merged = sorted((dict(self._state.merged) | listed).items())
+        dropped = tuple((number, pull) for number, pull in merged if number not in listed)
+        self._change(merged=tuple(merged), dropped=dropped)
+        return self.access.secrets.scrub(description(issue.ref, children, issue.left, dropped))
+
+    def _children(self, plan: Ref) -> list[MergedChild]:
+        """Those that are in, in the order of their merges. One that a person has closed as done still is."""
         frontier, children = self.access.frontier, []
-        inside = frontier.plans.inside(Together(issue.ref, self.handle.landing.branch))
-        landings = [(each, landing) for each in inside if (landing := self.cache.get(each.ref))]
+        merged = {Ref(plan.project, number) for number, _ in self._state.merged}
+        inside = frontier.plans.inside(Together(plan, self.handle.landing.branch))
+        below = frontier.plans.tree.descendants(plan)
+        done = [each for each in below if each.fate is Fate.DONE and each.ref in merged]
+        landings = [(each, landing) for each in inside + done if (landing := self.cache.get(each.ref))]
         for each, landing in sorted(landings, key=lambda pair: pair[1].merged_at or 0):
             status, cost = frontier.issue_status(each.ref), self.cache.store.spent_on(each.ref)
             unchecked = landing.work is not None and landing.work.verified is None
@@ -124,7 +138,7 @@ class PlanPulls:
             children.append(
                 MergedChild(each.ref, each.title, landing.pull, landing.size, cost, unchecked, blockers)
             )
-        return self.access.secrets.scrub(description(issue.ref, children, issue.left))
+        return children
 
     @property
     def _state(self) -> PlanPull:

@@ -14,7 +14,7 @@ MOST_A_SWEEP = 40
 ON_PEOPLE = (
     *("review", "review_requested", "changes_requested", "draft", "stacked", "protected", "protected_paths"),
     *("hold", "taken", "second_opinion", "unapproved", "repairing", "findings", "retargeted"),
-    *("plan_children", "plan_stopped"),
+    *("plan_children", "plan_stopped", "plan_dropped"),
 )
 
 

@@ -88,7 +88,10 @@ def plan_finished(task: Task, event: events.PlanFinished, facts: TaskFacts) -> S
     if task.claimed:  # it became a plan after its claim, and no agent may take it up again
         return stop(task, PLAN_FINISHED, facts)
     # The Frontier has set its label and said so. The record puts it among what needs a person.
-    return Step(replace(task, phase=Phase.STOPPED, approval=None, why=PLAN_FINISHED), (CallPerson(),))
+    outdated = (ShowStatus(),) if task.why else ()
+    return Step(
+        replace(task, phase=Phase.STOPPED, approval=None, why=PLAN_FINISHED), (CallPerson(), *outdated)
+    )
 
 
 def status_changed(task: Task, event: events.StatusChanged, facts: TaskFacts) -> Step:

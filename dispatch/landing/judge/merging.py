@@ -77,6 +77,10 @@ def unsettled(facts: Facts, landing: Landing, settings: Defaults) -> Waiting | N
 
 def before_a_base(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Waiting | None:
     """All the conditions for a merge into a base, beyond `objection` and `merge`."""
+    if landing.plan and landing.plan.dropped:
+        names = first_few([f"#{number}" for number, _ in landing.plan.dropped], 3)
+        text = f"waiting for {landing.person} to review and merge; {names} left the plan, but not its branch"
+        return _on_a_person("plan_dropped", text)
     if settings.landing == "review":
         return _on_a_person("review", f"waiting for {landing.person} to review and merge")
     return (

@@ -41,6 +41,7 @@ def test_commands_alone_are_no_words(text, expected):
     [
         "LGTM",
         "/retest",
+        "/Hold: until legal has read it\r\n",
         "/ok-to-test\n/assign bob",
         "lgtm, thanks!",
         "Looks good to me 👍🏽",
@@ -52,7 +53,10 @@ def test_praise_and_other_bots_commands_ask_for_nothing(text):
     assert asks_nothing(text)
 
 
-@pytest.mark.parametrize("text", ["LGTM, but keep the table", "Not good", "Good?", "👎", "Thanks, no", "+10"])
+@pytest.mark.parametrize(
+    "text",
+    ["LGTM, but keep the table", "Not good", "Good?", "👎", "Thanks, no", "+10", "/hold it\nUse teal."],
+)
 def test_anything_more_asks_for_something(text):
     assert not asks_nothing(text)
 
