@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from bot.commands.parse import COMMANDS, Misuse, SlashCommand, read_attempts
-from dispatch.controls.base import Actor, Answer, asking_github
+from dispatch.controls.base import Actor, Answer, TryLater, asking_github
 from dispatch.controls.panel import Controls
 from dispatch.controls.targets import Placement
 from dispatch.dispatcher import Dispatcher
@@ -21,6 +21,8 @@ from frontier.rules.refs import Ref
 DONE, NOT_ALLOWED = "+1", "-1"
 ALREADY_SO = frozenset({"not_active", "not_running", "not_paused", "still_active", "already_started"})
 """Refusals that mean the command already ran, as after a crash."""
+PATIENCE = 180
+"""Seconds for which a command waits for GitHub's rate limit."""
 
 
 class _Ask(NamedTuple):
@@ -125,12 +127,25 @@ async def _run_once(dispatcher: Dispatcher, name: str, ask: _Ask) -> str:
     dispatcher.reload_config()
     try:
         # One that was cut short is tried again, since it may not have taken effect.
-        await _CONTROLS[name](dispatcher.controls, ask)
+        await _outlasting_rate_limits(dispatcher, name, ask)
     except Refusal as refusal:
         if earlier is None or refusal.code not in ALREADY_SO:
             reason = _reason(dispatcher, refusal)
     facts.put("once", key, {"reason": reason})
     return reason
+
+
+async def _outlasting_rate_limits(dispatcher: Dispatcher, name: str, ask: _Ask) -> Answer:
+    """Whoever typed the command may have left, so a limit that ends soon is waited out."""
+    clock = dispatcher.clock
+    deadline = clock.now() + PATIENCE
+    while True:
+        try:
+            return await _CONTROLS[name](dispatcher.controls, ask)
+        except TryLater as refusal:
+            if refusal.retry_at > deadline or clock.now() > deadline:
+                raise
+            await clock.sleep(max(refusal.retry_at - clock.now(), 1))
 
 
 async def _issue(dispatcher: Dispatcher, comment: Comment) -> Ref:

@@ -13,7 +13,7 @@ from dispatch.task.service import TaskService
 from dispatch.task.transition import is_queued
 from dispatch.views.names import listed, named, offering
 from dispatch.views.visibility import EVERYTHING, Visibility
-from frontier.github.errors import GitHubError, Gone, Moved, NotFound
+from frontier.github.errors import GitHubError, Gone, Moved, NotFound, RateLimited
 from frontier.reports import Project
 from frontier.rules.issue_status import IssueStatus, Why
 from frontier.rules.refs import Ref
@@ -43,6 +43,12 @@ class Answer:
     level: str | None = None
 
 
+class TryLater(Refusal):
+    """GitHub's rate limit refused the request, and ends at `retry_at`."""
+
+    retry_at: float
+
+
 @contextmanager
 def asking_github(about: object) -> Iterator[None]:
     """Turn GitHub's errors into Refusals."""
@@ -51,7 +57,12 @@ def asking_github(about: object) -> Iterator[None]:
     except (NotFound, Gone, Moved):
         raise Refusal("unknown_task", f"GitHub has no Issue {about}") from None
     except GitHubError as error:
-        raise Refusal("github_unavailable", f"GitHub failed for {about} ({error}); try again") from None
+        words = "github_unavailable", f"GitHub failed for {about} ({error}); try again"
+        if not isinstance(error, RateLimited):
+            raise Refusal(*words) from None
+        refusal = TryLater(*words)
+        refusal.retry_at = error.retry_at
+        raise refusal from None
 
 
 class IssueLookup:

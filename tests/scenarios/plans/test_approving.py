@@ -5,6 +5,8 @@ import pytest
 from tests.model import Hold, Say, Work
 from tests.scenarios.landing.stories import IN_REVIEW, STOPPED, said_on
 from tests.scenarios.plans.stories import is_in, plan_of, plan_pulls, pulls_of, runs, say, status
+from tests.standin import Refused
+from tests.standin.limits import SECONDARY
 
 BLOCKED = {"agent-blocked"}
 
@@ -132,3 +134,14 @@ async def test_a_plan_counts_once_for_pacing_and_its_children_are_exempt(world):
     hold.release()
     await world.settle()
     assert runs(world, other) == [0]
+
+
+async def test_the_command_outlasts_a_short_rate_limit(world):
+    def refuse(_):
+        raise Refused(403, SECONDARY, headers={"retry-after": "100"})
+
+    plan, (child,) = await plan_of(world, [])
+    world.github.before("POST", "/git/refs$", refuse)
+    command = await say(world, plan, "/dispatch together")
+    await world.advance(60)
+    assert (command.reactions, is_in(world, child)) == (["+1"], True)
