@@ -82,7 +82,7 @@ def test_every_command_and_option_named_in_a_sentence_exists():
         read_command(line.split(), whole=False)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
 def test_every_relative_link_leads_somewhere(page):
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
         name, _, anchor = link.partition("#")
