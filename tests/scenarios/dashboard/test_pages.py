@@ -166,7 +166,7 @@ async def test_a_long_transcript_shows_its_end_and_a_new_line_is_sent_alone(worl
     name, path = world.dispatcher.runs.live[issue.ref].run.id, f"/tasks/acme/app/{issue.number}"
 
     def write(text):
-        world.dispatcher.runs.transcripts.append(name, RunEvent(kind="output", text=text))
+        world.dispatcher.runs.transcripts.append(name, RunEvent(kind="output", text=f"{text}\n"))
 
     write("The beginning")
     for _ in range(3):
@@ -177,7 +177,12 @@ async def test_a_long_transcript_shows_its_end_and_a_new_line_is_sent_alone(worl
         await stream.until("Read from the start")
         write("The end")
         await stream.until("The end")
-    assert "xxx" not in stream.sent[-1]
+        assert "xxx" not in stream.sent[-1]
+        write("\n".join(f"line {number}." for number in range(50)))
+        await stream.until("line 49.")
+        write("One more")
+        await stream.until("One more")
+    assert "line 40." not in stream.sent[-1]
 
 
 async def test_equal_pages_are_made_once_and_a_stop_ends_their_streams_cleanly(world, operator, monkeypatch):
