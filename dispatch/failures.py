@@ -26,15 +26,25 @@ class FailurePolicy(NamedTuple):
     """The attempt is given back when other Issues fail in the same way."""
     has_output: bool = False
     """The transcript holds a command's output, so the status comment points there."""
+    remedy: str = ""
+    """For people: who can end the trouble, and how, where the failure's own words do not say."""
 
 
 _ATTEMPT = FailurePolicy(costs_attempt=True, delay=RETRY_DELAY, suspect="project", refundable=True)
 
+_BY_ITSELF = "That costs no attempt, and Hostler tries again"
+
 FAILURES: dict[FailureCode, FailurePolicy] = {
     # The Credential cannot serve.
-    "usage_limit": FailurePolicy(parks="it reached a usage limit"),
-    "key_refused": FailurePolicy(parks="its key was refused"),
-    "provider_down": FailurePolicy(parks="its provider is overloaded or failing", parks_briefly=True),
+    "usage_limit": FailurePolicy(
+        parks="it reached a usage limit", remedy=f"{_BY_ITSELF} when the limit resets."
+    ),
+    "key_refused": FailurePolicy(parks="its key was refused", remedy="The operator can change the key."),
+    "provider_down": FailurePolicy(
+        parks="its provider is overloaded or failing",
+        parks_briefly=True,
+        remedy=f"{_BY_ITSELF} within minutes.",
+    ),
     "harness_missing": FailurePolicy(holds="credential"),
     # The Project or the Machine cannot.
     "setup_failed": FailurePolicy(holds="project", has_output=True),
@@ -51,10 +61,12 @@ FAILURES: dict[FailureCode, FailurePolicy] = {
     "checkout_failed": _ATTEMPT,
     "conflict_left": _ATTEMPT,
     "internal_error": _ATTEMPT,
-    "timeout": _ATTEMPT._replace(refundable=False),
-    "over_limit": _ATTEMPT._replace(refundable=False),
-    "memory_short": _ATTEMPT,
-    "disk_short": _ATTEMPT,
+    "timeout": _ATTEMPT._replace(refundable=False, remedy="The operator can raise the Project's `timeout`."),
+    "over_limit": _ATTEMPT._replace(
+        refundable=False, remedy="The operator can raise that limit in the config."
+    ),
+    "memory_short": _ATTEMPT._replace(remedy="The operator can add memory, or lower `max_agents`."),
+    "disk_short": _ATTEMPT._replace(remedy="The operator can free some disk, or lower `cache_mb`."),
     "verify_failed": _ATTEMPT._replace(refundable=False, has_output=True),
     "secret_in_diff": FailurePolicy(stops=True),
 }

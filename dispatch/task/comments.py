@@ -14,6 +14,7 @@ from frontier.wording import dollars
 DETAIL_LENGTH = 4000
 PAUSED, OWES_A_FIX = "\n<!-- hostler:paused -->", "\n<!-- hostler:fix -->"
 WITH_OUTPUT = {code for code, policy in FAILURES.items() if policy.has_output}
+REMEDIES: dict[str, str] = {code: f" {policy.remedy}" for code, policy in FAILURES.items() if policy.remedy}
 
 
 def marks(task: Task | None, landing: LandingFacts | None) -> str:
@@ -48,7 +49,8 @@ def _progress(task: Task, facts: TaskFacts) -> str:
             delay = f" The next is {attempt}, from {moment(not_before)}." if not_before else ""
             has_output = task.why and task.why.code in WITH_OUTPUT
             output = f" `hostler task logs {task.ref}` shows its output." if has_output else ""
-            return f"**Waiting**{note}.{output}{delay}"
+            remedy = REMEDIES.get(task.why.code, "") if task.why else ""
+            return f"**Waiting**{note}.{output}{remedy}{delay}"
         case Phase.PAUSED:
             how = "continues where it left off" if task.workspace else "starts it again"
             kept = rescued(rescue_ref(task.workspace or ""), "To take over: the work so far")
@@ -88,7 +90,7 @@ def overtaken(task: Task, pull: int | None) -> str:
 def stop(
     task: Task, why: Why, facts: TaskFacts, unpushed: str | None, detail: str, outcome: Outcome | None
 ) -> str:
-    text = f"{_to(task)}Hostler has stopped: {sentence(why.full)}."
+    text = f"{_to(task)}Hostler has stopped: {sentence(why.full)}.{REMEDIES.get(why.code, '')}"
     if "\n" in detail.strip():
         text += f"\n\n{fenced(detail[-DETAIL_LENGTH:])}"
     # GitHub refuses changed workflows on a rescue ref as it does on a branch.

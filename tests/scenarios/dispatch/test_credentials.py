@@ -95,6 +95,7 @@ async def test_ten_minutes_of_overload_cost_no_attempt_and_call_nobody(world, me
     for _ in range(10):
         await world.advance(61, step=False)
     assert "answered 529); the next try is at" in row(world, issue)["why"]
+    assert "costs no attempt, and Hostler tries again within minutes" in issue.comments[0].body
     assert (task(world, issue).attempts, messages) == (0, [])
 
     del world.model.faults[MODEL_KEY]

@@ -50,3 +50,11 @@ async def test_a_traceback_is_shown_as_code_and_not_as_the_reason(world):
     assert " exited with status 1.\n\n```" in stop
     assert "No module named 'my_agent'" in stop
     assert "add its folder to the Project's `mounts`" in stop
+
+
+@pytest.mark.config(defaults={"max_attempts": 1, "disk_mb": 1})
+async def test_a_run_that_is_stopped_at_a_limit_says_who_can_raise_it(world):
+    world.model.script(Shell("head -c 20M /dev/urandom >~/large; sleep 600"))
+    issue = await world.approve("Add the table")
+    await world.settle()
+    assert "The operator can raise that limit in the config." in issue.comments[-1].body
