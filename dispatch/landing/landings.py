@@ -277,6 +277,7 @@ class Landings:
             landing.owes_a_fix,
             plan_branch=(landing.base or "") if landing.in_plan else "",
             fixable=fixable,
+            fails_review=landing.fails_review,
             review_again=landing.fails_review
             and landing.under_way is not None
             and not landing.under_way.counted,

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from dispatch.runner import review_prompts
 from dispatch.runner.environment.run_environment import RunEnvironment
+from dispatch.runner.git.commits import same_files
 from dispatch.runner.machine import Report
 from dispatch.runner.sandbox.running import Sandbox
 from dispatch.runner.spec import AgentSpec, Opinion, Outcome, RunEvent, RunMessage, RunSpec
@@ -47,6 +48,9 @@ class SecondOpinion:
             return None
         saved = await self._work.saved()
         if not (saved.head and saved.differs):
+            return None
+        if (reviewed := self._spec.reviewed) and await same_files(self._mirror, saved.head, reviewed):
+            self.opinion = self._judged = None  # it may have judged a change that has since been undone
             return None
         state = await self._mirror.git("rev-parse", f"{saved.head}^{{tree}}"), len(self._messages())
         if state == self._judged:  # the author stands by its work, and the reviewer would by its findings

@@ -211,6 +211,8 @@ class RunSpec(Message):
     agent: AgentSpec | None = None
     reviewer: AgentSpec | None = None
     """Judges the work once `verify` has passed."""
+    reviewed: str | None = None
+    """A commit whose files the reviewer need not judge."""
     environment: EnvironmentSpec = EnvironmentSpec()
     timeout: float
     budget_usd: float

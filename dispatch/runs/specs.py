@@ -99,7 +99,10 @@ class RunSpecs:
         except (OSError, UnicodeError, TemplateError) as error:
             raise Refusal("bad_template", f"its prompt_template cannot be used: {error}") from None
         run = new_run_id()
-        reviewer = project.reviewer if not task.delivered or (landing and landing.review_again) else None
+        reviews_afresh = not task.delivered or bool(landing and landing.review_again)
+        # No person sees a repair that Hostler merges, and it may pass a check by weakening a test.
+        merges_unseen = project.landing == "merge" and not (landing and landing.fails_review)
+        reviewer = project.reviewer if reviews_afresh or merges_unseen else None
         return self.build(
             start,
             activity_of(task),
@@ -124,4 +127,5 @@ class RunSpecs:
             commit_message=brief.title,
             sign_off=project.sign_off,
             reviewer=agent_for(self._settings(), reviewer, "review") if reviewer else None,
+            reviewed=None if reviews_afresh else pushed,
         )

@@ -30,6 +30,8 @@ class LandingFacts(NamedTuple):
     """Set when it was merged into its plan's branch, and not into the base."""
     fixable: bool = False
     """It is blocked with its pull request open, so `/fix` would take it up again."""
+    fails_review: bool = False
+    """The `reviewer` was asked, and did not approve."""
     review_again: bool = False
     """The `reviewer` did not approve, and a person has asked for the repair that is due."""
     work: LandingWork | None = None

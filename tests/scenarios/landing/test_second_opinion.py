@@ -98,3 +98,21 @@ async def test_a_pause_during_the_review_keeps_the_authors_work_and_thread(world
         await world.settle()
     await green(world, issue.pull_request)
     assert (issue.pull_request.merged, len(prompts(world, reviewer=False))) == (True, 1)
+
+
+async def test_a_repair_that_hostler_would_merge_is_reviewed_unless_it_changed_nothing(world):
+    await with_a_reviewer(world, APPROVES, OBJECTS)
+    _, pull = await in_review(world)
+
+    authors(world, Say("That is a flake."))
+    await pull.check("ci", "failure", log="##[error]The connection was reset")
+    await world.settle()
+    assert [len(prompts(world, reviewer=each)) for each in (False, True)] == [2, 1]
+
+    authors(world, Shell(f"echo 'assert True' > {TEST}"), Say("It passes now."))
+    authors(world, Say("It stays so."))
+    await pull.check("ci", "failure", log="##[error]test_sum failed")
+    await world.settle()
+    await green(world, pull)
+    assert "+assert True" in prompts(world, reviewer=True)[1].text
+    assert (pull.merged, the_check(pull).title.startswith("The reviewer objects")) == (False, True)
