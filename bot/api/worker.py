@@ -17,6 +17,7 @@ from dispatch.remote.messages import PACK, Briefing, Offer
 from dispatch.remote.version import HEADER, own_version
 from dispatch.runner.git import GitError
 from dispatch.runner.spec import Outcome, RunEvent, RunMessage, RunSpec, Sha
+from frontier.background import first_of
 
 MOST_BYTES = 2**31
 BYTES = "application/octet-stream"
@@ -118,7 +119,10 @@ async def worker_tags(call: ApiCall, ask: OfRun) -> Response:
 @operation("POST", "/api/worker/messages", Audience.MACHINES)
 async def worker_messages(call: ApiCall, ask: Listening) -> list[RunMessage]:
     """New messages for a live Run's agent. Waits up to 20 seconds for one."""
-    return await call.app.dispatcher.worker_service.messages(_machine(call), ask.run, ask.has)
+    polling = call.app.dispatcher.worker_service.messages(_machine(call), ask.run, ask.has)
+    # The body has been read, so all that is left to receive is the end of the connection.
+    found, _ = await first_of(polling, call.request.receive())
+    return found.result() if found.done() else []
 
 
 @operation("GET", "/api/worker/attachment", Audience.MACHINES, media_type=BYTES)

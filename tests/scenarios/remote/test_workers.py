@@ -172,13 +172,12 @@ async def test_a_large_commit_and_every_secret_stay_out_of_temporals_history(tem
         [run] = runs_of(world.app.db, ref(issue))
         handle = client.get_workflow_handle(f"run-{run.id}")
         await handle.result()
-        assert [each.id async for each in client.list_workflows()] in (
-            [],
-            [handle.id],
-        )  # listed a moment later
-        history = b"".join(event.SerializeToString() for event in (await handle.fetch_history()).events)
+        # The Run's own may be listed only a moment later. Any other prepares the Environment.
+        ids = {handle.id, *[each.id async for each in client.list_workflows()]}
+        histories = [await client.get_workflow_handle(each).fetch_history() for each in ids]
+        history = b"".join(event.SerializeToString() for each in histories for event in each.events)
         assert run.id.encode() in history
-        assert len(history) < 10_000
+        assert len(history) < 10_000 * len(ids)
         for secret in (MODEL_KEY, "hostler_", "ghs_", "PRIVATE KEY", "A private title"):
             assert secret.encode() not in history
 
