@@ -252,7 +252,7 @@ class Dispatcher:
             self.changes,
             tasks,
             waiting,
-            Briefs(frontier, self.repository_files, self.branches, self.plans),
+            Briefs(frontier, self.repository_files, self.branches, self.plans, self.landings.account),
             self.claims,
             self.briefings,
             self.rooms,

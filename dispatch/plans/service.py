@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from dispatch.landing.landings import Landings
 from dispatch.plans.branches import NOT_YET, RULES_REFUSE, PlanBranches
@@ -95,9 +94,7 @@ class Plans:
         if not (issue and together) or issue.held or issue.veto:
             return brief
         try:
-            return (
-                None if await self._branches.prepare(issue, together, brief) else self._with_accounts(brief)
-            )
+            return None if await self._branches.prepare(issue, together, brief) else brief
         except Refusal as refusal:
             if refusal.code == RULES_REFUSE:
                 self._tasks.send(together.plan, PlanRefused(refusal.why))
@@ -111,16 +108,6 @@ class Plans:
             await self._branches.ensure(together)
         except Refusal as refusal:
             self._tasks.send(together.plan, PlanRefused(refusal.why))
-
-    def _with_accounts(self, brief: Brief) -> Brief:
-        """GitHub links a pull request to its Issue only when it goes into the default branch."""
-        delivered = (
-            replace(each, summary=self._landings.account(each.ref))
-            if (task := self._tasks.get(each.ref)) and task.phase is Phase.IN_PLAN
-            else each
-            for each in brief.delivered
-        )
-        return replace(brief, delivered=tuple(delivered))
 
     def _review(self, project: str) -> None:
         issues = [

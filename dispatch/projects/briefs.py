@@ -18,8 +18,14 @@ from frontier.service import Frontier
 
 class Briefs:
     def __init__(
-        self, frontier: Frontier, files: RepositoryFiles, branches: RunBranchChooser, plans: Plans
+        self,
+        frontier: Frontier,
+        files: RepositoryFiles,
+        branches: RunBranchChooser,
+        plans: Plans,
+        account_of: Callable[[Ref], str],
     ) -> None:
+        self._account_of = account_of
         self._plans = plans
         self._obstacles = PushObstacles(frontier.github)
         self._frontier = frontier
@@ -30,7 +36,14 @@ class Briefs:
         """Raises GitHubError, or a Refusal if the Issue must wait for its plan's branch."""
         while not (brief := await self._plans.admit(ref, await self._check(ref, outranks))):
             pass  # the plan's branch was made ready meanwhile
-        return brief
+        # GitHub links a pull request to its Issue only when it goes into the default branch.
+        delivered = (
+            each
+            if each.summary or each.ref.project != ref.project
+            else replace(each, summary=self._account_of(each.ref))
+            for each in brief.delivered
+        )
+        return replace(brief, delivered=tuple(delivered))
 
     async def _check(self, ref: Ref, outranks: Callable[[IssueStatus], bool]) -> Brief:
         brief, obstacle = await asyncio.gather(self._frontier.check(ref, outranks), self._obstacle(ref))

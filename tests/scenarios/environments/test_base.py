@@ -21,7 +21,9 @@ async def test_a_chain_of_three_lands_on_develop_each_on_its_blockers_code(world
     for step in range(3):
         issue = await world.open_issue(f"Step {step}", f"Blocked by #{issues[-1].number}" if issues else "")
         world.model.script(
-            Shell(f"echo {step} after $(tail -1 steps.txt | cut -c1) >>steps.txt"), issue=issue.ref
+            Shell(f"echo {step} after $(tail -1 steps.txt | cut -c1) >>steps.txt"),
+            Say(f"Took step {step}."),
+            issue=issue.ref,
         )
         issues.append(issue)
     for issue in issues:
@@ -36,6 +38,7 @@ async def test_a_chain_of_three_lands_on_develop_each_on_its_blockers_code(world
 
     assert await world.repo.read("steps.txt", "develop") == "develop\n0 after d\n1 after 0\n2 after 1\n"
     assert await world.repo.head() == main
+    assert "Took step 1." in world.model.prompts_for(issues[2].ref)[0].text
 
 
 @on_develop
