@@ -122,8 +122,9 @@ def _details(known: Details | None, seen: Snapshot, links: Links, evidence: Evid
         Ledger(), seen.created, NONE, was_plan=recalled.plan, plan_branch=recalled.plan_branch
     )
     by_writer = before.by_writer
-    if links.blocks and by_writer is None:
+    if (links.blocks or links.parent) and by_writer is None:
         by_writer = history.author in evidence.writers
+    is_trusted = ledger.vouched or (by_writer and not ledger.tampered_at)
     return replace(
         before,
         ledger=ledger,
@@ -131,9 +132,9 @@ def _details(known: Details | None, seen: Snapshot, links: Links, evidence: Evid
         by_writer=by_writer,
         linked=tuple(sorted(blocker.ref for blocker in seen.blockers)),
         written=links.blocked_by[: MOST_BLOCKERS + 1],
-        blocks=links.blocks if ledger.vouched or (by_writer and not ledger.tampered_at) else (),
+        blocks=links.blocks if is_trusted else (),
         # A stranger's edit neither makes another Issue a plan nor turns a plan into work.
-        named_parent=links.parent if ledger.vouched else before.named_parent,
+        named_parent=links.parent if is_trusted else before.named_parent,
         children=tuple(sorted(child.ref for child in seen.children)),
         hidden_blockers=seen.hidden_blockers,
         hidden_children=seen.hidden_children,

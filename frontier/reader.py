@@ -231,7 +231,7 @@ class Reader:
                 for e in self._ledger(seen.issue.ref).unread(seen.history)
                 if e.needs_write_access
             ]
-            if links.blocks and (not details or details.by_writer is None):
+            if (links.blocks or links.parent) and (not details or details.by_writer is None):
                 acts.append((seen.history.author, seen.created))
             if self._is_about_to_start(seen, urgency):
                 acts += [(commenter, 0) for commenter in seen.commenters]

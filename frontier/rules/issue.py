@@ -39,7 +39,7 @@ class Details:
     blocks: tuple[Ref, ...] = ()
     """What its body says that it blocks, if a writer vouches for the text."""
     named_parent: Ref | None = None
-    """The `Parent` in its body when that was last vouched for, once it has been approved."""
+    """The `Parent` in its body, as a writer last wrote or approved it."""
     children: tuple[Ref, ...] = ()
     hidden_blockers: int = 0
     hidden_children: int = 0

@@ -20,6 +20,14 @@ async def test_a_plan_that_is_only_labelled_names_its_children_and_offers_both_c
     assert runs(world, plan, *children) == [0, 0, 0]
 
 
+async def test_no_agent_works_on_a_plan_that_only_a_writers_unapproved_issue_names(world):
+    plan = await world.open_issue("Build the shop")
+    child = await world.open_issue("A step", f"Parent: #{plan.number}")
+    await plan.label("ready-for-agent")
+    assert f"**Not approved:** #{child.number}." in await status(world, plan)
+    assert (plan.labels, runs(world, plan, child)) == (BLOCKED, [0, 0])
+
+
 async def test_all_approves_every_descendant_and_each_lands_on_its_own(world):
     plan, (first, second) = await plan_of(world, [], [0])
     part = await world.open_issue("A part", f"Parent: #{plan.number}")
