@@ -26,7 +26,7 @@ from bot.webhooks.endpoint import Webhook
 from dispatch.dispatcher import Dispatcher
 from dispatch.store.database import Database
 from dispatch.store.failure import StoreFailed
-from dispatch.store.inbox import Inbox
+from dispatch.store.inbox import HintInbox
 from frontier.background import Background
 from frontier.clock import Clock
 from frontier.hints import Hint
@@ -71,7 +71,7 @@ async def open_app(
         stack.enter_context(data_folder.claim(folder))
         listener = stack.enter_context(listener or http.listen(config.settings.server.listen))
         db = stack.enter_context(closing(Database(folder / data_folder.STORE)))
-        inbox = stack.enter_context(closing(Inbox(folder / data_folder.INBOX, background)))
+        inbox = stack.enter_context(closing(HintInbox(folder / data_folder.INBOX, background)))
         stack.push_async_callback(background.close)
 
         dispatcher = Dispatcher(config, db, background)

@@ -47,7 +47,7 @@ from dispatch.runs.checkouts import Checkouts
 from dispatch.runs.housekeeping import Housekeeping
 from dispatch.runs.live import LiveRuns
 from dispatch.runs.specs import RunSpecs
-from dispatch.runs.steering import Steering
+from dispatch.runs.steering import SteeringSender
 from dispatch.runs.transcripts import Transcripts
 from dispatch.scheduler.accounting import Accounting
 from dispatch.scheduler.backoffs import Backoffs
@@ -229,7 +229,7 @@ class Dispatcher:
         )
         specs = RunSpecs(settings, frontier, spend.left, self.runner.attachments)
         completion = RunCompletion(tasks, runs, waiting, Faults(mode, backoffs), clock)
-        self.steering = Steering(
+        self.steering = SteeringSender(
             self.repositories,
             tasks,
             runs,

@@ -11,7 +11,7 @@ from frontier.clock import Clock
 from frontier.github.budget import Urgency
 from frontier.github.client import Installation
 from frontier.github.errors import Forbidden, GitHubError, RateLimited, Unauthorized
-from frontier.github.issues_repositories import Found, Installed
+from frontier.github.issues_repositories import Installed, InstalledRepository
 from frontier.projects import Projects
 from frontier.publish.comments import CommentPublisher
 from frontier.rules.issue_status import EndedBy, Why
@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 
 class Owned(NamedTuple):
-    repositories: list[Found]
+    repositories: list[InstalledRepository]
     at: float
     suspended: bool = False
 
@@ -81,7 +81,7 @@ class Discovery:
         except GitHubError as error:
             return error
 
-    def _owned(self, repositories: list[Found], at: float | None) -> Owned:
+    def _owned(self, repositories: list[InstalledRepository], at: float | None) -> Owned:
         return Owned(repositories, at or self._clock.now())
 
     def _note_fault(self, errors: list[GitHubError]) -> None:
@@ -107,7 +107,7 @@ class Discovery:
                 due.append(watches[each.name])
         return due
 
-    def _meet(self, found: Found, at: float) -> bool:
+    def _meet(self, found: InstalledRepository, at: float) -> bool:
         """Returns whether it has just become readable."""
         known = self._projects.watches.get(found.name)
         watch = known or Watch(found.name, found.id, since=at)

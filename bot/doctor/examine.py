@@ -21,7 +21,7 @@ from dispatch.runner.local import Runner
 from dispatch.runner.secrets import Secrets
 from frontier.clock import Clock
 from frontier.github.client import GitHub
-from frontier.github.issues_repositories import Found
+from frontier.github.issues_repositories import InstalledRepository
 
 
 async def examine(
@@ -50,7 +50,7 @@ async def examine(
     def report_scrubbed(each: Finding) -> None:
         report(each._replace(text=secrets.scrub(each.text), output=secrets.scrub(each.output)))
 
-    watched: dict[str, Found] = {}
+    watched: dict[str, InstalledRepository] = {}
     try:
         async with _scratch(config.settings.server.data_dir) as scratch:
             async for each in _checks(config, project, github, secrets, scratch, watched):
@@ -73,7 +73,7 @@ async def _checks(
     github: GitHub,
     secrets: Secrets,
     scratch: Path,
-    watched: dict[str, Found],
+    watched: dict[str, InstalledRepository],
 ) -> AsyncIterator[Finding]:
     settings, folder = config.settings, config.settings.server.data_dir
     hidden = [folder, config.path, *(each.file for each in settings.secrets().values() if each.file)]

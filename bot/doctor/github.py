@@ -11,7 +11,7 @@ from frontier.github import registration
 from frontier.github.budget import Urgency
 from frontier.github.client import AppInfo, GitHub, Installation
 from frontier.github.errors import GitHubError, NotFound, RateLimited, Unauthorized
-from frontier.github.issues_repositories import Found, Installed
+from frontier.github.issues_repositories import Installed, InstalledRepository
 
 ACCESS = (None, "read", "write", "admin")
 ENOUGH = {"actions": "read"}
@@ -28,7 +28,7 @@ KEY_REMEDY = (
 
 
 async def check_github(
-    github: GitHub, settings: Settings, serving: bool, watched: dict[str, Found]
+    github: GitHub, settings: Settings, serving: bool, watched: dict[str, InstalledRepository]
 ) -> AsyncIterator[Finding]:
     """Fills `watched` with the repositories that it finds."""
     try:
@@ -87,7 +87,7 @@ def _grants(app: AppInfo, hook: str | None) -> Iterator[Finding]:
 
 
 async def _installations(
-    github: GitHub, settings: Settings, app: AppInfo, watched: dict[str, Found]
+    github: GitHub, settings: Settings, app: AppInfo, watched: dict[str, InstalledRepository]
 ) -> AsyncIterator[Finding]:
     installations = {each.owner: each for each in await github.installations()}
     install = f"{app.html_url}/installations/new"

@@ -18,13 +18,13 @@ from dispatch.views.names import project_named
 from dispatch.wording import SOURCES
 from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError
-from frontier.github.issues_repositories import Found
+from frontier.github.issues_repositories import InstalledRepository
 from frontier.github.repository import ETagCache, Repository
 
 
 async def try_project(
     typed: str,
-    watched: Mapping[str, Found],
+    watched: Mapping[str, InstalledRepository],
     config: Config,
     github: GitHub,
     mirrors: GitMirrors,

@@ -18,14 +18,18 @@ from bot.dashboard.signin_routes import CALLBACK, go_to
 from bot.setup.answers import GITHUB, HARNESSES, AppChoice, Mistakes, read_app, read_model
 from bot.setup.auth import SetupAuth, origin_of, same
 from bot.setup.documents import CREATED, manifest_for, manifest_json
-from bot.setup.progress import Step
+from bot.setup.progress import SetupStep
 from bot.setup.steps import AppOnGitHub, Steps
 from dispatch.refusal import Refusal
 from dispatch.settings import FleetSettings
 
 TEMPLATES = templates("bot.setup")
-STEP_NUMBERS = dict.fromkeys(Step, 1) | {Step.MODEL: 2, Step.INSTALL: 3}
-FORM_BEHIND = {Step.CREATE: Step.APP, Step.SENT: Step.APP, Step.INSTALL: Step.MODEL}
+STEP_NUMBERS = dict.fromkeys(SetupStep, 1) | {SetupStep.MODEL: 2, SetupStep.INSTALL: 3}
+FORM_BEHIND = {
+    SetupStep.CREATE: SetupStep.APP,
+    SetupStep.SENT: SetupStep.APP,
+    SetupStep.INSTALL: SetupStep.MODEL,
+}
 """The form that Change opens from each page."""
 NOT_INSTALLED = "The App is not installed yet. If an owner must approve it, choose Install later."
 Handler = Callable[[Request, Form], Awaitable[Response]]
@@ -83,14 +87,14 @@ class SetupPages:
 
     async def _show(self, request: Request, query: Form) -> Response:
         found = await self._steps.find_app() if self._progress.app else AppOnGitHub("unknown")
-        step = Step.GONE if found.state == "gone" else self._progress.step
-        if step == Step.INSTALL and "setup_action" in query:  # GitHub's redirect after an installation
+        step = SetupStep.GONE if found.state == "gone" else self._progress.step
+        if step == SetupStep.INSTALL and "setup_action" in query:  # GitHub's redirect after an installation
             if found.state == "installed":
                 return await self._find_admin(request, query)
             self._problem = NOT_INSTALLED if found.state == "uninstalled" else ""
             return go_to("/")
         if query.get("change") == FORM_BEHIND.get(step, step):
-            step = Step(query["change"])
+            step = SetupStep(query["change"])
         return self._page(step, found)
 
     async def _choose_app(self, request: Request, form: Form) -> Response:
@@ -99,12 +103,12 @@ class SetupPages:
         try:
             self._steps.choose_app(read_app(form, origin_of(request)))
         except Mistakes as mistakes:
-            return self._back_to_form(Step.APP, form, mistakes)
+            return self._back_to_form(SetupStep.APP, form, mistakes)
         return go_to("/")
 
     async def _send_manifest(self, _: Request, form: Form) -> Response:
         """Passes the browser's POST on to GitHub, unless it comes from a page that is out of date."""
-        if self._progress.step not in (Step.CREATE, Step.SENT):
+        if self._progress.step not in (SetupStep.CREATE, SetupStep.SENT):
             return go_to("/")
         if form.get("manifest") != manifest_json(self.choice):
             raise Refusal("page_outdated", "The answers were changed in another tab. Check them here.")
@@ -128,14 +132,14 @@ class SetupPages:
         if not (self._progress.app and form.get("app") == self._progress.app.html_url):
             return go_to("/")
         self._steps.start_again()
-        return go_to(f"/?change={Step.APP}")
+        return go_to(f"/?change={SetupStep.APP}")
 
     async def _choose_model(self, _: Request, form: Form) -> Response:
         form["key"] = form.get("key", "").strip() or self._progress.model_key
         try:
             await self._steps.choose_model(read_model(form), allow_unreachable="unchecked" in form)
         except Mistakes as mistakes:
-            return self._back_to_form(Step.MODEL, form, mistakes)
+            return self._back_to_form(SetupStep.MODEL, form, mistakes)
         return go_to("/")
 
     async def _find_admin(self, _: Request, __: Form) -> Response:
@@ -149,7 +153,7 @@ class SetupPages:
 
     async def _admin_signed_in(self, _: Request, query: Form) -> Response:
         self._check_state(query)
-        if self._progress.step != Step.INSTALL:
+        if self._progress.step != SetupStep.INSTALL:
             return go_to("/")
         if "code" not in query:  # they declined
             return await self._finish(None)
@@ -171,11 +175,11 @@ class SetupPages:
         if not same(query.get("state", ""), self._progress.state):
             raise Refusal("forbidden", "That answer does not belong to this set-up, so it was ignored.")
 
-    def _back_to_form(self, step: Step, form: Form, mistakes: Mistakes) -> Response:
+    def _back_to_form(self, step: SetupStep, form: Form, mistakes: Mistakes) -> Response:
         self._steps.refuse_form(step, form, mistakes)
         return go_to("/" if self._progress.step == step else f"/?change={step}")
 
-    def _page(self, step: Step, found: AppOnGitHub) -> Response:
+    def _page(self, step: SetupStep, found: AppOnGitHub) -> Response:
         progress, choice = self._progress, self._progress.plan
         refused = progress.refused if progress.refused and progress.refused.step == step else None
         problem, self._problem = self._problem, ""

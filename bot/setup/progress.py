@@ -15,7 +15,7 @@ from frontier.github.registration import Registration
 PROGRESS_FILE = "setup.json"
 
 
-class Step(StrEnum):
+class SetupStep(StrEnum):
     """The pages of set-up, each named as its template is."""
 
     APP = auto()
@@ -31,7 +31,7 @@ class Step(StrEnum):
 class RefusedForm(BaseModel):
     """What was typed into a form that had mistakes, so that the form can be shown again."""
 
-    step: Step
+    step: SetupStep
     values: dict[str, str]
     mistakes: dict[str, str]
 
@@ -70,15 +70,15 @@ class SetupProgress(BaseModel):
             raise Refusal("setup_damaged", message) from None
 
     @property
-    def step(self) -> Step:
+    def step(self) -> SetupStep:
         """The step that is due, as far as the disk can tell."""
         if self.app:
-            return Step.INSTALL if self.model else Step.MODEL
+            return SetupStep.INSTALL if self.model else SetupStep.MODEL
         if self.code:
-            return Step.FETCH
+            return SetupStep.FETCH
         if self.plan:
-            return Step.SENT if self.sent == self.plan else Step.CREATE
-        return Step.APP
+            return SetupStep.SENT if self.sent == self.plan else SetupStep.CREATE
+        return SetupStep.APP
 
     @property
     def model_key(self) -> str:

@@ -9,7 +9,14 @@ from bot.doctor.model_key import check_model_key
 from bot.setup.answers import AppChoice, Mistakes, ModelChoice
 from bot.setup.documents import config_text
 from bot.setup.location import InstallLocation
-from bot.setup.progress import PROGRESS_FILE, RefusedForm, SetupProgress, Step, new_app_name, write_private
+from bot.setup.progress import (
+    PROGRESS_FILE,
+    RefusedForm,
+    SetupProgress,
+    SetupStep,
+    new_app_name,
+    write_private,
+)
 from dispatch.refusal import Refusal
 from dispatch.runner.harness import locate
 from dispatch.runner.spec import AgentSpec
@@ -39,7 +46,7 @@ class Steps:
         if not self.done.is_set():
             self.progress.save(self.location.server.data_dir)
 
-    def refuse_form(self, step: Step, form: Mapping[str, str], mistakes: Mistakes) -> None:
+    def refuse_form(self, step: SetupStep, form: Mapping[str, str], mistakes: Mistakes) -> None:
         """Keeps what was typed for the next showing of the form."""
         self.progress.refused = RefusedForm(step=step, values=dict(form), mistakes=mistakes.by_field)
         self.save()

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from dispatch.store.inbox import Inbox
+from dispatch.store.inbox import HintInbox
 from frontier.background import Background
 from frontier.hints import Hint
 
@@ -50,7 +50,7 @@ class HintState(Enum):
 
 class Backlog:
     def __init__(
-        self, inbox: Inbox, background: Background, handle: Callable[[Hint], Awaitable[None]]
+        self, inbox: HintInbox, background: Background, handle: Callable[[Hint], Awaitable[None]]
     ) -> None:
         self._inbox = inbox
         self._background = background

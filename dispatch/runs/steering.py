@@ -26,7 +26,7 @@ log = structlog.get_logger()
 RETRY_AFTER = 30
 
 
-class Steering:
+class SteeringSender:
     def __init__(
         self,
         repositories: Repositories,

@@ -7,7 +7,7 @@ from dispatch.refusal import Refusal
 from dispatch.runner.spec import RunEvent, RunSpec
 from dispatch.runs.live import LiveRun, LiveRuns
 from dispatch.runs.specs import RunSpecs, activity_of
-from dispatch.runs.steering import Steering
+from dispatch.runs.steering import SteeringSender
 from dispatch.scheduler.backoffs import Backoffs
 from dispatch.scheduler.breaker import Scope
 from dispatch.scheduler.completion import RunCompletion
@@ -30,7 +30,7 @@ class Claims:
         specs: RunSpecs,
         completion: RunCompletion,
         backoffs: Backoffs,
-        steering: Steering,
+        steering: SteeringSender,
         files: RepositoryFiles,
     ) -> None:
         self._db = db

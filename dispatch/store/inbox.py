@@ -20,7 +20,7 @@ from frontier.hints import Hint
 log = structlog.get_logger()
 
 
-class Inbox:
+class HintInbox:
     """A set of Hints on disk. Changes made during one commit share the next."""
 
     def __init__(self, path: Path, background: Background) -> None:

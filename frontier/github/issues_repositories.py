@@ -6,7 +6,7 @@ from frontier.github.budget import Urgency
 from frontier.github.installation import InstallationClient
 
 
-class Found(NamedTuple):
+class InstalledRepository(NamedTuple):
     """A repository that the App is installed on."""
 
     id: int
@@ -21,7 +21,7 @@ class Found(NamedTuple):
 
 class RepositoryPage(NamedTuple):
     etag: str | None
-    repositories: list[Found]
+    repositories: list[InstalledRepository]
     next_url: str | None
 
 
@@ -30,9 +30,9 @@ class Installed:
         self._client = client
         self._pages: dict[str, RepositoryPage] = {}
 
-    async def repositories(self, urgency: Urgency) -> tuple[list[Found], float | None]:
+    async def repositories(self, urgency: Urgency) -> tuple[list[InstalledRepository], float | None]:
         """List the repositories, and give GitHub's time of the answer."""
-        found: list[Found] = []
+        found: list[InstalledRepository] = []
         url: str | None = "/installation/repositories?per_page=100"
         date = None
         while url:
@@ -42,7 +42,7 @@ class Installed:
             )
             if reply.status != 304:
                 repositories = [
-                    Found(
+                    InstalledRepository(
                         each["id"],
                         each["full_name"].lower(),
                         each["html_url"],

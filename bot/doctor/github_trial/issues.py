@@ -3,7 +3,7 @@
 from functools import partial
 
 from bot.doctor.github_trial.probe import Probe
-from bot.doctor.github_trial.scratch import NOTICE, Scratch, Unmet
+from bot.doctor.github_trial.scratch import NOTICE, ScratchRepository, Unmet
 from frontier.github.issues_rest import ListedComment
 from frontier.github.issues_shapes import Json, Revisions, Snapshot
 from frontier.github.lag import caught_up
@@ -16,7 +16,7 @@ RETRY_PAUSES = (1, 2, 4)
 """For a comparison that other activity, such as a running server's, can spoil."""
 
 
-async def open_issues(scratch: Scratch) -> str:
+async def open_issues(scratch: ScratchRepository) -> str:
     await scratch.endpoints.create_label(scratch.name, "ededed", "Removed when the trial ends")
     for part, labels in (("plan", [scratch.name]), ("blocker", []), ("work", [])):
         title, body = f"Hostler's trial: {part}", f"{NOTICE}\n\n<!-- {scratch.name} -->"
@@ -27,17 +27,17 @@ async def open_issues(scratch: Scratch) -> str:
     return "opened three, and read one as Hostler does before a Run"
 
 
-def _has_event(scratch: Scratch, issue: Snapshot, kind: EventKind) -> bool:
+def _has_event(scratch: ScratchRepository, issue: Snapshot, kind: EventKind) -> bool:
     return any(event[1:] == (kind, scratch.app.login, Label.READY) for event in issue.history.events)
 
 
-async def label_at_creation(scratch: Scratch) -> str:
+async def label_at_creation(scratch: ScratchRepository) -> str:
     what = "an event for the label that the Issue was opened with"
     await scratch.issue_shows("plan", what, lambda issue: _has_event(scratch, issue, EventKind.LABELED))
     return "a label set as an Issue is opened has an event that names who set it"
 
 
-async def labels(scratch: Scratch) -> str:
+async def labels(scratch: ScratchRepository) -> str:
     number = scratch.numbers["work"]
     await scratch.endpoints.add_labels(number, [scratch.name])
     await scratch.issue_shows(
@@ -50,7 +50,7 @@ async def labels(scratch: Scratch) -> str:
     return "added one and removed it, and the Issue's history says who did"
 
 
-async def _own_comment(scratch: Scratch, text: str) -> ListedComment:
+async def _own_comment(scratch: ScratchRepository, text: str) -> ListedComment:
     async def ask() -> ListedComment | None:
         listed = await scratch.endpoints.comments_by(scratch.app.login, scratch.numbers["work"])
         return next((each for each in listed if each.body == text), None)
@@ -58,7 +58,7 @@ async def _own_comment(scratch: Scratch, text: str) -> ListedComment:
     return await scratch.shown("the comment as it was written", ask)
 
 
-async def comments(scratch: Scratch) -> str:
+async def comments(scratch: ScratchRepository) -> str:
     comment = await scratch.endpoints.comment(scratch.numbers["work"], FIRST_TEXT)
     await _own_comment(scratch, FIRST_TEXT)
     await scratch.endpoints.edit_comment(comment, _edited_text(scratch))
@@ -67,11 +67,11 @@ async def comments(scratch: Scratch) -> str:
     return "wrote one, edited it with a hidden key, and reacted to it"
 
 
-def _edited_text(scratch: Scratch) -> str:
+def _edited_text(scratch: ScratchRepository) -> str:
     return f"<!-- {scratch.name} -->\nThe second text of this comment."
 
 
-async def edit_history(scratch: Scratch) -> str:
+async def edit_history(scratch: ScratchRepository) -> str:
     comment = await _own_comment(scratch, _edited_text(scratch))
 
     async def has_first_text() -> bool:
@@ -82,7 +82,7 @@ async def edit_history(scratch: Scratch) -> str:
     return "the App can read an edited comment's first text"
 
 
-async def links(scratch: Scratch) -> str:
+async def links(scratch: ScratchRepository) -> str:
     endpoints, numbers = scratch.endpoints, scratch.numbers
     blocker, work = [(await endpoints.issue(numbers[part])).data for part in ("blocker", "work")]
     for _ in range(2):  # the second time is as after a crash
@@ -93,7 +93,7 @@ async def links(scratch: Scratch) -> str:
     return "added a blocker and a sub-issue; adding them again changed nothing"
 
 
-async def conditional_reads(scratch: Scratch) -> str:
+async def conditional_reads(scratch: ScratchRepository) -> str:
     lists: dict[str, tuple[str, Json]] = {
         "Issues": (f"{scratch.repo.path}/issues", {"state": "all", "sort": "updated", "per_page": 100}),
         "repositories": ("/installation/repositories", {"per_page": 100}),
@@ -105,7 +105,7 @@ async def conditional_reads(scratch: Scratch) -> str:
     return "reading an unchanged list of Issues or repositories costs nothing"
 
 
-async def _cost_of_reading_again(scratch: Scratch, path: str, params: Json) -> str:
+async def _cost_of_reading_again(scratch: ScratchRepository, path: str, params: Json) -> str:
     """Empty if it is free."""
     client, urgency = scratch.repo.client, scratch.repo.urgency
     first = await client.request("GET", path, params=params, urgency=urgency)
@@ -122,7 +122,7 @@ def _quota_used(reply: Reply) -> int:
     return int(reply.response.headers.get("x-ratelimit-used", 0))
 
 
-async def own_issues(scratch: Scratch) -> str:
+async def own_issues(scratch: ScratchRepository) -> str:
     async def lists_all() -> bool:
         listed = {each.number for each in await scratch.endpoints.opened_by(scratch.app.login)}
         return listed >= set(scratch.numbers.values())
@@ -131,7 +131,7 @@ async def own_issues(scratch: Scratch) -> str:
     return "the App finds the Issues that it opened"
 
 
-async def closing(scratch: Scratch) -> str:
+async def closing(scratch: ScratchRepository) -> str:
     await scratch.endpoints.close_issue(scratch.numbers["blocker"], "completed")
     await scratch.issue_shows(
         "work", "that the blocker is closed", lambda issue: [each.open for each in issue.blockers] == [False]

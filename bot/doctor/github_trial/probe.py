@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from bot.doctor.github_trial.scratch import Scratch
+from bot.doctor.github_trial.scratch import ScratchRepository
 
-Attempt = Callable[[Scratch], Awaitable[str]]
+Attempt = Callable[[ScratchRepository], Awaitable[str]]
 """Returns what held. Raises Unmet, or the error of the call that failed."""
 
 

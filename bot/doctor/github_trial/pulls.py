@@ -3,7 +3,7 @@
 from functools import partial
 
 from bot.doctor.github_trial.probe import Probe
-from bot.doctor.github_trial.scratch import NOTICE, Scratch, Unmet
+from bot.doctor.github_trial.scratch import NOTICE, ScratchRepository, Unmet
 from dispatch.runner.git.mirror import PushRefused
 from dispatch.wording import rescue_ref
 from frontier.github import branches, checks, merge_rules, pull_editing, pulls
@@ -14,14 +14,14 @@ HEADS = "refs/heads/"
 IDLE_WORKFLOW = "on: workflow_call\njobs: {}\n"
 
 
-async def _shows_tip(scratch: Scratch, part: str, sha: str) -> None:
+async def _shows_tip(scratch: ScratchRepository, part: str, sha: str) -> None:
     async def is_there() -> bool:
         return await branches.tip(scratch.repo, scratch.branch(part)) == sha
 
     await scratch.shown(f"the commit on {scratch.branch(part)}", is_there)
 
 
-async def push(scratch: Scratch) -> str:
+async def push(scratch: ScratchRepository) -> str:
     base = await scratch.commit({"README.md": f"{NOTICE}\n"})
     scratch.commits = {"base": base, "work": await scratch.commit({"work.md": "Some work.\n"}, base)}
     for part, sha in scratch.commits.items():
@@ -30,7 +30,7 @@ async def push(scratch: Scratch) -> str:
     return "pushed two branches with git"
 
 
-async def rescue(scratch: Scratch) -> str:
+async def rescue(scratch: ScratchRepository) -> str:
     ref = rescue_ref(scratch.name)
     await scratch.push(await scratch.commit({"rescued.md": "Unfinished.\n"}, scratch.commits["base"]), ref)
     await scratch.shown(ref, lambda: scratch.has_ref(ref))
@@ -38,7 +38,7 @@ async def rescue(scratch: Scratch) -> str:
     return "pushed a ref under refs/hostler/, and deleted it"
 
 
-async def signed_commit(scratch: Scratch) -> str:
+async def signed_commit(scratch: ScratchRepository) -> str:
     """As in a delivery, the files travel by git to a ref that no branch rule covers."""
     repo, base = scratch.repo, scratch.commits["base"]
     unsigned = await scratch.commit({"signed.md": "Signed by GitHub.\n"}, base)
@@ -53,14 +53,14 @@ async def signed_commit(scratch: Scratch) -> str:
     return "GitHub signs a commit that the App makes"
 
 
-async def branch_rules(scratch: Scratch) -> str:
+async def branch_rules(scratch: ScratchRepository) -> str:
     branch = scratch.found.default_branch
     await scratch.repo.query(merge_rules.CLASSIC, ref=HEADS + branch)  # Hostler itself ignores a refusal
     demands = await branches.demands_signatures(scratch.repo, branch)
     return f"the App can read those of {branch}, which {'demand' if demands else 'do not demand'} signatures"
 
 
-async def workflows(scratch: Scratch) -> str:
+async def workflows(scratch: ScratchRepository) -> str:
     if "workflows" in scratch.app.permissions:
         return "the App has the permission to change them, so there is no refusal to recognise"
     sha = await scratch.commit({".github/workflows/trial.yml": IDLE_WORKFLOW}, scratch.commits["base"])
@@ -75,13 +75,13 @@ async def workflows(scratch: Scratch) -> str:
     raise Unmet("GitHub let the App push a workflow, though it lacks that permission")
 
 
-async def _open_pull(scratch: Scratch) -> Pull:
+async def _open_pull(scratch: ScratchRepository) -> Pull:
     body = f"{NOTICE}\n\nCloses #{scratch.numbers['work']}" if "work" in scratch.numbers else NOTICE
     head, base = scratch.branch("work"), scratch.branch("base")
     return await pulls.create(scratch.repo, head, base, "Hostler's trial", body)
 
 
-async def pull_request(scratch: Scratch) -> str:
+async def pull_request(scratch: ScratchRepository) -> str:
     scratch.numbers["pull"] = (await _open_pull(scratch)).number
     await scratch.shown("it by its branch", lambda: pulls.from_branch(scratch.repo, scratch.branch("work")))
     try:
@@ -93,7 +93,7 @@ async def pull_request(scratch: Scratch) -> str:
     raise Unmet("GitHub opened a second pull request from the same branch")
 
 
-async def description(scratch: Scratch) -> str:
+async def description(scratch: ScratchRepository) -> str:
     number = scratch.numbers["pull"]
     before = await pull_editing.text(scratch.repo, number)
     wanted = before._replace(
@@ -108,7 +108,7 @@ async def description(scratch: Scratch) -> str:
     return "changed the pull request's title and description, which read back the same"
 
 
-async def draft(scratch: Scratch) -> str:
+async def draft(scratch: ScratchRepository) -> str:
     pull = await pulls.read(scratch.repo, scratch.numbers["pull"])
 
     async def is_draft(wanted: bool) -> bool:
@@ -120,7 +120,7 @@ async def draft(scratch: Scratch) -> str:
     return "made the pull request a draft, and then ready for review"
 
 
-async def check(scratch: Scratch) -> str:
+async def check(scratch: ScratchRepository) -> str:
     repo, sha = scratch.repo, scratch.commits["work"]
     run = await checks.post(repo, sha, None, {"name": scratch.name, "status": "in_progress"})
     await checks.post(repo, sha, run, {"status": "completed", "conclusion": "success"})
@@ -134,7 +134,7 @@ async def check(scratch: Scratch) -> str:
     return "posted one, completed it, and read it among the commit's checks"
 
 
-async def _mergeable(scratch: Scratch) -> Pull:
+async def _mergeable(scratch: ScratchRepository) -> Pull:
     async def ask() -> Pull | None:
         pull = await pulls.read(scratch.repo, scratch.numbers["pull"])
         return pull if pull.mergeable else None
@@ -142,7 +142,7 @@ async def _mergeable(scratch: Scratch) -> Pull:
     return await scratch.shown("that the pull request can be merged", ask, is_lag=False)
 
 
-async def merge(scratch: Scratch) -> str:
+async def merge(scratch: ScratchRepository) -> str:
     repo, pull = scratch.repo, await _mergeable(scratch)
     await pulls.merge_queue(repo, pull.number)
     await merge_rules.read(repo, pull)
@@ -154,7 +154,7 @@ async def merge(scratch: Scratch) -> str:
     raise Unmet("GitHub merged a head other than the one that was named")
 
 
-async def closing_words(scratch: Scratch) -> str:
+async def closing_words(scratch: ScratchRepository) -> str:
     await scratch.clock.sleep(5)  # GitHub closes Issues a moment after the merge
     if (await scratch.endpoints.issue(scratch.numbers["work"])).data["state"] != "open":
         raise Unmet("a merge into a branch other than the default one closed an Issue")

@@ -7,21 +7,21 @@ from bot.doctor.github import unanswered
 from bot.doctor.github_trial.issues import ISSUE_PROBES
 from bot.doctor.github_trial.probe import Probe
 from bot.doctor.github_trial.pulls import PULL_PROBES
-from bot.doctor.github_trial.scratch import Scratch, Unmet
+from bot.doctor.github_trial.scratch import ScratchRepository, Unmet
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors
 from frontier.clock import Clock
 from frontier.github import lag
 from frontier.github.client import GitHub
 from frontier.github.errors import GitHubError, Rejected, Unavailable
-from frontier.github.issues_repositories import Found
+from frontier.github.issues_repositories import InstalledRepository
 
 MOST_LAG = sum(lag.PAUSES)
 REFUSED = "check the App's permissions, and the repository's settings and rules"
 DIFFERS = "this GitHub differs from what Hostler was built for; send this line to Hostler's maintainers"
 
 
-async def _lag(scratch: Scratch) -> str:
+async def _lag(scratch: ScratchRepository) -> str:
     if scratch.longest_lag > MOST_LAG:
         raise Unmet(f"a write took over {MOST_LAG:.0f} s to show")
     return f"each write showed {f'within {scratch.longest_lag:g} s' if scratch.longest_lag else 'at once'}"
@@ -42,7 +42,7 @@ PROBES = (
 
 async def run_trial(
     typed: str,
-    watched: Mapping[str, Found],
+    watched: Mapping[str, InstalledRepository],
     github: GitHub,
     mirrors: GitMirrors,
     clock: Clock,
@@ -54,7 +54,7 @@ async def run_trial(
         report(fault("trial", f"the App is not installed on a repository named {typed[:100]!r}", remedy))
         return
     try:
-        scratch = Scratch(github, await github.app(), found, mirrors.of(found.id), clock)
+        scratch = ScratchRepository(github, await github.app(), found, mirrors.of(found.id), clock)
         # The first branch pushed to an empty repository becomes its default, which cannot be deleted.
         if not await _has_commits(scratch):
             report(fault("trial", f"{found.name} is empty", "add a README to it"))
@@ -72,14 +72,14 @@ async def run_trial(
         report(_cleaned(scratch, await scratch.clean_up()))
 
 
-async def _has_commits(scratch: Scratch) -> bool:
+async def _has_commits(scratch: ScratchRepository) -> bool:
     try:
         return await scratch.has_ref(f"refs/heads/{scratch.found.default_branch}")
     except Rejected:  # GitHub answers 409 about the refs of an empty repository
         return False
 
 
-async def _try(probe: Probe, scratch: Scratch, held: set[str]) -> Finding:
+async def _try(probe: Probe, scratch: ScratchRepository, held: set[str]) -> Finding:
     if missing := [name for name in probe.needs if name not in held]:
         return warning(probe.name, f"not tried, since it needs `{missing[0]}`", "put that right first")
     try:
@@ -93,7 +93,7 @@ async def _try(probe: Probe, scratch: Scratch, held: set[str]) -> Finding:
         )
 
 
-def _cleaned(scratch: Scratch, left: list[str]) -> Finding:
+def _cleaned(scratch: ScratchRepository, left: list[str]) -> Finding:
     if left:
         return warning("clean-up", f"left in {scratch.found.name}: {', '.join(left)}", "remove that by hand")
     return ok(

@@ -14,7 +14,7 @@ from frontier.github import branches, lag
 from frontier.github.client import AppInfo, GitHub
 from frontier.github.errors import GitHubError, NotFound
 from frontier.github.issues import IssueQueries
-from frontier.github.issues_repositories import Found
+from frontier.github.issues_repositories import InstalledRepository
 from frontier.github.issues_rest import IssueEndpoints
 from frontier.github.issues_shapes import Snapshot
 from frontier.github.repository import ETagCache, Repository
@@ -32,10 +32,12 @@ class Unmet(Exception):
     """GitHub accepted the calls, but did not do what Hostler expects."""
 
 
-class Scratch:
+class ScratchRepository:
     """Every name that a trial makes has its random `name` in it, so it touches nothing that was there."""
 
-    def __init__(self, github: GitHub, app: AppInfo, found: Found, mirror: GitMirror, clock: Clock) -> None:
+    def __init__(
+        self, github: GitHub, app: AppInfo, found: InstalledRepository, mirror: GitMirror, clock: Clock
+    ) -> None:
         self.name = f"hostler-trial-{secrets.token_hex(3)}"
         self.app, self.found, self.mirror, self.clock = app, found, mirror, clock
         self.repo = Repository(github, ETagCache(), found.name)

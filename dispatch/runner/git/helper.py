@@ -35,7 +35,7 @@ class HelperFinding(BaseModel):
     work: list[tuple[Annotated[str, Field(pattern=r"^(000000|100644|100755|120000)$")], Sha, Any]]
 
 
-class Snapshot(BaseModel):
+class SavedFiles(BaseModel):
     """The answer to `save`."""
 
     commit: Sha

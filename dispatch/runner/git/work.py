@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from dispatch.runner.failure import RunFailed
 from dispatch.runner.git import GitError, inspection, quarantine
 from dispatch.runner.git.commits import TreeEntry, contains, differences, same_files, tree_of, with_entries
-from dispatch.runner.git.helper import GitHelper, HelperFinding, Snapshot
+from dispatch.runner.git.helper import GitHelper, HelperFinding, SavedFiles
 from dispatch.runner.git.history import CheckoutHistory, Finished
 from dispatch.runner.git.lineage import Footing, Lineage
 from dispatch.runner.git.messages import subject
@@ -180,11 +180,11 @@ class WorkspaceGit:
                 f"The work could not be saved, and stays in the checkout: {error}",
             ) from None
 
-    async def _snapshot(self, sandbox: Sandbox) -> Snapshot:
+    async def _snapshot(self, sandbox: Sandbox) -> SavedFiles:
         forks = self._lineage.forks
         absent = await self._mirror.missing(*forks) if forks else ()
         known = [sha for sha in forks if sha not in absent]
-        snapshot = Snapshot.model_validate(await self._helper.call(sandbox, "save", known))
+        snapshot = SavedFiles.model_validate(await self._helper.call(sandbox, "save", known))
         await self._take("pack")
         if any(each.work for each in snapshot.found):
             try:
@@ -201,7 +201,7 @@ class WorkspaceGit:
         folder = workspace.scratch / "objects"
         await quarantine.take(self._mirror, workspace.notes / pack, self._spec.base, self._secrets, folder)
 
-    async def _commit(self, snapshot: Snapshot) -> None:
+    async def _commit(self, snapshot: SavedFiles) -> None:
         lineage, was, found = self._lineage, self.anchor, snapshot.found[:MOST_FINDINGS]
         parents, tree = await lineage.align(was, snapshot.commit, snapshot.built_on)
         if purged := await lineage.only_in(self.history.record.dropped):

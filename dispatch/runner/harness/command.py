@@ -18,7 +18,7 @@ REPORT_LINE = re.compile(rf"^{REPORT}(.*)\n?", re.MULTILINE)
 MAX_TRANSCRIPT = 4 * 1024 * 1024
 
 
-class Report(BaseModel):
+class ReportLine(BaseModel):
     cost_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
     failure: Literal["key_refused", "usage_limit", "provider_down", "network", "model_error"] | None = None
     resets_at: float | None = None
@@ -27,7 +27,7 @@ class Report(BaseModel):
 class OutputReader:
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
-        self.verdict = Report()
+        self.verdict = ReportLine()
         self._cost_usd = 0.0
         self._room = MAX_TRANSCRIPT
 
@@ -49,7 +49,7 @@ class OutputReader:
 
     def _take_report(self, line: re.Match[str]) -> str:
         try:
-            report = Report.model_validate_json(line[1])
+            report = ReportLine.model_validate_json(line[1])
         except ValidationError as error:
             return f"Hostler ignored a report ({error.errors()[0]['msg']}):{line[1]}\n"
         if report.failure:
@@ -93,7 +93,7 @@ async def _tell(program: Program, prompt: str) -> None:
     await program.close()
 
 
-async def _failure(program: Program, verdict: Report, now: float) -> HarnessError:
+async def _failure(program: Program, verdict: ReportLine, now: float) -> HarnessError:
     if not verdict.failure:
         return await program.death()
     said = ending(program.complaint, MAX_COMPLAINT // 2) or f"{program.name} gave no reason."

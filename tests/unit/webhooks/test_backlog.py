@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, closing
 import pytest
 
 from bot.webhooks.backlog import AT_ONCE, FLOOD, Backlog
-from dispatch.store.inbox import Inbox
+from dispatch.store.inbox import HintInbox
 from frontier.background import Background
 from frontier.clock import Clock
 from frontier.hints import Hint
@@ -22,7 +22,7 @@ class Desk:
         self.begun = []
         self.go = asyncio.Event()
         self.background = Background(Clock())
-        self.inbox = Inbox(path, self.background)
+        self.inbox = HintInbox(path, self.background)
         self.backlog = Backlog(self.inbox, self.background, self.handle)
 
     async def handle(self, hint):

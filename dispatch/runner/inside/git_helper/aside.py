@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import clutter
-from .checkout import GIT_DIR, Checkout, quoted
+from .checkout import GIT_DIR, AgentsCheckout, quoted
 from .repository import ABSENT, GITLINK, Change
-from .staging import LARGEST_FILE, Found, is_too_large
+from .staging import LARGEST_FILE, StagingFinding, is_too_large
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 LEFT_DETACHED = re.compile(r"^(\w{40}) .*\tcheckout: moving from \w{40} to ", re.MULTILINE)
@@ -35,7 +35,7 @@ def worktrees() -> dict[Path, str]:
     return {Path(_text_of(record).removesuffix("\n")).parent: record.parent.name for record in records}
 
 
-def tips(checkout: Checkout) -> list[Tip]:
+def tips(checkout: AgentsCheckout) -> list[Tip]:
     """Every commit that could hold work, once each."""
     git = checkout.agents
     found = [
@@ -55,7 +55,7 @@ def tips(checkout: Checkout) -> list[Tip]:
 
 
 class LeftAside:
-    def __init__(self, checkout: Checkout, tree: str) -> None:
+    def __init__(self, checkout: AgentsCheckout, tree: str) -> None:
         """`tree` is what will be committed."""
         self._checkout = checkout
         self._tree = tree
@@ -66,7 +66,7 @@ class LeftAside:
             GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(GIT_DIR.absolute() / "objects"),
         )
 
-    def find(self, head: str) -> Iterator[Found]:
+    def find(self, head: str) -> Iterator[StagingFinding]:
         shared = [*filter(None, [head]), *self._checkout.request["known"]]
         accounted = [sha for sha in self._accounted if self._checkout.agents.ask("cat-file", "-t", sha)]
         own = accounted and self._checkout.agents.ask("rev-parse", "-q", "--verify", self._checkout.branch)
@@ -80,7 +80,9 @@ class LeftAside:
             except OSError:
                 continue  # Its objects are gone or broken, so there is nothing to keep.
             if missing:
-                yield Found(tip.kind, tip.name, [each.path for each in missing], self._pushable(missing))
+                yield StagingFinding(
+                    tip.kind, tip.name, [each.path for each in missing], self._pushable(missing)
+                )
 
     def _changes(self, tip: Tip, known: list[str]) -> tuple[str, list[Change]]:
         """The commit that the work began at, and what it changes there."""

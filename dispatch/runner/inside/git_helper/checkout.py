@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .notebook import Notebook
-from .repository import Repository, create
+from .repository import LocalRepository, create
 
 GIT_DIR = Path(".git")
 HOOKS = ("pre-commit", "commit-msg")
@@ -30,7 +30,7 @@ def quoted(value: object) -> str:
     return '"{}"'.format(str(value).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n"))
 
 
-class Checkout:
+class AgentsCheckout:
     def __init__(self, request: dict[str, Any]) -> None:
         self.request = request
         self.anchor: str = request["anchor"]
@@ -39,8 +39,8 @@ class Checkout:
         self.folder = Path(request["notes"])
         self.notebook = Notebook(self.folder)
         self.index = self.folder / "index"
-        self.private = Repository(self.folder / "git", Path(), {"GIT_INDEX_FILE": str(self.index)})
-        self.agents = Repository(
+        self.private = LocalRepository(self.folder / "git", Path(), {"GIT_INDEX_FILE": str(self.index)})
+        self.agents = LocalRepository(
             GIT_DIR, Path(), {"GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted(request["objects"])}
         )
 

@@ -17,13 +17,13 @@ from pathlib import Path
 from typing import Any
 
 from . import aside, clutter
-from .checkout import GIT_DIR, Checkout, delete
+from .checkout import GIT_DIR, AgentsCheckout, delete
 from .notebook import digest
-from .repository import ABSENT, GITLINK, Repository, create, nul_joined
+from .repository import ABSENT, GITLINK, LocalRepository, create, nul_joined
 from .staging import Staging, changed_in_submodule, pointers_of
 
 
-def disown(checkout: Checkout) -> None:
+def disown(checkout: AgentsCheckout) -> None:
     """Keep what `setup` or a service has just made or changed out of every commit."""
     notebook, git = checkout.notebook, checkout.private
     checkout.open(checkout.anchor)
@@ -59,14 +59,14 @@ def _made_in(path: str, known: set[str]) -> Iterator[str]:
         yield from (each for child in clutter.children(path) for each in _made_in(child, known))
 
 
-def refresh(checkout: Checkout) -> None:
+def refresh(checkout: AgentsCheckout) -> None:
     """Cache the times of unchanged files, so that `save` need not read them. The agent may be at work."""
     checkout.open(checkout.anchor)
     checkout.private.run("update-index", "-q", "--refresh")
     checkout.notebook.write("refreshed", checkout.index_stamp(checkout.anchor))
 
 
-def save(checkout: Checkout) -> dict[str, Any]:
+def save(checkout: AgentsCheckout) -> dict[str, Any]:
     """Inspect the checkout. Pack the tree to commit, and apart from it the work that is left out."""
     try:
         return _save(checkout)
@@ -75,7 +75,7 @@ def save(checkout: Checkout) -> dict[str, Any]:
         return _save(checkout)
 
 
-def _save(checkout: Checkout) -> dict[str, Any]:
+def _save(checkout: AgentsCheckout) -> dict[str, Any]:
     git, anchor = checkout.private, checkout.anchor
     if not checkout.is_sound():
         checkout.mend()
@@ -106,7 +106,7 @@ def _save(checkout: Checkout) -> dict[str, Any]:
     }
 
 
-def _pack(git: Repository, file: Path, objects: str, *options: str) -> None:
+def _pack(git: LocalRepository, file: Path, objects: str, *options: str) -> None:
     name = git.git("pack-objects", "-q", "--delta-base-offset", *options, str(file), stdin=objects)
     delete(file)
     Path(f"{file}-{name}.pack").rename(file)
@@ -114,7 +114,7 @@ def _pack(git: Repository, file: Path, objects: str, *options: str) -> None:
         rest.unlink()
 
 
-def stage_for_hooks(checkout: Checkout) -> dict[str, str]:
+def stage_for_hooks(checkout: AgentsCheckout) -> dict[str, str]:
     """Make a throwaway repository in which the anchor is staged but not committed. Returns its variables."""
     request, folder = checkout.request, checkout.folder / "hook-git"
     delete(folder)
@@ -124,12 +124,12 @@ def stage_for_hooks(checkout: Checkout) -> dict[str, str]:
     shutil.copy2(checkout.index, folder / "index")
     base = f"refs/remotes/origin/{request['base_branch']}"
     refs = f"update {checkout.branch} {request['parent']}\nupdate {base} {request['base']}\n"
-    Repository(folder, Path()).git("update-ref", "--stdin", stdin=refs)
+    LocalRepository(folder, Path()).git("update-ref", "--stdin", stdin=refs)
     (folder / "COMMIT_EDITMSG").write_text(request["message"], encoding="utf-8")
     return {"GIT_DIR": str(folder), "GIT_WORK_TREE": str(Path.cwd()), "GIT_EDITOR": ":"}
 
 
-def move(checkout: Checkout) -> list[str]:
+def move(checkout: AgentsCheckout) -> list[str]:
     """Bring the files and the agent's git to the target. Returns the left-out files that had to give way."""
     git, notebook, target = checkout.private, checkout.notebook, checkout.request["target"]
     saved = notebook.read("saved")
@@ -163,12 +163,12 @@ def _delete_file(path: str, *, is_submodule: bool) -> None:
         os.removedirs(file.parent)
 
 
-def _check_out(checkout: Checkout, spared: set[str]) -> None:
+def _check_out(checkout: AgentsCheckout, spared: set[str]) -> None:
     if stale := [path for path in checkout.private.modified() if path not in spared]:
         checkout.private.git("checkout-index", "-f", "-u", "-z", "--stdin", stdin=nul_joined(stale))
 
 
-def sweep(checkout: Checkout) -> None:
+def sweep(checkout: AgentsCheckout) -> None:
     """Undo what a service, `setup` or a move left half done. The agent's work was saved before."""
     git, notebook = checkout.private, checkout.notebook
     checkout.open(checkout.anchor)
@@ -185,7 +185,7 @@ def sweep(checkout: Checkout) -> None:
         checkout.mend()
 
 
-def wipe(checkout: Checkout) -> None:
+def wipe(checkout: AgentsCheckout) -> None:
     """Overwrite secrets in place, at their own length so that binary files stay sound."""
     secrets = [secret.encode() for secret in checkout.request["secrets"]]
     walks = (os.walk(folder) for folder in checkout.request["folders"])
@@ -207,6 +207,6 @@ COMMANDS = {each.__name__: each for each in (disown, refresh, save, stage_for_ho
 def main() -> None:
     request = json.load(sys.stdin)
     try:
-        json.dump(COMMANDS[request["do"]](Checkout(request)), sys.stdout)
+        json.dump(COMMANDS[request["do"]](AgentsCheckout(request)), sys.stdout)
     except (OSError, subprocess.SubprocessError) as error:
         sys.exit(str(error))

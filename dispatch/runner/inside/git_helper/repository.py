@@ -44,15 +44,15 @@ def create(git_dir: Path, head: str, config: str, objects: Iterable[object]) -> 
         (git_dir / name).write_text(text, encoding="utf-8")
 
 
-class Repository:
+class LocalRepository:
     def __init__(self, git_dir: Path, work_tree: Path, env: Mapping[str, str] = {}) -> None:
         self.git_dir = git_dir.absolute()
         self.work_tree = work_tree.absolute()
         self._env = dict(env)
 
-    def using(self, work_tree: Path | None = None, **env: object) -> "Repository":
+    def using(self, work_tree: Path | None = None, **env: object) -> "LocalRepository":
         more = {name: str(value) for name, value in env.items()}
-        return Repository(self.git_dir, work_tree or self.work_tree, self._env | more)
+        return LocalRepository(self.git_dir, work_tree or self.work_tree, self._env | more)
 
     def run(self, *args: str, stdin: str = "") -> subprocess.CompletedProcess[bytes]:
         places = (f"--git-dir={self.git_dir}", f"--work-tree={self.work_tree}")

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import clutter
-from .checkout import GIT_DIR, Checkout
+from .checkout import GIT_DIR, AgentsCheckout
 from .notebook import digest
-from .repository import ABSENT, GITLINK, Change, Repository, nul_joined
+from .repository import ABSENT, GITLINK, Change, LocalRepository, nul_joined
 
 LARGEST_FILE = 100 << 20
 """GitHub refuses a push that holds a larger one."""
@@ -20,7 +20,7 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 MOST_BY_NAME = 20
 
 
-class Found(NamedTuple):
+class StagingFinding(NamedTuple):
     """One finding of the inspection."""
 
     kind: str
@@ -43,7 +43,7 @@ def _is_file(path: str) -> bool:
 class Staging:
     """Expects the private index at the anchor, and leaves in it the tree to commit."""
 
-    def __init__(self, checkout: Checkout, worktrees: Collection[Path]) -> None:
+    def __init__(self, checkout: AgentsCheckout, worktrees: Collection[Path]) -> None:
         self._checkout = checkout
         self._git = checkout.private
         self._inspected_apart = set(worktrees)
@@ -54,9 +54,9 @@ class Staging:
         self._clutter: list[str] = []
         self._ignored: list[str] = []
         self._nested: list[str] = []
-        self._found: list[Found] = []
+        self._found: list[StagingFinding] = []
 
-    def run(self) -> list[Found]:
+    def run(self) -> list[StagingFinding]:
         with ThreadPoolExecutor() as pool:
             modified, untracked = pool.submit(self._git.modified), pool.submit(self._git.untracked)
             staged = self._staged_by_agent()
@@ -178,7 +178,9 @@ class Staging:
 
     def _note(self, kind: str, name: str, paths: list[str], files: Iterable[str]) -> None:
         worth_keeping = [path for path in files if not is_too_large(path)]
-        self._found.append(Found(kind, name, paths, self._git.store(worth_keeping) if worth_keeping else []))
+        self._found.append(
+            StagingFinding(kind, name, paths, self._git.store(worth_keeping) if worth_keeping else [])
+        )
 
     def _stage_submodules(self, staged: list[Change], untracked: list[str]) -> list[str]:
         """Stage pointers that the agent staged and that others can fetch. Returns what is untracked."""
@@ -207,7 +209,7 @@ class Staging:
             if files := list(clutter.files_in(f"{path}/")) if folder.is_dir() else []:
                 self._note("submodule", path, files, files)
             return True
-        inner = Repository(folder / ".git", folder)
+        inner = LocalRepository(folder / ".git", folder)
         known = ["--not", "--remotes", "--tags", *filter(None, [pointer])]
         own = inner.ask("rev-list", "--ignore-missing", "HEAD", *filter(None, [staged_at]), *known).split()
         start = f"{own[-1]}^" if own else "HEAD"
@@ -218,13 +220,13 @@ class Staging:
 
 
 def changed_in_submodule(path: str, since: str = "HEAD") -> list[str]:
-    inner = Repository(Path(path, ".git"), Path(path))
+    inner = LocalRepository(Path(path, ".git"), Path(path))
     listed = inner.ask("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", since)
     listed += inner.ask("ls-files", "-z", "--others", "--exclude-standard")
     return [file for name in listed.split("\0")[:-1] if not _in_cache(file := f"{path}/{name}")]
 
 
-def pointers_of(git: Repository) -> dict[str, str]:
+def pointers_of(git: LocalRepository) -> dict[str, str]:
     """The submodules in the index, with their commits."""
     entries = (line.split("\t", 1) for line in git.paths("ls-files", "--stage") if line.startswith(GITLINK))
     return {path: entry.split()[1] for entry, path in entries}
