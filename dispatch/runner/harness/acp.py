@@ -115,7 +115,9 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
         await program.finish()
     if reply.stop_reason == "refusal":
         raise ThreadUnusableError(text or "it refused.")
-    if reply.stop_reason != "end_turn" or assignment.stop.is_set():
+    # OpenCode also says `end_turn` when it was cancelled. A cost that it reports comes with its last answer.
+    was_cut_short = assignment.stop.is_set() or (progress.failure and not progress.over_budget_by_report)
+    if reply.stop_reason != "end_turn" or was_cut_short:
         raise HarnessError(
             "agent_failed", f"{program.name} stopped before it had finished: {reply.stop_reason}."
         )

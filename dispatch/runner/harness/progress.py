@@ -78,6 +78,11 @@ class Progress:
     def thread_lost(self) -> None:
         self.note("step", "The Thread could not be resumed, so a new one starts on the same checkout.")
 
+    @property
+    def over_budget_by_report(self) -> bool:
+        """Whether it is stopped for what its program reports to have spent, with no call refused."""
+        return bool(self.failure and self.failure.code == "budget_spent" and not self.bill.is_metered)
+
     def check_budget(self, caveat: str = "") -> None:
         """For when the agent means to go on. The gateway itself stops one whose calls it meters."""
         if not self.bill.is_metered and self.cost_usd > self._assignment.budget_usd:
