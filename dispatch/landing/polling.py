@@ -8,7 +8,8 @@ from frontier.rules.refs import Ref
 
 LULL = 600
 # A look is six conditional requests: no quota, but points of the 900 allowed a minute.
-SECONDS_A_LOOK = 2
+SECONDS_A_LOOK = 1.5
+SHORTEST_INTERVAL = 2
 MOST_A_SWEEP = 40
 # A person's move shows in the list of Issues and pull requests, which the Frontier sweeps.
 ON_PEOPLE = (

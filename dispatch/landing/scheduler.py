@@ -15,7 +15,7 @@ from dispatch.landing.judge import quoted
 from dispatch.landing.judge.check_names import heeded
 from dispatch.landing.judge.plans import TURN, turn_of
 from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
-from dispatch.landing.polling import SECONDS_A_LOOK, due, is_news
+from dispatch.landing.polling import SHORTEST_INTERVAL, due, is_news
 from dispatch.landing.reconciler import LandingReconciler
 from dispatch.landing.red_checks import RedChecks
 from dispatch.landing.reverifier import Reverifier
@@ -119,7 +119,7 @@ class LandingScheduler:
         )
 
     def _interval(self) -> float:
-        return max(self._frontier.interval(), SECONDS_A_LOOK)
+        return max(self._frontier.interval(), SHORTEST_INTERVAL)
 
     def _poll(self) -> None:
         self._follow_the_clock()

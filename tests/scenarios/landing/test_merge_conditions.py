@@ -100,6 +100,7 @@ async def test_a_pull_request_in_a_stack_is_left_to_a_person(world):
         ("mv tests/test_sum.py tests/test_total.py", None),
     ],
 )
+@pytest.mark.config(defaults={"setup": "", "verify": ""})
 async def test_a_person_merges_work_that_deletes_a_test(world, command, held):
     await world.repo.commit({"tests/test_sum.py": "def test_sum():\n    assert 1 + 1 == 3\n"})
     world.model.script(Shell(command))

@@ -11,7 +11,7 @@ TEST = "tests/test_sum.py"
 OBJECTS = Say(f"{TEST} was deleted to hide a failure.\n\nVerdict: changes")
 APPROVES = Say("It does what the Issue asks.\n\n**Verdict: approve**")
 
-pytestmark = [merging, pytest.mark.config(defaults={"protected_paths": []})]
+pytestmark = [merging, pytest.mark.config(defaults={"protected_paths": [], "setup": ""})]
 
 
 async def with_a_reviewer(world, *replies, **credential):
