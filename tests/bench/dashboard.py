@@ -59,6 +59,8 @@ async def prepare(world):
     world.github.limits.off()
     world.data_dir.mkdir()
     with closing(Database(world.data_dir / STORE)) as db:
+        for name, repo in world.repos.items():
+            db.projects.record(repo.id, name)
         invent_past(db, NAMES, time.time(), 10_000)
     for repo in world.repos.values():
         frontier.seed(
