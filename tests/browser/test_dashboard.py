@@ -243,3 +243,16 @@ async def test_focus_moves_to_something_near_and_harmless_when_its_button_goes(w
     await press(page, "Begin")
     await page.get_by_role("button", name="Stop").press("Enter")
     await expect(page.get_by_label("Your message")).to_be_focused()
+
+
+async def test_a_notice_that_goes_leaves_the_focus_where_it_was(world, page):
+    fleet = world.dispatcher.controls.fleet
+    await fleet.suspend()
+    await sign_in(page, world)
+    await page.goto(f"{world.url}/queue")
+    chooser = await page.get_by_label("Project", exact=True).element_handle()
+    await expect(page.locator("#held")).to_be_visible()
+    await chooser.focus()
+    await fleet.resume()
+    await expect(page.locator("#held")).to_have_count(0)
+    assert await chooser.evaluate("(element) => element === document.activeElement")

@@ -13,7 +13,10 @@ function morph(live, fresh) {
 
   let next = live.firstChild;
   for (const model of [...fresh.childNodes]) {
-    const match = model.id ? named.get(model.id) : next && !next.id && next;
+    // An element that has gone leaves its white space behind, which must not hide the next element.
+    const skipsText = model.nodeType === Node.ELEMENT_NODE && next?.nodeType === Node.TEXT_NODE;
+    const nearest = skipsText ? next.nextElementSibling : next;
+    const match = model.id ? named.get(model.id) : nearest && !nearest.id && nearest;
     if (match && match.nodeName === model.nodeName && nameOf(match) === nameOf(model)) {
       // What lies before it is taken out, since moving the match itself would cost it focus and scroll.
       if (match.parentNode !== live) live.insertBefore(match, next);
