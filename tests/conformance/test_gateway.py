@@ -12,6 +12,7 @@ import pytest
 
 from tests.conformance.install import opencode
 from tests.conformance.stable import KEY
+from tests.folders import contents_under
 from tests.model import Call, Fail, Hold, Say, Shell, Spend, Work, anthropic, openai
 from tests.runner.internet import open_internet
 
@@ -59,11 +60,8 @@ def readable_by(processes):
         with contextlib.suppress(psutil.Error, OSError):
             yield f"{process.environ()} {process.cmdline()}".encode()
     root = Path(f"/proc/{processes[-1].pid}/root")
-    for path in (
-        path for top in ("sandbox", "tmp", "var/tmp", "dev/shm") for path in (root / top).rglob("*")
-    ):
-        if path.is_file() and not path.is_symlink():
-            yield path.read_bytes()
+    for top in ("sandbox", "tmp", "var/tmp", "dev/shm"):
+        yield from contents_under(root / top).values()
 
 
 async def test_the_model_sees_the_key_the_sandbox_has_none_and_its_shell_is_held_to_the_same_rules(stable):

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from tests.conformance.stable import KEY, PROMPT
+from tests.folders import contents_under
 from tests.model import Call, Hold, Model, Shell
 
 
@@ -70,19 +71,18 @@ async def test_the_key_is_on_no_command_line_and_in_no_file_and_hostlers_variabl
     for process in stable.processes():
         with contextlib.suppress(psutil.NoSuchProcess):
             command_lines += process.cmdline()
-    holders = [path for path in (stable.folder / "data").rglob("*") if holds_key(path)]
+    holders = files_with_the_key(stable)
     hold.release()
     await run
 
     assert "[|mint|acme/app#12]" in prompt.outputs[0]
     assert command_lines
     assert KEY not in " ".join(command_lines)
-    assert holders + [path for path in (stable.folder / "data").rglob("*") if holds_key(path)] == []
+    assert holders + files_with_the_key(stable) == []
 
 
-def holds_key(path):
-    with contextlib.suppress(OSError):
-        return path.is_file() and not path.is_symlink() and KEY.encode() in path.read_bytes()
+def files_with_the_key(stable):
+    return [path for path, data in contents_under(stable.folder / "data").items() if KEY.encode() in data]
 
 
 @pytest.mark.parametrize("harness", ["claude"])

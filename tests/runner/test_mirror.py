@@ -7,6 +7,7 @@ import pytest
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors, PushRefused, Remote
 from dispatch.runner.secrets import Secrets
+from tests.folders import contents_under
 from tests.runner.yard import KEY, commit, git
 
 
@@ -54,7 +55,7 @@ async def test_the_token_travels_in_a_header_and_the_operators_config_is_ignored
     encoded = base64.b64encode(b"x-access-token:ghs_token").decode()
     assert f"Authorization: Basic {encoded}" in seen["head"]
     assert "Operator" not in seen["head"]
-    elsewhere = seen["lines"] + str([path.read_bytes() for path in yard.data.rglob("*") if path.is_file()])
+    elsewhere = seen["lines"] + str(contents_under(yard.data))
     assert "ghs_token" not in elsewhere
     assert encoded not in elsewhere
 

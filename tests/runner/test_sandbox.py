@@ -10,6 +10,7 @@ import pytest
 
 from dispatch.runner.gateway.authority import TRUST_VARIABLES
 from dispatch.runner.sandbox import confine, view
+from tests.folders import contents_under
 from tests.runner.yard import KEY, marked_processes
 from tests.world.waiting import until
 
@@ -109,7 +110,7 @@ async def test_the_key_is_on_no_command_line_and_in_no_file(yard):
     run = await yard.busy("$WAIT")
 
     lines = [process.cmdline() for process in psutil.Process().children(recursive=True)]
-    files = [path.read_bytes() for path in yard.data.rglob("*") if path.is_file()]
+    files = list(contents_under(yard.data).values())
     yard.stop.set()
     await run
 
