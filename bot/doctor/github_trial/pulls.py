@@ -142,6 +142,20 @@ async def _mergeable(scratch: ScratchRepository) -> Pull:
     return await scratch.shown("that the pull request can be merged", ask, is_lag=False)
 
 
+async def update_branch(scratch: ScratchRepository) -> str:
+    moved = await scratch.commit({"moved.md": "The base moves on.\n"}, scratch.commits["base"])
+    await scratch.push(moved, HEADS + scratch.branch("base"))
+    await _shows_tip(scratch, "base", moved)
+    pull = await _mergeable(scratch)
+    await pulls.update_branch(scratch.repo, pull)
+
+    async def has_moved() -> bool:
+        return (await pulls.read(scratch.repo, pull.number)).head != pull.head
+
+    await scratch.shown("a new head on the pull request", has_moved, is_lag=False)
+    return "GitHub merged the moved base into the pull request"
+
+
 async def merge(scratch: ScratchRepository) -> str:
     repo, pull = scratch.repo, await _mergeable(scratch)
     await pulls.merge_queue(repo, pull.number)
@@ -199,6 +213,15 @@ PULL_PROBES = (
         is_vital=False,
     ),
     Probe("check", check, "Pull requests get no Check, and Hostler cannot judge their CI", ("push",)),
+    Probe(
+        "update branch",
+        update_branch,
+        "Where the rules want a branch up to date, a person must update it",
+        ("pull request",),
+        is_vital=False,
+    ),
+)
+MERGE_PROBES = (
     Probe("merge", merge, 'Do not set landing = "merge", and land no plan together', ("pull request",)),
     Probe(
         "closing words",

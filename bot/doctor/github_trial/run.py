@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 
 from bot.doctor.finding import Finding, fault, ok, warning
 from bot.doctor.github import unanswered
+from bot.doctor.github_trial.conversation import CONVERSATION_PROBES
 from bot.doctor.github_trial.issues import ISSUE_PROBES
 from bot.doctor.github_trial.probe import Probe
-from bot.doctor.github_trial.pulls import PULL_PROBES
+from bot.doctor.github_trial.pulls import MERGE_PROBES, PULL_PROBES
 from bot.doctor.github_trial.scratch import ScratchRepository, Unmet
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors
@@ -30,6 +31,8 @@ async def _lag(scratch: ScratchRepository) -> str:
 PROBES = (
     *ISSUE_PROBES,
     *PULL_PROBES,
+    *CONVERSATION_PROBES,
+    *MERGE_PROBES,
     Probe(
         "lag",
         _lag,

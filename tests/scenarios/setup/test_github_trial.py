@@ -70,6 +70,10 @@ def close_the_work(repo):
         repo.issues[2].conclude("completed", "writer")
 
 
+def lose_the_reply(repo):
+    repo.pulls[0].threads[0].comments.pop()
+
+
 def charge_for_304(world, patch):
     def revalidate(request, reply, usual=api.revalidate):
         usual(request, reply)
@@ -139,9 +143,15 @@ OTHERWISE = [
         "workflows": lambda world, patch: patch.setattr(Branches, "_new_workflow", lambda *_: None),
         "description": after("PATCH", "/pulls/", lambda repo: setattr(repo.pulls[0], "body", "Cut")),
         "draft": refusing("POST", "convertPullRequestToDraft"),
+        "update branch": refusing("PUT", "/update-branch$"),
+        "review thread": after("POST", "/replies$", lose_the_reply),
         "merge": merge_any_head,
     },
-    {"closing words": after("PUT", "/merge$", close_the_work), "lag": slow_to_show_issues},
+    {
+        "conversation": refusing("POST", "bodyHTML"),
+        "closing words": after("PUT", "/merge$", close_the_work),
+        "lag": slow_to_show_issues,
+    },
 ]
 
 
