@@ -1,4 +1,4 @@
-"""A cache of who has write access to each Project."""
+"""Decides who is a writer in each Project, and remembers the answers briefly."""
 
 import asyncio
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from frontier.github.issues_shapes import GHOST
 from frontier.projects import Projects
 
 REMEMBER = 60
+WRITING_PERMISSIONS = ("admin", "write")
 
 
 class Writers:
@@ -35,6 +36,7 @@ class Writers:
             return False
         writes, asked_at = self._answers.get((project, login), (False, 0))
         if asked_at <= max(now - REMEMBER, acted_at + 1):
-            writes = await self._projects.repository(project, urgency).can_write(login)
+            permission = await self._projects.repository(project, urgency).permission(login)
+            writes = permission in WRITING_PERMISSIONS
             self._answers[project, login] = writes, now
         return writes

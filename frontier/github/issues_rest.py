@@ -97,12 +97,13 @@ class IssueEndpoints:
     async def issue(self, number: int, etag: str | None = None) -> Reply:
         return await self._client.request("GET", self._path(number), urgency=self._urgency, etag=etag)
 
-    async def can_write(self, login: str) -> bool:
+    async def permission(self, login: str) -> str:
+        """`admin`, `write`, `read` or `none`. GitHub gives maintain as `write`, and triage as `read`."""
         try:
             reply = await self._get(f"{self._root}/collaborators/{quote(login, safe='')}/permission")
         except NotFound:
-            return False
-        return reply.data["permission"] in ("admin", "write")
+            return "none"
+        return str(reply.data["permission"])
 
     async def comments_since(self, since: float) -> list[ListedComment]:
         stamp = f"{datetime.fromtimestamp(since, UTC):%Y-%m-%dT%H:%M:%SZ}"

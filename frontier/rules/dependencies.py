@@ -5,36 +5,13 @@ from typing import NamedTuple
 
 from frontier.rules import phrases, prose
 from frontier.rules.markdown import legible
-from frontier.rules.phrases import Relation
+from frontier.rules.phrases import STEMS, Relation
 from frontier.rules.prose import BOLD, LINK, TARGET, UNBOLD
 from frontier.rules.references import MAY_REFER, References
 from frontier.rules.refs import Ref
 from frontier.rules.sentences import Sentence
 from frontier.rules.syntax import Block
 
-_STEMS = (
-    "block",
-    "dep",
-    "req",
-    "wait",
-    "need",
-    "parent",
-    "gated",
-    "child",
-    "sub",
-    "til",
-    "when",
-    "soon",
-    "behind",
-    "held",
-    "contingent",
-    "before",
-    "first",
-    "after",
-    "once",
-    "stacked",
-    "relies",
-)
 _LINK = re.compile(f"{LINK}([^{LINK}{TARGET}]*+){TARGET}(#\\S*+)?")
 _CHECKBOX = re.compile(r"^\[(?:[ x]?|!\w+)\] ?")
 _OPENS_BOLD = re.compile(rf"(?::\w+:|[^\w{BOLD}])*+{BOLD}")
@@ -59,7 +36,7 @@ class Links(NamedTuple):
 def may_have_links(body: str) -> bool:
     """A quick test that most bodies fail: it needs both a reference and a word that could tie it."""
     lowered = body.lower()
-    return bool(MAY_REFER.search(lowered)) and any(map(legible(lowered).__contains__, _STEMS))
+    return bool(MAY_REFER.search(lowered)) and any(map(legible(lowered).__contains__, STEMS))
 
 
 def read_links(body: str, issue: Ref, host: str = "github.com") -> Links:

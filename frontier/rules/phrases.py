@@ -19,6 +19,11 @@ def _joined(pattern: str) -> str:
     return pattern.replace(" ", "[ _-]?")
 
 
+STEMS = (
+    *("block", "dep", "req", "wait", "need", "parent", "gated", "child", "sub", "til", "when"),
+    *("soon", "behind", "held", "contingent", "before", "first", "after", "once", "stacked", "relies"),
+)
+"""Every phrase, here and in `timing`, must hold one of these: a body with none is not read."""
 NOUN = r"(?:(?:sub-?)?issues?|prs?|pull requests?|pulls?|tickets?|tasks?|bugs?|stor(?:y|ies)|items?|work)"
 THIS = rf"(?:this(?: (?:{NOUN}|one|feature|change))?)"
 _NOT = r"n['\u2019]t"
