@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.server import ServerState
 
 from dispatch.refusal import Refusal
 
@@ -59,13 +60,20 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        await _close(server)
+        await _stop_accepting(server, listener)
+        await _close(server.server_state)
 
 
-async def _close(server: uvicorn.Server) -> None:
-    state = server.server_state
+async def _stop_accepting(server: uvicorn.Server, listener: socket.socket) -> None:
+    """A connection that was just accepted reaches uvicorn a few turns later, and would be left open."""
+    asyncio.get_running_loop().remove_reader(listener)
+    await asyncio.sleep(0)  # asyncio cannot finish accepting once its server is closed
     for accepting in server.servers:
         accepting.close()
+    await asyncio.sleep(0)
+
+
+async def _close(state: ServerState) -> None:
     for connection in list(state.connections):
         connection.shutdown()
     await _grace(state.tasks)

@@ -2,6 +2,7 @@ import asyncio
 import io
 import json
 import logging
+import select
 import signal
 import socket
 import stat
@@ -11,7 +12,9 @@ from pathlib import Path
 import httpx
 import pytest
 import structlog
+import uvloop
 from sse_starlette import EventSourceResponse
+from starlette.responses import Response
 
 from bot import http, logs
 from bot.app import open_app
@@ -55,6 +58,21 @@ async def test_an_open_event_stream_does_not_hold_up_a_stop(monkeypatch):
                 assert await anext(lines) == "data: first"
         with pytest.raises(httpx.TransportError):
             [line async for line in lines]
+
+
+@pytest.mark.parametrize("run", [asyncio.run, uvloop.run])
+@pytest.mark.parametrize("turns", range(5))
+def test_a_connection_made_just_before_a_stop_is_closed(run, turns):
+    async def connect_and_stop():
+        with http.listen("127.0.0.1:0") as listener:
+            async with http.serving(Response(), listener):
+                client = socket.create_connection(listener.getsockname())
+                for _ in range(turns):
+                    await asyncio.sleep(0)
+        with client:
+            await until(lambda: select.select([client], [], [], 0)[0])
+
+    run(connect_and_stop())
 
 
 async def test_the_data_folder_is_private_and_says_where_the_server_listens(stopped_world):
