@@ -178,7 +178,7 @@ async def test_a_stalled_pass_is_logged_once_and_so_is_its_recovery(world):
     await world.dispatcher.controls.fleet.suspend()
     issue = await start(world)
     world.github.faults.hang = ["acme/app"]
-    world.ignored.add("check ")
+    world.ignored |= {"check ", "look at the branches"}
     await world.dispatcher.controls.fleet.resume()
     await world.until(lambda: world.dispatcher.selector.checking)
     assert fleet(world).state == "watching"  # a pass in progress does not change it
