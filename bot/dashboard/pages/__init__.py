@@ -1,1 +1,1 @@
-"""What each page shows to one Sight."""
+"""What each page shows to one viewer."""
