@@ -1,6 +1,6 @@
 """`hostler serve`: the server's entry point."""
 
-import gc
+import asyncio
 import os
 import sys
 from contextlib import suppress
@@ -11,7 +11,7 @@ from pathlib import Path
 import structlog
 import uvloop
 
-from bot import logs
+from bot import garbage, logs
 from bot.app import App, open_app
 from bot.config.app_key import check_app_key
 from bot.config.file import ConfigFile
@@ -29,8 +29,7 @@ def serve(config_path: Path, clock: Clock | None = None) -> None:
     logs.configure(sys.stderr, scrubber)
     if is_set_up := os.path.lexists(config_path):
         check_app_key(ConfigFile(config_path).settings.github)
-    gc.freeze()  # what the imports made lives for good, and a full collection of it stalls the loop
-    gc.set_threshold(10_000, 3, 20)  # or listing a long queue, which makes no cycles, sets one off each time
+    garbage.tune()
     uvloop.run(_serve(config_path, clock or Clock(), scrubber, is_set_up))
 
 
@@ -43,6 +42,8 @@ async def _serve(config_path: Path, clock: Clock, scrubber: logs.Scrubber, is_se
 
     stop = stop_on_signals()
     first = open_app if is_set_up else partial(open_after_setup, stop=stop)
+    freezing = asyncio.create_task(garbage.keep_pauses_short())
     with suppress(LeftUnfinished):
         await keep_open(config_path, clock, stop, on_open, first)
+    freezing.cancel()
     log.info("stopped")
