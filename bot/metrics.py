@@ -14,7 +14,7 @@ from starlette.responses import Response
 
 from bot.api.operation import ApiCall, operation
 from dispatch.views.fleet import FleetState, Status
-from dispatch.views.needs import NeedKind
+from dispatch.views.needs import Need, NeedKind
 from dispatch.views.panel import Views
 
 if TYPE_CHECKING:
@@ -37,10 +37,10 @@ async def metrics(call: ApiCall) -> Response:
     asked = time.perf_counter()
     await asyncio.sleep(0)
     lag = _one("event_loop_lag_seconds", "One turn of the loop, at this scrape.", time.perf_counter() - asked)
-    now = call.views.fleet.status()
+    needs, now = await call.views.needs.find(), call.views.fleet.status()
     figures = [
         *_fleet(now),
-        *_needs(call.views),
+        *_needs(needs),
         *_places(now),
         *_work(call.views, call.app.dispatcher.clock.now()),
         *_github(call.app),
@@ -60,8 +60,8 @@ def _fleet(now: Status) -> Iterator[Metric]:
     yield _one("daily_budget_usd", "The most to spend over 24 hours.", now.daily_budget_usd)
 
 
-def _needs(views: Views) -> Iterator[Metric]:
-    kinds = Counter(need.kind for need in views.needs.find())
+def _needs(needs: Iterable[Need]) -> Iterator[Metric]:
+    kinds = Counter(need.kind for need in needs)
     yield _one("tasks_needing_a_person", "The rows of Needs a person.", kinds.total())
     by_kind: Samples = {(kind,): kinds[kind] for kind in NeedKind}
     yield _family("needs", "The rows of Needs a person, by their kind.", "kind", by_kind)

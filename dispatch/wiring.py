@@ -271,6 +271,9 @@ class Wiring:
         history = HistoryViews(self.db, frontier, self.tasks, self.landings, self.runs, clock)
         plans = PlanViews(frontier, self.plan_progress)
         needs = NeedViews(frontier, self.tasks, self.landings, tasks, queue, plans, settings, self.secrets)
+        frontier.judged_listeners.append(needs.judged)
+        for source in (self.tasks, self.issue_sync):
+            source.listeners.append(needs.changed)
         self.views = Views(
             environments,
             queue,

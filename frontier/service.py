@@ -57,6 +57,8 @@ class Frontier:
         self._background = background
         self._sweep_every = sweep_every
         self._listener = listener
+        self.judged_listeners: list[Callable[[Collection[Ref]], None]] = []
+        """Each is called with the Issues that have changed in any way, and those that rest on them."""
         self._opening = asyncio.Lock()
         clock = background.clock
         projects = self._projects = Projects(
@@ -307,6 +309,8 @@ class Frontier:
         for ref in judged:
             self._labels.consider(ref, urgent)
             self._publisher.consider(ref, urgent)
+        for listener in self.judged_listeners:
+            listener(judged)
         self._reconciler.explore(changed)
         if changed:
             self._listener.statuses_changed(changed)

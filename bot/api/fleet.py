@@ -1,12 +1,13 @@
 """The fleet, its Machines, its Projects and its jobs."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, StrictInt
+from pydantic import BeforeValidator, Field, StrictInt, TypeAdapter
 
-from bot.api.operation import ApiCall, Parameters, operation
+from bot.api.operation import ApiCall, Encoded, Parameters, operation
 from dispatch.controls.base import Answer
 from dispatch.controls.jobs import JobView
 from dispatch.views.fleet import MachineView, ProjectView, Status
@@ -51,11 +52,31 @@ class FullStatus(Status):
     """Every open Issue that only a person can move, in the order in which to take them."""
 
 
+class StatusEncoder:
+    """Needs a person can fill megabytes and seldom changes, so its last JSON is kept."""
+
+    def __init__(self) -> None:
+        self._status = TypeAdapter(Status)
+        self._rows = TypeAdapter(list[NeedView])
+        self._needs: list[NeedView] = []
+        self._json = b"[]"
+
+    def encode(self, status: Status, needs: list[NeedView]) -> Encoded[FullStatus]:
+        if needs != self._needs:
+            self._json = self._rows.dump_json(needs)
+        self._needs = needs  # even if equal, since the very same rows compare fastest
+        rest = self._status.dump_json(status).removesuffix(b"}")
+        return Encoded(b"".join([rest, b',"needs_a_person":', self._json, b"}"]))
+
+
+_encoder = cache(StatusEncoder)
+
+
 @operation("GET", "/api/status")
-async def status(call: ApiCall) -> FullStatus:
+async def status(call: ApiCall) -> Encoded[FullStatus]:
     """The fleet's state, what is running, and what is in the way."""
-    needs, now = await call.views.needs.listing(), call.views.fleet.status()
-    return FullStatus(**{each.name: getattr(now, each.name) for each in fields(now)}, needs_a_person=needs)
+    needs = await call.views.needs.listing()
+    return _encoder().encode(call.views.fleet.status(), needs)
 
 
 @operation("POST", "/api/fleet/scan")

@@ -1,7 +1,6 @@
 """Which Issues only a person can move, and in which order to take them. Pure."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -56,6 +55,7 @@ class Situation(NamedTuple):
     """All that the rules may know."""
 
     graph: DependencyGraph
+    status_of: Callable[[Ref], IssueStatus | None]
     task_of: Callable[[IssueStatus], Task | None]
     """An approved Issue's open Task, and any other's last one."""
     landing_waits: Mapping[Ref, Why | None]
@@ -83,37 +83,19 @@ UNDECIDED = Why("decision", "approved work waits for this decision; settle it, a
 AWAITED = Why("unapproved", "approved work waits for it; approve it, or do it and close it", EndedBy.WRITER)
 
 
-def find_needs(issues: Iterable[IssueStatus], situation: Situation) -> list[Need]:
-    """The needs of these Issues, and of the unapproved ones that they wait for."""
-    needs: dict[Ref, Need] = {}
-    waiting: defaultdict[Ref, list[Ref]] = defaultdict(list)
-    for issue in issues:
-        if not issue.open:
-            continue
-        if need := _own_need(issue, situation):
-            needs[issue.ref] = need
-        if issue.approval and (issue.held or issue.veto or issue.together):
-            for other in _awaited_by(issue, situation):
-                waiting[other].append(issue.ref)
-    for ref, waiters in waiting.items():
-        for need in _of_the_awaited(ref, waiters, situation.graph):
-            needs.setdefault(need.ref, need)
-    return [need._replace(holds_up=_count_behind(ref, waiting)) for ref, need in needs.items()]
-
-
-def in_order(needs: Iterable[Need]) -> list[Need]:
+def place_of(need: Need) -> tuple[int, int, int, float, Ref]:
     """By kind. Within a kind, first what frees the most work, then the most urgent, then the oldest."""
-    return sorted(
-        needs, key=lambda need: (PLACE[need.kind], -need.holds_up, -need.level, need.since or 0, need.ref)
-    )
+    return PLACE[need.kind], -need.holds_up, -need.level, need.since or 0, need.ref
 
 
 def kind_of(why: Why, otherwise: NeedKind) -> NeedKind:
     return KINDS.get(why.code) or (NeedKind.OPERATOR if why.ended_by is EndedBy.OPERATOR else otherwise)
 
 
-def _own_need(issue: IssueStatus, situation: Situation) -> Need | None:
-    if not (issue.approval or issue.state is State.READY_FOR_HUMAN):
+def own_need(ref: Ref, situation: Situation) -> Need | None:
+    """What an approved or stopped Issue needs, whatever else waits for it."""
+    issue = situation.status_of(ref)
+    if not (issue and issue.open and (issue.approval or issue.state is State.READY_FOR_HUMAN)):
         return None
     task = situation.task_of(issue)
     if not (task or issue.held or issue.veto):  # as with most: it only waits for a slot
@@ -175,30 +157,43 @@ def _over_budget(task: Task, situation: Situation) -> Why | None:
     return over_budget(task.spent_usd, situation.settings_of(task.ref.project))
 
 
-def _awaited_by(issue: IssueStatus, situation: Situation) -> Iterator[Ref]:
+def awaited_by(ref: Ref, situation: Situation) -> tuple[Ref, ...]:
+    """What must move before an approved Issue can. One of Hostler's pull requests counts as its Issue."""
+    issue = situation.status_of(ref)
+    if not (issue and issue.open and issue.approval and (issue.held or issue.veto or issue.together)):
+        return ()
     if (task := situation.task_of(issue)) and task.phase is Phase.RUNNING:
-        return
-    verdict = situation.graph.verdicts[issue.ref]
-    yield from (situation.issue_of_pull.get(ref, ref) for ref in verdict.waits_for)
-    if verdict.hold_from and verdict.hold_from != issue.ref:
-        yield verdict.hold_from
+        return ()
+    verdict = situation.graph.verdicts[ref]
+    awaited = [situation.issue_of_pull.get(other, other) for other in verdict.waits_for]
+    if verdict.hold_from and verdict.hold_from != ref:
+        awaited.append(verdict.hold_from)
     is_in = task is not None and task.phase is Phase.IN_PLAN
     if issue.joins and (is_in or (issue.veto and issue.veto.code == "plan_stopped")):
-        yield issue.joins.plan
+        awaited.append(issue.joins.plan)
+    return tuple(awaited)
 
 
-def _of_the_awaited(ref: Ref, waiters: list[Ref], graph: DependencyGraph) -> Iterator[Need]:
+def linked_need(ref: Ref, awaits: Iterable[Ref], is_awaited: bool, graph: DependencyGraph) -> Need | None:
+    """The need of an Issue that approved work waits for, or that waits for what is no task."""
+    if is_awaited and (issue := _unattended(ref, graph)) and _could_be_task(issue, graph):
+        return _unapproved(issue, graph)
+    for other in awaits:
+        if (issue := _unattended(other, graph)) and not _could_be_task(issue, graph):
+            what = "a pull request for a person to merge" if issue.is_pull else "which Hostler does not watch"
+            why = naming("outside", f"it waits for {{}}, {what}", [other], ref.project, EndedBy.WRITER)
+            return Need(ref, NeedKind.BLOCKER, why)
+    return None
+
+
+def _unattended(ref: Ref, graph: DependencyGraph) -> Issue | None:
+    """The Issue or pull request, if it is known to be open and has no approval."""
     issue = graph.known.issues.get(ref)
-    if not (issue and issue.open) or issue.unreachable or graph.known.approval(issue):
-        return
-    if issue.is_pull or ref.project not in graph.known.watched:
-        # It is no task, so the need is shown on the Issues that wait for it.
-        what = "a pull request for a person to merge" if issue.is_pull else "which Hostler does not watch"
-        for waiter in waiters:
-            why = naming("outside", f"it waits for {{}}, {what}", [ref], waiter.project, EndedBy.WRITER)
-            yield Need(waiter, NeedKind.BLOCKER, why)
-    else:
-        yield _unapproved(issue, graph)
+    return issue if issue and issue.open and not (issue.unreachable or graph.known.approval(issue)) else None
+
+
+def _could_be_task(issue: Issue, graph: DependencyGraph) -> bool:
+    return not issue.is_pull and issue.ref.project in graph.known.watched
 
 
 def _unapproved(issue: Issue, graph: DependencyGraph) -> Need:
@@ -216,12 +211,3 @@ def _unapproved(issue: Issue, graph: DependencyGraph) -> Need:
         or Label.READY_FOR_HUMAN in details.labels
     )
     return Need(ref, NeedKind.UNAPPROVED, AWAITED, details.created, ("dispatch",) * is_for_an_agent)
-
-
-def _count_behind(start: Ref, waiting: Mapping[Ref, list[Ref]]) -> int:
-    seen, pending = {start}, [start]
-    while pending:
-        found = set(waiting.get(pending.pop(), ())) - seen
-        seen |= found
-        pending += found
-    return len(seen) - 1

@@ -1,7 +1,9 @@
 """Needs a person: the one list behind the Overview, `status`, `report` and the metrics."""
 
+import asyncio
+from bisect import insort
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from dispatch.landing.landings import Landings
@@ -11,7 +13,8 @@ from dispatch.runner.secrets import Secrets
 from dispatch.settings import Settings
 from dispatch.task.model import Task
 from dispatch.task.service import TaskService
-from dispatch.views.need_rules import Need, NeedKind, Situation, find_needs, in_order, kind_of
+from dispatch.views.need_index import NeedIndex
+from dispatch.views.need_rules import Need, NeedKind, Situation, kind_of, place_of
 from dispatch.views.plans import PlanViews
 from dispatch.views.queue import QueueViews
 from dispatch.views.slices import in_slices
@@ -23,7 +26,7 @@ from frontier.service import Frontier
 
 __all__ = ["Need", "NeedKind", "NeedView", "NeedViews"]
 
-AT_A_TIME = 25
+INDEXED_AT_ONCE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,8 @@ class NeedView:
 
 
 class NeedViews:
+    """Keeps what it has worked out, and before each answer works out again what has changed since."""
+
     def __init__(
         self,
         frontier: Frontier,
@@ -71,31 +76,49 @@ class NeedViews:
         self._plans = plans
         self._settings = settings
         self._secrets = secrets
-        # Caches, since both take the store. Each keeps what it rests on, and an event drops its entry.
-        self._stopped: dict[Ref, tuple[IssueStatus, Task | None]] = {}
-        self._accepted: dict[Ref, tuple[object, list[str]]] = {}
-        tasks.listeners.append(self._forget)
+        self._index = NeedIndex()
+        self._outdated: set[Ref] = set()
+        """Issues whose changes the index has not taken in."""
+        self._acts: dict[Ref, tuple[tuple[str, ...], list[str]]] = {}
+        """A need's verbs, and those of them that would work. Finding that out takes the store."""
+        self._rows: dict[Ref, tuple[Need, NeedView]] = {}
+        """As the operator sees them."""
+        self._below: dict[Ref, frozenset[Ref]] = {}
+        """For each plan among the rows, the Issues whose costs it sums."""
+        # No event tells of a change in these three, so each answer compares them.
+        self._projects: dict[str, object] = {}
+        self._issue_of_pull: dict[Ref, Ref] = {}
+        self._scrubbed = secrets.forms
 
-    def find(self, visibility: Visibility = EVERYTHING, project: str | None = None) -> list[Need]:
+    def changed(self, ref: Ref) -> None:
+        """Call when an Issue's Task or its entry in the queue may have changed."""
+        self.judged([ref])
+
+    def judged(self, refs: Collection[Ref]) -> None:
+        """Call when the Frontier has judged these Issues again."""
+        self._outdated.update(refs)
+        for ref in refs:
+            self._acts.pop(ref, None)
+            self._rows.pop(ref, None)
+        known = self._frontier.graph.known.issues
+        if len(self._outdated) > 2 * (len(known) + len(self._index)):  # nobody has looked for a long time
+            self._outdate_plans(self._outdated)
+            self._outdated = {ref for ref in self._outdated if ref in known or ref in self._index}
+
+    async def find(self, visibility: Visibility = EVERYTHING, project: str | None = None) -> list[Need]:
         """In order. A Project's own needs still count the work that they hold up in other Projects."""
-        frontier, landings = self._frontier, self._landings.views()
-        situation = Situation(
-            frontier.graph,
-            self._task_of,
-            {ref: landing.why for ref, landing in landings.items()},
-            {Ref(ref.project, landing.pull): ref for ref, landing in landings.items() if landing.pull},
-            self._settings().project,
-        )
-        seen = visibility.among(frontier.projects())
-        wanted = {project} & set(seen) if project else set(seen)
-        issues = (issue for name in seen for issue in frontier.issue_statuses(name))
-        needs = {need.ref: need for need in (*self._of_the_queue(wanted), *find_needs(issues, situation))}
-        for ref in [ref for ref in (*self._stopped, *self._accepted) if ref not in frontier.graph.verdicts]:
-            self._forget(ref)
-        return in_order(need for need in needs.values() if need.ref.project in wanted)
+        situation, watched = await self._catch_up(), self._frontier.projects()
+        seen = set(visibility.among(watched))
+        sees_all = len(seen) == len(watched)
+        needs = self._index.in_order() if sees_all else self._index.seen_by(visibility.sees, situation)
+        for need in self._of_the_queue(seen & {project} if project else seen):
+            if need.ref not in self._index.needs:
+                insort(needs, need, key=place_of)
+        return [need for need in needs if need.ref.project == project] if project else needs
 
     async def listing(self, project: str | None = None) -> list[NeedView]:
-        return await in_slices(self.view, self.find(project=project), AT_A_TIME)
+        """A row that has not changed is the same object as last time."""
+        return await in_slices(self._row, await self.find(project=project))
 
     def view(self, need: Need, visibility: Visibility = EVERYTHING) -> NeedView:
         ref, task, project = need.ref, need.task, self._frontier.projects().get(need.ref.project)
@@ -108,7 +131,7 @@ class NeedViews:
             code=need.why.code,
             note=self._secrets.scrub(visibility.text(need.why)),
             question=self._secrets.scrub(task.question) if task and need.kind is NeedKind.QUESTION else "",
-            acts=self._acts(need),
+            acts=self._acts_of(need),
             holds_up=need.holds_up,
             since=need.since,
             state=self._task_views.state(ref),
@@ -119,6 +142,49 @@ class NeedViews:
             pull=pull,
             pull_url=self._task_views.pull_url(ref.project, pull) if pull else None,
         )
+
+    async def _catch_up(self) -> Situation:
+        while True:
+            self._compare_projects()
+            situation = self._situation()
+            batch = {self._outdated.pop() for _ in range(min(INDEXED_AT_ONCE, len(self._outdated)))}
+            self._index.update(batch, situation)
+            self._outdate_plans(batch)
+            if not self._outdated:
+                break
+            await asyncio.sleep(0)
+        if self._scrubbed is not self._secrets.forms:
+            self._scrubbed, self._rows = self._secrets.forms, {}
+        return situation
+
+    def _compare_projects(self) -> None:
+        frontier, settings, before = self._frontier, self._settings(), self._projects
+        self._projects = {
+            name: (each.url, settings.project(name)) for name, each in frontier.projects().items()
+        }
+        if changed := {name for name, now in self._projects.items() if now != before.get(name)}:
+            self.judged([ref for ref in frontier.graph.known.issues if ref.project in changed])
+
+    def _situation(self) -> Situation:
+        frontier, landings, before = self._frontier, self._landings.views(), self._issue_of_pull
+        self._issue_of_pull = {
+            Ref(ref.project, each.pull): ref for ref, each in landings.items() if each.pull
+        }
+        for pull, _ in before.items() ^ self._issue_of_pull.items():
+            self.judged(frontier.graph.resting_on(pull))
+        return Situation(
+            frontier.graph,
+            frontier.issue_status,
+            self._task_of,
+            {ref: landing.why for ref, landing in landings.items()},
+            self._issue_of_pull,
+            self._settings().project,
+        )
+
+    def _outdate_plans(self, changed: set[Ref]) -> None:
+        for plan in [plan for plan, below in self._below.items() if not changed.isdisjoint(below)]:
+            del self._below[plan]
+            self._rows.pop(plan, None)
 
     def _of_the_queue(self, projects: set[str]) -> Iterator[Need]:
         """One reason can hold thousands of entries, so it is listed once, on the first of them."""
@@ -135,19 +201,17 @@ class NeedViews:
             yield Need(ref, kind, why, first.entry.since, task=task, holds_up=others, level=first.level)
 
     def _task_of(self, issue: IssueStatus) -> Task | None:
-        if issue.approval:
-            return self._tasks.get(issue.ref)
-        if (known := self._stopped.get(issue.ref)) is None or known[0] is not issue:
-            known = self._stopped[issue.ref] = issue, self._tasks.latest(issue.ref)
-        return known[1]
+        return self._tasks.get(issue.ref) if issue.approval else self._tasks.latest(issue.ref)
 
-    def _acts(self, need: Need) -> list[str]:
+    def _row(self, need: Need) -> NeedView:
         ref = need.ref
-        grounds = need.verbs, self._frontier.issue_status(ref), self._settings().project(ref.project)
-        if (known := self._accepted.get(ref)) is None or known[0] != grounds:
-            known = self._accepted[ref] = grounds, self._task_views.accepted(ref, need.verbs)
+        if (known := self._rows.get(ref)) is None or (known[0] is not need and known[0] != need):
+            known = self._rows[ref] = need, self.view(need)
+            if below := self._frontier.plans.tree.descendants(ref):
+                self._below[ref] = frozenset([ref, *(each.ref for each in below)])
         return known[1]
 
-    def _forget(self, ref: Ref) -> None:
-        self._accepted.pop(ref, None)
-        self._stopped.pop(ref, None)
+    def _acts_of(self, need: Need) -> list[str]:
+        if (known := self._acts.get(need.ref)) is None or known[0] != need.verbs:
+            known = self._acts[need.ref] = need.verbs, self._task_views.accepted(need.ref, need.verbs)
+        return known[1]

@@ -59,7 +59,7 @@ class DependencyGraph:
         blocked_before, parents_before = self._declared.pop(ref, ((), ()))
         if blocks or parents:
             self._declared[ref] = blocks, parents
-        return _reindex(self.known.said_to_block, ref, blocked_before, blocks) | _reindex(
+        return reindex(self.known.said_to_block, ref, blocked_before, blocks) | reindex(
             self.known.named_children, ref, parents_before, parents
         )
 
@@ -70,7 +70,7 @@ class DependencyGraph:
             after = self.verdicts[ref] = judge(issue, issue.details, self.known)
             if after.unread:
                 self.undecided.add(ref)
-        _reindex(self._resting_on, ref, before.rests_on if before else (), after.rests_on if after else ())
+        reindex(self._resting_on, ref, before.rests_on if before else (), after.rests_on if after else ())
         return after
 
     def _find_cycles(self, rewired: set[Ref]) -> set[Ref]:
@@ -137,7 +137,7 @@ def _cycle(members: list[Ref]) -> Why:
     return Why("cycle", public, EndedBy.WRITER, Private(full, tuple(projects)))
 
 
-def _reindex(index: Index, ref: Ref, before: Collection[Ref], after: Collection[Ref]) -> set[Ref]:
+def reindex(index: Index, ref: Ref, before: Collection[Ref], after: Collection[Ref]) -> set[Ref]:
     """File `ref` under the keys `after` in place of `before`. Returns the keys that differ."""
     if before == after:
         return set()

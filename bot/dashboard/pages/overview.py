@@ -18,8 +18,10 @@ MEANINGS = {
 
 
 async def overview(page_request: PageRequest) -> RenderedPage:
-    status, views, visibility = page_request.status, page_request.views, page_request.visibility
-    projects, needs = status.projects, page_request.snapshot.needs(visibility)
+    views, visibility = page_request.views, page_request.visibility
+    needs = await views.needs.find(visibility)
+    status = page_request.status
+    projects = status.projects
     only = named("need", page_request.asked["need"], NeedKind) if "need" in page_request.asked else None
     paged = page_request.paged([need for need in needs if only in (None, need.kind)], "need")
     counts, listed = Counter(need.kind for need in needs), {need.ref for need in needs}

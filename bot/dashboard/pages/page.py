@@ -30,7 +30,6 @@ class FleetSnapshot:
         self.dispatcher, self.views = dispatcher, dispatcher.views
         self.now = dispatcher.clock.now()
         self.status = cache(self.views.fleet.status)
-        self.needs = cache(self.views.needs.find)
 
     @cached_property
     def queue(self) -> list[PlannedRow]:

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from dispatch.views.needs import NeedViews
 from tests.model import Exit, Say, Spend, Work
 from tests.scenarios.dispatch.scene import READY, STOPPED, command, said, start
 
@@ -13,6 +14,11 @@ STRICT = pytest.mark.config("[defaults]\nmax_attempts = 1\nissue_budget_usd = 5\
 
 
 async def needs(world):
+    """What the server has kept must always equal what is worked out afresh."""
+    parts, views = world.dispatcher, world.dispatcher.views
+    sources = parts.frontier, parts.tasks, parts.landings, views.tasks, views.queue, views.plans
+    afresh = NeedViews(*sources, parts.settings, parts.secrets)
+    assert await views.needs.listing() == await afresh.listing()
     return (await world.api.get("/api/status")).json()["needs_a_person"]
 
 
@@ -131,3 +137,29 @@ async def test_an_act_that_cannot_help_is_neither_offered_nor_accepted(world, op
     assert (await operator.does("task/retry", task=spent.ref)).is_success
     await world.settle()
     assert spent.labels == {"agent-in-review"}
+
+
+async def test_a_row_follows_its_title_its_children_and_its_projects_name(world):
+    world.model.script(Spend(2), Say("Question: Which?"))
+    plan, child = await world.open_issue("First"), await world.open_issue()
+    await plan.add_sub_issue(child)
+    waiter = await world.approve(body=f"Blocked by #{plan.number}")
+    await world.settle()
+
+    async def row():
+        [found] = [need for need in await needs(world) if need["kind"] == "unapproved"]
+        return found["task"], found["title"], found["holds_up"], found["cost_usd"]
+
+    assert await row() == (plan.ref, "First", 1, 0)
+    await plan.edit(title="Second")
+    await world.settle()
+    assert await row() == (plan.ref, "Second", 1, 0)
+    await child.label(*READY)
+    await world.settle()
+    assert await row() == (plan.ref, "Second", 1, 2)
+    await world.approve(body=f"Blocked by #{waiter.number}")
+    await world.settle()
+    assert await row() == (plan.ref, "Second", 2, 2)
+    await world.repo.rename("shop")
+    await world.sweep()
+    assert await row() == (f"acme/shop#{plan.number}", "Second", 2, 2)

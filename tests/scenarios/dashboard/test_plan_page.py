@@ -29,7 +29,7 @@ async def test_a_plan_is_handed_over_and_followed_on_its_page(world, operator):
     assert re.findall(r'class="node is-(\w+)', page.text) == ["in_plan", "in_plan", "needs_info", "in_review"]
     assert sorted(re.findall(r'class="(edge[ \w]*)"', page.text)) == ["edge"] * 2 + ["edge part"] * 2
     assert "2 of 3 finished · $3.00 · lands together" in await operator.reads("/")
-    assert [need.ref.number for need in world.dispatcher.views.needs.find()] == [children[2].number]
+    assert [need.ref.number for need in await world.dispatcher.views.needs.find()] == [children[2].number]
 
     await children[2].comment("The first.")
     await world.settle()

@@ -186,4 +186,4 @@ async def test_a_level_given_to_a_stopped_issue_keeps_it_among_those_that_need_a
     await command(world, issue, "/abort")
     await command(world, issue, "/priority high")
     assert issue.labels == STOPPED | {"priority:high"}
-    assert [str(each.ref) for each in world.dispatcher.views.needs.find()] == refs(issue)
+    assert [str(each.ref) for each in await world.dispatcher.views.needs.find()] == refs(issue)

@@ -6,7 +6,8 @@ import pytest
 
 from dispatch.settings import ProjectSettings
 from dispatch.task.model import Phase, Task
-from dispatch.views.need_rules import NeedKind, Situation, find_needs, in_order
+from dispatch.views.need_index import NeedIndex
+from dispatch.views.need_rules import NeedKind, Situation
 from frontier.rules.conclusion import status_of
 from frontier.rules.graph import DependencyGraph
 from frontier.rules.history import Ledger
@@ -26,6 +27,9 @@ PHASES = [Phase.WAITING] * 8 + [Phase.RUNNING, Phase.PAUSED, Phase.ASKING, Phase
 class Backlog:
     def __init__(self):
         self.issues, self.tasks, self.landings = {}, {}, {}
+        self.graph = DependencyGraph()
+        self.graph.known.watched.update(dict.fromkeys(WATCHED, 0))
+        self.graph.known.issues = self.issues
 
     def add(self, ref, fate=Fate.OPEN, approved=True, labels=NONE, parent=None, **details):
         ledger = Ledger(approval=Approval("writer", 1) if approved else None, modifiers=labels & Label.HOLD)
@@ -41,24 +45,34 @@ class Backlog:
         if phase is Phase.LANDING:
             self.landings[ref] = waits
 
-    def needs(self):
-        graph = DependencyGraph()
-        graph.known.watched.update(dict.fromkeys(WATCHED, 0))
-        graph.known.issues.update(self.issues)
-        graph.update(self.issues)
-        own = [each for each in self.issues.values() if each.details and each.ref.project in WATCHED]
-        statuses = [status_of(each, each.details, graph, "") for each in own]
-        situation = Situation(
-            graph, lambda issue: self.tasks.get(issue.ref), self.landings, {}, lambda _: SETTINGS
+    def situation(self, sees=WATCHED.__contains__):
+        def status(ref):
+            issue = self.issues[ref]
+            return (
+                status_of(issue, issue.details, self.graph, "")
+                if issue.details and sees(ref.project)
+                else None
+            )
+
+        return Situation(
+            self.graph, status, lambda issue: self.tasks.get(issue.ref), self.landings, {}, lambda _: SETTINGS
         )
-        return in_order(find_needs(statuses, situation))
+
+    def index(self, **more):
+        self.graph.update(self.issues)
+        index = NeedIndex()
+        index.update(self.issues, self.situation(**more))
+        return index
+
+    def needs(self):
+        return self.index().in_order()
 
 
 def random_backlog(dice):
     backlog = Backlog()
     refs = [Ref(dice.choice(WATCHED), number) for number in range(1, 15)]
     outside = [Ref("other/tool", 1), Ref("acme/app", 99)]
-    backlog.issues = {ref: Issue(ref, dice.choice(FATES), is_pull=ref.number == 99) for ref in outside}
+    backlog.issues |= {ref: Issue(ref, dice.choice(FATES), is_pull=ref.number == 99) for ref in outside}
     for place, ref in enumerate(refs):
         others = [each for each in refs + outside if each != ref]
         backlog.add(
@@ -134,6 +148,44 @@ def test_every_open_approved_issue_runs_or_will_move_by_itself_or_leads_to_a_lis
         assert all(need.why.ended_by is not EndedBy.HOSTLER for need in needs)
         kinds |= {need.kind for need in needs}
     assert kinds == set(NeedKind) - {NeedKind.OPERATOR}
+
+
+def change(backlog, dice):
+    """Returns the Issue that it changed."""
+    ref = dice.choice(list(backlog.issues))
+    issue, kind = backlog.issues[ref], dice.randrange(5)
+    if kind == 0 or not issue.details:
+        issue.fate = dice.choice(FATES)
+    elif kind == 1:
+        others = [each for each in backlog.issues if each != ref]
+        issue.details.written = tuple(dice.sample(others, dice.randrange(3)))
+    elif kind == 2:
+        issue.details.ledger.approval = None if issue.details.ledger.approval else Approval("writer", 2)
+    elif kind == 3:
+        issue.details.ledger.modifiers ^= Label.HOLD
+    else:
+        backlog.begin(ref, dice.choice(PHASES), dice.choice([REVIEW, CHECKS]))
+    return ref
+
+
+def test_an_index_that_takes_in_changes_in_any_order_equals_one_made_afresh():
+    for seed in range(60):
+        dice = random.Random(seed)
+        backlog = random_backlog(dice)
+        index = backlog.index()
+        for _ in range(8):
+            judged = sorted(backlog.graph.update([change(backlog, dice) for _ in range(2)]))
+            for ref in dice.sample(judged, len(judged)):
+                index.update([ref], backlog.situation())
+            assert index.in_order() == backlog.needs(), seed
+
+
+def test_a_viewer_of_one_project_gets_the_list_that_its_issues_alone_would_make():
+    sees = WATCHED[0].__eq__
+    for seed in range(100):
+        backlog = random_backlog(random.Random(seed))
+        alone = [need for need in backlog.index(sees=sees).in_order() if sees(need.ref.project)]
+        assert backlog.index().seen_by(sees, backlog.situation()) == alone, seed
 
 
 def app(number):
