@@ -197,6 +197,8 @@ class Landing:
     under_way: RepairUnderWay | None = None
     unmended: tuple[ShownFailure, ...] = ()
     """Failures whose repair changed nothing, until their check passes."""
+    red_on_base: tuple[str, tuple[str, ...]] | None = None
+    """A `fork`, and the checks that have failed on the base since. Merging the base in may mend them."""
     reruns: tuple[AskedRerun, ...] = ()
     causes: str = ""
     """What the latest repair was for."""
@@ -228,6 +230,12 @@ class Landing:
 
     def has_reason(self, *codes: str) -> bool:
         return self.why is not None and self.why.code in codes
+
+    @property
+    def base_failures(self) -> frozenset[str] | None:
+        """The checks in `red_on_base`. None until they are known for the present `fork`."""
+        known = self.red_on_base
+        return frozenset(known[1]) if known and known[0] == self.fork else None
 
     def shifted(self, seconds: float) -> "Landing":
         """With the times from which its waits are measured moved, as the clock has been."""

@@ -35,6 +35,8 @@ class RedChecks:
         """The facts, with the output of each check that is red here and not on the base."""
         streaks = self._remember(access, handle, partial(repair_history.seen, checks=facts.checks))
         excused = names_with(facts.base_checks, Result.RED)
+        if facts.red:
+            await _note_base_failures(access, handle, excused)
         red = [each.check for each in facts.red if each.check.name not in excused]
         outputs = await asyncio.gather(*(self._of(access, check) for check in red))
         return replace(
@@ -91,6 +93,20 @@ class RedChecks:
                 _log(access, check), access.read(checks.annotations(access.repo, check))
             )
             return await asyncio.to_thread(output_of, check, log, notes, access.secrets.scrub)
+
+
+async def _note_base_failures(access: ProjectAccess, handle: LandingHandle, red_now: set[str]) -> None:
+    """Record them, since the base may be mended during a hold, a repair or the branch's own CI."""
+    landing = handle.landing
+    if not (fork := landing.fork):
+        return
+    earlier = landing.base_failures
+    if landing.has_reason("merge_refused"):  # GitHub will not merge the base in, so that is no remedy
+        earlier = frozenset()
+    elif earlier is None and fork != landing.base_tip:
+        pushed = (check for check in (await access.checks(fork))[0] if check.from_a_push)
+        earlier = frozenset(names_with(pushed, Result.RED))
+    handle.update(red_on_base=(fork, tuple(sorted(red_now.union(earlier or ())))))
 
 
 async def _log(access: ProjectAccess, check: Check) -> str | None:

@@ -16,10 +16,10 @@ from frontier.rules.issue_status import EndedBy, Why
 
 
 def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict | None:
-    was_base_red = landing.has_reason("base_red")
+    inherited = landing.base_failures or frozenset()
     # While a fix to the base is being checked, the base has not yet been cleared.
-    excusing = (Result.RED, Result.PENDING) if was_base_red else (Result.RED,)
-    excused = names_with(facts.base_checks, *excusing)
+    being_mended = names_with(facts.base_checks, Result.PENDING) & inherited
+    excused = names_with(facts.base_checks, Result.RED) | being_mended
     own = [red for red in facts.red if red.check.name not in excused]
     new = tuple(red for red in own if _may_help(red, facts, landing))
     still_red = tuple(red.check.name for red in own if red not in new)
@@ -34,7 +34,7 @@ def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ve
     )
     if conflict or wanted.reviewers or landing.requests or wanted.words:
         return within_cap(wanted, landing, settings)
-    if own and was_base_red and landing.fork != landing.base_tip:
+    if landing.fork != landing.base_tip and any(red.check.name in inherited for red in own):
         return Update()
     if new:
         return within_cap(wanted, landing, settings)

@@ -181,6 +181,34 @@ async def test_a_check_that_is_red_on_the_base_too_waits_for_the_base(either_wor
     assert repairs(world, issue) == []
 
 
+async def test_a_base_that_is_mended_during_a_hold_is_merged_in_and_no_agent_is_paid(world):
+    issue, pull = await in_review(world)
+    await world.repo.check(await world.repo.commit({"fix.txt": "broken"}), "ci", "failure")
+    await pull.check("ci", "failure")
+    await world.settle()
+    await issue.comment("/hold")
+    await world.settle()
+
+    await world.repo.check(await world.repo.commit({"fix.txt": "fixed"}), "ci")
+    await issue.comment("/release")
+    await world.settle()
+    assert (await world.repo.read("fix.txt", pull.head), repairs(world, issue)) == ("fixed", [])
+
+
+async def test_a_base_that_was_mended_before_the_check_failed_is_merged_in_once(world):
+    await world.repo.check(await world.repo.head(), "ci", "failure")
+    issue, pull = await in_review(world)
+    await world.repo.check(await world.repo.commit({"fix.txt": "fixed"}), "ci")
+    await pull.check("ci", "failure")
+    await world.settle()
+    assert (await world.repo.read("fix.txt", pull.head), repairs(world, issue)) == ("fixed", [])
+
+    await world.repo.check(await world.repo.commit({"later.txt": "more"}), "ci")
+    await pull.check("ci", "failure")
+    await world.settle()
+    assert (await world.repo.read("later.txt", pull.head), len(repairs(world, issue))) == (None, 1)
+
+
 @merging
 async def test_a_cancelled_check_waits_for_a_person_and_not_for_the_agent(world):
     issue, pull = await in_review(world)
