@@ -19,6 +19,7 @@ _LABELLED = re.compile(
     rf"(?::\w+:|[^\w{BOLD}#])*+(?:{BOLD}(?P<bold>[^{UNBOLD}#]{{1,80}}+){UNBOLD}(?: ?\([^()#]*+\))? ?:?"
     r"|(?P<plain>[^:#]{1,80}+):(?!//))"
 )
+_BEFORE_OR_AFTER = re.compile(r"\W*+(before|after)\W?:")
 _WRAPPED = re.compile(
     r"(?:(?<=\bnot)|(?<=n't)|(?<=no longer)|(?<=\band)|(?<=\d,)|(?<=blocked)|(?<=depends))"
     r"\n(?=[^\n:]*+(?:://|\n|$))"
@@ -81,6 +82,8 @@ class _Reader:
         self._items: list[_Scope] = []
         self._lead: _Lead | None = None
         self._columns: list[Relation | None] = []
+        self._compares = False
+        """A line began with "Before:", so "After:" is its other half and no wait."""
         self.found: list[tuple[Relation, Ref]] = []
 
     def read(self, block: Block) -> None:
@@ -116,6 +119,10 @@ class _Reader:
         under_header = self._lead and self._lead.quoted and block.depth > self._lead.depth
         if not line or (block.quoted and not _OPENS_BOLD.match(line) and not under_header):
             return
+        if half := _BEFORE_OR_AFTER.match(line):
+            if half[1] == "after" and self._compares:
+                line, labelled = line[half.end() :], None
+            self._compares = half[1] == "before"
         own, rest = _split_label(line, labelled)
         inherited = self._inherited(rest, block, labelled=own is not None)
         foreign = bool(self._items and self._items[-1].foreign)

@@ -118,7 +118,8 @@ class Sentence:
         return bool(listed and following and (following["ref"] or following["url"]))
 
     def _conjunction(self, token: re.Match[str]) -> None:
-        word, before, after = token[0], self._before(token), self._text[token.end() : token.end() + 3 * NEAR]
+        word, before = token[0].removesuffix(":"), self._before(token)
+        after = self._text[token.end() : token.end() + 3 * NEAR]
         if timing.is_wait(word, before, after):
             tie = Relation.BLOCKED_BY
         elif timing.goes_first(word, before, after):

@@ -21,7 +21,7 @@ _REFERENCE_BEGINS = r"(?:(?:issue|pr)?#|[\w./-]{1,140}+#|gh-|https?:)"
 _REFERENCE = rf"{_REFERENCE_BEGINS}\S{{1,200}}+(?: \([^()]{{0,60}}+\))?"
 _NAME = rf"(?!(?:this|it|we|i|you|they|that)\b)(?:{_WORD} ){{0,6}}\(?"
 _REFERENCES = rf" {_NAME}{_REFERENCE}(?: (?:(?:and|&|or) {_NAME}|(?:issue |pr )?){_REFERENCE}){{0,9}}"
-CONJUNCTION = rf"(?:until|till|before|after|once|when|as soon as)(?= (?:this\b|{_NAME}{_REFERENCE_BEGINS}))"
+CONJUNCTION = rf"(?:until|till|before|after:?|once|when|as soon as)(?= (?:this\b|{_NAME}{_REFERENCE_BEGINS}))"
 """One that leads to a reference, perhaps by way of its name, or to the Issue itself."""
 _LIST = re.compile(_REFERENCES)
 _UNNAMED = re.compile(rf" (?:this\b|(?:both |(?:issue|pr|pull request|ticket|task)s? )*{_REFERENCE_BEGINS})")
@@ -36,6 +36,7 @@ _ENDS = re.compile(
     rf"|{_IS} (?:closed|approved|ready|available|decided|settled|in place|in(?= ?(?:[,.;)]|$))))\b"
 )
 """These are also said of a dialog or a server, so they count only of a reference with no name."""
+_NOTHING_MORE = re.compile(rf"{_REFERENCES}(?: only| please)?\W*")
 _PAST = re.compile(rf"{_REFERENCES} (?:was|were|had|got|came|went|[a-z]+ed(?! (?:first|to)\b))\b")
 
 # What comes before it.
@@ -72,6 +73,8 @@ _WORK_ORDERED = re.compile(
     rf"(?:be {_WORKED}|{_WORK}|go in|come|get to)(?: (?:this|it)(?: \w+)?| on| up| work| only)* $"
 )
 _WORK_DUE = re.compile(rf"(?:^\W*|\b(?:this|it)(?: \w+)? ){_MUST} (?:be {_WORKED}|{_WORK}|go in) $")
+_NO_SUBJECT = re.compile(r"\W*(?:(?:order|sequence|sequencing|timing|when): )?(?:(?:right|only|just) )?")
+_PLACED = re.compile(r"\W*(?:comes?|go(?:es)?|follows|starts|lands|ships|merges) (?:(?:right|only|just) )?")
 _DENIED = re.compile(
     rf"(?:\b(?:even|not|no need|was|were|used to|tried|if|whether)|n['\u2019]t)(?: (?!only){_WORD}){{0,5}} $"
 )
@@ -98,9 +101,18 @@ def is_wait(conjunction: str, before: str, after: str) -> bool:
     if is_denied(before):
         return False
     unnamed, ordered = _UNNAMED.match(after), _WORK_ORDERED.search(before)
+    if conjunction == "after" and unnamed and _is_a_note(before, after):
+        return True
     if _LANDS.match(after) or (_ENDS.match(after) and (unnamed or ordered)):
         return True
     return conjunction != "when" and bool(ordered or (unnamed and _ORDERED.search(before)))
+
+
+def _is_a_note(before: str, after: str) -> bool:
+    """A sentence with no subject speaks of the Issue: "After #7, #8", "Comes after #7"."""
+    return bool(
+        _PLACED.fullmatch(before) or (_NO_SUBJECT.fullmatch(before) and _NOTHING_MORE.fullmatch(after))
+    )
 
 
 def goes_first(conjunction: str, before: str, after: str) -> bool:
