@@ -52,8 +52,10 @@ class Dispatcher(Wiring):
         await self.frontier.github.close()
 
     async def look(self, hint: Hint) -> None:
-        if hint.kind in ("issue", "comment", "pull"):
-            ref = Ref(hint.project, hint.number)
+        ref = Ref(hint.project, hint.number)
+        if hint.is_echo:
+            self.conversations.head_moved(self.landings.known_issue_of(ref) or ref)
+        elif hint.kind in ("issue", "comment", "pull"):
             self.issue_changed(ref if hint.kind == "issue" else self.landings.known_issue_of(ref) or ref)
         if hint.kind == "push":
             self.upkeep.pushed(hint.project, hint.detail)

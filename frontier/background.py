@@ -106,6 +106,11 @@ class Coalescer(Generic[Key]):
     def is_busy(self, key: Key) -> bool:
         return key in self._tasks
 
+    async def idle(self, key: Key) -> None:
+        """Wait for the work that is under way, without asking for more."""
+        if task := self._tasks.get(key):
+            await asyncio.wait([task])
+
     async def _drain(self, key: Key) -> None:
         try:
             while key in self._due:

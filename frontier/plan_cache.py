@@ -31,6 +31,13 @@ class PlanCache:
         below = self.tree.descendants(together.plan)[::-1]
         return [issue for issue in below if issue.open and self.tree.is_in(issue.ref, together)]
 
+    def waits_inside(self, together: Together) -> dict[Ref, tuple[Ref, ...]]:
+        """What each open descendant still waits for."""
+        verdicts, below = self._cache.graph.verdicts, self.tree.descendants(together.plan)
+        return {
+            each.ref: verdicts[each.ref].waits_for for each in below if each.open and each.ref in verdicts
+        }
+
     async def approve(
         self, plan: Ref, descendants: Collection[Descendant], by: str, at: float | None, branch: str | None
     ) -> None:

@@ -38,9 +38,12 @@ def hints_for(delivery: WebhookHeaders, body: bytes) -> list[Hint]:
     return read(payload, delivery)
 
 
+def _is_by_hostler(event: payloads.EventPayload, delivery: WebhookHeaders) -> bool:
+    return event.sender is not None and event.sender.login == delivery.login
+
+
 def _is_echo(event: payloads.EventPayload, delivery: WebhookHeaders) -> bool:
-    by_hostler = event.sender is not None and event.sender.login == delivery.login
-    return by_hostler and event.action in ("labeled", "unlabeled", "created")
+    return _is_by_hostler(event, delivery) and event.action in ("labeled", "unlabeled", "created")
 
 
 def _issues(event: payloads.IssuesPayload, delivery: WebhookHeaders) -> list[Hint]:
@@ -53,7 +56,7 @@ def _issues(event: payloads.IssuesPayload, delivery: WebhookHeaders) -> list[Hin
 
 
 def _comment(event: payloads.IssuesPayload, delivery: WebhookHeaders) -> list[Hint]:
-    if event.sender is not None and event.sender.login == delivery.login:
+    if _is_by_hostler(event, delivery):
         return []
     return [Hint("comment", event.project(), event.issue.number)]
 
@@ -76,10 +79,16 @@ def _sub_issues(event: payloads.SubIssues, _: WebhookHeaders) -> list[Hint]:
     ]
 
 
-def _pull(event: payloads.PullPayload, _: WebhookHeaders) -> list[Hint]:
+def _pull(event: payloads.PullPayload, delivery: WebhookHeaders) -> list[Hint]:
+    hint = Hint("pull", event.project(), event.pull_request.number)
     if event.action in IDLE_PULL_ACTIONS:
         return []
-    return [Hint("pull", event.project(), event.pull_request.number)]
+    # GitHub may name Hostler as the cause of a new target that it has chosen itself.
+    if not _is_by_hostler(event, delivery) or (event.changes and event.changes.base):
+        return [hint]
+    if event.action in ("opened", "edited"):
+        return []
+    return [hint._replace(detail="closed" if event.action == "closed" else event.after)]
 
 
 def _is_own(check: payloads.CheckPayload, delivery: WebhookHeaders) -> bool:

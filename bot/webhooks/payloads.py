@@ -56,8 +56,14 @@ class SubIssues(EventPayload):
     sub_issue_repo: RepositoryPayload | None = None
 
 
+class PullChanges(Struct):
+    base: Anything | None = None
+
+
 class PullPayload(EventPayload):
     pull_request: Numbered
+    after: str = ""
+    changes: PullChanges | None = None
 
 
 class CheckPayload(Struct):

@@ -51,6 +51,11 @@ class Conversations:
     def invalidate(self, ref: Ref) -> None:
         self._current.pop(ref, None)
 
+    def head_moved(self, ref: Ref) -> None:
+        """New commits change no text, but a review of the old ones no longer asks for work."""
+        if not (known := self.cached(ref)) or known.reviews:
+            self.invalidate(ref)
+
     def task_changed(self, ref: Ref) -> None:
         """Only a live Run, a Landing and the Landing of its plan look at a Conversation again."""
         task = self._task_of(ref)

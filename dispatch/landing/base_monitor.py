@@ -108,6 +108,11 @@ class BaseMonitor:
     async def _blame(self, access: ProjectAccess, merge: Merge) -> Merge:
         if merge.broke:
             return merge
+        if not is_harmless(merge, (), access.clock.now()):
+            # The workflows only ever excuse a red check, so with none they need not be read.
+            listed, _ = await access.checks(merge.sha, as_listed=True)
+            if not names_with(listed, Result.RED) - set(merge.red_before):
+                return merge
         checks = await self._checks(access, merge.sha)
         broke = tuple(sorted(names_with(checks, Result.RED) - set(merge.red_before)))
         if not broke and is_harmless(merge, checks, access.clock.now()):

@@ -10,6 +10,7 @@ from dispatch.landing.cache import LandingHandle
 from dispatch.landing.changes import summarise
 from dispatch.landing.judge.check_names import heeded, is_ignored, of_the_base
 from dispatch.landing.judge.inputs import Facts, names_with
+from dispatch.landing.model import Landing
 from dispatch.runner.git.commits import merge_base
 from dispatch.settings import Defaults, Settings
 from frontier.github import branches, merge_rules, pulls
@@ -43,9 +44,17 @@ async def read_pull(access: ProjectAccess, handle: LandingHandle) -> Pull:
 
 
 async def read_facts(
-    access: ProjectAccess, handle: LandingHandle, issue: IssueStatus | None, settings: Settings
+    access: ProjectAccess,
+    handle: LandingHandle,
+    issue: IssueStatus | None,
+    settings: Settings,
+    *,
+    verify_first: bool,
 ) -> Facts:
-    """One round trip, unless the head or the base is not where it was."""
+    """One round trip, unless the head or the base is not where it was, or GitHub has yet to say `mergeable`.
+
+    With `verify_first`, that is not waited for while `verify` has still to judge the two together.
+    """
     known = handle.landing
     if not (known.head and known.base):
         await read_pull(access, handle)
@@ -53,21 +62,27 @@ async def read_facts(
     assert known.pull
     assert known.head
     assert known.base
-    pull, (checks, _), reviews, base_tip, _ = await asyncio.gather(
-        _with_mergeable(access, handle),
+    pull, (checks, own_check), reviews, base_tip, own_tip, _ = await asyncio.gather(
+        read_pull(access, handle) if verify_first else _with_mergeable(access, handle),
         access.checks(known.head),
         access.read(pulls.reviews(access.repo, known.pull)),
         access.read(branches.tip(access.repo, known.base)),
+        _tip_of_a_full_plan(access, known, issue),
         access.conversations.unheard(handle.ref, known.pull),  # so that it is at hand below
     )
+    hurried = verify_first and pull.mergeable is None
+    if hurried and pull.open and replace(known, base_tip=base_tip).verification:
+        await access.clock.sleep(MERGEABLE_PAUSES[0])
+        pull, hurried = await _with_mergeable(access, handle), False
     if not pull.open:
         return Facts(pull, issue)
     if (pull.head, pull.base) != (known.head, known.base):
-        return await read_facts(access, handle, issue, settings)
+        return await read_facts(access, handle, issue, settings, verify_first=verify_first)
     project = settings.project(handle.ref.project)
     on_hold = is_on_hold(issue) or settings.labels.hold.casefold() in pull.labels
     ignored = tuple(check for check in checks if is_ignored(check.name, project))
-    facts = Facts(pull, issue, on_hold, heeded(checks, project), ignored)
+    facts = Facts(pull, issue, on_hold, heeded(checks, project), ignored, own_check=own_check)
+    facts = replace(facts, hurried=hurried, lags=own_tip not in (None, pull.head))
     _note_checks(access, handle, facts.checks)
     if base_tip:
         facts = replace(facts, base_rewritten=await _base_rewritten(access, handle, pull.head, base_tip))
@@ -80,6 +95,15 @@ async def read_facts(
     )
     handle.update(unheard=unheard.waiting)
     return replace(facts, unheard=unheard, objectors=await _objectors(access, reviews))
+
+
+async def _tip_of_a_full_plan(
+    access: ProjectAccess, landing: Landing, issue: IssueStatus | None
+) -> str | None:
+    """For a plan that is about to be made ready: its pull request may not show its last child yet."""
+    if landing.plan and not landing.plan.ready and issue and not issue.left:
+        return await access.read(branches.tip(access.repo, landing.branch))
+    return None
 
 
 async def _with_what_a_merge_needs(

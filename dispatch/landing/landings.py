@@ -221,12 +221,15 @@ class Landings:
             self._scheduler.poke(landing.ref)
 
     async def look(self, hint: Hint) -> None:
-        if hint.kind == "pull":
+        if hint.is_echo:
+            if landing := self._cache.store.of_pull(Ref(hint.project, hint.number)):
+                self._scheduler.hints.echoed(landing, hint.detail)
+        elif hint.kind == "pull":
             self.pull_changed(Ref(hint.project, hint.number))
         elif hint.kind == "commit":
             self._scheduler.checks_changed(hint.project, hint.detail)
         else:
-            self._scheduler.pushed(hint.project, hint.detail)
+            self._scheduler.hints.pushed(hint.project, hint.detail)
 
     def known_issue_of(self, pull: Ref) -> Ref | None:
         landing = self._cache.store.of_pull(pull)

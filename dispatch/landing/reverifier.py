@@ -18,7 +18,7 @@ from dispatch.runner.git.messages import merge_subject
 from dispatch.runs.agentless import AgentlessRuns
 from dispatch.settings import ProjectSettings, Settings
 from frontier.background import Background
-from frontier.github import branches
+from frontier.github import branches, pulls
 from frontier.github.errors import GitHubError
 from frontier.rules.issue_status import EndedBy, Why
 from frontier.rules.refs import Ref
@@ -35,6 +35,19 @@ class CannotVerify(Exception):
 def cannot_verify(cause: str, landing: Landing, until: float, now: float) -> Waiting | Blocked:
     why = Why("cannot_verify", f"verify cannot be run: {quoted(cause, 300)}", EndedBy.OPERATOR)
     return within_limit(Waiting(why, GIVE_UP_AFTER, until), landing, now)
+
+
+async def _has_the_verified_tip(access: ProjectAccess, landing: Landing) -> bool:
+    result = landing.verification
+    if not (result and result.passed and landing.base):
+        return True
+    return await access.read(branches.tip(access.repo, landing.base)) == result.target
+
+
+async def _has_the_same_target(access: ProjectAccess, landing: Landing) -> bool:
+    """A request to merge names the head, but not the branch that it goes into."""
+    assert landing.pull
+    return (await access.read(pulls.read(access.repo, landing.pull))).base == landing.base
 
 
 @dataclass
@@ -77,14 +90,14 @@ class Reverifier:
         return Waiting(VERIFYING)
 
     @asynccontextmanager
-    async def before_a_merge(self, access: ProjectAccess, landing: Landing) -> AsyncIterator[bool]:
-        """Lets one merge into a target go at a time. False if the target has moved since `verify` passed."""
-        result = landing.verification
+    async def before_a_merge(
+        self, access: ProjectAccess, landing: Landing, into_a_plan: bool
+    ) -> AsyncIterator[bool]:
+        """Lets one merge into a target go at a time. False if the target is not what was judged."""
         async with self._merging[landing.ref.project, landing.base]:
-            if not (result and result.passed and landing.base):
-                yield True
-            else:
-                yield await access.read(branches.tip(access.repo, landing.base)) == result.target
+            checks = [_has_the_verified_tip(access, landing)]
+            checks += [_has_the_same_target(access, landing)] if into_a_plan else []
+            yield all(await asyncio.gather(*checks))
 
     def stop(self, ref: Ref) -> None:
         """The Landing needs no result any more."""

@@ -1,6 +1,7 @@
 """When each Landing is looked at: on a webhook, on the sweep, or when its wait is over."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,11 +12,12 @@ from dispatch.conversation.conversations import Conversations
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
-from dispatch.landing.judge import quoted
-from dispatch.landing.judge.check_names import heeded
-from dispatch.landing.judge.plans import TURN, turn_of
-from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
-from dispatch.landing.polling import SHORTEST_INTERVAL, due, is_news
+from dispatch.landing.hints import HintFilter
+from dispatch.landing.judge import Facts, quoted
+from dispatch.landing.judge.inputs import names_with
+from dispatch.landing.judge.plans import TURN, next_to_merge, turn_of
+from dispatch.landing.model import Landing, LandingPhase, SendEvent, WaitsFor
+from dispatch.landing.polling import SHORTEST_INTERVAL, due
 from dispatch.landing.reconciler import LandingReconciler
 from dispatch.landing.red_checks import RedChecks
 from dispatch.landing.reverifier import Reverifier
@@ -27,6 +29,7 @@ from dispatch.settings import Settings
 from frontier.background import Background, Coalescer
 from frontier.github import branches
 from frontier.github.budget import Urgency
+from frontier.github.checks import Result
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.github.repository import ETagCache, Repository
 from frontier.rules.issue_status import EndedBy, Together, Why
@@ -72,9 +75,11 @@ class LandingScheduler:
         self._looked: dict[Ref, float] = {}
         self._failing_since: dict[Ref, float] = {}
         self._gists: dict[Ref, object] = {}
-        self.poke = Coalescer(background, "landing", self._look).poke
+        looks = self._looks = Coalescer(background, "landing", self._look)
+        self.poke = looks.poke
+        self.hints = HintFilter(cache, looks, self.access, settings, background)
         self._reverifier = Reverifier(agentless, settings, background, self.poke)
-        self._checks = Coalescer(background, "landing checks", self._look_at_checks)
+        self._fetches = Coalescer(background, "fetch", self._fetch)
         self._bases = Coalescer(background, "landing bases", self._look_at_bases)
 
     def start(self) -> None:
@@ -84,7 +89,10 @@ class LandingScheduler:
     def issue_changed(self, ref: Ref) -> None:
         # A look reads the Issue, and is told of that read here, so only a real change may start another.
         issue = self._frontier.issue_status(ref)
-        gist = issue and (issue.open, issue.approval, issue.held, issue.on_hold, issue.veto, issue.together)
+        gist = issue and (
+            *(issue.open, issue.approval, issue.held, issue.on_hold, issue.veto),
+            *(issue.together, issue.left),
+        )
         if self._cache.live(ref) and self._gists.get(ref, ()) != gist:
             self._gists[ref] = gist
             self.poke(ref)
@@ -92,16 +100,11 @@ class LandingScheduler:
     def checks_changed(self, project: str, sha: str) -> None:
         for landing in self._cache.of(project):
             if sha == landing.head:
-                self._checks.poke(landing.ref)
+                self.hints.checks_changed(landing.ref)
             elif sha == landing.base_tip and landing.has_reason("base_red"):
                 self.poke(landing.ref)
         if any(merge.broke or merge.sha == sha for merge in self._cache.store.merges(project=project)):
             self._bases.poke(project)
-
-    def pushed(self, project: str, branch: str) -> None:
-        for landing in self._cache.of(project):
-            if branch in (landing.base, landing.branch):
-                self.poke(landing.ref)
 
     def access(self, name: str) -> ProjectAccess | None:
         if not (project := self._frontier.projects().get(name)):
@@ -139,19 +142,6 @@ class LandingScheduler:
         landings = [each for each in landings if each.ref.project in affordable]
         for ref in due(landings, self._looked, now, self._interval()):
             self.poke(ref)
-
-    async def _look_at_checks(self, ref: Ref) -> None:
-        """CI sends several webhooks a job, and few of them are worth a whole look."""
-        landing, access = self._cache.live(ref), self.access(ref.project)
-        if not landing or landing.has_reason("repairing"):
-            return
-        if access and landing.head and landing.has_reason("checks_pending", "review"):
-            with suppress(GitHubError):
-                listed, _ = await access.checks(landing.head, as_listed=True)
-                checks = heeded(listed, self._settings().project(ref.project))
-                if self._cache.live(ref) is landing and not is_news(landing, checks):
-                    return
-        self.poke(ref)
 
     async def _look_at_bases(self, project: str) -> None:
         """A base that moves, breaks or mends changes nothing on the pull requests themselves."""
@@ -197,10 +187,14 @@ class LandingScheduler:
             self._settings(),
             self._look_now,
             self._cut_branch,
+            self._fetches.poke,
         )
         with suppress(Superseded):
             try:
                 await look.run()
+                self._note_checks(ref, look.facts)
+                self._pass_the_turn(ref)  # the next child need not wait for this one's Check
+                await look.report()
             except (GitHubError, GitError) as error:
                 if isinstance(error, RateLimited) and (wait := error.retry_at - access.clock.now()) < BRIEFLY:
                     await access.clock.sleep(wait)
@@ -213,25 +207,39 @@ class LandingScheduler:
                 if not self._cache.live(ref):
                     del self._looked[ref]
                     self._gists.pop(ref, None)
+                    self.hints.one_check_to_go.discard(ref)
                     self._failing_since.pop(ref, None)
                 self._pass_the_turn(ref)
             if look.again_at is not None:
                 self._look_in(ref, look.again_at - access.clock.now())
 
+    def _note_checks(self, ref: Ref, facts: Facts | None) -> None:
+        landing, likely = self._cache.live(ref), self.hints.one_check_to_go
+        pending = names_with(facts.checks, Result.PENDING) if facts else ()
+        is_last = len(pending) == 1 and landing and landing.has_reason("checks_pending")
+        (likely.add if is_last else likely.discard)(ref)
+
+    async def _fetch(self, project: str) -> None:
+        if access := self.access(project):
+            with suppress(GitError, GitHubError):  # whoever needs the commits asks again
+                await access.mirror.fetch(await access.remote())
+
     async def _look_now(self, ref: Ref) -> None:
         await asyncio.shield(self.poke(ref))
 
     def _pass_the_turn(self, looked_at: Ref) -> None:
-        """In each plan, look at the child that has waited longest to merge, if its turn has come."""
-        landings, passed = self._cache.of(looked_at.project), set()
-        waiting = (each for each in landings if each.phase is LandingPhase.OPEN and each.has_reason(TURN))
-        for child in sorted(waiting, key=lambda each: each.since):
-            issue = self._frontier.issue_status(child.ref)
-            if child.trouble or not (issue and issue.joins) or issue.joins in passed:
-                continue
-            passed.add(issue.joins)
-            if not turn_of(child.ref, issue.joins, landings):
-                self.poke(child.ref)
+        """In each plan, look at the child that should merge next, if its turn has come."""
+        landings, lines = self._cache.of(looked_at.project), defaultdict[Together, list[Landing]](list)
+        for child in landings:
+            if child.phase is LandingPhase.OPEN and child.has_reason(TURN) and not child.trouble:
+                issue = self._frontier.issue_status(child.ref)
+                if issue and issue.joins:
+                    lines[issue.joins].append(child)
+        for together, line in lines.items():
+            is_free = not turn_of(line[0].ref, together, landings)
+            # One that is being looked at may have been given the turn, and passes it on when it is done.
+            if is_free and not any(self._looks.is_busy(each.ref) for each in line if each.ref != looked_at):
+                self.poke(next_to_merge(line, self._frontier.plans.waits_inside(together)))
 
     def _note_trouble(self, handle: LandingHandle, message: str) -> None:
         log.warning("a Landing could not go on", issue=str(handle.ref), error=message)

@@ -74,7 +74,7 @@ def _retargeted(facts: Facts, landing: Landing) -> Waiting | None:
 def _into_the_base(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict:
     return (
         repair(facts, landing, settings, now)
-        or gathering(facts, landing, settings)
+        or gathering(facts, landing, settings, now)
         or objection(facts, landing)
         or before_a_base(facts, landing, settings, now)
         or merge(facts, landing, settings)

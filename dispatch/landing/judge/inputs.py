@@ -65,6 +65,12 @@ class Facts:
     """Read only for a plan's child that is about to merge with no check at all."""
     plan_turn: Why | None = None
     """What comes before its merge into its plan's branch."""
+    own_check: int | None = None
+    """The id of Hostler's own Check on the head."""
+    hurried: bool = False
+    """GitHub was given no time to work out `pull.mergeable`."""
+    lags: bool = False
+    """The branch has commits that the pull request does not show yet. Read only before a plan is ready."""
 
     @property
     def red(self) -> list[RedCheck]:

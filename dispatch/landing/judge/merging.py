@@ -13,6 +13,7 @@ from dispatch.landing.judge.verdicts import (
     Repair,
     Update,
     Verdict,
+    Verify,
     Waiting,
 )
 from dispatch.landing.judge.verifying import unverified
@@ -139,10 +140,11 @@ def merge(facts: Facts, landing: Landing, settings: Defaults) -> Verdict:
     if facts.unheard.waiting and not (pre_merge and pre_merge.queue.merged):
         return Repair(words=facts.unheard.waiting)
     if landing.queued != pull.head:
-        if pull.mergeable is None:
-            return Waiting(Why("computing", "waiting for GitHub to work out whether it can be merged"), HOUR)
         behind = pull.merge_state == "behind"
-        if verdict := unverified(landing, settings, behind=behind) or (Update() if behind else None):
+        verdict = unverified(landing, settings, behind=behind) or (Update() if behind else None)
+        if pull.mergeable is None and not (facts.hurried and isinstance(verdict, Verify)):
+            return Waiting(Why("computing", "waiting for GitHub to work out whether it can be merged"), HOUR)
+        if verdict:
             return verdict
     return _before_merging(facts, pre_merge, landing) if pre_merge else Proceed()
 

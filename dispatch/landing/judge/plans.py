@@ -1,19 +1,33 @@
 """The rules for a plan that lands together: its children's pull requests, and its own."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from sys import maxsize
 
 from dispatch.landing.judge.inputs import Facts
 from dispatch.landing.judge.merging import QUIET, merge, objection, unsettled
 from dispatch.landing.judge.repairs import repair
-from dispatch.landing.judge.verdicts import Repair, SetReady, Update, Verdict, Verify, Waiting, within_cap
+from dispatch.landing.judge.verdicts import (
+    HOUR,
+    Repair,
+    SetReady,
+    Update,
+    Verdict,
+    Verify,
+    Waiting,
+    within_cap,
+)
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.settings import Defaults
+from frontier.rules.critical_path import chains_behind
 from frontier.rules.issue_status import Together, Why, naming
 from frontier.rules.refs import Ref
 
 TURN = "plan_turn"
+MERGING = Why("merging", "merging it into its plan's branch")
+LAG = 2
+"""Seconds until the next look at a pull request that is behind its branch."""
 
 
 def turn_of(child: Ref, together: Together, landings: Iterable[Landing]) -> Why | None:
@@ -30,9 +44,20 @@ def turn_of(child: Ref, together: Together, landings: Iterable[Landing]) -> Why 
                 return Why(TURN, f"waiting for the pull request of its plan, #{other.ref.number}")
             if other.plan.needs_base:
                 return Why(TURN, "waiting for the base to be merged into its plan's branch")
-        elif other.base == together.branch and other.has_reason("verifying"):
+        elif (
+            other.base == together.branch
+            and other.has_reason("verifying", MERGING.code)
+            and not other.trouble
+        ):
             return Why(TURN, f"waiting for its turn to merge, after #{other.pull}")
     return None
+
+
+def next_to_merge(line: Sequence[Landing], waits_for: Mapping[Ref, Sequence[Ref]]) -> Ref:
+    """The child with the longest chain of work behind it, and then the one that lets most start at once."""
+    chains = chains_behind(waits_for)
+    frees = Counter(blockers[0] for blockers in waits_for.values() if len(blockers) == 1)
+    return min(line, key=lambda child: (-chains.get(child.ref, 0), -frees[child.ref], child.since)).ref
 
 
 def into_a_plan(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict:
@@ -66,10 +91,12 @@ def back_to_a_draft(facts: Facts, landing: Landing) -> SetReady | None:
     return SetReady(ready=False) if was_ready and facts.issue and facts.issue.left else None
 
 
-def gathering(facts: Facts, landing: Landing, settings: Defaults) -> Verdict | None:
+def gathering(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict | None:
     """The plan's own pull request, until it is ready. From then on it is judged as any other."""
     if not ((issue := facts.issue) and (plan := landing.plan)):
         return None
+    if facts.lags:
+        return Waiting(Why("catching_up", "waiting for GitHub to show the new commits"), HOUR, now + LAG)
     is_due = plan.needs_base or not (issue.left or plan.ready)
     if is_due and (verdict := _with_the_base(landing, settings)):
         return verdict

@@ -14,6 +14,8 @@ HOSTLER = {"login": "hostler[bot]"}
 LIB = {"full_name": "Acme/Lib"}
 ONE, TWO = {"number": 1}, {"number": 2}
 COMMIT = Hint("commit", "acme/app", detail="abc")
+PULL = Hint("pull", "acme/app", 2)
+OWN_PULL = {"pull_request": TWO, "sender": HOSTLER}
 
 
 def hints(event, **payload):
@@ -71,7 +73,14 @@ def check(app):
             {"action": "sub_issue_added", "parent_issue": ONE, "sub_issue": TWO, "sub_issue_repo": LIB},
             [Hint("issue", "acme/app", 1), Hint("issue", "acme/lib", 2)],
         ),
-        ("pull_request", {"action": "closed", "pull_request": TWO}, [Hint("pull", "acme/app", 2)]),
+        ("pull_request", {"action": "closed", "pull_request": TWO}, [PULL]),
+        ("pull_request", {"action": "synchronize", "pull_request": TWO, "after": "abc"}, [PULL]),
+        ("pull_request", OWN_PULL | {"action": "opened"}, []),
+        ("pull_request", OWN_PULL | {"action": "edited", "changes": {"body": {"from": ""}}}, []),
+        ("pull_request", OWN_PULL | {"action": "edited", "changes": {"base": {"ref": {}}}}, [PULL]),
+        ("pull_request", OWN_PULL | {"action": "dequeued"}, [PULL]),
+        ("pull_request", OWN_PULL | {"action": "synchronize", "after": "abc"}, [PULL._replace(detail="abc")]),
+        ("pull_request", OWN_PULL | {"action": "closed"}, [PULL._replace(detail="closed")]),
         ("pull_request", {"action": "review_requested", "pull_request": TWO}, []),
         ("pull_request_review", {"action": "submitted", "pull_request": TWO}, [Hint("pull", "acme/app", 2)]),
         ("check_run", {"action": "completed", "check_run": check(OTHER)}, [COMMIT]),
