@@ -2,7 +2,7 @@
 
 import re
 
-from dispatch.runner import git
+from dispatch.runner.git.cache import cached, cached_text
 from dispatch.runner.git.mirror import GitMirror
 from frontier.rules.markdown import fenced
 
@@ -14,7 +14,7 @@ LONGEST_TEMPLATE = 16_000
 
 async def pull_request_template(mirror: GitMirror, commit: str) -> str:
     """What to tell the agent of the template at this commit. Empty if there is none."""
-    listed = await mirror.git("ls-tree", "-z", commit, "--", *(folder or "." for folder in FOLDERS))
+    listed = await cached_text(mirror, "ls-tree -z", commit, paths=tuple(folder or "." for folder in FOLDERS))
     found = []
     for entry in listed.split("\0")[:-1]:
         details, _, path = entry.partition("\t")
@@ -24,8 +24,8 @@ async def pull_request_template(mirror: GitMirror, commit: str) -> str:
     if not found:
         return ""
     is_folder_or_link, _, path, sha = min(found)
-    if is_folder_or_link or int(await mirror.git("cat-file", "-s", sha)) > LONGEST_TEMPLATE:
+    if is_folder_or_link or int(await cached(mirror, "cat-file -s", sha)) > LONGEST_TEMPLATE:
         return f"Write the description after the repository's pull request template. See {path}."
-    text = (await git.run(mirror.path, "cat-file", "blob", sha)).decode("utf-8-sig", errors="replace")
+    text = (await cached(mirror, "cat-file blob", sha)).decode("utf-8-sig", errors="replace")
     lead = "Write the description after the repository's pull request template. Tick only what is true."
     return f"{lead}\n\n{fenced(text.replace(chr(13), ''))}" if text.strip() else ""

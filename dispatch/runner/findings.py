@@ -16,6 +16,7 @@ BRING_IN = "If that work belongs to the task, bring it into the checkout's files
 WORDINGS: dict[FindingKind, Wording] = {
     "stash": Wording("The stash {name} holds changes to {paths}", BRING_IN.format("drop the stash")),
     "branch": Wording("The branch {name} holds changes to {paths}", BRING_IN.format("delete the branch")),
+    "tag": Wording("The tag {name} holds changes to {paths}", BRING_IN.format("delete the tag")),
     "detached": Wording(
         "The detached commit {name} holds changes to {paths}",
         BRING_IN.format("run `git reflog expire --expire=now HEAD`"),

@@ -62,14 +62,14 @@ class Rounds:
         # Where the Thread cannot be resumed, a new one must hear all that this one did.
         task, needs_agent = notes.joined(prompt, followup), not self._recall_finished()
         while True:
-            if needs_agent:
-                self._work.history.note(finished=None)
-                self.verifier.result = None
-                async with self._work.getting_ready(sandbox):
+            async with self._work.getting_ready(sandbox):
+                if needs_agent:
+                    self._work.history.note(finished=None)
+                    self.verifier.result = None
                     self._replies.append(await converse(prompt, followup))
-            said = self.said
-            self._work.name = said.commit or said.title
-            await self._work.settle(sandbox)
+                said = self.said
+                self._work.name = said.commit or said.title
+                await self._work.settle(sandbox)
             self._work.note_finished(Finished(asked=self._spec.followup, said=self._replies))
             verdict = await self._halt.unless_set(self._judge(sandbox))
             if isinstance(verdict, Outcome):

@@ -16,6 +16,7 @@ CommandSource = Literal[WrittenBy, "found"]
 FindingKind = Literal[
     "stash",
     "branch",
+    "tag",
     "detached",
     "worktree",
     "submodule",
@@ -136,7 +137,7 @@ class InspectionFinding(Message):
 
     kind: FindingKind
     name: str = ""
-    """The stash, branch, commit, folder or hook."""
+    """The stash, branch, tag, commit, folder or hook."""
     paths: tuple[str, ...] = ()
     kept: Sha | None = None
     """A commit in the mirror that adds the left-out work to the Run's."""

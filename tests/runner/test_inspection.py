@@ -1,9 +1,12 @@
 """What is left out of Hostler's commit, what goes back to the agent, and what `verify` sees."""
 
 import os
+from contextlib import asynccontextmanager
 
 import pytest
 
+from dispatch.runner.git import helper
+from dispatch.runner.sandbox.running import Sandbox
 from tests.runner.yard import BRANCH, commit
 
 ONCE = "test ! -e ~/once || exit 0; touch ~/once"
@@ -31,6 +34,7 @@ async def kept_paths(yard, outcome, finding):
             "detached",
             "README.md",
         ),
+        (f"{EDIT}; git commit -qam Edit; git tag try/1; git reset -q --hard HEAD~", "tag", "README.md"),
         (f"git worktree add -q ~/tree; (cd ~/tree; {EDIT})", "worktree", "README.md"),
         ("mkdir -p app/lib; echo x=1 >app/lib/new.py", "ignored", "app/lib/new.py"),
         ("echo edited >>made.py", "made_by_setup", "made.py"),
@@ -47,6 +51,29 @@ async def test_a_finding_goes_back_once_and_its_work_is_kept_apart(yard, script,
     assert (finding.kind, await kept_paths(yard, outcome, finding)) == (kind, [path])
     assert path.partition("/")[0] in told
     assert await yard.changed(outcome) == {"work"}
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+async def test_the_helper_that_waits_beside_the_agent_saves_the_work_or_is_replaced(
+    yard, monkeypatch, is_killed
+):
+    helpers, launch = [], Sandbox.launch
+
+    @asynccontextmanager
+    async def noting(sandbox, argv, *more, **options):
+        async with launch(sandbox, argv, *more, **options) as child:
+            if argv == helper.COMMAND and (homes := list(yard.data.glob("workspaces/*/home"))):
+                helpers.append(child)
+                if is_killed and len(helpers) == 1:
+                    child.kill()
+                (homes[0] / "go").touch()
+            yield child
+
+    monkeypatch.setattr(Sandbox, "launch", noting)
+
+    outcome = await yard.done(f"until test -e ~/go; do sleep 0.01; done; {EDIT}")
+
+    assert (await yard.changed(outcome), len(helpers)) == ({"README.md"}, 1 + is_killed)
 
 
 async def test_a_file_past_githubs_limit_is_named_and_goes_nowhere(yard):

@@ -21,6 +21,9 @@ LEFTOVERS = [
     "debug_parser.py",
     "PR_DESCRIPTION.md",
     "test-output.txt",
+    "report.xml",
+    "web/.env",
+    ".env.test.local",
 ]
 WORK = [
     "src/log.py",
@@ -32,6 +35,7 @@ WORK = [
     "src/debug_view.py",
     "debug.go",
     "layout.md",
+    ".env.example",
     "reproducible.md",
     "CHANGELOG.md",
 ]

@@ -1,5 +1,6 @@
 """Where a RunSpec is carried out: its checkout and sandbox, its services, and fresh copies for `verify`."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -196,6 +197,9 @@ class RunEnvironment:
             copy = RunEnvironment(context, spec, workspace, transcript)
             if parent:
                 copy.network = self.network
+            # The commit's own recipe is needed below, and is slow to read on a large repository.
+            reading = asyncio.gather(self._recipe_at(commit), return_exceptions=True)
+            stack.push_async_callback(asyncio.wait, [reading])
             await copy._checkout.make(recipe, commit, environment)
             if held := copy._checkout.environment:
                 stack.enter_context(context.environments.holding(held))
@@ -203,6 +207,7 @@ class RunEnvironment:
             is_found = None in (spec.environment.setup, spec.environment.verify)
             opening = copy.sandboxes.open(copy.network.for_work(), found=recipe if is_found else None)
             sandbox = await stack.enter_async_context(opening)
+            await reading
             fails_on_base = workspace.record.installed and workspace.record.installed.failure
             if (failure := await copy._set_up_again(sandbox, commit)) and not fails_on_base:
                 raise CommandFailed(f"The dependency files have changed, and {failure}")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dispatch.runner import git
 from dispatch.runner.git import GitError
+from dispatch.runner.git.cache import cached, cached_text
 from dispatch.runner.git.messages import signed_off
 from dispatch.runner.git.mirror import GitMirror
 
@@ -33,22 +34,26 @@ def _decoded(output: bytes) -> list[str]:
 
 
 async def tree_of(mirror: GitMirror, commit: str) -> str:
-    return await mirror.git("rev-parse", f"{commit}^{{tree}}")
+    return await cached_text(mirror, "rev-parse", f"{commit}^{{tree}}")
+
+
+async def subject_of(mirror: GitMirror, commit: str) -> str:
+    return await cached_text(mirror, "log -1 --format=%s", commit)
 
 
 async def same_files(mirror: GitMirror, a: str, b: str) -> bool:
-    return a == b or len(set((await mirror.git("rev-parse", f"{a}^{{tree}}", f"{b}^{{tree}}")).split())) == 1
+    return a == b or await tree_of(mirror, a) == await tree_of(mirror, b)
 
 
 async def contains(mirror: GitMirror, commit: str, *heads: str | None) -> bool:
     """Whether the commit is in the history of any of these heads."""
     known = [head for head in heads if head]
-    return commit in known or not await mirror.git("rev-list", "-1", commit, "--not", *known)
+    return commit in known or not await cached(mirror, "rev-list -1", commit, "--not", *known)
 
 
 async def merge_base(mirror: GitMirror, a: str, b: str) -> str | None:
     try:
-        return a if a == b else await mirror.git("merge-base", a, b)
+        return a if a == b else await cached_text(mirror, "merge-base", a, b)
     except GitError as error:
         if error.status != 1:
             raise
@@ -57,8 +62,9 @@ async def merge_base(mirror: GitMirror, a: str, b: str) -> str | None:
 
 async def differences(mirror: GitMirror, old: str, new: str, *paths: str) -> list[TreeEntry]:
     """What would turn the old tree into the new, at these paths or at all of them."""
-    options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
-    fields = _decoded(await git.run(mirror.path, "diff-tree", *options, old, new))
+    if old == new:
+        return []
+    fields = _decoded(await cached(mirror, "diff-tree -r -z --raw --no-abbrev --no-renames", old, new))
     lines = ((line.split(), path) for line, path in zip(fields[::2], fields[1::2], strict=True))
     entries = (TreeEntry(line[1], line[3], path) for line, path in lines)
     files, folders = set(paths), tuple(path for path in paths if path.endswith("/"))

@@ -3,9 +3,9 @@
 import asyncio
 import json
 import os
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Annotated, Any
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -14,10 +14,12 @@ from dispatch.runner.git.checkouts import git_config
 from dispatch.runner.git.mirror import GitMirror
 from dispatch.runner.git.quarantine import open_plain
 from dispatch.runner.inside.git_helper.clutter import CACHE_FILES, CACHE_FOLDERS
+from dispatch.runner.sandbox.child import Child
 from dispatch.runner.sandbox.running import Sandbox
 from dispatch.runner.sandbox.view import INSIDE, PYTHON
 from dispatch.runner.spec import FindingKind, RunSpec, Sha
 from dispatch.runner.workspace import Workspace
+from frontier.background import first_of
 
 DEADLINE = 1800
 START = "import sys; sys.path.append(sys.argv[1]); from git_helper.main import main; main()"
@@ -25,6 +27,8 @@ COMMAND = (str(PYTHON), "-I", "-S", "-B", "-X", "utf8", "-c", START, str(INSIDE)
 ENV = {"HOME": os.devnull, "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
 LARGE_INDEX = 100_000
 """Bytes, or about a thousand files: too many to read again at each save."""
+AGENTS_LEAD = 0.05
+"""Seconds for which a starting agent has the processor, before a helper is started beside it."""
 
 
 class HelperFinding(BaseModel):
@@ -39,11 +43,18 @@ class SavedFiles(BaseModel):
     """The answer to `save`."""
 
     commit: Sha
-    """Carries the tree into the mirror, and is not used after that."""
+    """Carries the tree into the mirror, and is not used after that. The anchor, if no file has changed."""
     found: list[HelperFinding]
     built_on: list[Sha]
     """The commits of the target branch that the agent's own HEAD grew from."""
     hooks: dict[str, str]
+
+
+class Standby(NamedTuple):
+    """A helper that is started ahead of its call."""
+
+    starting: asyncio.Task[Child | None]
+    is_due: asyncio.Event
 
 
 class GitHelper:
@@ -51,9 +62,52 @@ class GitHelper:
         self._spec = spec
         self._workspace = workspace
         self._mirror = mirror
+        self._standby: Standby | None = None
+
+    @asynccontextmanager
+    async def standing_by(self, sandbox: Sandbox) -> AsyncIterator[None]:
+        """Start a helper while the agent works. It reads the files' times, and then takes the next call."""
+        is_due = asyncio.Event()
+
+        async def start(stack: AsyncExitStack) -> Child | None:
+            await first_of(is_due.wait(), timeout=AGENTS_LEAD)
+            if is_due.is_set():
+                return None
+            helper = await stack.enter_async_context(sandbox.launch(COMMAND, self._env))
+            helper.stdin.write(self._request("refresh"))
+            return helper
+
+        async with AsyncExitStack() as stack:
+            self._standby = Standby(asyncio.create_task(start(stack)), is_due)
+            try:
+                yield
+            finally:
+                await self._take_standby()
+
+    async def _take_standby(self) -> Child | None:
+        """None if it has not started, or has ended, as when the agent kills every `python`."""
+        standby, self._standby = self._standby, None
+        if standby is None:
+            return None
+        standby.is_due.set()
+        [helper] = await asyncio.gather(standby.starting, return_exceptions=True)
+        return helper if isinstance(helper, Child) and not helper.stdin.is_closing() else None
 
     async def call(self, sandbox: Sandbox, do: str, known: Sequence[str] = (), **details: object) -> Any:
         """`known` are commits that the target branch has or once had, besides its tip."""
+        request = self._request(do, known, **details)
+        async with asyncio.timeout(DEADLINE):
+            if helper := await self._take_standby():
+                answers, _ = await helper.communicate(request)
+                if not await helper.wait():
+                    return json.loads(answers.splitlines()[-1])
+            async with sandbox.launch(COMMAND, self._env) as helper:
+                answer, errors = await helper.communicate(request)
+        if helper.returncode:
+            raise GitError(errors.decode(errors="replace").strip() or "git was killed in the sandbox")
+        return json.loads(answer)
+
+    def _request(self, do: str, known: Sequence[str] = (), **details: object) -> bytes:
         spec, workspace = self._spec, self._workspace
         request = {
             "do": do,
@@ -66,15 +120,15 @@ class GitHelper:
             "config": git_config(spec, self._mirror, workspace.notes / "exclude"),
             "objects": str(self._mirror.objects),
         }
-        name, email = spec.author
+        return f"{json.dumps(request | details)}\n".encode()
+
+    @property
+    def _env(self) -> dict[str, str]:
+        name, email = self._spec.author
         env = dict(ENV)
         for role in ("AUTHOR", "COMMITTER"):
             env |= {f"GIT_{role}_NAME": name, f"GIT_{role}_EMAIL": email}
-        async with asyncio.timeout(DEADLINE), sandbox.launch(COMMAND, env) as helper:
-            answer, errors = await helper.communicate(json.dumps(request | details).encode())
-        if helper.returncode:
-            raise GitError(errors.decode(errors="replace").strip() or "git was killed in the sandbox")
-        return json.loads(answer)
+        return env
 
     def adopt(self) -> bool:
         """Ready a checkout for its first agent. Returns False if that has been done.
@@ -96,8 +150,3 @@ class GitHelper:
                 os.link(git_dir / "index", notes / "index", follow_symlinks=False)
         (notes / "adopted").mkdir()
         return True
-
-    @property
-    def has_large_index(self) -> bool:
-        index = self._workspace.notes / "index"
-        return os.path.lexists(index) and index.lstat().st_size > LARGE_INDEX

@@ -7,7 +7,8 @@ GitHub has: the tip of the pull request's branch, a commit of the target branch,
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dispatch.runner.git import commits
+from dispatch.runner.git import GitError, commits
+from dispatch.runner.git.cache import cached_text
 from dispatch.runner.git.commits import CommitWriter, contains, differences, merge_base, with_entries
 from dispatch.runner.git.messages import merge_subject, subject
 from dispatch.runner.git.mirror import GitMirror
@@ -59,7 +60,12 @@ class Lineage:
         known = [*self._current, *self.forks]
         if head in known:
             return [head]
-        listed = await self._mirror.git("rev-list", "--ignore-missing", "--boundary", head, "--not", *known)
+        try:
+            listed = await cached_text(self._mirror, "rev-list --boundary", head, "--not", *known)
+        except GitError:  # A commit that is missing may yet arrive, so this answer is not cached.
+            listed = await self._mirror.git(
+                "rev-list", "--ignore-missing", "--boundary", head, "--not", *known
+            )
         if not listed:
             return [head]
         edge = [line[1:] for line in listed.split() if line.startswith("-")]
@@ -127,7 +133,7 @@ class Lineage:
         parents, conflicts = await self.parents_of(head), list[str]()
         dropped = [sha for sha in parents if not await contains(mirror, sha, *self._current)]
         for lost in dropped:
-            name = await mirror.git("log", "-1", "--format=%s", head) if head != lost else ""
+            name = await commits.subject_of(mirror, head) if head != lost else ""
             tree, unmerged = await self.writer.replay(lost, head, footing.base)
             unmerged += await self.holding(await self.only_in([lost]), tree, footing.base)
             if unmerged and hide_conflicts:

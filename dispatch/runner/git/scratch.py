@@ -1,4 +1,4 @@
-"""Finds new files that look like an agent's leftovers: backups, logs, archives and notes to itself."""
+"""Finds new files that look like an agent's leftovers: backups, logs, reports, archives, keys and notes."""
 
 import re
 from collections.abc import Sequence
@@ -7,11 +7,14 @@ from pathlib import PurePosixPath
 from dispatch.runner.git.commits import ABSENT, differences
 from dispatch.runner.git.mirror import GitMirror
 
-ANYWHERE = re.compile(r".+(\.(orig|rej|bak|backup|old|sw[op]|tmp|log|pid)|~)|nohup\.out|core\.\d+")
+ANYWHERE = re.compile(
+    r".+(\.(orig|rej|bak|backup|old|sw[op]|tmp|log|pid)|~)|nohup\.out|core\.\d+|\.env(\.(.+\.)?local)?"
+)
 AT_THE_ROOT = re.compile(
     r".+\.(tgz|tar|tar\.gz|zip|whl|patch|diff|out)"
     r"|(te?mp|scratch|repro|reproduce)([-_.\d].*)?"
     r"|debug[-_].+"
+    r"|(junit|coverage|(test[-_])?(report|results))\.(xml|json)|lcov\.info"
     r"|(pr[-_](body|description)|commit[-_](msg|message)|(.+[-_])?(out|output))\.(md|txt)"
 )
 """In a folder, such a name is likely to be a patch of a dependency, a module or a page."""

@@ -1,9 +1,8 @@
 """The work in a checkout: bringing it to where a RunSpec starts, and inspecting and committing it."""
 
-import asyncio
 import os
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,15 @@ from pydantic import ValidationError
 
 from dispatch.runner.failure import RunFailed
 from dispatch.runner.git import GitError, inspection, quarantine
-from dispatch.runner.git.commits import TreeEntry, contains, differences, same_files, tree_of, with_entries
+from dispatch.runner.git.commits import (
+    TreeEntry,
+    contains,
+    differences,
+    same_files,
+    subject_of,
+    tree_of,
+    with_entries,
+)
 from dispatch.runner.git.helper import GitHelper, HelperFinding, SavedFiles
 from dispatch.runner.git.history import CheckoutHistory, Finished
 from dispatch.runner.git.lineage import Footing, Lineage
@@ -24,7 +31,7 @@ from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import InspectionFinding, RunSpec
 from dispatch.runner.workspace import Workspace
 
-ASIDE = ("stash", "branch", "detached", "worktree")
+ASIDE = ("stash", "branch", "tag", "detached", "worktree")
 MOST_SUPERSEDED = 50
 MOST_FINDINGS = 30
 MOST_PATHS = 100
@@ -140,20 +147,9 @@ class WorkspaceGit:
         present = tuple(each for each in record.present if each not in moved)
         self.history.note(carried=(*record.carried, *moved), present=present)
 
-    @asynccontextmanager
-    async def getting_ready(self, sandbox: Sandbox) -> AsyncIterator[None]:
-        """While the agent works, do the part of its first save that is slow on a large repository."""
-        if not self._helper.has_large_index:
-            yield
-            return
-        refreshing = asyncio.create_task(self._helper.call(sandbox, "refresh"))
-        try:
-            yield
-        except BaseException:
-            refreshing.cancel()
-            raise
-        finally:
-            await asyncio.gather(refreshing, return_exceptions=True)
+    def getting_ready(self, sandbox: Sandbox) -> AbstractAsyncContextManager[None]:
+        """While the agent works, do what can be done ahead of the save that ends this block."""
+        return self._helper.standing_by(sandbox) if self._spec.kind == "work" else nullcontext()
 
     async def settle(self, sandbox: Sandbox) -> None:
         """Leave nothing pending: the agent's changes go to the mirror, and any others are undone."""
@@ -184,8 +180,10 @@ class WorkspaceGit:
         forks = self._lineage.forks
         absent = await self._mirror.missing(*forks) if forks else ()
         known = [sha for sha in forks if sha not in absent]
-        snapshot = SavedFiles.model_validate(await self._helper.call(sandbox, "save", known))
-        await self._take("pack")
+        answer = await self._helper.call(sandbox, "save", known, anchor_tree=await self.tree())
+        snapshot = SavedFiles.model_validate(answer)
+        if snapshot.commit != self.anchor:
+            await self._take("pack")
         if any(each.work for each in snapshot.found):
             try:
                 await self._take("left-out-pack")
@@ -231,7 +229,7 @@ class WorkspaceGit:
         if not await same_files(mirror, was, tree) or parents != await self._lineage.parents_of(was):
             return False
         name = subject(self._secrets.scrub(self.name), self._spec.number)
-        return name in ("", await mirror.git("log", "-1", "--format=%s", was))
+        return not name or name == await subject_of(mirror, was)
 
     async def _finding(self, found: HelperFinding, head: str) -> InspectionFinding:
         scrub, kept, patch = self._secrets.scrub, None, ""

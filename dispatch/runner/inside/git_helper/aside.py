@@ -1,4 +1,4 @@
-"""Finds work that the agent left aside: in a stash, on a branch, in a detached commit or in a worktree."""
+"""Finds work that the agent left aside: in a stash, on a branch or a tag, detached, or in a worktree."""
 
 import re
 from collections.abc import Iterator
@@ -46,6 +46,12 @@ def tips(checkout: AgentsCheckout) -> list[Tip]:
     found += [Tip("stash", commit[:10], commit) for commit in stashes]
     branches = git.ask("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads")
     found += [Tip("branch", line[41:], line[:40]) for line in branches.splitlines()]
+    # The repository's own tags are packed, so a tag that has a file is the agent's.
+    tags = GIT_DIR / "refs/tags"
+    found += [
+        Tip("tag", name, git.ask("rev-parse", "-q", "--verify", f"refs/tags/{name}^{{commit}}"))
+        for name in sorted(str(file.relative_to(tags)) for file in tags.rglob("*") if file.is_file())
+    ]
     found += [
         Tip("detached", sha[:10], sha) for sha in LEFT_DETACHED.findall(_text_of(GIT_DIR / "logs/HEAD"))
     ]
@@ -66,11 +72,16 @@ class LeftAside:
             GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(GIT_DIR.absolute() / "objects"),
         )
 
-    def find(self, head: str) -> Iterator[StagingFinding]:
+    def built_on(self, head: str) -> list[str]:
+        """The commits of the target branch that this one grew from."""
+        known = self._checkout.request["known"]
+        return [head] if head in known else self.git.ask("merge-base", "-a", head, *known).split()
+
+    def find(self, head: str, candidates: list[Tip]) -> Iterator[StagingFinding]:
         shared = [*filter(None, [head]), *self._checkout.request["known"]]
         accounted = [sha for sha in self._accounted if self._checkout.agents.ask("cat-file", "-t", sha)]
         own = accounted and self._checkout.agents.ask("rev-parse", "-q", "--verify", self._checkout.branch)
-        for tip in tips(self._checkout):
+        for tip in candidates:
             # What earlier Runs left is not found again, but the Task's own branch is always answered for.
             known = shared if tip.commit == own else shared + accounted
             if tip.commit in known and not tip.folder:

@@ -1,4 +1,4 @@
-"""The helper's commands. It reads one JSON request on stdin and answers on stdout.
+"""The helper's commands. It answers each line of JSON on stdin with a line on stdout.
 
 Hostler trusts neither the answer nor the packs that come with it.
 """
@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -80,28 +81,29 @@ def _save(checkout: AgentsCheckout) -> dict[str, Any]:
     if not checkout.is_sound():
         checkout.mend()
     checkout.open(anchor)
-    found = Staging(checkout, aside.worktrees()).run()
-    tree = git.git("write-tree")
+    with ThreadPoolExecutor() as pool:
+        head = pool.submit(checkout.agents.ask, "rev-parse", "-q", "--verify", "HEAD^{commit}")
+        tips = pool.submit(aside.tips, checkout)
+        found = Staging(checkout, aside.worktrees()).run()
+        tree = git.git("write-tree")
     checkout.notebook.write(
         "saved", {"tree": tree, "left_out": [path for each in found for path in each.paths]}
     )
-    carrier = git.commit(tree, anchor)
-    _pack(git, checkout.folder / "pack", f"{carrier}\n^{anchor}\n", "--revs")
-    heads = [checkout.agents.ask("rev-parse", "-q", "--verify", "HEAD^{commit}")]
+    carrier, heads = anchor, [head.result()]
+    if tree != checkout.request["anchor_tree"]:
+        carrier = git.commit(tree, anchor)
+        _pack(git, checkout.folder / "pack", f"{carrier}\n^{anchor}\n", "--revs")
     left = aside.LeftAside(checkout, tree)
-    found += left.find(heads[0])
+    found += left.find(heads[0], tips.result())
     if blobs := {change.sha for each in found for change in each.work if change.mode != ABSENT}:
         _pack(left.git, checkout.folder / "left-out-pack", "".join(f"{sha}\n" for sha in blobs))
     if (GIT_DIR / "MERGE_HEAD").is_file():
         heads += (GIT_DIR / "MERGE_HEAD").read_text().split()
-    known = checkout.request["known"]
     return {
         "commit": carrier,
         "tree": tree,
         "found": [each._asdict() | {"work": [change[:3] for change in each.work]} for each in found],
-        "built_on": [
-            sha for head in heads if head for sha in left.git.ask("merge-base", "-a", head, *known).split()
-        ],
+        "built_on": [sha for each in heads if each for sha in left.built_on(each)],
         "hooks": checkout.hooks(),
     }
 
@@ -205,8 +207,10 @@ COMMANDS = {each.__name__: each for each in (disown, refresh, save, stage_for_ho
 
 
 def main() -> None:
-    request = json.load(sys.stdin)
+    folder = Path.cwd()
     try:
-        json.dump(COMMANDS[request["do"]](AgentsCheckout(request)), sys.stdout)
+        for request in map(json.loads, sys.stdin):
+            os.chdir(folder)  # an agent with no sandbox may have replaced the folder meanwhile
+            print(json.dumps(COMMANDS[request["do"]](AgentsCheckout(request))))
     except (OSError, subprocess.SubprocessError) as error:
         sys.exit(str(error))
