@@ -191,8 +191,16 @@ class Wiring:
         self.environments = EnvironmentStatus(self.facts, self.db.projects, self.clock, self.changes)
         self.renewals = Renewals(frontier, settings, mirrors, self.machines, self.environments, background)
         self.upkeep = ProjectUpkeep(
-            frontier, settings, files, mirrors, self.renewals, background, lambda: self.mode.suspended
+            self.facts,
+            frontier,
+            settings,
+            files,
+            mirrors,
+            self.renewals,
+            background,
+            lambda: self.mode.suspended,
         )
+        frontier.listed_listeners.append(self.upkeep.review)
         self.runs.observers.append(self.environments)
 
     def _build_the_conversation(self) -> None:

@@ -1,6 +1,7 @@
 """Keeps the list of Projects in step with the App's installations."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from frontier.projects import Projects
 from frontier.publish.comments import CommentPublisher
 from frontier.rules.issue_status import EndedBy, Why
 from frontier.storage import Storage, Watch
+from frontier.sweep import SLACK
 
 log = structlog.get_logger()
 
@@ -37,6 +39,10 @@ class Discovery:
     ) -> None:
         self.fault: Why | None = None
         self.done = False
+        self.pushed_at: dict[int, float] = {}
+        """By Project id, the time of the last push, once no other push can get the same time."""
+        self.listeners: list[Callable[[], None]] = []
+        """Each is called after the repositories were listed."""
         self._projects = projects
         self._cache = cache
         self._publisher = publisher
@@ -60,6 +66,8 @@ class Discovery:
         due = self._reconcile(owned)
         if before[:2] != (self.fault, self.done) or before[2] is not self._projects.view():
             self._projects.changed()
+        for listener in self.listeners:
+            listener()
         return due
 
     async def _ask(self, owner: str) -> Owned | GitHubError:
@@ -105,6 +113,8 @@ class Discovery:
                 self._forget(each.name)
             if self._meet(each, at):
                 due.append(watches[each.name])
+            if each.pushed_at < at - SLACK:
+                self.pushed_at[each.id] = each.pushed_at
         return due
 
     def _meet(self, found: InstalledRepository, at: float) -> bool:

@@ -75,6 +75,8 @@ class Frontier:
         self.plans = PlanCache(cache, reader, publisher, PlanSurvey(projects, cache, reader, writers), clock)
         self._finished_plans: Coalescer[Ref] = Coalescer(background, "finish plan", self._hand_over)
         self._discovery = Discovery(projects, cache, publisher, storage, clock)
+        self.listed_listeners = self._discovery.listeners
+        """Each is called after the App's repositories were listed, as they are at each sweep."""
         comments = Comments(projects, writers, listener, clock)
         sweeper = Sweeper(projects, cache, ingest, reader, comments, listener, clock)
         self._reconciler = Reconciler(
@@ -128,6 +130,10 @@ class Frontier:
     @property
     def discovered(self) -> bool:
         return self._discovery.done
+
+    def pushed_at(self, project: Project) -> float | None:
+        """When any of its branches last moved, as of the last sweep. None until that is known."""
+        return self._discovery.pushed_at.get(project.id)
 
     def issue_status(self, ref: Ref) -> IssueStatus | None:
         """In a Project that is not yet read, None means unknown."""

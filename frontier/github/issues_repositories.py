@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from frontier.github.budget import Urgency
 from frontier.github.installation import InstallationClient
+from frontier.github.issues_shapes import seconds
 
 
 class InstalledRepository(NamedTuple):
@@ -17,6 +18,8 @@ class InstalledRepository(NamedTuple):
     private: bool
     archived: bool
     has_issues: bool
+    pushed_at: float
+    """The time of the last push to any branch, in whole seconds. Zero if there was none."""
 
 
 class RepositoryPage(NamedTuple):
@@ -51,6 +54,7 @@ class Installed:
                         each["private"],
                         each["archived"],
                         each["has_issues"],
+                        seconds(each["pushed_at"]) if each["pushed_at"] else 0,
                     )
                     for each in reply.data["repositories"]
                 ]

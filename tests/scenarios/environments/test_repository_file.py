@@ -1,5 +1,7 @@
 """Settings that a repository's writers keep in `.github/hostler.toml`."""
 
+import pytest
+
 from tests.model import Shell
 from tests.scenarios.environments.test_base import pull_of
 from tests.scenarios.landing.stories import said_on
@@ -54,6 +56,27 @@ async def test_a_broken_file_keeps_the_last_good_one_and_is_named_until_it_is_me
     await world.advance(121)
     assert await problems(world) == []
     assert world.dispatcher.settings().project("acme/service").base is None
+
+
+@pytest.mark.config(projects={"acme/app": {"active": False}})
+async def test_branches_are_read_only_after_a_push_even_one_that_a_stopped_server_missed(world):
+    def reads():
+        return sum("/git/ref/" in call.path for call in world.github.calls)
+
+    await world.approve()
+    await world.advance(121)
+    before = reads()
+    await world.restart()
+    await world.advance(600)
+    assert reads() == before
+
+    await world.stop()
+    world.github.faults.drop_webhooks = True
+    await world.repo.commit({FILE: 'plans = "together"\n'})
+    await world.start()
+    await world.advance(61)
+    assert reads() == before + 1
+    assert world.dispatcher.settings().project("acme/app").plans == "together"
 
 
 async def test_nothing_starts_on_a_guessed_base_while_the_first_version_is_broken(world):
