@@ -35,6 +35,7 @@ def serve(config_path: Path, clock: Clock | None = None) -> None:
 
 async def _serve(config_path: Path, clock: Clock, scrubber: logs.Scrubber, is_set_up: bool) -> None:
     def on_open(app: App) -> None:
+        garbage.freeze_if_many()  # what was loaded from the store
         scrubber.scrub = app.dispatcher.secrets.scrub
         log.info("serving", url=app.url, version=version("hostler"), config=str(app.config.path))
         if app.config.settings.github.webhook_secret() is None:

@@ -77,6 +77,8 @@ class Transport:
             cause = str(error) or type(error).__name__
             raise errors.Unavailable(None, f"cannot reach {self._api_url()}: {cause}") from None
         self.requests[response.status_code] += 1
+        # httpx's stream points back at its response, which would keep the body until a garbage collection.
+        response.stream = httpx.ByteStream(b"")
         return response
 
     async def tail(self, url: str, limit: int) -> str:
