@@ -7,6 +7,8 @@ A page is timed from the request to its last byte, as the operator and as a writ
 A change is timed from the request that suspends or resumes the fleet, with 50 pages open, 42 of them
 different: one in Chromium, until it has drawn the change, and the others as event streams, until the last
 that shows the change has it.
+
+Then `features` is timed, with plans of 100 Issues, and again with one Project, 10 past Runs and plans of 5.
 """
 
 import asyncio
@@ -20,7 +22,7 @@ import psutil
 
 from bot.data_folder import STORE
 from dispatch.store.database import Database
-from tests.bench import frontier
+from tests.bench import features, frontier
 from tests.bench.figures import Figure, percentile
 from tests.bench.past import invent_past
 from tests.browser.chromium import chromium, sign_in
@@ -53,15 +55,28 @@ def body_of(number):
     return f"Blocked by #{number + 9}, #{number + (19 if number > 150 else 18)}"
 
 
-async def prepare(world):
-    """Returns the pages to time."""
+async def give_a_past(world, runs):
     await world.configure(machines={"local": {"max_agents": 1}})
     world.github.limits.off()
     world.data_dir.mkdir()
     with closing(Database(world.data_dir / STORE)) as db:
         for name, repo in world.repos.items():
             db.projects.record(repo.id, name)
-        invent_past(db, NAMES, time.time(), 10_000)
+        invent_past(db, list(world.repos), time.time(), runs)
+
+
+async def take_the_slot(world):
+    """Returns the Issue whose Run has it, once every Project is read."""
+    world.model.default = lambda _: [*[Shell("seq 2000")] * 30, Hold()]
+    first = await world.approve(labels=["priority:high"])
+    server = await world.spawn()
+    await frontier.wait(lambda: server.log.count('"project read"') >= len(world.repos) and world.model.held)
+    return world.model.held[0].issue or first.ref
+
+
+async def prepare(world):
+    """Returns the pages to time."""
+    await give_a_past(world, 10_000)
     for repo in world.repos.values():
         frontier.seed(
             world,
@@ -71,11 +86,7 @@ async def prepare(world):
             body=body_of,
         )
     gc.freeze()  # or this process's collections of the stand-in's Issues would be in the figures
-    world.model.default = lambda _: [*[Shell("seq 2000")] * 30, Hold()]
-    first = await world.approve(labels=["priority:high"])
-    server = await world.spawn()
-    await frontier.wait(lambda: server.log.count('"project read"') >= len(NAMES) and world.model.held)
-    running = (world.model.held[0].issue or first.ref).replace("#", "/")
+    running = (await take_the_slot(world)).replace("#", "/")
     return {
         "Overview": "/",
         "Queue": "/queue?page=100",
@@ -155,21 +166,34 @@ async def listen(stream, arrivals):
         arrivals.append(await event(stream))
 
 
-async def measure():
+async def large(world, operator):
+    pages = await prepare(world)
+    await operator.by_link()
+    async with Visitor(world) as writer:
+        await writer.by_github("writer")
+        figures = [await page_figure(world, name, path, [operator, writer]) for name, path in pages.items()]
+    others = [*(pages[name] for name in ("Projects", "Run", "History", "Sessions")), "/history?days=7"]
+    figures += await change_figures(world, operator, others)
+    return figures, await features.milliseconds(world, operator, 100)
+
+
+async def small(world, operator):
+    await give_a_past(world, 10)
+    await take_the_slot(world)
+    await operator.by_link()
+    return await features.milliseconds(world, operator, 5)
+
+
+async def in_a_world(names, play):
     with TemporaryDirectory(prefix="hostler-bench-") as folder:
         async with (
-            open_world(Path(folder), NAMES, strict=False, real_time=True) as world,
+            open_world(Path(folder), names, strict=False, real_time=True) as world,
             Visitor(world) as operator,
-            Visitor(world) as writer,
         ):
-            pages = await prepare(world)
-            await operator.by_link()
-            await writer.by_github("writer")
-            figures = [
-                await page_figure(world, name, path, [operator, writer]) for name, path in pages.items()
-            ]
-            others = [
-                *(pages[name] for name in ("Projects", "Run", "History", "Sessions")),
-                "/history?days=7",
-            ]
-            return figures + await change_figures(world, operator, others)
+            return await play(world, operator)
+
+
+async def measure():
+    when_small = await in_a_world(NAMES[:1], small)
+    figures, when_large = await in_a_world(NAMES, large)
+    return figures + features.figures(when_small, when_large)
