@@ -21,10 +21,13 @@ def render(template: str, **context: object) -> str:
     return TEMPLATES.get_template(template).render(context)
 
 
-@lru_cache(maxsize=512)
-def fragment(template: str, **context: Hashable) -> Markup:
-    """For a part of a page that is long, and seldom differs from one round to the next."""
+def _part(template: str, **context: Hashable) -> Markup:
     return Markup(render(template, **context))
+
+
+# For the parts of a page that seldom differ from one round to the next.
+row_fragment = lru_cache(maxsize=2048)(_part)
+long_fragment = lru_cache(maxsize=64)(_part)
 
 
 def span(seconds: float) -> str:
@@ -45,6 +48,7 @@ def sentence(text: str) -> str:
     return text[0].upper() + text[1:] if first.isalpha() else text
 
 
+@lru_cache(maxsize=256, typed=True)
 def with_code(text: str) -> Markup:
     pieces = enumerate(CODE.split(text))
     return Markup().join(
@@ -67,7 +71,7 @@ def markdown(text: str) -> Markup:
 
 
 TEMPLATES = templates()
-TEMPLATES.globals["fragment"] = fragment
+TEMPLATES.globals.update(row_fragment=row_fragment, long_fragment=long_fragment)
 TEMPLATES.filters.update(
     {each.__name__: each for each in (span, duration, sentence, with_code, address_of, moment)},
     markdown=markdown,

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 import structlog
@@ -49,7 +50,8 @@ class Feed:
     lines: list[str] = field(default_factory=list)
     ended: bool = False
     readers: int = 0
-    cost: float = 0
+    least_cost: float = inf
+    """The least that the page has taken to make, since the first page of a round pays for what all share."""
 
     def versions(self) -> list[int]:
         return [source.version for source in self.sources]
@@ -107,8 +109,8 @@ class LiveUpdates:
 
     async def _round(self, due: list[tuple[Feed, list[int]]]) -> float:
         """The quickest pages go first. Returns the processor time that all took."""
-        snapshot = FleetSnapshot(self._dispatcher)
-        for feed, versions in sorted(due, key=lambda each: each[0].cost):
+        snapshot, total = FleetSnapshot(self._dispatcher), 0.0
+        for feed, versions in sorted(due, key=lambda each: each[0].least_cost):
             feed.seen, began = versions, time.thread_time()
             try:
                 feed.lines = (await feed.render(snapshot)).split("\n")
@@ -118,6 +120,7 @@ class LiveUpdates:
             except Exception:
                 log.exception("a page could not be made")
                 feed.end()
-            feed.cost = time.thread_time() - began
+            cost = time.thread_time() - began
+            feed.least_cost, total = min(feed.least_cost, cost), total + cost
             await asyncio.sleep(0)
-        return sum(feed.cost for feed, _ in due)
+        return total

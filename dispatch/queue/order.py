@@ -56,6 +56,7 @@ class Filed(NamedTuple):
 class Queue:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
+        self._changes = 0
         self._now = -inf
         self._filed: dict[str, Filed] = {}
         self._order: SortedList[Filed] = SortedList()
@@ -88,6 +89,7 @@ class Queue:
         group.add(filed)
         self._order.add(filed)
         self._filed[entry.key] = filed
+        self._changes += 1
         if filed.start > -inf:
             self._starts.add((filed.start, entry.key))
         if filed.end < inf:
@@ -96,12 +98,18 @@ class Queue:
     def discard(self, key: str) -> None:
         if (filed := self._filed.pop(key, None)) is None:
             return
+        self._changes += 1
         self._order.remove(filed)
         self._groups[filed.needs].remove(filed)
         if not self._groups[filed.needs]:
             del self._groups[filed.needs]
         self._starts.discard((filed.start, key))
         self._ends.discard((filed.end, key))
+
+    def version(self, now: float) -> int:
+        """Stays the same only while no entry comes, goes or stands otherwise."""
+        self._advance(now)
+        return self._changes
 
     def base_level(self, entry: Entry) -> Level:
         """Its level before ageing."""

@@ -1,8 +1,9 @@
 """The SQLite file: opening it, transactions, and saving rows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +20,8 @@ from dispatch.store.failure import StoreFailed, naming_failures
 from dispatch.store.projects import ProjectNames, ProjectRow, attach
 
 Row = TypeVar("Row", bound=SQLModel)
+Answer = TypeVar("Answer")
+ANSWERS_KEPT = 64
 
 
 def table_of(model: type[SQLModel]) -> Table:
@@ -50,6 +53,8 @@ class Database:
         self.failure: StoreFailed | None = None
         """Memory may now be ahead of the file, so every later transaction is refused."""
         self.on_failure: Callable[[StoreFailed], None] | None = None
+        self._writes: Counter[type[SQLModel]] = Counter()
+        self._answers = lru_cache(ANSWERS_KEPT)(lambda _writes, query, *asked: query(self, *asked))
         self._engine = create_engine(URL.create("sqlite", database=str(path)))
         event.listen(self._engine, "connect", _configure)
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
@@ -78,6 +83,7 @@ class Database:
             raise
 
     def save(self, row: SQLModel) -> None:
+        self._writes[type(row)] += 1
         with self.transaction() as connection:
             connection.execute(
                 _upsert(type(row)), {name: getattr(row, name) for name in type(row).model_fields}
@@ -85,6 +91,7 @@ class Database:
 
     def append(self, row: SQLModel) -> None:
         """Insert a row, unless its key is taken."""
+        self._writes[type(row)] += 1
         with self.transaction() as connection:
             connection.execute(insert(table_of(type(row))).on_conflict_do_nothing(), row.model_dump())
 
@@ -101,8 +108,20 @@ class Database:
             return [model(**row) for row in connection.execute(query, values).mappings()]
 
     def delete(self, model: type[SQLModel], **equal: object) -> None:
+        self._writes[model] += 1
         with self.transaction() as connection:
             connection.execute(delete(table_of(model)).filter_by(**equal))
+
+    def cached(
+        self, query: Callable[..., Answer], tables: Iterable[type[SQLModel]], *asked: Hashable
+    ) -> Answer:
+        """`query(self, *asked)`, which runs again only after a write to one of the tables, or a rename.
+
+        Only writes by `save`, `append` and `delete` count. The answer is shared, so do not change it.
+        """
+        writes = self._writes[ProjectRow], *(self._writes[table] for table in tables)
+        answer: Answer = self._answers(writes, query, *asked)
+        return answer
 
     def is_backup(self) -> bool:
         with self.transaction() as connection:

@@ -1,7 +1,6 @@
 """What has happened: how work ended, and sums by day."""
 
 import json
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from sqlalchemy import Integer, and_, cast, exists, func, literal, select, union_all
@@ -13,7 +12,7 @@ from dispatch.store.ledger import Charge, MergeRecord, UnmergedRecord
 from dispatch.store.projects import unindexed
 from dispatch.store.records import Run
 
-Projects = Collection[str] | None
+Projects = frozenset[str] | None
 """None is all of them."""
 DAY = 86400
 
@@ -48,6 +47,8 @@ def _all_results() -> Any:
 
 
 _RESULTS = _all_results()
+OF_RESULTS = MergeRecord, UnmergedRecord
+"""The tables that results are read from."""
 
 
 def results(

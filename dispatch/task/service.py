@@ -94,10 +94,11 @@ class TaskService:
             spent_usd=spent_on(self._db, ref),
         )
 
-    def refusal(self, ref: Ref, event: TaskEvent) -> Refusal | None:
-        """Why the event would be refused, if it would. Changes nothing."""
-        step = transition(self.latest(ref), event, self.facts(ref))
-        return step if isinstance(step, Refusal) else None
+    def accepted(self, ref: Ref, events: Collection[TaskEvent]) -> list[TaskEvent]:
+        """Those of the events that would not be refused now. Changes nothing."""
+        with self._db.transaction():
+            task, facts = self.latest(ref), self.facts(ref)
+        return [event for event in events if not isinstance(transition(task, event, facts), Refusal)]
 
     def wrong_phase(self, ref: Ref, code: str, needs: str) -> Refusal:
         return wrong_phase(code, needs, self.latest(ref), self.facts(ref))

@@ -11,7 +11,8 @@ from dispatch.runs.live import LiveRuns
 from dispatch.store import history as stored
 from dispatch.store.database import Database
 from dispatch.store.history import DAY, Projects, ResultRow
-from dispatch.store.ledger import spent_since
+from dispatch.store.ledger import Charge, MergeRecord, spent_since
+from dispatch.store.records import Run
 from dispatch.task.model import Phase
 from dispatch.task.results import WorkResult
 from dispatch.task.service import TaskService
@@ -73,7 +74,7 @@ class HistoryViews:
         return list(heapq.merge(rows, on_the_way, key=lambda row: -row.at))[:limit]
 
     def counts(self, projects: Projects, since: float) -> dict[WorkResult, int]:
-        counts = Counter(stored.count_results(self._db, projects, since))
+        counts = Counter(self._db.cached(stored.count_results, stored.OF_RESULTS, projects, since))
         counts.update(row.result for row in self._on_the_way(projects))
         return {result: counts[result] for result in WorkResult}
 
@@ -108,9 +109,9 @@ class HistoryViews:
 
     def by_day(self, projects: Projects, since: float) -> HistoryView:
         days = range(int(since // DAY), int(self._clock.now() // DAY) + 1)
-        asked = self._db, projects, since
-        merged, waits = stored.merges_by_day(*asked), stored.waits_by_day(*asked)
-        spent = defaultdict(float, stored.spend_by_day(*asked))
+        merged = self._db.cached(stored.merges_by_day, [MergeRecord], projects, since)
+        waits = self._db.cached(stored.waits_by_day, [Run], projects, since)
+        spent = defaultdict(float, self._db.cached(stored.spend_by_day, [Charge], projects, since))
         spent[days[-1]] += sum(self._live_costs(projects).values())
         every_wait = [seconds for day in days for seconds in waits.get(day, ())]
         return HistoryView(

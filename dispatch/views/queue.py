@@ -80,6 +80,8 @@ class QueueViews:
         self._settings = settings
         self._clock = clock
         self._environments = environments
+        self._planned: tuple[object, Sequence[PlannedRow]] = None, ()
+        """What `plan()` was last given, and its answer."""
 
     def __len__(self) -> int:
         return len(self._waiting.queue)
@@ -92,7 +94,11 @@ class QueueViews:
         return Counter(entry.project for entry in self._waiting.queue)
 
     def planned(self) -> list[PlannedRow]:
-        return self._with_preparations(plan.rows(self._waiting.queue, self._rooms.now(), self._clock.now()))
+        queue, room, now = self._waiting.queue, self._rooms.now(), self._clock.now()
+        machine_order = [list(each) for each in (room.machines, *room.flocks.values())]  # it breaks ties
+        if (given := (queue.version(now), room, machine_order)) != self._planned[0]:
+            self._planned = given, plan.rows(queue, room, now)
+        return self._with_preparations(list(self._planned[1]))
 
     def waits_by_group(self) -> Iterator[tuple[Why, Sequence[Filed]]]:
         return plan.waits_by_group(self._waiting.queue, self._rooms.now(), self._clock.now())

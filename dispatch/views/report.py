@@ -35,7 +35,7 @@ class ReportViews:
         self._clock = clock
 
     async def of(self, seconds: float, project: str | None) -> Report:
-        history, until, projects = self._history, self._clock.now(), [project] if project else None
+        history, until, projects = self._history, self._clock.now(), frozenset([project]) if project else None
         since = max(until - seconds, 0)
         rows, spent = history.results(projects, since), history.spent(projects, since)
         needs = await self._needs.listing(project)

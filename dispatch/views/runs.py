@@ -61,7 +61,7 @@ class RunViews:
 
     def totals(self) -> list[tuple[str | None, int, float]]:
         """For each outcome, how many Runs have ended with it and what they cost."""
-        return run_totals(self._db)
+        return self._db.cached(run_totals, [Run])
 
     async def diff(self, run_id: str, most_bytes: int) -> tuple[list[ChangedFile], str]:
         """Every file that a Run changed, and the start of its patch, with secrets removed.

@@ -1,6 +1,6 @@
 """Tasks as people see them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -149,9 +149,11 @@ class TaskViews:
         task = self._tasks.get(ref)
         return task.question if task and task.phase is Phase.ASKING else ""
 
-    def accepted(self, ref: Ref, verbs: Iterable[str]) -> list[str]:
+    def accepted(self, ref: Ref, verbs: Collection[str]) -> list[str]:
         """Those of the controls that would work now."""
-        return [verb for verb in verbs if verb not in EVENTS or not self._tasks.refusal(ref, EVENTS[verb])]
+        sent = [EVENTS[verb] for verb in verbs if verb in EVENTS]
+        accepted = self._tasks.accepted(ref, sent) if sent else ()
+        return [verb for verb in verbs if verb not in EVENTS or EVENTS[verb] in accepted]
 
     def view(self, ref: Ref, row: PlannedRow | None, visibility: Visibility = EVERYTHING) -> TaskView:
         """An approved Issue shows its open Task, and any other its last one."""

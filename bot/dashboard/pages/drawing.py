@@ -41,7 +41,7 @@ def draw(page_request: PageRequest, graph: GraphView, around: Ref) -> Drawing:
 def _node(page_request: PageRequest, project: str, ref: Ref, at: layout.Point) -> Node:
     if not page_request.visibility.sees(ref.project):
         return Node(at, "hidden")
-    title, state = page_request.snapshot.title(str(ref)), page_request.views.tasks.state(ref)
+    title, state = page_request.views.tasks.title(ref), page_request.snapshot.state(ref)
     owner = project.partition("/")[0]
     name = f"#{ref.number}" if ref.project == project else str(ref).removeprefix(f"{owner}/")
     watched = ref.project in page_request.snapshot.dispatcher.frontier.projects()

@@ -13,7 +13,7 @@ LENGTHS = (7, 30, 90, 365)
 async def history(page_request: PageRequest) -> RenderedPage:
     views, asked = page_request.views.history, page_request.asked
     project = named("project", asked["project"], page_request.projects) if "project" in asked else None
-    projects = [project] if project else page_request.visibility.projects
+    projects = frozenset([project]) if project else page_request.visibility.projects
     only = WorkResult(named("result", asked["result"], WorkResult)) if "result" in asked else None
     length = next((each for each in LENGTHS if each == page_request.number("days")), 30)
     since = views.start_of(length)

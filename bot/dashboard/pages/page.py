@@ -30,6 +30,7 @@ class FleetSnapshot:
         self.dispatcher, self.views = dispatcher, dispatcher.views
         self.now = dispatcher.clock.now()
         self.status = cache(self.views.fleet.status)
+        self.state = cache(self.views.tasks.state)
 
     @cached_property
     def queue(self) -> list[PlannedRow]:

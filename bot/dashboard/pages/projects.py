@@ -33,7 +33,7 @@ async def project(page_request: PageRequest) -> RenderedPage:
         queued=snapshot.queued[name],
         drawing=draw(page_request, linked, around),
         paged=paged,
-        tasks=[snapshot.task(ref, page_request.visibility) for ref in paged.items],
+        tasks=[(snapshot.task(ref, page_request.visibility), snapshot.state(ref)) for ref in paged.items],
         ready_label=page_request.settings.labels.ready,
     )
 
@@ -42,7 +42,7 @@ def _tasks(page_request: PageRequest, project: str) -> list[Ref]:
     """Its open tasks, the busiest first."""
     places = {row.entry.number: row.pos for row in page_request.snapshot.queues.get(project, ())}
     states = {
-        each.ref: page_request.views.tasks.state(each.ref)
+        each.ref: page_request.snapshot.state(each.ref)
         for each in page_request.snapshot.dispatcher.frontier.issue_statuses(project)
     }
     refs = [ref for ref, state in states.items() if state in BY_INTEREST]
