@@ -32,6 +32,8 @@ from dispatch.runner.spec import InspectionFinding, RunSpec
 from dispatch.runner.workspace import Workspace
 
 ASIDE = ("stash", "branch", "tag", "detached", "worktree")
+WITHHELD = ("workflow", "dropped")
+"""Taken out of the commit here, unknown to the git helper. So each move removes them from the checkout."""
 MOST_SUPERSEDED = 50
 MOST_FINDINGS = 30
 MOST_PATHS = 100
@@ -138,7 +140,8 @@ class WorkspaceGit:
         self._workspace.note(pending="litter")
         overwritten = set(map(_shown, await self._helper.call(sandbox, "move", target=target)))
         present = self.history.record.present
-        self._carry(each for each in present if each.kind in ASIDE or overwritten.intersection(each.paths))
+        gone = (*ASIDE, *WITHHELD)
+        self._carry(each for each in present if each.kind in gone or overwritten.intersection(each.paths))
         self.history.note(finished=None)
         self._workspace.note(anchor=target, base=fork, pending=None)
 

@@ -167,6 +167,25 @@ async def test_a_workflows_change_comes_as_a_patch_that_applies(world, tmp_path,
     assert await world.repo.read("app.py", pull.head) == "1"
 
 
+@merging
+async def test_a_workflows_change_that_was_left_out_holds_the_merge_until_a_person_adds_it(world):
+    workflow = {".github/workflows/ci.yml": "on: push\n"}
+    world.model.script(Say("It is needed."), text="Before it is delivered")
+    world.model.script(*(Write(*each) for each in workflow.items()), Work(), Say("Done."))
+    _, pull = await in_review(world)
+    await pull.check("ci", "failure")
+    await world.settle()
+    await pull.check("ci")
+    await world.settle()
+    assert (len(pull.commits()), pull.merged, said_on(pull).count("git apply")) == (2, False, 1)
+    assert "the inspection has findings" in the_check(pull).title
+
+    await world.repo.commit(workflow, pull.head)
+    await pull.comment("/fix go on")
+    await world.settle()
+    assert "Inspection" not in the_check(pull).summary
+
+
 async def test_an_app_that_may_push_workflows_does(stopped_world):
     world = stopped_world
     world.github.app.permissions["workflows"] = "write"
