@@ -206,6 +206,8 @@ class Delivery:
         if pull is None:
             if opening.goes_to_the_base(access, work, self.settings):
                 handle.update(to_ask=(*handle.landing.to_ask, *self.settings.reviewers))
+            elif not (work.findings or handle.landing.fails_review):
+                handle.update(to_ask=())  # a plan's child, which is reviewed in the plan's pull request
             if refused := await opening.open_pull(access, handle, work, self.settings):
                 return refused
         elif work.retitles:

@@ -72,8 +72,14 @@ def _retargeted(facts: Facts, landing: Landing) -> Waiting | None:
 
 
 def _into_the_base(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict:
+    mending = repair(facts, landing, settings, now)
+    if isinstance(mending, Waiting) and mending.why.ended_by is EndedBy.WRITER:
+        # A red check that is left to a person holds the merge, but not a plan's way to its review.
+        step = gathering(facts, landing, settings, now)
+        if step and not (isinstance(step, Waiting) and step.why.code == "plan_children"):
+            return step
     return (
-        repair(facts, landing, settings, now)
+        mending
         or gathering(facts, landing, settings, now)
         or objection(facts, landing)
         or before_a_base(facts, landing, settings, now)

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from tests.model import Hold, Say, Shell, Work, Write
-from tests.scenarios.landing.stories import IN_REVIEW, STOPPED, merging, noticed, said_on
+from tests.scenarios.landing.stories import IN_REVIEW, STOPPED, merging, noticed, said_on, the_check
 from tests.scenarios.plans.stories import (
     DIAMONDS,
     files_on,
@@ -71,6 +71,7 @@ async def test_twenty_issues_go_from_one_command_to_one_pull_request_through_tro
     [pull] = plan_pulls(world, plan)
     assert (pull.draft, pull.base, await repo.head()) == (False, "main", moved)
     assert all(is_in(world, child) for child in children)
+    assert [each for each in repo.pulls if each.requested_reviewers] == [pull]
     assert not [prompt for prompt in model.prompts if prompt.outputs and "No such file" in prompt.outputs[0]]
     assert (sum(runs(world, *children)), runs(world, plan, outside)) == (22, [1, 0])
     assert repo.bare.is_ancestor(moved, pull.head_sha)
@@ -119,6 +120,20 @@ async def test_a_question_holds_only_its_dependents_and_keeps_the_draft(either_w
     assert not pull.merged
     await say(world, asking, "Euros.")
     assert is_in(world, after)
+
+
+async def test_a_check_that_no_repair_mends_does_not_keep_the_plan_from_its_review(world):
+    world.repo.add_workflow(
+        jobs={"preview": lambda sha: ("failure", "No token")}, events=("pull_request",), branches=("main",)
+    )
+    world.model.script(Say("It is not the code."), text="No token", times=None)
+    plan, children = await together(world, [], [0])
+    await world.settle()
+
+    [pull] = plan_pulls(world, plan)
+    assert all(is_in(world, child) for child in children)
+    assert (pull.draft, pull.requested_reviewers, runs(world, plan)) == (False, ["writer"], [1])
+    assert 'Check "preview" failed' in the_check(pull).title
 
 
 async def test_a_child_waits_for_its_checks_to_show_if_an_earlier_one_got_some(world):
