@@ -64,7 +64,7 @@ def _findings(
     name: str, place: str, project: ProjectSettings, outcome: Outcome, printed: str
 ) -> Iterator[Finding]:
     table, report = f'[projects."{name}"]', outcome.environment or EnvironmentReport()
-    mend = f"mend that, in the repository or under {table}"
+    mend = f"mend that, or write another command under {table}"
     for key, command in (("setup", report.setup), ("verify", report.verify)):
         if command:
             yield ok(key, SOURCES[command.source])._replace(output=command.text)

@@ -86,7 +86,7 @@ def situation(issue_status: IssueStatus, verdict: Readiness | None, ready_label:
     if issue_status.veto and (issue_status.on_hold or issue_status.state in (State.READY, State.BLOCKED)):
         lines.append(f"**Held back:** {issue_status.veto.full}.")
     if alone and not lines:
-        lines.append("On the Frontier: approved, with nothing left to wait for.")
+        lines.append("**Ready:** approved, with no blocker left. `/why` gives its place in the queue.")
     if verdict.blockers:
         lines.append(
             "| Blocker | State | Named by |\n|---|---|---|\n" + "\n".join(map(_row, verdict.blockers))

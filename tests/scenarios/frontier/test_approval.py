@@ -79,7 +79,7 @@ async def test_a_non_writers_edit_withdraws_approval_until_a_writer_approves_aga
     await issue.label(READY)
     await world.settle()
     assert approval(world, issue).at > first.at
-    assert "On the Frontier" in status(issue)
+    assert "no blocker left" in status(issue)
 
 
 async def test_a_writers_edit_keeps_approval(world):
