@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from frontier.rules.issue_status import Private, Why
+from frontier.rules.why import Private, Why
 
 
 class Refusal(Exception):

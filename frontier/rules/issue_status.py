@@ -1,13 +1,16 @@
 """IssueStatus: an Issue's approval, state and level, and the typed reason why it waits."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from frontier.rules.levels import Level
 from frontier.rules.refs import Ref
+from frontier.rules.why import EndedBy, Private, Why
 from frontier.wording import first_few
+
+__all__ = ["TOGETHER", "Approval", "EndedBy", "IssueStatus", "Private", "State", "Together", "Why", "naming"]
 
 MOST_NAMED = 5
 TOGETHER = "together"
@@ -23,43 +26,6 @@ class State(StrEnum):
     IN_REVIEW = "in_review"
     NEEDS_INFO = "needs_info"
     READY_FOR_HUMAN = "ready_for_human"
-
-
-class EndedBy(StrEnum):
-    """Who can end a wait or a stop."""
-
-    HOSTLER = "hostler"
-    """Nobody need act: it ends with time, or with other work."""
-    WRITER = "writer"
-    OPERATOR = "operator"
-
-
-class Private(NamedTuple):
-    """A fuller wording of a reason, for those who may see certain Projects."""
-
-    text: str
-    projects: tuple[str, ...] = ()
-    """With none named, it may speak of any Project, and is for those who see them all."""
-
-
-class Why(NamedTuple):
-    """A reason to wait, to stop or to refuse."""
-
-    code: str
-    text: str
-    """One line for anyone who may see what it is about. It holds no title, and nothing of another Project."""
-    ended_by: EndedBy = EndedBy.HOSTLER
-    private: Private | None = None
-
-    @property
-    def full(self) -> str:
-        """With its private detail."""
-        return self.private.text if self.private else self.text
-
-    def reworded(self, code: str, words: Callable[[str], str]) -> "Why":
-        """Another reason that quotes this one, and keeps its detail private."""
-        private = self.private and self.private._replace(text=words(self.private.text))
-        return Why(code, words(self.text), self.ended_by, private)
 
 
 def naming(
