@@ -63,7 +63,8 @@ class Discovery:
         owned = {owner: each for owner, each in zip(owners, answers, strict=True) if isinstance(each, Owned)}
         self._note_fault([each for each in answers if isinstance(each, GitHubError)])
         self.done |= len(owned) == len(owners)
-        due = self._reconcile(owned)
+        with self._storage.transaction():
+            due = self._reconcile(owned)
         if before[:2] != (self.fault, self.done) or before[2] is not self._projects.view():
             self._projects.changed()
         for listener in self.listeners:
@@ -133,7 +134,7 @@ class Discovery:
         self._projects.save(watch)
         if not known:
             self._cache.rejudge(found.name)
-        self._projects.changed()
+        self._projects.outdate()
         return not watch.absent and bool(before.absent or not known)
 
     def _miss(self, watch: Watch, suspended: bool) -> None:

@@ -52,8 +52,12 @@ class Projects:
             }
         return self._view
 
-    def changed(self) -> None:
+    def outdate(self) -> None:
+        """For one of many changes in a row, to be followed by `changed`."""
         self._view = None
+
+    def changed(self) -> None:
+        self.outdate()
         self._on_change()
 
     def watched(self, project: str) -> Watch | None:
@@ -76,7 +80,7 @@ class Projects:
         del self.watches[project]
         self._faults.pop(project, None)
         self._unadopted.pop(project, None)
-        self._view = None
+        self.outdate()
 
     def count_unadopted(self, ref: Ref, waits: bool) -> bool:
         """Returns whether the count changed."""
