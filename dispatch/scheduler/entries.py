@@ -1,5 +1,7 @@
 """How an Issue and the settings appear to the queue. Pure."""
 
+from functools import lru_cache
+
 from dispatch.queue.model import Entry, Lane, Policy, ProjectPolicy
 from dispatch.settings import ProjectSettings, Settings
 from dispatch.task.model import Task
@@ -23,6 +25,12 @@ def policy_of(settings: Settings) -> Policy:
         flock_age_after={name: flock.age_after for name, flock in flocks if flock.age_after is not None},
         machine_levels={name: machine.level for name, machine in machines if machine.level is not None},
     )
+
+
+@lru_cache(256)
+def _shared_set(*tags: str) -> frozenset[str]:
+    """Even an empty set takes more memory than the rest of an entry."""
+    return frozenset(tags)
 
 
 def entry_of(issue: IssueStatus, task: Task | None, settings: Settings, since: float | None = None) -> Entry:
@@ -50,7 +58,7 @@ def entry_of(issue: IssueStatus, task: Task | None, settings: Settings, since: f
         machine=machine,
         thread_machine=task.thread_machine,
         pinned_by_preemption=request.pinned_by_preemption,
-        tags=frozenset((*project.tags, *request.tags)),
+        tags=_shared_set(*project.tags, *request.tags),
         preempt=request.preempt,
         now=request.now,
         veto=(issue.work_held if task.delivered else issue.held)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntFlag, auto
+from functools import lru_cache
 
 from frontier.rules.issue_status import State
 from frontier.rules.levels import Level
@@ -22,6 +23,11 @@ class Label(IntFlag):
     CRITICAL = auto()
     HOLD = auto()
     DECISION = auto()
+
+
+# Flag's own operators take several times as long as a look-up, and judging one Issue uses a dozen.
+for _name in ("__and__", "__or__", "__xor__", "__invert__"):
+    setattr(Label, _name, lru_cache(4096)(getattr(Label, _name)))
 
 
 NONE = Label(0)

@@ -63,7 +63,8 @@ class PlanTree:
 
     def together(self, ref: Ref) -> Together | None:
         """The outermost plan of its repository that lands together. That may be the Issue itself."""
-        for plan in reversed([self._get(ref), *self.ancestors(ref)]):
+        issue = self._get(ref)
+        for plan in reversed([issue, *self.ancestors(ref)] if issue and issue.parent else [issue]):
             if plan and plan.open and plan.ref.project == ref.project and (branch := _plan_branch(plan)):
                 return Together(plan.ref, branch)
         return None

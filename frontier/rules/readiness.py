@@ -80,8 +80,13 @@ class Readiness(NamedTuple):
     """What is left of the plans that its blockers land with. It waits for those too."""
 
 
+UNLINKED = Readiness(None, (), (), (), (), None, (), (), (), None)
+"""The verdict on most Issues, which they share to save memory."""
+
+
 def judge(issue: Issue, details: Details, known: Known) -> Readiness:
-    return _Inquiry(issue, details, known).verdict()
+    verdict = _Inquiry(issue, details, known).verdict()
+    return UNLINKED if verdict == UNLINKED else verdict
 
 
 class _Inquiry:
@@ -120,7 +125,7 @@ class _Inquiry:
             plans=tuple(line)[1:],
             together=together,
             left=tuple(left or ()),
-            waits_through_plans=self._through_plans(open_blockers),
+            waits_through_plans=self._through_plans(open_blockers) if open_blockers else (),
             rests_on=tuple(self._consulted - {issue.ref}),
             unread=self._unread if approved and self._unread else None,
         )
