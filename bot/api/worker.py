@@ -13,10 +13,10 @@ from starlette.responses import FileResponse, Response
 
 from bot.api.operation import ApiCall, Audience, Parameters, operation
 from dispatch.refusal import Refusal
-from dispatch.remote.messages import PACK, Briefing, Offer
+from dispatch.remote.messages import PACK, Briefing, Offer, RunNews
 from dispatch.remote.version import HEADER, own_version
 from dispatch.runner.git import GitError
-from dispatch.runner.spec import Outcome, RunEvent, RunMessage, RunSpec, Sha
+from dispatch.runner.spec import Outcome, RunEvent, RunSpec, Sha
 from frontier.background import first_of
 
 MOST_BYTES = 2**31
@@ -43,6 +43,8 @@ class Wanting(OfRun):
 class Listening(OfRun):
     has: list[str]
     """The ids of the messages that the worker has already."""
+    knows_budget_spent: bool = False
+    """Whether the worker has been told that the daily budget is spent."""
 
 
 class OfAttachment(OfRun):
@@ -117,12 +119,14 @@ async def worker_tags(call: ApiCall, ask: OfRun) -> Response:
 
 
 @operation("POST", "/api/worker/messages", Audience.MACHINES)
-async def worker_messages(call: ApiCall, ask: Listening) -> list[RunMessage]:
-    """New messages for a live Run's agent. Waits up to 20 seconds for one."""
-    polling = call.app.dispatcher.worker_service.messages(_machine(call), ask.run, ask.has)
+async def worker_messages(call: ApiCall, ask: Listening) -> RunNews:
+    """New messages for a live Run, and whether the daily budget is spent. Waits up to 20 seconds for news."""
+    polling = call.app.dispatcher.worker_service.news(
+        _machine(call), ask.run, ask.has, ask.knows_budget_spent
+    )
     # The body has been read, so all that is left to receive is the end of the connection.
     found, _ = await first_of(polling, call.request.receive())
-    return found.result() if found.done() else []
+    return found.result() if found.done() else RunNews()
 
 
 @operation("GET", "/api/worker/attachment", Audience.MACHINES, media_type=BYTES)

@@ -1,6 +1,6 @@
 """What a worker and the server tell each other besides RunSpecs and Outcomes."""
 
-from dispatch.runner.spec import HarnessName, Message, Secret
+from dispatch.runner.spec import HarnessName, Message, RunMessage, Secret
 from frontier.rules.issue_status import Why
 
 PACK = "application/x-git-packed-objects"
@@ -37,3 +37,10 @@ class Offer(Message):
 
 
 LEAVING = Offer(credentials=frozenset(), leaving=True)
+
+
+class RunNews(Message):
+    """What has come into a live Run's inbox."""
+
+    messages: tuple[RunMessage, ...] = ()
+    daily_budget_spent: bool = False

@@ -7,20 +7,18 @@ from typing import Any, TypeVar
 
 import anyio
 import httpx
-from pydantic import TypeAdapter
 from pydantic_core import to_json
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_exponential
 
 from dispatch.refusal import Refusal
-from dispatch.remote.messages import Briefing, Offer
+from dispatch.remote.messages import Briefing, Offer, RunNews
 from dispatch.remote.version import HEADER, mismatch, own_version
-from dispatch.runner.spec import Attachment, Outcome, RunEvent, RunMessage, RunSpec
+from dispatch.runner.spec import Attachment, Outcome, RunEvent, RunSpec
 from frontier import outbound
 
 T = TypeVar("T")
 PATIENCE = 3600
 CHUNK = 2**20
-MESSAGES = TypeAdapter(list[RunMessage])
 
 
 class ServerClient:
@@ -64,10 +62,11 @@ class ServerClient:
 
         await _patiently(download)
 
-    async def messages(self, run: str, has: Sequence[str]) -> list[RunMessage]:
-        """Waits a while for one that is new."""
-        body = {"run": run, "has": has}
-        return MESSAGES.validate_json(await _patiently(lambda: self._call("POST", "/messages", json=body)))
+    async def news(self, run: str, has: Sequence[str], knows_budget_spent: bool) -> RunNews:
+        """Waits a while for something new."""
+        body = {"run": run, "has": has, "knows_budget_spent": knows_budget_spent}
+        answer = await _patiently(lambda: self._call("POST", "/messages", json=body))
+        return RunNews.model_validate_json(answer)
 
     async def attachment(self, run: str, attachment: Attachment) -> bytes:
         query = {"run": run, "digest": attachment.digest}

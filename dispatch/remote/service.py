@@ -9,12 +9,13 @@ import structlog
 
 from dispatch.refusal import Refusal
 from dispatch.remote.machine import RemoteRun
+from dispatch.remote.messages import RunNews
 from dispatch.remote.remotes import Remotes
 from dispatch.runner.attachments import AttachmentStore
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirror, GitMirrors, run_ref
 from dispatch.runner.secrets import Secrets
-from dispatch.runner.spec import Outcome, RunEvent, RunMessage, RunSpec
+from dispatch.runner.spec import Outcome, RunEvent, RunSpec
 from dispatch.runs.checkouts import Checkouts
 from dispatch.scheduler.spend import Spend
 from dispatch.settings import LOCAL
@@ -73,12 +74,15 @@ class WorkerService:
     def tags(self, machine: str, run: str) -> bytes:
         return self._mirrors.of(self._remote_run(machine, run).spec.project_id).tags()
 
-    async def messages(self, machine: str, run: str, has: Sequence[str]) -> list[RunMessage]:
-        """A long poll: answers once there is a message that the worker lacks, or else with none."""
+    async def news(self, machine: str, run: str, has: Sequence[str], knows_budget_spent: bool) -> RunNews:
+        """A long poll: answers once there is something that the worker lacks, or else with nothing new."""
         remote_run, ids = self._remote_run(machine, run), set(has)
-        ended = asyncio.shield(remote_run.outcome)
-        await first_of(remote_run.inbox.wait_besides(ids), ended, timeout=MESSAGE_POLL)
-        return remote_run.inbox.besides(ids)
+        inbox, ended = remote_run.inbox, asyncio.shield(remote_run.outcome)
+        spending = [] if knows_budget_spent else [inbox.daily_budget_spent.wait()]
+        await first_of(inbox.wait_besides(ids), ended, *spending, timeout=MESSAGE_POLL)
+        return RunNews(
+            messages=tuple(inbox.besides(ids)), daily_budget_spent=inbox.daily_budget_spent.is_set()
+        )
 
     def attachment(self, machine: str, run: str, digest: str) -> Path:
         remote_run = self._remote_run(machine, run)

@@ -80,7 +80,11 @@ class WorkerRun:
         """Pass on the server's messages. Those that never come stay unheard, and so go to a later Run."""
         with suppress(Refusal, OSError):
             while True:
-                for message in await self._server.messages(self._run, list(inbox.messages)):
+                spent = inbox.daily_budget_spent
+                news = await self._server.news(self._run, list(inbox.messages), spent.is_set())
+                if news.daily_budget_spent:
+                    spent.set()
+                for message in news.messages:
                     await self._fetch_attachments(message.attachments)
                     inbox.put(message)
 

@@ -42,6 +42,7 @@ class Execution:
         self._network = self._environment.network
         self._rounds = Rounds(spec, workspace, self._environment, self._transcript, self._halt)
         self._steering = steering
+        self._daily_budget_spent = steering.daily_budget_spent
         self._second = SecondOpinion(
             spec, workspace, self._environment, self._transcript, steering.messages, self._nested
         )
@@ -63,7 +64,7 @@ class Execution:
         finally:
             timer.cancel()
             stopping.cancel()
-        if outcome.kind == "interrupted" and not stop.is_set():
+        if outcome.kind == "interrupted" and not (stop.is_set() or self._daily_budget_spent.is_set()):
             outcome = failed(
                 "timeout", f"The Run took longer than its `timeout` of {notes.span(spec.timeout)}."
             )
@@ -165,8 +166,13 @@ class Execution:
 
     async def _nested(self, spec: RunSpec, workspace: Workspace, report: Report) -> Outcome:
         """Another agent's work within this Run. It is cancelled when this one is halted."""
-        steering = Steering(spec, workspace, Inbox(), AttachmentStore(self._context.data_dir), report)
-        return await Execution(self._context, spec, workspace, report, steering).run(asyncio.Event())
+        inbox = Inbox()
+        inbox.daily_budget_spent = self._daily_budget_spent
+        steering = Steering(spec, workspace, inbox, AttachmentStore(self._context.data_dir), report)
+        outcome = await Execution(self._context, spec, workspace, report, steering).run(asyncio.Event())
+        if outcome.kind == "interrupted":
+            raise Halted
+        return outcome
 
     async def _unheard(self, _: Sandbox) -> Verdict:
         """The next round opens with the messages, so it needs no words of its own."""
@@ -187,7 +193,7 @@ class Execution:
                 workspace.note(thread=event.text)
             self._transcript.add(event)
 
-        if self._halt.is_set():
+        if self._halt.is_set() or self._daily_budget_spent.is_set():
             raise Halted
         if (thread := workspace.record.thread) and thread == workspace.record.dropped_thread:
             self._transcript.step(
@@ -211,6 +217,7 @@ class Execution:
                 steering=self._steering,
                 timeout=spec.timeout,
                 budget_usd=spec.budget_usd - spent,
+                daily_budget_spent=self._daily_budget_spent,
                 report=report,
                 stop=self._halt,
                 clock=self._context.clock,
@@ -220,6 +227,8 @@ class Execution:
         if result.drops_thread:
             workspace.note(dropped_thread=workspace.record.thread)
         if result.interrupted or (result.failure and self._halt.is_set()):
+            raise Halted
+        if result.failure and result.failure.code == "budget_spent" and self._daily_budget_spent.is_set():
             raise Halted
         if result.failure:
             failure = notes.on_failure(result.failure, spec.environment.sandbox != "none")

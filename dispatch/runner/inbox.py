@@ -1,4 +1,4 @@
-"""The messages sent to one live Run."""
+"""What the server tells one live Run: messages for its agent, and that the daily budget is spent."""
 
 import asyncio
 from collections.abc import Collection, Iterable
@@ -11,6 +11,8 @@ class Inbox:
 
     def __init__(self) -> None:
         self.messages: dict[str, RunMessage] = {}
+        self.daily_budget_spent = asyncio.Event()
+        """Once set, the Run is interrupted at its next model call. One that needs none runs to its end."""
         self._arrived = asyncio.Event()
 
     def put(self, message: RunMessage) -> None:

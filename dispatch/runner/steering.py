@@ -46,6 +46,7 @@ class Steering:
         """The ids that the program now running has been handed, or that its Thread had before."""
         self.heard: list[str] = []
         """The ids that this Run has reported."""
+        self.daily_budget_spent = inbox.daily_budget_spent
         inbox.put_first(spec.messages)  # others may have come while the Run was starting
 
     def messages(self) -> list[RunMessage]:

@@ -141,7 +141,7 @@ class LiveRuns:
         if run.halt is None or order.index(why) > order.index(Halt(run.halt)):
             run.halt, run.message = why, message
             self._db.save(run)
-        live.stop.set()
+        (live.inbox.daily_budget_spent if why is Halt.BUDGET else live.stop).set()
         self._changes.touch()
 
     def halt_issue(self, ref: Ref, why: Halt, message: str) -> None:

@@ -6,6 +6,8 @@ and a client on Python's `http.client`. The server answers at once, so any wait 
 - A call's first byte: 200 calls each way, in turn, on connections that are kept. The body is a conversation
   of tool calls with results of 2 kB. The figure is the p95 through the gateway less the median without it.
 - Buffering: the server sends one event and waits 50 ms. The figure is how late that event arrives.
+- Stalls: the longest gap in a timer of 1 ms on the gateway's event loop, while it passes the largest call
+  that it checks itself, which is full of small values, and calls of 48 MB.
 - Downloads: one file of 256 MB, and 1,000 of 20 kB over 16 connections; medians of 3. Hostler ends the TLS.
 """
 
@@ -27,7 +29,9 @@ from urllib.parse import urlsplit
 import trustme
 import uvloop
 
+from bot import garbage
 from dispatch.runner.gateway import authority
+from dispatch.runner.gateway.bodies import HUGE_BODY
 from dispatch.runner.gateway.hosts import Host
 from dispatch.runner.gateway.proxy import EgressProxy
 from dispatch.runner.gateway.rules import NetworkRules
@@ -73,8 +77,7 @@ def serve(listener, certificate):
     uvloop.run(main())
 
 
-def conversation(size):
-    result = "def step(value):\n    return {'next': [value, value + 1]}\n" * 35
+def conversation(size, result="def step(value):\n    return {'next': [value, value + 1]}\n" * 35):
     call = {"type": "tool_use", "id": "call", "name": "Read", "input": {"file_path": "steps.py"}}
     exchange = [
         {"role": "assistant", "content": [{"type": "text", "text": "Reading on."}, call]},
@@ -97,7 +100,7 @@ def call(connection, token, body, path="/v1/messages"):
     connection.request("POST", path, body, {"x-api-key": token})
     answer = connection.getresponse()
     first, arrived = answer.read1(), time.monotonic()
-    assert answer.status == 200
+    assert answer.status == 200, first
     sent = float((first + answer.read()).partition(b"\n: ")[2].split()[0])
     return (arrived - began) * 1000, (arrived - sent) * 1000
 
@@ -113,6 +116,26 @@ def time_calls(port, gateway_port, token, authorities):
         figures.append(Figure(f"added to a call's first byte, {name} (p95)", added, "ms", 10, note))
     late = [call(through, token, conversation(0), "/v1/messages?slowly")[1] for _ in range(20)]
     return [*figures, Figure("an event's delay in mid-stream (p95)", percentile(late, 95), "ms", 10)]
+
+
+def send_large_calls(gateway_port, token):
+    crowded = json.dumps(
+        {"model": "small", "messages": [{"key": [], "": 0}] * 49_000, "system": "é\n" * 350_000}
+    )
+    one_text = json.dumps({"model": "small", "system": "A line.\n" * (5 << 20)})
+    assert len(crowded) < HUGE_BODY
+    for body in (crowded.encode(), one_text.encode(), conversation(48 << 20, "A line.\n" * 2500)):
+        call(HTTPConnection("127.0.0.1", gateway_port), token, body)
+
+
+async def longest_stall(work):
+    task, longest = asyncio.ensure_future(work), 0
+    while not task.done():
+        began = time.monotonic()
+        await asyncio.sleep(0.001)
+        longest = max(longest, time.monotonic() - began)
+    await task
+    return Figure("the event loop's longest stall, under calls of up to 48 MB", longest * 1000, "ms", 100)
 
 
 def time_downloads(port, proxy_port, authorities):
@@ -150,10 +173,12 @@ def time_downloads(port, proxy_port, authorities):
 
 
 async def through_the_gateway(port, own_authority):
+    garbage.tune()  # as the server and the workers do
     authorities = own_authority + authority.certificate().decode()
     async with open_gateway(f"https://localhost:{port}", budget_usd=1e6, prices=None) as inside:
         figures = await apart(time_calls, port, urlsplit(inside.url).port, inside.token, authorities)
         assert inside.progress.cost_usd > 0
+        figures.append(await longest_stall(apart(send_large_calls, urlsplit(inside.url).port, inside.token)))
     proxy = EgressProxy(LoopbackDownloads(downloads=[Host("localhost", port)]))
     await proxy.serve(socket.create_server(("127.0.0.1", 0)), None)
     try:

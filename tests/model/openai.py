@@ -23,6 +23,7 @@ def read(headers, raw):
         thread=body.get("prompt_cache_key"),
         messages=[],
         system=body.get("instructions", ""),
+        aside="prompt_cache_key" not in body,
     )
     _declare(request, body.get("tools", []))
     for item in body["input"]:

@@ -138,7 +138,7 @@ class Model:
             request = protocol.read(http.headers, await http.body())
             call = f"call_{uuid.uuid4().hex}"
             if request.aside:
-                return protocol.answer(request, Say("Scripted"), call, 0)
+                return protocol.answer(request, self.faults.get(request.key) or Say("Scripted"), call, 0)
             prompt, position = self._place(request)
             if fault := self.faults.get(request.key):
                 return protocol.answer(request, fault, call, 0)

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 
 from dispatch.runner.gateway import authority
 from dispatch.runner.gateway.model import MAX_IN_FLIGHT
-from dispatch.runner.harness.base import HarnessError
+from dispatch.runner.harness.base import HarnessError, ThreadUnusableError
 from dispatch.runner.harness.provider import PATIENCE
 from tests.runner.gateway import CALL, CLOSING, KEY, OPENING, Provider, event, open_gateway, streamed
 from tests.runner.internet import open_internet
@@ -161,12 +161,17 @@ async def test_a_refusal_reaches_no_provider_and_is_told_to_the_program_and_the_
 
 
 async def test_large_calls_all_pass_and_one_past_the_limit_does_not(provider, inside, monkeypatch):
-    for name, size in {"LARGE_BODY": 1000, "HUGE_BODY": 2000, "MAX_BODY": 500_000}.items():
-        monkeypatch.setattr(f"dispatch.runner.gateway.model.{name}", size)
-    sizes = (400_000, 600_000, 400_000, 1500)
-    answers = await asyncio.gather(*(inside.call(body=CALL | {"system": "a" * size}) for size in sizes))
+    monkeypatch.setattr("dispatch.runner.gateway.model.MAX_BODY", 6 << 20)
+    huge, large, too_large = (CALL | {"system": "a" * (megabytes << 20)} for megabytes in (5, 2, 7))
+    searching = huge | {"tools": [{"type": "web_search\ud83d"}]}
+    requests = [inside.request(body=body) for body in (huge, too_large, large)]
+    requests.append(inside.http.build_request("POST", requests[0].url, content=json.dumps(searching)))
+    requests[-1].headers["x-api-key"] = inside.token
+    answers = await asyncio.gather(*map(inside.http.send, requests))
 
-    assert [answer.status_code for answer in answers] == [200, 413, 200, 200]
+    assert [answer.status_code for answer in answers] == [200, 413, 200, 400]
+    assert "web_search" in answers[-1].text
+    assert {await each.body() for each in provider.requests} == {requests[0].content, requests[2].content}
 
 
 async def test_a_caller_that_hangs_up_is_charged_in_full(provider, inside):
@@ -264,6 +269,43 @@ async def test_a_program_that_retries_for_ever_is_stopped_and_one_that_was_serve
     assert inside.progress.failure is None
     await calls(failing(529))
     assert inside.progress.failure.code == "provider_down"
+
+
+@pytest.mark.parametrize(
+    ("own", "small", "tries", "code"),
+    [
+        (failing(500), [200] * 3, 3, "model_error"),
+        (streamed(OPENING, event(type="error", error={"type": "api_error"})), [200] * 3, 3, "model_error"),
+        (failing(403, "Flagged"), [200], 1, "model_error"),
+        (failing(429, "Request too large for small on tokens per min"), [], 1, "model_error"),
+        (failing(500), [200] * 2, 2, "provider_down"),
+        (failing(500), [200, 500, 200, 200], 4, "provider_down"),
+        (failing(529), [], 3, "provider_down"),
+    ],
+)
+async def test_a_conversation_that_alone_fails_is_dropped_and_parks_nothing(
+    provider, own, small, tries, code
+):
+    statuses = list(small)
+
+    def answer(request):
+        if request.headers["content-length"] == str(len(json.dumps(CALL, separators=(",", ":")))):
+            return own(request)
+        return JSONResponse({"usage": {"input_tokens": 1000}}, statuses.pop(0))
+
+    async def program():
+        async with open_gateway(provider.url) as inside:
+            for _ in range(tries):
+                await inside.call()
+            assert int(inside.progress.cost_usd) == small.count(200)
+            raise HarnessError("agent_failed", "It gave up.")
+
+    provider.answer = answer
+    with pytest.raises(HarnessError) as raised:
+        await program()
+
+    assert (raised.value.failure.code, statuses) == (code, [])
+    assert isinstance(raised.value, ThreadUnusableError) == (code == "model_error")
 
 
 async def test_one_dropped_connection_and_then_a_long_wait_stop_nothing(provider, inside):

@@ -67,6 +67,7 @@ class CallRefused(RequestRefused):
     def __init__(self, what: str) -> None:
         # Programs take 401 and 403 for a bad key, and 402 and 429 for a usage limit.
         super().__init__(400, f"Hostler passes on only plain model calls, and this {what}.")
+        self.what = what
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,18 @@ def asking_for_usage(body: bytes) -> bytes:
     except (msgspec.DecodeError, RecursionError):
         raise CallRefused("is not plain JSON in UTF-8") from None
     return msgspec.json.encode({**fields, "stream_options": {"include_usage": True}})
+
+
+def smallest_call(api: Route, model: str) -> bytes | None:
+    """One that costs next to nothing, and that a model in working order answers."""
+    greeting = {"role": "user", "content": "Hello"}
+    as_input = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Hello"}]}
+    fields: dict[Route, dict[str, Any]] = {
+        "messages": {"messages": [greeting], "max_tokens": 16},
+        "chat": {"messages": [greeting], "max_completion_tokens": 16},
+        "responses": {"input": [as_input], "max_output_tokens": 16, "store": False},
+    }
+    return json.dumps({"model": model} | fields[api]).encode() if api in fields else None
 
 
 def _roughly(number: str) -> int:

@@ -3,17 +3,17 @@
 import asyncio
 import json
 from collections.abc import Callable
-from contextlib import AsyncExitStack, aclosing
-from dataclasses import dataclass
+from contextlib import AsyncExitStack, aclosing, suppress
+from dataclasses import dataclass, replace
 from typing import Protocol
 from urllib.parse import urlsplit
 
 import h11
 import httpx
 
-from dispatch.runner.gateway import calls
+from dispatch.runner.gateway import bodies, calls
 from dispatch.runner.gateway.bill import Bill
-from dispatch.runner.gateway.calls import CallRefused, Route
+from dispatch.runner.gateway.calls import CallRefused, ModelCall, Route
 from dispatch.runner.gateway.client import Header, RequestRefused, SandboxClient, end_to_end, origin_form
 from dispatch.runner.gateway.downloads import METHOD_IN_QUERY, REROUTING
 from dispatch.runner.gateway.hosts import Host
@@ -27,24 +27,26 @@ from dispatch.runner.spec import Prices
 MAX_BODY = 50 << 20
 MAX_IN_FLIGHT = 16
 """Further calls wait. This bounds how far a budget can be overshot."""
-LARGE_BODY = 1 << 20
-"""A larger one is checked on a thread."""
-HUGE_BODY = 8 << 20
-"""Larger ones pass one at a time, so that a Run cannot fill the server's memory with them."""
 UNREAD_ROOM = 8 << 20
 """Bytes of an answer that are kept for a caller who does not read, so that its usage is still reached."""
 MAX_ERROR = 4000
 MAX_NOTES = 10
 CLAUDE_LOOKUPS = ("/api/hello", "/api/claude_code/")
 """Claude Code asks for these as it starts, and does without."""
+AMBIGUOUS = frozenset({403, *range(500, 600)}) - {503, 529}
+"""Statuses that may be about one request, or about the provider and the key. The two others mean overload."""
+PROBE_TIMEOUT = 10
 MAKERS = ("api.anthropic.com", "api.openai.com")
 
 
 class CallObserver(Protocol):
     def answered(self) -> None: ...
 
-    def failed(self, status: int | None, text: str) -> None:
-        """With no status, the provider could not be reached."""
+    def failed(self, status: int | None, text: str, *, serves_others: bool = False) -> None:
+        """With no status, the provider could not be reached.
+
+        `serves_others` says that it answered a small call just after it had failed this one.
+        """
 
     def refused_for_budget(self) -> None: ...
 
@@ -55,6 +57,8 @@ class Outgoing:
     target: bytes
     headers: list[Header]
     route: Route | None
+    model: str = ""
+    """Known once the body of a model call has been read."""
 
 
 class ModelGateway:
@@ -117,14 +121,17 @@ class ModelGateway:
             await client.refuse(refusal.status, json.dumps(error), "application/json")
 
     async def _body(self, client: SandboxClient, turn: AsyncExitStack) -> bytes:
-        body = bytearray()
+        """Huge ones pass one at a time, so that a Run cannot fill the server's memory with them."""
+        pieces, size = [], 0
         async for piece in client.pieces():
-            if len(body) <= HUGE_BODY < len(body) + len(piece):
+            if size <= bodies.HUGE_BODY < size + len(piece):
                 await turn.enter_async_context(self._huge)
-            body += piece
-            if len(body) > MAX_BODY:
+            pieces.append(bytes(piece))
+            size += len(piece)
+            if size > MAX_BODY:
                 raise RequestRefused(413, f"Hostler passes on at most {MAX_BODY >> 20} MB with a call.")
-        return bytes(body)
+        # Joining `bytes` lets go of the GIL.
+        return await asyncio.to_thread(b"".join, pieces) if size > bodies.LARGE_BODY else b"".join(pieces)
 
     def _admit(self, request: h11.Request) -> Outgoing:
         method, target = request.method, origin_form(request.target)
@@ -152,8 +159,7 @@ class ModelGateway:
             if outgoing.method not in (b"GET", b"HEAD"):
                 self._bill.has_unmetered_calls = True
             return await self._relay(client, await self._send(outgoing, body), outgoing)
-        large = len(body) > LARGE_BODY
-        call = await asyncio.to_thread(calls.read_call, body) if large else calls.read_call(body)
+        call = await bodies.read_call(body)
         if route == "counting":
             return await self._relay(client, await self._send(outgoing, body), outgoing)
         await self._prices.load()
@@ -162,8 +168,9 @@ class ModelGateway:
             raise RequestRefused(402, "Hostler has stopped this Run, since its budget is spent.")
         unasked = route == "chat" and call.streams and not call.asks_for_usage
         meter = CallMeter(call, UsageReader(route, len(body), hides_usage=unasked), self._prices, self._bill)
+        sent = await asyncio.to_thread(calls.asking_for_usage, body) if unasked else body
         try:
-            answer = await self._send(outgoing, calls.asking_for_usage(body) if unasked else body)
+            answer = await self._send(outgoing, sent)
             if unasked and answer.status_code in (400, 422):  # not every server knows that option
                 await answer.aclose()
                 answer = await self._send(outgoing, body)
@@ -172,6 +179,7 @@ class ModelGateway:
                 meter.settle()
             raise
         self._model_calls_only |= answer.is_success and not self._bill.has_unmetered_calls
+        outgoing = replace(outgoing, model=call.model)
         return await self._relay(client, answer, outgoing, meter if answer.is_success else None)
 
     async def _send(self, outgoing: Outgoing, body: bytes) -> httpx.Response:
@@ -216,17 +224,40 @@ class ModelGateway:
             if meter:
                 meter.settle()
         if outgoing.method == b"POST" and outgoing.route != "counting":
-            self._observe(answer.status_code, start, meter)
+            await self._observe(outgoing, answer.status_code, start, meter)
         await client.pass_on(rest)
         return client.send(h11.EndOfMessage())
 
-    def _observe(self, status: int, start: bytes, meter: CallMeter | None) -> None:
-        if status >= 400:
-            self._observer.failed(status, start.decode(errors="replace"))
-        elif meter and meter.usage.error:
-            self._observer.failed(*meter.usage.error)
-        else:
-            self._observer.answered()
+    async def _observe(self, outgoing: Outgoing, status: int, start: bytes, meter: CallMeter | None) -> None:
+        error = (status, start.decode(errors="replace")) if status >= 400 else meter and meter.usage.error
+        if not error:
+            return self._observer.answered()
+        serves_others = False
+        try:
+            serves_others = error[0] in AMBIGUOUS and await self._probe(outgoing)
+        finally:  # also if the program gives up meanwhile
+            self._observer.failed(*error, serves_others=serves_others)
+
+    async def _probe(self, failed: Outgoing) -> bool:
+        """Whether the provider answers the smallest call to the same model. That is charged too."""
+        route = failed.route
+        if route is None or route == "listing" or route == "counting":
+            return False
+        if not (body := calls.smallest_call(route, failed.model)):
+            return False
+        call = ModelCall(failed.model, streams=False, asks_for_usage=False, fast=False)
+        meter = CallMeter(call, UsageReader(route, len(body)), self._prices, self._bill)
+        target = failed.target.replace(b"/responses/compact", b"/responses")
+        with suppress(httpx.HTTPError, TimeoutError):
+            async with (
+                asyncio.timeout(PROBE_TIMEOUT),
+                aclosing(await self._provider.send(b"POST", target, failed.headers, body)) as answer,
+            ):
+                if answer.is_success:
+                    meter.end(await answer.aread())
+                    meter.settle()
+                    return meter.usage.error is None
+        return False
 
     def _inward(self, data: bytes) -> bytes:
         return self._exchange.inward(data) if self._exchange else data

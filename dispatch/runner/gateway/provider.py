@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from dispatch.runner.gateway.bodies import LARGE_BODY, in_pieces
 from dispatch.runner.gateway.client import Header
 from dispatch.runner.gateway.hosts import HTTPS, Host
 from frontier import outbound
@@ -37,7 +38,10 @@ class Provider:
             self._transport = self._transport or made
         # The host is always the endpoint's, whichever the request names.
         url = httpx.URL(self._endpoint).copy_with(raw_path=target)
-        request = httpx.Request(method.decode(), url, headers=headers, content=body)
+        if len(body) > LARGE_BODY:
+            headers = [*headers, (b"Content-Length", b"%d" % len(body))]
+        content = in_pieces(body) if len(body) > LARGE_BODY else body
+        request = httpx.Request(method.decode(), url, headers=headers, content=content)
         request.extensions["timeout"] = TIMEOUTS
         return await self._transport.handle_async_request(request)
 

@@ -35,6 +35,7 @@ async def run(assignment: Assignment) -> AgentResult:
     progress = Progress(assignment)
     work = asyncio.create_task(_drive(assignment, progress))
     alarms = [asyncio.create_task(event.wait()) for event in (assignment.stop, progress.halted)]
+    budget = asyncio.create_task(progress.follow_the_daily_budget())
     try:
         await asyncio.wait([work, *alarms], return_when=asyncio.FIRST_COMPLETED)
         if not work.done() and progress.interrupt:
@@ -43,9 +44,9 @@ async def run(assignment: Assignment) -> AgentResult:
                     await progress.interrupt()
                     await asyncio.wait([work])
     finally:
-        for task in (work, *alarms):
+        for task in (work, budget, *alarms):
             task.cancel()
-        await asyncio.gather(work, *alarms, return_exceptions=True)
+        await asyncio.gather(work, budget, *alarms, return_exceptions=True)
     return _result(work, assignment, progress)
 
 
@@ -80,7 +81,7 @@ def _result(work: asyncio.Task[str], assignment: Assignment, progress: Progress)
         error = HarnessError("internal_error", f"The {assignment.agent.harness} Harness crashed: {error!r}")
     return AgentResult(
         failure=progress.failure or cast(HarnessError, error).failure,
-        drops_thread=isinstance(error, ThreadUnusableError),
+        drops_thread=any(isinstance(each, ThreadUnusableError) for each in (error, progress.halted_by)),
         thread=thread,
         cost_usd=cost,
     )

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -55,6 +55,8 @@ class Assignment:
     """The Run's, in seconds. A program is told not to cut a command short of it."""
     budget_usd: float
     """What is left to spend."""
+    daily_budget_spent: asyncio.Event = field(default_factory=asyncio.Event)
+    """Once set, nothing is left, since other Runs draw on that budget too."""
     report: Report
     """Its `cost` events count this Assignment alone. Secrets are not yet removed."""
     stop: asyncio.Event

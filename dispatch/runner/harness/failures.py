@@ -27,6 +27,8 @@ UNUSABLE = re.compile(
     r"|usage polic(y|ies)|content[ _-]filter",
     re.IGNORECASE,
 )
+NEVER_FITS = re.compile(r"request too large", re.IGNORECASE)
+"""OpenAI's 429 for one request that is over a whole minute's limit, so that waiting cannot help."""
 LEADS: dict[FailureCode, str] = {
     "usage_limit": "The key is over a limit",
     "key_refused": "The key was refused",
@@ -48,6 +50,8 @@ def classify(
     """A code that the program gave counts first, then the HTTP status, then the wording."""
     said = clipped(text.strip(), 1000)
     if code in (None, "model_error") and status not in STATUSES and (status == 413 or UNUSABLE.search(said)):
+        return ThreadUnusableError(said)
+    if status == 429 and NEVER_FITS.search(said):
         return ThreadUnusableError(said)
     worded = (found for found, words in WORDS.items() if re.search(words, said, re.IGNORECASE))
     code = code or STATUSES.get(status) or next(worded, "model_error")

@@ -35,7 +35,7 @@ class Progress:
         self.bill = Bill(
             assignment.budget_usd, lambda usd: assignment.report(RunEvent(kind="cost", cost_usd=usd))
         )
-        self.failure: Failure | None = None
+        self.halted_by: HarnessError | None = None
         """Why Hostler is stopping the agent, if it is."""
         self.halted = asyncio.Event()
         self.interrupt: Callable[[], Awaitable[object]] | None = None
@@ -47,6 +47,10 @@ class Progress:
     @property
     def cost_usd(self) -> float:
         return self.bill.cost_usd
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.halted_by.failure if self.halted_by else None
 
     def note(self, kind: Literal["step", "prompt", "text", "tool", "output"], text: str) -> None:
         if text.strip():
@@ -88,6 +92,13 @@ class Progress:
         if not self.bill.is_metered and self.cost_usd > self._assignment.budget_usd:
             self.halt(self.over_budget(caveat))
 
+    async def follow_the_daily_budget(self) -> None:
+        """The gateway refuses the next call. A program whose calls it cannot meter is stopped at once."""
+        await self._assignment.daily_budget_spent.wait()
+        self.bill.budget_usd = 0
+        if not self.bill.is_metered:
+            self.halt(self.over_budget())
+
     def over_budget(self, caveat: str = "") -> HarnessError:
         spent, left = self.cost_usd, self._assignment.budget_usd
         return HarnessError(
@@ -95,7 +106,7 @@ class Progress:
         )
 
     def halt(self, error: HarnessError) -> None:
-        self.failure = self.failure or error.failure
+        self.halted_by = self.halted_by or error
         self.halted.set()
 
 

@@ -11,7 +11,7 @@ from dispatch.runner.gateway import keys, prices
 from dispatch.runner.gateway.model import ModelGateway
 from dispatch.runner.gateway.proxy import EgressProxy
 from dispatch.runner.harness import locate
-from dispatch.runner.harness.base import Assignment, HarnessError
+from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusableError
 from dispatch.runner.harness.failures import classify
 from dispatch.runner.harness.progress import Progress
 
@@ -31,20 +31,27 @@ class ProviderWatch:
         self._last: HarnessError | None = None
         self._since = 0.0
         self._tries = 0
+        self._serves_others = False
+        """Whether the provider answered a small call after each of those tries."""
 
     def answered(self) -> None:
         self._last = None
 
-    def failed(self, status: int | None, text: str) -> None:
+    def failed(self, status: int | None, text: str, *, serves_others: bool = False) -> None:
         now = self._clock.now()
         said = f"it answered {status}: {_message(text)}" if status else text
         error = classify(said, now, status=status, code=None if status else "network")
-        if error.failure.code == "model_error":  # a fault of that one request, which programs handle
-            self._last = None
+        if error.failure.code == "model_error" and status != 429:
+            self._last = None  # a fault of that one request, which programs handle
             return
         if self._last is None:
-            self._since, self._tries = now, 0
-        self._last, self._tries = error, self._tries + 1
+            self._since, self._tries, self._serves_others = now, 0, True
+        self._tries += 1
+        self._serves_others &= serves_others
+        # Parking the Credential would not cure this Thread, and would hold up every other.
+        if self._serves_others and (self._tries >= LEAST_TRIES or status == 403):
+            error = ThreadUnusableError(f"the provider serves other calls, but to this one {said}")
+        self._last = error
         has_lasted = now - self._since >= PATIENCE and error.failure.code != "usage_limit"
         if self._tries >= LEAST_TRIES and (has_lasted or status == 401):
             self._progress.halt(error)
@@ -54,7 +61,8 @@ class ProviderWatch:
 
     def explain(self, error: HarnessError) -> HarnessError:
         """Why a program failed: the provider's last word, where that is more exact than the program's."""
-        return self._last if self._last and error.failure.code in VAGUE else error
+        is_more_exact = error.failure.code in VAGUE or isinstance(self._last, ThreadUnusableError)
+        return self._last if self._last and is_more_exact else error
 
 
 def _message(body: str) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.model import Exit, Hold, Spend, Work
+from tests.model import PRICES, Exit, Hold, Say, Spend, Work
 from tests.scenarios.dispatch.scene import (
     IN_REVIEW,
     READY,
@@ -18,6 +18,18 @@ from tests.scenarios.dispatch.scene import (
     task,
 )
 from tests.standin import Refused
+
+METERED_AGENT = """
+import itertools, json, os, urllib.request
+for words in itertools.chain(["begins"], itertools.repeat("goes on")):
+    message = {"role": "user", "content": f"{os.environ['HOSTLER_ISSUE']} {words}"}
+    body = json.dumps({"model": "small", "tools": [{"name": "a"}], "messages": [message]}).encode()
+    url, headers = os.environ["HOSTLER_BASE_URL"], {"x-api-key": os.environ["HOSTLER_MODEL_KEY"]}
+    if b"M" not in urllib.request.urlopen(urllib.request.Request(f"{url}/v1/messages", body, headers)).read():
+        break
+open("work.txt", "w").write("Done")
+"""
+"""Calls the model through the gateway for as long as the answer is "More"."""
 
 
 async def test_three_attempts_a_minute_apart_and_then_a_person(world, anywhere, messages):
@@ -82,6 +94,24 @@ async def test_the_daily_budget_pauses_runs_and_rolls_over_24_hours(world, messa
     await world.advance(3700, step=False)
     assert first.labels == second.labels == IN_REVIEW
     assert task(world, first).attempts == task(world, second).attempts == 0
+
+
+@pytest.mark.config('[fleet]\ndaily_budget_usd = 10\n[defaults]\nverify = "true"\n')
+async def test_an_answer_that_crosses_the_daily_budget_is_delivered_and_no_further_call_is_made(
+    world, anywhere
+):
+    await world.use("command", command=["python3", "-c", METERED_AGENT], prices=PRICES)
+    world.model.script(Spend(1), Say("More."), text="acme/lib#1 begins")
+    world.model.script(answer := Hold(), Say("More."), text="acme/lib#1 goes on")
+    other = await start(world, repo="acme/lib")
+    world.model.script(Spend(9.5), Say("Finished."), text="acme/app#1 begins")
+    last = await start(world)
+    await world.until(lambda: last.labels == IN_REVIEW)
+    answer.release()
+    await world.until(lambda: not running(world))
+
+    assert (row(world, other)["code"], task(world, other).attempts) == ("daily_budget", 0)
+    assert len(world.model.requests) == 3
 
 
 @pytest.mark.config("[defaults]\ndaily_budget_usd = 2")
