@@ -17,6 +17,7 @@ from dispatch.runner.spec import RunMessage
 from dispatch.store.queries import runs_of
 from tests.conformance.test_steering import address, png, told
 from tests.model import Hold, Say, Shell, Spend, Work, Write
+from tests.scenarios.conversation.listening import transcript
 from tests.scenarios.dispatch.scene import IN_REVIEW, dispatch, ref, row, said, started, task
 from tests.world import MODEL_KEY
 from tests.world.engine import (
@@ -252,14 +253,13 @@ async def test_a_comment_and_an_image_reach_the_real_programs_on_a_worker(tempor
         world.model.script(Shell("touch ~/busy; until [ -e ~/go ]; do sleep 0.02; done"), Work())
         issue = await world.approve()
         [busy] = await world.until(lambda: list(folder.glob(f"workspaces/issue-{issue.number}-*/home/busy")))
-        live, steps = world.dispatcher.runs.live[issue.ref], []
-        follow = live.on_event
-        live.on_event = lambda run, event: (steps.append(event.text), follow(run, event))
+        # Codex stops waiting for a command if it is steered before it has reported that command.
+        await world.until(lambda: '"kind":"tool"' in transcript(world))
         await issue.comment("Do not drop the table.")
-        await world.until(lambda: steps.count(QUEUED) == 1)
+        await world.until(lambda: transcript(world).count(QUEUED) == 1)
         shot = world.dispatcher.runner.attachments.put("shot.png", png(3))
-        live.inbox.put(RunMessage(id="image", attachments=(shot,)))
-        await world.until(lambda: steps.count(QUEUED) == 2)
+        world.dispatcher.runs.live[issue.ref].inbox.put(RunMessage(id="image", attachments=(shot,)))
+        await world.until(lambda: transcript(world).count(QUEUED) == 2)
         before = len(world.model.requests)
         busy.with_name("go").touch()
         await in_review(world, issue)
