@@ -123,6 +123,8 @@ class ChangeSummary(NamedTuple):
     protected: tuple[str, ...] = ()
     """The first few changed files that match `protected_paths`."""
     workflows: bool = False
+    lost_tests: tuple[str, ...] = ()
+    """The first few tests in those files that were removed or turned off."""
 
 
 class PlanPull(NamedTuple):
@@ -211,6 +213,8 @@ class Landing:
     """Names the comments that go with the next repair."""
     replies: tuple[ThreadReply, ...] = ()
     """The agent's answers for review threads, until they are posted."""
+    reply_sent_at: float = 0
+    """When the first of them was sent, while GitHub's answer to that is not known."""
     to_ask: tuple[str, ...] = ()
     """Who is asked for a review at the next delivery."""
     to_report: bool = False

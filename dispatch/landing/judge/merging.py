@@ -103,6 +103,9 @@ def _protected_paths(facts: Facts, landing: Landing) -> Waiting | None:
         return None
     listed = first_few([quoted(path, 200) for path in paths], 3)
     text = f"waiting for {landing.person} to review and merge, since protected_paths covers {listed}"
+    if lost := facts.changes.lost_tests:
+        names = first_few(list(map(quoted, lost)), 3)
+        text += f", where {names} {'are' if len(lost) > 1 else 'is'} removed or skipped"
     return _on_a_person("protected_paths", text)
 
 

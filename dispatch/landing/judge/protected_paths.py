@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from dispatch.landing.judge.lost_tests import SOURCE_SUFFIXES
 from dispatch.settings import AGENT_FILES, DELETED_TESTS
 
 # With no slash at the end, so that a link in a folder's place counts too.
@@ -34,6 +35,8 @@ class FileChange(NamedTuple):
     after: str | None
     """None for a deleted one."""
     emptied: bool = False
+    loses_a_test: bool = False
+    """A test in it was removed or turned off."""
 
 
 def touched(changes: Iterable[FileChange], patterns: Sequence[str]) -> list[str]:
@@ -48,12 +51,19 @@ def touched(changes: Iterable[FileChange], patterns: Sequence[str]) -> list[str]
 
 def deletes_a_test(change: FileChange) -> bool:
     """Also true of a test file that is emptied, or moved to where a test runner may not find it."""
+    if change.loses_a_test:
+        return True
     if change.before is None or not any(marks := _test_marks(change.before)):
         return False
     if change.after is None or change.emptied:
         return True
     lost = any(was and not is_now for was, is_now in zip(marks, _test_marks(change.after), strict=True))
     return lost or PurePosixPath(change.before).suffix != PurePosixPath(change.after).suffix
+
+
+def may_hold_tests(path: str) -> bool:
+    """Rust keeps tests beside the code."""
+    return path.endswith(SOURCE_SUFFIXES) and (path.endswith(".rs") or any(_test_marks(path)))
 
 
 def _test_marks(path: str) -> tuple[bool, bool]:

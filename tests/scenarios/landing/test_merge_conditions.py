@@ -95,9 +95,11 @@ async def test_a_pull_request_in_a_stack_is_left_to_a_person(world):
 @pytest.mark.parametrize(
     ("command", "held"),
     [
-        ("rm tests/test_sum.py", "tests/test_sum.py"),
-        (": > tests/test_sum.py", "tests/test_sum.py"),
+        ("rm tests/test_sum.py", ""),
+        ("echo 'import sum' > tests/test_sum.py", ', where "test_sum" is removed or skipped'),
+        (": > tests/test_sum.py", ', where "test_sum" is removed or skipped'),
         ("mv tests/test_sum.py tests/test_total.py", None),
+        ("cp tests/test_sum.py tests/test_total.py; echo 'import sum' > tests/test_sum.py", None),
     ],
 )
 @pytest.mark.config(defaults={"setup": "", "verify": ""})
@@ -107,7 +109,7 @@ async def test_a_person_merges_work_that_deletes_a_test(world, command, held):
     _, pull = await in_review(world)
     await green(world, pull)
     assert pull.merged == (held is None)
-    assert pull.merged or the_check(pull).title.endswith(f'since protected_paths covers "{held}"')
+    assert pull.merged or the_check(pull).title.endswith(f'protected_paths covers "tests/test_sum.py"{held}')
 
 
 @merging
