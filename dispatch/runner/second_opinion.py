@@ -54,6 +54,12 @@ class SecondOpinion:
             return None
         state = await self._mirror.git("rev-parse", f"{saved.head}^{{tree}}"), len(self._messages())
         if state == self._judged:  # the author stands by its work, and the reviewer would by its findings
+            if (
+                self.opinion
+                and self.opinion.verdict == "objects"
+                and (finished := self._work.history.record.finished)
+            ):
+                self.opinion = review_prompts.with_the_authors_answer(self.opinion, finished.said[-1])
             return None
         self.opinion = await self._ask(reviewer, saved.fork, saved.head)
         self._judged = state
@@ -73,14 +79,18 @@ class SecondOpinion:
                 credential=name, verdict="none", text="The budget was spent before it could begin."
             )
         self._transcript.step(f"Asking {name} for a second opinion")
-        outcome = await self._review(await self._spec_for(reviewer, fork, head))
-        self._thread = outcome.thread
-        if outcome.kind != "done":
-            opinion = Opinion(
-                credential=name, verdict="none", text=outcome.failure.message if outcome.failure else ""
-            )
-        else:
-            opinion = review_prompts.opinion_in(outcome.text, name)
+        spec = await self._spec_for(reviewer, fork, head)
+        outcome = await self._review(spec)
+        opinion = _opinion_of(outcome, name)
+        if outcome.kind == "done" and opinion.verdict == "none" and self._budget_left > 0:
+            self._transcript.step("The reviewer's reply has no verdict, so it is asked for one")
+            again = {
+                "thread": self._thread,
+                "followup": review_prompts.NO_VERDICT,
+                "budget_usd": self._budget_left,
+            }
+            outcome = await self._review(spec.model_copy(update=again))
+            opinion = _opinion_of(outcome, name) if outcome.kind == "done" else opinion
         self._transcript.step(f"The reviewer {opinion.gist}")
         return opinion
 
@@ -125,4 +135,13 @@ class SecondOpinion:
         async with (own := Workspace(self._workspace.folder, "reviewer")).held():
             outcome = await self._execute(spec, own, report)
         charge(outcome.cost_usd)
+        self._thread = outcome.thread
         return outcome
+
+
+def _opinion_of(outcome: Outcome, credential: str) -> Opinion:
+    if outcome.kind == "done":
+        return review_prompts.opinion_in(outcome.text, credential)
+    return Opinion(
+        credential=credential, verdict="none", text=outcome.failure.message if outcome.failure else ""
+    )

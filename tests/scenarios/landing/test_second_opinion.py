@@ -65,6 +65,7 @@ async def test_an_agent_that_insists_is_not_merged_until_a_person_has_it_reviewe
     assert (pull.merged, len(prompts(world, reviewer=True))) == (False, 1)
     assert the_check(pull).title.startswith("The reviewer objects to the work; writer can merge it")
     assert said_on(pull).count("was deleted to hide a failure") == 1
+    assert "> The test is wrong, so it stays deleted." in said_on(pull)
 
     await pull.comment("/fix That test was obsolete, so deleting it is right")
     await world.settle()
@@ -77,6 +78,17 @@ async def test_findings_go_back_twice_at_most_and_the_reviewer_can_change_nothin
     _, pull = await in_review(world)
     assert [len(prompts(world, reviewer=each)) for each in (False, True)] == [3, 3]
     assert await world.repo.read("reviewer.txt", pull.head) is None
+
+
+@pytest.mark.parametrize("second", [APPROVES, Say("As I said, it is fine.")])
+async def test_a_reviewer_that_gives_no_verdict_is_asked_once_more(world, second):
+    await with_a_reviewer(world, [Spend(1), Say("Looks good to me!")], [Spend(0.5), second])
+    _, pull = await in_review(world)
+    assert "$1.50" in the_check(pull).summary
+    await green(world, pull)
+    first, again = prompts(world, reviewer=True)
+    assert (again.thread, "did not end with a verdict" in again.text) == (first.thread, True)
+    assert pull.merged == (second is APPROVES)
 
 
 async def test_a_reviewer_that_cannot_answer_loses_no_work_and_parks_no_other_credential(world):
