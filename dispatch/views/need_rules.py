@@ -34,8 +34,10 @@ class NeedKind(StrEnum):
     TAKEN = "taken"
     """Someone else is assigned, or has a pull request."""
     FINISHED_PLAN = "finished_plan"
+    CHECK = "check"
+    """A pull request that waits for a rerun, or for its base to be mended."""
     REVIEW = "review"
-    """A pull request that waits for a writer."""
+    """A pull request that waits for a writer to review or merge it."""
 
 
 class Need(NamedTuple):
@@ -70,6 +72,8 @@ KINDS = {
     "issue_budget": NeedKind.BUDGET,
     "hold": NeedKind.HOLD,
     FINISHED.code: NeedKind.FINISHED_PLAN,
+    **dict.fromkeys(("check_unmended", "check_not_started", "checks_stalled"), NeedKind.CHECK),
+    **dict.fromkeys(("base_red", "base_broken", "target_unverified"), NeedKind.CHECK),
 }
 """By a reason's code. Any other takes its kind from where it was met."""
 VERBS = {NeedKind.STOPPED: ("retry",), NeedKind.PAUSED: ("resume",), NeedKind.HOLD: ("release",)}

@@ -58,6 +58,8 @@ async def test_a_rerun_that_fails_alike_waits_for_a_person_and_a_new_failure_is_
         'Check "e2e" failed, and a repair changed nothing; '
         'writer can rerun it, or set ignore_checks = ["e2e"]'
     )
+    report = (await world.api.get("/api/report")).json()
+    assert (report["to_review"], [need["kind"] for need in report["needs_a_person"]]) == ([], ["check"])
 
     await pull.check("e2e", "failure", log="KeyError: 'email'\n##[error]Process completed with exit code 1.")
     await world.settle()
