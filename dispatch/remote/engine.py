@@ -9,13 +9,13 @@ from typing import Self, TypeVar
 
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
-from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest, DescribeTaskQueueResponse
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
-from tenacity import AsyncRetrying, retry_if_exception, wait_exponential
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from dispatch.remote.connection import DEADLINE, connect, keep_polling, stop_polling
 from dispatch.remote.messages import Address
@@ -65,8 +65,13 @@ class Engine:
             task_queue=TaskQueue(name=queue),
             task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
         )
+        # Temporal retires a connection every five minutes, and the call that finds it closed is cancelled.
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(_was_cancelled), stop=stop_after_attempt(2), reraise=True
+        )
         try:
-            described = await self._client.workflow_service.describe_task_queue(request, timeout=PROMPTLY)
+            describe = self._client.workflow_service.describe_task_queue
+            described: DescribeTaskQueueResponse = await retrying(describe, request, timeout=PROMPTLY)
         except RPCError as error:
             raise ConnectionError(error.message) from None
         return max(
@@ -100,6 +105,10 @@ class Engine:
                 await _patiently(handle.result)
         finally:
             cancelling.cancel()
+
+
+def _was_cancelled(error: BaseException) -> bool:
+    return isinstance(error, RPCError) and error.status == RPCStatusCode.CANCELLED
 
 
 async def _patiently(call: Callable[[], Awaitable[T]]) -> T:
