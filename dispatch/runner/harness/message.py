@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 CONVENTION = """\
 Your final message is read by a program, and then by people.
@@ -21,8 +22,13 @@ description must change: it replaces the title, and the text after it replaces t
 MAX_TITLE = 200
 FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 A_HASH = re.compile(r"\W*[0-9a-f]{7,40}\b")
-ANSWERS = re.compile(r"^\W{0,8}Reply to \d.*", re.IGNORECASE | re.MULTILINE | re.DOTALL)
-"""The answers for review threads, with which a repair's message may end."""
+REPLY = re.compile(
+    r" {0,3}(?:#{1,6}\s++|[-*+]\s++|\d{1,3}[.)]\s++)?(?P<open>[*_`]{0,3})"
+    r"reply to (?:review )?(?:thread |comment )?[#`]?(?P<root>\d{1,19})`?(?: ?\([^()]*+\))?[*_`]{0,3}"
+    r"(?:\s?(?::|[\u2013\u2014]|-++(?=\s))(?P=open)?|\s*+$)(?P<rest>.*)",
+    re.IGNORECASE,
+)
+"""Starts the answer for a review thread. A repair's message may end with some."""
 MARKER = re.compile(
     r" {0,3}(?:#{1,6}\s+)?(?P<open>[*_`]{0,3})(?:(?:PR|pull request)\s+)?"
     r"(?P<word>title|questions?|commit)(?: message)?"
@@ -60,18 +66,33 @@ def updated(earlier: FinalMessage, later: FinalMessage) -> FinalMessage:
     text = later.text if later.asks or later.title or not is_named else earlier.text
     if not later.asks and not earlier.asks:
         text = text or earlier.text or later.text
-        if (answers := ANSWERS.search(earlier.text)) and not ANSWERS.search(text):
-            text = f"{text}\n\n{answers[0]}"
+        answers = split_answers(earlier.text)[1] | split_answers(later.text)[1]
+        lines = (f"Reply to {root}:\n{answer}" for root, answer in answers.items())
+        text = "\n\n".join([split_answers(text)[0], *lines]).strip()
     return FinalMessage(text, later.title or earlier.title, later.asks, later.commit or earlier.commit)
 
 
-def _markers(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
+def split_answers(message: str) -> tuple[str, dict[int, str]]:
+    """The message without its answers for review threads, and those by thread. Each runs to the next."""
+    lines = message.splitlines()
+    if not (starts := dict(_markers(lines, REPLY))):
+        return message, {}
+    answers: dict[int, str] = {}
+    for start, end in pairwise([*starts, len(lines)]):
+        root = int(starts[start]["root"])
+        answers[root] = _joined(
+            [answers.get(root, ""), starts[start]["rest"].strip(), *lines[start + 1 : end]]
+        )
+    return _joined(lines[: min(starts)]), {root: answer for root, answer in answers.items() if answer}
+
+
+def _markers(lines: list[str], pattern: re.Pattern[str] = MARKER) -> Iterator[tuple[int, re.Match[str]]]:
     """Those outside code blocks, with their lines' numbers."""
     fence = ""
     for number, line in enumerate(lines):
         if found := FENCE.match(line):
             fence = "" if fence and found[1].startswith(fence) else fence or found[1]
-        elif not fence and (marker := MARKER.match(line)):
+        elif not fence and (marker := pattern.match(line)):
             yield number, marker
 
 

@@ -54,6 +54,13 @@ def test_commit_names_the_commit_and_only_title_retitles(said, read):
         (["Title: A\nWhy", "Commit: a\nRenamed."], FinalMessage("Why", "A", commit="a")),
         (["Question: Which?", "Neither is needed."], FinalMessage("Neither is needed.")),
         (["Done.\nReply to 12:\nYes.", "Title: A\nWhy"], FinalMessage("Why\n\nReply to 12:\nYes.", "A")),
+        (
+            [
+                "Commit: a\nWhy\n1. Reply to thread 1: Yes.\nReply to 2: Renamed.",
+                "Mended.\nReply to 2: Kept.",
+            ],
+            FinalMessage("Why\n\nReply to 1:\nYes.\n\nReply to 2:\nKept.", commit="a"),
+        ),
     ],
 )
 def test_a_later_reply_replaces_only_what_it_says_anew(replies, together):
