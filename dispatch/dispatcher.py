@@ -155,6 +155,7 @@ class Dispatcher(Wiring):
     async def _tend(self, _: None) -> None:
         await self.issue_sync.audit()
         self.facts.expire("once", REMEMBER_COMMANDS)
+        self.deletions.forget_old()
         await self.housekeeping.prune(self.settings().fleet.keep_transcripts)
 
     def _learn_secrets(self) -> None:

@@ -17,6 +17,7 @@ from dispatch.controls.tokens import TokenControls
 from dispatch.conversation.briefing import Briefings
 from dispatch.conversation.context import ContextReader
 from dispatch.conversation.conversations import Conversations
+from dispatch.conversation.deletions import Deletions
 from dispatch.conversation.images import ImageFetcher
 from dispatch.conversation.repositories import Repositories
 from dispatch.conversation.said import SaidStore
@@ -207,7 +208,10 @@ class Wiring:
         frontier, task_of = self.frontier, self._task_of
         self.repositories = repositories = Repositories(frontier, self.secrets)
         self.said = SaidStore(self.facts, self.db.projects)
-        self.conversations = Conversations(frontier, repositories, self.said, task_of, self._send)
+        self.deletions = Deletions(self.facts, self.db.projects)
+        self.conversations = Conversations(
+            frontier, repositories, self.said, self.deletions, task_of, self._send
+        )
         self.images = ImageFetcher(frontier, repositories, self.runner.attachments)
         context = ContextReader(frontier, repositories, self.settings)
         self.briefings = Briefings(self.conversations, context, self.images, task_of, self.clock)

@@ -8,7 +8,7 @@ from dispatch.conversation import wording
 from dispatch.conversation.model import TextKind, key_of
 from dispatch.conversation.phrases import asks_nothing, has_words, starts_with_mention
 from dispatch.conversation.repositories import Repositories
-from dispatch.conversation.said import SaidStore
+from dispatch.conversation.said import SaidStore, comment_for, comment_key
 from dispatch.conversation.vetting import Said
 from dispatch.landing.landings import Landings
 from dispatch.refusal import Refusal
@@ -58,10 +58,13 @@ class ConversationControls:
         self._secrets = secrets
         self._clock = clock
         self._changed = changed
+        self._last_said = 0.0
 
     async def say(self, ref: Ref, by: Actor, text: str) -> Answer:
-        words = self._secrets.scrub(_checked(text))
-        comment = await self._repositories.parsing([words], lambda: wording.said(by.name, words))
+        # No two share a time, since that is in the key of their comment.
+        self._last_said = max(self._clock.now(), self._last_said + 0.002)
+        said = Said(by.name, self._secrets.scrub(_checked(text)), self._last_said)
+        comment = await self._repositories.parsing([said.words], lambda: comment_for(said))
         await self._lookup.open_issue(ref)
         task = self._tasks.latest(ref)
         if not self._is_at_work(ref, task):
@@ -71,8 +74,8 @@ class ConversationControls:
             await self._runs.fix(ref, by, "")
         # Nothing is awaited from here on, so the repair's Run cannot have read the Conversation without it.
         with self._said.transaction():
-            number = self._said.add(ref, Said(by.name, words, self._clock.now()))
-            self._frontier.announce(ref, f"said-{number}-{self._clock.now():.3f}", comment)
+            number = self._said.add(ref, said)
+            self._frontier.announce(ref, comment_key(said.at), comment)
             self._address(ref, by.name, key_of(TextKind.SAID, number), is_news=True)
         self._changed(ref)
         when = WHEN_HEARD.get(task.phase if task else Phase.WAITING, "the agent hears it when its Run starts")

@@ -58,7 +58,8 @@ class Briefings:
         if (found := self._context.plan_of(ref)) != plan:
             plan, context = found, await self._context.plan(ref, found)
         conversation = of_pull or await self._conversations.of_brief(ref, brief)
-        if not of_pull and any(text.images for text in conversation.texts):
+        # The check's reading has no links to images, and lacks a comment whose author is no longer a writer.
+        if not of_pull and (conversation.deletions or any(text.images for text in conversation.texts)):
             conversation = await self._conversations.current(ref, None)
         if not conversation.vouched:
             return None

@@ -1,16 +1,17 @@
 """Reads each Task's Conversation, and keeps it until something says that it may have changed."""
 
 import asyncio
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
+from dispatch.conversation.deletions import Deletions
 from dispatch.conversation.model import Conversation
-from dispatch.conversation.plans import forwarded
+from dispatch.conversation.plans import forwarded, forwarded_deletions
 from dispatch.conversation.replies import ThreadReply
 from dispatch.conversation.repositories import Repositories
-from dispatch.conversation.said import SaidStore
+from dispatch.conversation.said import SaidStore, all_said
 from dispatch.conversation.unheard import Unheard, assumed_heard, unheard_in
 from dispatch.conversation.vetting import conversation_of, posts_of
 from dispatch.task.events import HeardAssumed, TaskEvent
@@ -33,12 +34,14 @@ class Conversations:
         frontier: Frontier,
         repositories: Repositories,
         said: SaidStore,
+        deletions: Deletions,
         task_of: Callable[[Ref], Task | None],
         send: Callable[[Ref, TaskEvent], None],
     ) -> None:
         self._frontier = frontier
         self._repositories = repositories
         self._said = said
+        self._deletions = deletions
         self._task_of = task_of
         self._send = send
         self._current: dict[Ref, Conversation | None] = {}
@@ -69,9 +72,12 @@ class Conversations:
             self._own(ref, pull, urgency), *(self._own(child.ref, child.pull, urgency) for child in children)
         )
         # Reading may have completed the record of what a child heard.
-        tasks = (self._task_of(child.ref) or child for child in children)
-        more = [text for task, each in zip(tasks, theirs, strict=True) for text in forwarded(task, each)]
-        return replace(own, comments=(*own.comments, *more)) if more else own
+        pairs = [
+            (self._task_of(child.ref) or child, each) for child, each in zip(children, theirs, strict=True)
+        ]
+        more = [text for pair in pairs for text in forwarded(*pair)]
+        deletions = [text for pair in pairs for text in forwarded_deletions(*pair)]
+        return replace(own, comments=(*own.comments, *more), deletions=(*own.deletions, *deletions))
 
     def _children(self, plan: Ref) -> list[Task]:
         """Those whose work is on its branch, if it is a plan that lands together."""
@@ -123,15 +129,15 @@ class Conversations:
         task = self._task_of(ref)
         return unheard_in(conversation, task.heard) if task else Unheard()
 
-    async def answer_threads(self, ref: Ref, pull: int, replies: Sequence[ThreadReply], key: str) -> None:
-        """Post each reply in its thread, once for this `key`. One for a resolved thread is dropped."""
-        self.invalidate(ref)
-        threads = {each.root: each for each in (await self.current(ref, pull, Urgency.LANDING)).threads}
+    async def owes_a_reply(self, ref: Ref, pull: int, root: int, key: str) -> bool:
+        """Whether a review thread is still open, and has no reply with this key."""
+        threads = (await self.current(ref, pull, Urgency.LANDING)).threads
+        return any(each.root == root and key_marker(key).strip() not in each.markers for each in threads)
+
+    async def reply(self, ref: Ref, pull: int, reply: ThreadReply, key: str) -> None:
         repo = self._repositories.of(ref.project, Urgency.LANDING)
-        for root, text in replies:
-            if root in threads and key_marker(key).strip() not in threads[root].markers:
-                with suppress(NotFound, Rejected, Forbidden):  # deleted or locked meanwhile
-                    await discussion.reply(repo, pull, root, keyed(key, defused(abridged(text))))
+        with suppress(NotFound, Rejected, Forbidden):  # deleted or locked meanwhile
+            await discussion.reply(repo, pull, reply.root, keyed(key, defused(abridged(reply.text))))
 
     async def _read(self, ref: Ref, pull_number: int | None, urgency: Urgency) -> Conversation:
         repo = self._repositories.of(ref.project, urgency)
@@ -146,13 +152,15 @@ class Conversations:
         return replace(conversation, vouched=(await self._frontier.read(ref)).approval is not None)
 
     async def _vetted(self, issue: IssueText, pull: PullDiscussion | None, writers: set[str]) -> Conversation:
-        hostler, said = await self._repositories.hostler(), self._said.on(issue.ref)
+        hostler = await self._repositories.hostler()
+        said = all_said(self._said.on(issue.ref), issue.comments, hostler)
         posts = (post.body for post in posts_of(issue, pull) if post.author in writers)
         sources = [issue.body, *posts, *(edit.text or "" for edit in issue.edits)]
         scrub = self._repositories.scrub
-        return await self._repositories.parsing(
+        conversation = await self._repositories.parsing(
             sources, lambda: conversation_of(issue, pull, said, writers, hostler).scrubbed(scrub)
         )
+        return self._deletions.added_to(conversation, issue, pull)
 
     def _complete_the_record(self, ref: Ref, conversation: Conversation) -> None:
         task = self._task_of(ref)

@@ -25,6 +25,8 @@ class TextKind(StrEnum):
     LINE = "line"
     REPLY = "reply"
     """The agent's own answer in a review thread."""
+    DELETION = "deletion"
+    """Hostler's notice that a comment has been deleted."""
     FORWARDED = "forwarded"
     """To a plan, from a child whose work is on its branch."""
 
@@ -67,10 +69,12 @@ class Text:
     versions: tuple[Version, ...] = ()
     """Oldest first. Only the title and the body have them."""
     forwarding: Forwarding | None = None
+    deleted_key: str = ""
+    """A deletion is the last revision of its comment, so it has that comment's key."""
 
     @property
     def key(self) -> str:
-        return self.forwarding.key if self.forwarding else key_of(self.kind, self.id)
+        return self.forwarding.key if self.forwarding else self.deleted_key or key_of(self.kind, self.id)
 
     @property
     def by_person(self) -> bool:
@@ -123,6 +127,8 @@ class Conversation:
     """The App's login."""
     vouched: bool = True
     """False if a non-writer changed the title or the body, which nobody has approved since."""
+    deletions: tuple[Text, ...] = ()
+    """Each is news only to an agent that was given the comment."""
 
     @property
     def texts(self) -> list[Text]:

@@ -1,5 +1,6 @@
 """What the agent has not heard of a Conversation, and what must follow from that. Pure."""
 
+from collections.abc import Container
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,15 +25,19 @@ class Unheard(NamedTuple):
     """Those whose reviews ask for work, in words that the agent has never had. These start a repair too."""
 
 
-def unheard_texts(conversation: Conversation, heard: Heard) -> list[Text]:
-    return [text for text in conversation.texts if heard.latest(text.key) != text.revision]
+def unheard_texts(conversation: Conversation, heard: Heard, on_their_way: Container[str] = ()) -> list[Text]:
+    """`on_their_way` are the keys of the texts that a live Run has been sent."""
+    given = (
+        text for text in conversation.deletions if text.key in heard.revisions or text.key in on_their_way
+    )
+    return [text for text in (*given, *conversation.texts) if heard.latest(text.key) != text.revision]
 
 
-def steering_texts(conversation: Conversation, task: Task) -> list[Text]:
+def steering_texts(conversation: Conversation, task: Task, on_their_way: Container[str] = ()) -> list[Text]:
     """What a live Run is told. Reviews and `/fix` are left to the repairs that they start."""
     return [
         text
-        for text in unheard_texts(conversation, task.heard)
+        for text in unheard_texts(conversation, task.heard, on_their_way)
         if text.review is None and speaker_of(text, task.heard)
         if not (task.delivered and asks_for_a_fix(text.words))
     ]
@@ -76,7 +81,7 @@ def assumed_heard(conversation: Conversation, task: Task) -> dict[str, str] | No
             text
             for text in conversation.texts
             if (
-                text.kind is TextKind.COMMENT
+                text.kind in (TextKind.COMMENT, TextKind.SAID)
                 and not text.on_pull
                 and text.created <= conversation.pull_opened
             )
@@ -141,6 +146,7 @@ def _noun(text: Text) -> str:
         TextKind.TITLE: "edit of the Issue",
         TextKind.BODY: "edit of the Issue",
         TextKind.SAID: "message",
+        TextKind.DELETION: "deletion of a comment",
         TextKind.FORWARDED: "words",
     }
     return nouns.get(text.kind, "comment")

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -40,12 +40,16 @@ def posts_of(issue: IssueText, pull: PullDiscussion | None) -> list[Post]:
 
 
 def conversation_of(
-    issue: IssueText, pull: PullDiscussion | None, said: Sequence[Said], writers: Container[str], hostler: str
+    issue: IssueText,
+    pull: PullDiscussion | None,
+    said: Mapping[int, Said],
+    writers: Container[str],
+    hostler: str,
 ) -> Conversation:
     comments = comments_in(issue.comments, writers)
     comments += [
         Text(TextKind.SAID, number, each.by, legible(each.words), revision_of(each.words), each.at)
-        for number, each in enumerate(said, 1)
+        for number, each in said.items()
     ]
     threads, reviews = [], {}
     if pull:

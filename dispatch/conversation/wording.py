@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 
 from dispatch.conversation.model import Conversation, Images, ReviewThread, Text, TextKind
 from dispatch.runner.spec import Attachment
-from frontier.rules.markdown import defused, fenced, literal
+from frontier.rules.markdown import fenced, literal
 
 HUNK_LINES = 12
 HUNK_CHARACTERS = 3000
@@ -28,7 +28,7 @@ def with_images(text: Text, images: Images) -> str:
 def news(text: Text, conversation: Conversation, heard: Container[str], images: Images) -> str:
     """A text that the agent has not had, or has had in an earlier form."""
     words = with_images(text, images)
-    if text.forwarding:
+    if text.forwarding or text.kind is TextKind.DELETION:
         return words
     if text.kind is TextKind.TITLE:
         return f"The Issue has been renamed. Its title is now: {words}"
@@ -43,6 +43,13 @@ def news(text: Text, conversation: Conversation, heard: Container[str], images: 
         f"{text.author} says:\n{words}"
         if text.kind is TextKind.SAID
         else f"{text.author} wrote on {place}:\n{words}"
+    )
+
+
+def deleted(author: str, opening: str) -> str:
+    return (
+        f"A comment by {author} has been deleted, so it no longer counts. Do not act on it, and undo "
+        f"whatever you did only because of it. It began:\n{fenced(opening)}"
     )
 
 
@@ -73,11 +80,6 @@ def images_missed(missed: Mapping[str, str]) -> str:
     these = "this image" if len(missed) == 1 else f"these {len(missed)} images"
     advice = "A writer can attach a PNG in a comment, or say in words what matters in it."
     return "\n".join([f"The agent will not see {these}:\n", *lines, f"\n{advice}"])
-
-
-def said(by: str, words: str) -> str:
-    quote = "\n".join(f"> {line}" for line in defused(words).splitlines())
-    return f"**{literal(by)}** says to the agent, through Hostler:\n\n{quote}"
 
 
 def left_out(login: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dispatch.conversation.replies import ThreadReply
 from dispatch.landing import repair_history, wording
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingCache, LandingHandle
@@ -11,6 +12,7 @@ from dispatch.landing.model import LandingPhase, SendEvent
 from dispatch.landing.pushing import is_rewritten
 from dispatch.task.events import RepairNeeded
 from dispatch.wording import is_person
+from frontier.github.lag import find_created
 from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
 
@@ -57,11 +59,26 @@ class Repairing:
             self.handle.update(to_ask=tuple(dict.fromkeys(asked)))
 
     async def answer_threads(self) -> None:
-        landing = self.handle.landing
-        if landing.replies and landing.pull:
-            key = f"reply-{landing.turn}-{landing.head}"
-            await self.access.conversations.answer_threads(landing.ref, landing.pull, landing.replies, key)
-            self.handle.update(replies=())
+        """Post each reply in its thread, once. One for a resolved thread is dropped."""
+        conversations, ref = self.access.conversations, self.handle.ref
+        if self.handle.landing.replies:
+            conversations.invalidate(ref)
+        while (landing := self.handle.landing).replies and landing.pull:
+            reply = landing.replies[0]
+            if await self._is_owed(reply, landing.pull, landing.reply_sent_at):
+                self.handle.update(reply_sent_at=(now := self.access.clock.now()))
+                await conversations.reply(ref, landing.pull, reply, _key(reply, now))
+            self.handle.update(replies=landing.replies[1:], reply_sent_at=0)
+
+    async def _is_owed(self, reply: ThreadReply, pull: int, sent_at: float) -> bool:
+        conversations, ref = self.access.conversations, self.handle.ref
+
+        async def is_settled() -> bool | None:
+            if sent_at:
+                conversations.invalidate(ref)
+            return not await conversations.owes_a_reply(ref, pull, reply.root, _key(reply, sent_at)) or None
+
+        return not await find_created(is_settled, sent_at, self.access.clock)
 
     def report(self) -> None:
         """Put the agent's account on the pull request, unless it had nothing to change or to say."""
@@ -71,3 +88,7 @@ class Repairing:
             text = wording.repair_report(landing.work, changed, landing.causes)
             key = f"repair-{landing.turn}-{landing.head}"
             self.access.frontier.announce(Ref(landing.ref.project, landing.pull), key, text)
+
+
+def _key(reply: ThreadReply, sent_at: float) -> str:
+    return f"reply {sent_at:.3f} {reply.text}"

@@ -14,6 +14,7 @@ from dispatch.conversation.unheard import steering_texts
 from dispatch.runner.attachments import AttachmentStore
 from dispatch.runs.live import LiveRun, LiveRuns
 from dispatch.task.events import MessagesHeard
+from dispatch.task.heard import key_in
 from dispatch.task.model import Task
 from dispatch.task.service import TaskService
 from frontier.background import Background, Coalescer
@@ -77,7 +78,7 @@ class SteeringSender:
             return []
         task, live = found
         sent = {*live.inbox.messages, *(message.id for message in live.spec.messages)}
-        texts = steering_texts(conversation, task)
+        texts = steering_texts(conversation, task, {key_in(message_id) for message_id in sent})
         return [text for text in texts if task.heard.message_id(text.key, text.revision) not in sent]
 
     async def _steer(self, ref: Ref) -> None:

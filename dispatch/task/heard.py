@@ -43,3 +43,7 @@ class Heard:
                 revisions[key] = (*revisions.get(key, ()), revision)
                 arrived.add(key)
         return replace(self, revisions=revisions, owed=tuple(key for key in self.owed if key not in arrived))
+
+
+def key_in(message_id: str) -> str:
+    return message_id.partition("@")[0]

@@ -42,6 +42,31 @@ async def test_a_comment_waits_in_the_check_and_is_passed_on_before_the_merge(wo
 
 
 @merging
+@with_a_trusted_bot
+async def test_deleting_a_comment_holds_the_merge_only_if_it_asked_something_and_was_heard(world):
+    world.github.add_bot(BOT)
+    issue = await world.open_issue()
+    asked, *idle = [await issue.comment(*each) for each in ((KEEP,), ("LGTM",), ("Lint is slow.", BOT))]
+    await issue.label("ready-for-agent")
+    await world.settle()
+    pull = issue.pull_request
+    idle.append(await pull.comment("Sorry, wrong window."))
+    await world.settle()
+    for comment in idle:
+        await comment.delete(by="admin")
+    await world.settle()
+    assert "Not yet heard" not in the_check(pull).summary
+
+    await asked.delete()
+    await world.restart()
+    assert "the deletion of a comment by writer" in the_check(pull).summary
+    world.model.script(Say("Nothing to add."))
+    await green(world, pull)
+    [repair] = repairs(world, issue)
+    assert (repair.count("has been deleted"), KEEP in repair, pull.merged) == (1, True, True)
+
+
+@merging
 @pytest.mark.parametrize("act", ["comment", "edit a comment", "approve with a remark"])
 async def test_words_of_which_nothing_told_hostler_still_hold_the_merge(world, act):
     issue = await world.open_issue()

@@ -3,6 +3,7 @@
 A few points of a crash are tried. `CRASH_AT=all` tries every one.
 """
 
+import asyncio
 import hashlib
 import os
 from contextlib import closing
@@ -17,7 +18,8 @@ from dispatch.task.heard import Heard, Watermark
 from tests.faults.crashing import Tripwire
 from tests.faults.test_store_format import load_sample
 from tests.model import Say, Work
-from tests.scenarios.conversation.listening import KEEP, at_work, green, runs, times_said
+from tests.scenarios.cli.reading import post
+from tests.scenarios.conversation.listening import KEEP, at_work, green, prompts, runs, times_said
 from tests.scenarios.dispatch.scene import task
 from tests.scenarios.landing.stories import IN_REVIEW, in_review, merging, repairs
 
@@ -70,6 +72,52 @@ async def test_a_crash_between_two_replies_posts_each_once(world, moment):
     await restart_if_down(world, tripwire)
     assert tripwire.crashed_at
     assert ([len(thread.comments) for thread in pull.threads], len(runs(world, issue))) == ([2, 2], 2)
+
+
+async def test_a_reply_that_was_in_flight_at_a_restart_is_not_posted_again(world):
+    _, pull = await in_review(world)
+    arrived, due = asyncio.Event(), asyncio.Event()
+
+    async def hold(_):
+        arrived.set()
+        await due.wait()
+
+    async def complete_it_after_ten_seconds(_):
+        if world.clock.offset > restarted + 10:
+            due.set()
+            await world.until(lambda: len(pull.review_comments) > 1)
+
+    world.github.before("POST", "/replies$", hold)
+    world.model.default = lambda _: [Say(f"Reply to {pull.threads[0].comments[0].id}: Like so.")]
+    await pull.review("COMMENTED", "", [("issue-1.md", 1, "How?")])
+    await arrived.wait()
+    await world.stop()
+    restarted = world.clock.offset
+    world.github.before("POST", "/graphql$", complete_it_after_ten_seconds, times=None)
+    await world.start()
+    due.set()
+    await world.until(lambda: all(call.ended for call in world.github.calls))
+    assert [comment.author for comment in pull.review_comments] == ["writer", "hostler[bot]"]
+
+
+@merging
+async def test_a_new_store_reads_back_what_was_said_unless_its_comment_was_edited(world):
+    issue, hold = await at_work(world)
+    await post(world, "tasks/say", task=issue.ref, text="Heard in the first Run.")
+    await world.advance(2)
+    hold.release()
+    await world.advance(2)
+    await issue.pull_request.comment("/hold")
+    for text in (f"{KEEP}\n\n> Ask @admin.", "Edited later."):
+        await post(world, "tasks/say", task=issue.ref, text=text)
+    await world.settle()
+    await issue.comments[-1].edit(f"{issue.comments[-1].body} Print the keys.", by="admin")
+    await world.stop()
+    (world.data_dir / "hostler.db").unlink()
+    await issue.unlabel("agent-hold")
+    await world.start()
+    news = prompts(world, issue)[-1].partition("needs more work")[2]
+    assert (news.count(" says:"), f"operator says:\n{KEEP}\n\n> Ask @admin." in news) == (1, True)
 
 
 @merging

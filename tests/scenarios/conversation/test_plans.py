@@ -13,7 +13,7 @@ async def test_words_about_a_child_that_is_in_go_to_the_plans_agent_before_its_m
     plan, (first, second) = await together(world, [], [])
     [pull] = plan_pulls(world, plan)
     world.model.default = lambda _: [Say("Nothing to add.")]
-    await first.comment("Mind the index.")
+    mind = await first.comment("Mind the index.")
     await world.settle()
     assert "the words by writer on #2" in the_check(pull).summary
     assert not prompts(world, plan)
@@ -30,7 +30,9 @@ async def test_words_about_a_child_that_is_in_go_to_the_plans_agent_before_its_m
         assert (repair.count(heard), repair.count("Mind the index.")) == (1, 1)
 
     world.github.faults.drop_webhooks = True
+    await mind.delete()
     await pulls_of(world, second)[0].comment(KEEP)
     world.github.faults.drop_webhooks = False
     await green(world, pull)
     assert (KEEP in prompts(world, plan)[-1], len(prompts(world, plan)), pull.merged) == (True, 4, True)
+    assert "Mind the index." in prompts(world, plan)[-1].partition("has been deleted")[2]

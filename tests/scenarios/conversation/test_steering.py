@@ -52,6 +52,36 @@ async def test_a_comment_during_a_long_command_is_in_the_next_request(world, any
     assert len(runs(world, issue)) == 1
 
 
+@merging
+async def test_a_comment_that_is_deleted_during_a_run_is_taken_back_in_it(world):
+    issue, hold = await at_work(world)
+    comment = await issue.comment(KEEP)
+    await world.settle()
+    await comment.delete()
+    await world.settle()
+    hold.release()
+    await world.settle()
+    _, told = prompts(world, issue)
+    assert KEEP in told.partition("A comment by writer has been deleted")[2]
+    await green(world, issue.pull_request)
+    assert (issue.pull_request.merged, len(runs(world, issue))) == (True, 1)
+
+
+async def test_a_comment_that_is_deleted_while_a_question_is_open_is_taken_back_with_the_answer(world):
+    world.model.script(Say("Question: Which colour?"))
+    issue = await world.open_issue()
+    deleted, _ = await issue.comment(KEEP), await issue.comment("Be quick.", by="admin")
+    await issue.label("ready-for-agent")
+    await world.settle()
+    await deleted.delete()
+    await issue.comment("Teal.")
+    await world.settle()
+    assert [prompts(world, issue)[-1].count(f"by {who} has been deleted") for who in ("writer", "admin")] == [
+        1,
+        0,
+    ]
+
+
 async def test_a_comment_that_is_noticed_only_after_the_run_is_passed_on_at_once(world):
     issue, hold = await at_work(world)
     world.github.faults.drop_webhooks = True

@@ -36,7 +36,7 @@ def issue_after(*edits, comments=()):
 
 
 def read(issue):
-    return conversation_of(issue, PullDiscussion(2, OPENED, "", (), (), ()), (), WRITERS, "hostler[bot]")
+    return conversation_of(issue, PullDiscussion(2, OPENED, "", (), (), ()), {}, WRITERS, "hostler[bot]")
 
 
 def having_heard(conversation, heard=None):

@@ -12,8 +12,12 @@ from dispatch.conversation.phrases import (
 )
 from dispatch.conversation.references import image_addresses, linked_issues
 from dispatch.conversation.replies import split_replies
+from dispatch.conversation.said import all_said, comment_for, comment_key
+from dispatch.conversation.vetting import Said
 from frontier.github.attachments import AttachmentHosts
+from frontier.github.discussion import Post
 from frontier.rules.refs import Ref
+from frontier.rules.status import keyed
 
 UPLOAD = "0f8fad5b-d9cb-469f-a165-70867728950e"
 
@@ -103,6 +107,8 @@ def test_a_fix_carries_only_the_text_that_follows_it():
         "### Reply to thread 12\r\n",
         "- Reply to 12 (app.py, line 3): ",
         "1. `Reply to 12:` ",
+        "- reply to thread 12 - ",
+        "**Reply to review thread `12`** \u2014 ",
     ],
 )
 def test_a_reply_is_found_however_a_model_marks_it_up(heading):
@@ -165,3 +171,15 @@ def test_the_signed_link_must_be_on_githubs_own_hosts_too():
     signed = f"https://private-user-images.githubusercontent.com/1/2-{UPLOAD}.png?jwt=x"
     foreign = [f"https://camo.githubusercontent.com/{UPLOAD}", f"https://example.org/{UPLOAD}"]
     assert (hosts.signed(UPLOAD, [*foreign, signed]), hosts.signed(UPLOAD, foreign)) == (signed, None)
+
+
+def test_only_the_comment_that_task_say_made_is_read_back_as_its_words():
+    said = Said("ops_1", "Use <b>teal</b>.", 1000.5)
+    real, forged = (keyed(key, comment_for(said)) for key in (comment_key(said.at), "the agent's question"))
+    posts = [
+        Post(7, "", "app", "app", real, 0),
+        Post(8, "", "app", "app", forged, 0),
+        Post(9, "", "eve", "eve", real, 0),
+    ]
+    assert all_said([], posts, "app") == {7: said}
+    assert all_said([said], posts, "app") == {1: said}
