@@ -39,7 +39,7 @@ async def _serve(config_path: Path, clock: Clock, scrubber: logs.Scrubber, is_se
         scrubber.scrub = app.dispatcher.secrets.scrub
         log.info("serving", url=app.url, version=version("hostler"), config=str(app.config.path))
         if app.config.settings.github.webhook_secret() is None:
-            log.warning("there is no webhook secret, so deliveries are refused and the sweep does all")
+            log.info("polling GitHub for changes, since the config has no webhook secret")
 
     stop = stop_on_signals()
     first = open_app if is_set_up else partial(open_after_setup, stop=stop)

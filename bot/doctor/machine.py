@@ -87,7 +87,7 @@ async def check_server(server: tuple[str, str] | None) -> AsyncIterator[Finding]
         return
     yield ok("server", f"running at {client.url}")
     notes = [f"Machine {each['name']}: {each['note']}" for each in status["machines"] if each["note"]]
-    notes += [f"Credential {name} is parked: {why}" for name, why in status["parked"].items()]
+    notes += status["parked"].values()
     for note in (*status["problems"], *notes):
         yield warning("server", note, "see `hostler status`")
 
