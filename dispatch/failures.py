@@ -52,6 +52,7 @@ FAILURES: dict[FailureCode, FailurePolicy] = {
     "disk_full": FailurePolicy(holds="machine"),
     # Nobody's fault.
     "network": FailurePolicy(delay=RETRY_DELAY, suspect="credential"),
+    "fetch_failed": FailurePolicy(delay=RETRY_DELAY, suspect="project"),
     "machine_lost": FailurePolicy(suspect="project"),
     "budget_spent": FailurePolicy(delay=RETRY_DELAY),
     # The attempt failed.

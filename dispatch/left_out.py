@@ -13,6 +13,10 @@ MOST_PATHS = 8
 HOOK_OUTPUT = 2000
 ROOM_FOR_PATCHES = 36_000
 LONGEST_LIST = 6_000
+ENCODED = (
+    "The patch is encoded, since a comment would lose characters such as its line ends. "
+    "Read what it changes with `git diff` before you push it. "
+)
 
 
 def rescue_name(ref: Ref, finding: InspectionFinding) -> str:
@@ -31,9 +35,8 @@ def notice(ref: Ref, findings: Sequence[InspectionFinding]) -> str:
         parts.append(f"{described(finding, code(finding.name), paths)}.")
         if finding.kind == "workflow" and 0 < len(finding.output) <= patch_room:
             patch_room -= len(finding.output)
-            parts.append(
-                f"To add the change, give this to `git apply` on the branch:\n\n{_patch(finding.output)}"
-            )
+            lead = ENCODED if "\nGIT binary patch\n" in finding.output else ""
+            parts.append(f"{lead}To add the change, give this to `git apply`:\n\n{_patch(finding.output)}")
         else:
             parts.append(_whereabouts(ref, finding))
             room -= len(parts[-1])

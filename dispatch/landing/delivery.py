@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from dispatch import left_out
-from dispatch.landing import moving, opening, wording
+from dispatch.landing import moving, opening, rewording, wording
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingHandle
 from dispatch.landing.judge import Blocked, Merged, Repair, Waiting, conclusion, quoted
 from dispatch.landing.model import Work
-from dispatch.landing.pushing import Conflict, footing, is_rewritten, push
+from dispatch.landing.pushing import Conflict, Pushed, footing, is_rewritten, push
 from dispatch.landing.reverifier import Reverifier
 from dispatch.runner.git import GitError
 from dispatch.runner.git.commits import contains, merge_base, same_files
@@ -152,10 +152,11 @@ class Delivery:
         access, handle, tip = self.access, self.handle, place.pushed
         if pull and tip and handle.landing.head is None:
             handle.update(to_report=True)
-        if tip and await is_rewritten(access, handle.landing, tip):
+        if tip and tip != work.reworded and await is_rewritten(access, handle.landing, tip):
             return Repair(moved_to=tip)
         try:
-            pushed = await push(access, work.head, place, signed=signed)
+            pushed = await self._reword(work, place, signed=signed) if pull and tip else None
+            pushed = pushed or await push(access, work.head, place, signed=signed)
         except Conflict:
             return Repair(moved_to=tip)
         except PushRefused as refusal:
@@ -179,6 +180,21 @@ class Delivery:
         if tip and tip != pushed.tip:
             handle.update(replaced=(tip, access.clock.now()))
         return None
+
+    async def _reword(self, work: Work, place: Footing, *, signed: bool) -> Pushed | None:
+        """None if the work is still to be pushed, with the messages that it has."""
+        if not work.rewordings:
+            return None
+        landing = self.handle.landing
+        try:
+            pushed = await rewording.reword(self.access, self.handle, work, place, signed=signed)
+        except rewording.CannotReword as reason:
+            text = rewording.refused_notice(work, str(reason), landing.ref.number)
+            self._announce(f"not-reworded-{landing.turn}", text)
+            return None
+        if pushed and (was := landing.head or place.pushed):
+            self._announce(f"reworded-{pushed.tip}", rewording.done_notice(was))
+        return pushed
 
     async def _keep(self, work: Work) -> str:
         """In the mirror, since GitHub may refuse a rescue ref for the same reason."""

@@ -165,6 +165,11 @@ class Landings:
     def follows(self, project: str, branch: str | None) -> bool:
         return any(each.branch == branch and not each.phase.concluded for each in self._cache.of(project))
 
+    def refused_pushes(self, project: str) -> frozenset[int]:
+        """The Issues whose first push GitHub refused."""
+        landings = self._cache.store.without_a_pull(project)
+        return frozenset(each.ref.number for each in landings if each.has_reason("push_refused"))
+
     def account(self, ref: Ref) -> str:
         """What the agent said of its work."""
         landing = self._cache.get(ref)
@@ -306,6 +311,7 @@ class Landings:
             base_branch=task.target or runs[-1].base_branch,
             base_sha=outcome.fork or task.base,
             retitles=bool(outcome.title),
+            rewordings=outcome.rewordings,
             findings=outcome.findings,
             fails_on_target=outcome.fails_on_target,
             approver=task.approver,

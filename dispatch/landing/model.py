@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from dispatch.conversation.replies import ThreadReply
-from dispatch.runner.spec import EnvironmentReport, InspectionFinding, Opinion
+from dispatch.runner.spec import EnvironmentReport, InspectionFinding, Opinion, Rewording
 from dispatch.task.events import TaskEvent
 from dispatch.wording import is_person
 from frontier.rules.issue_status import Why
@@ -40,6 +40,9 @@ class Work:
     """The commit of `base_branch`, which is the Task's target, that the work is built on."""
     retitles: bool = False
     """The agent gave `title`, so it replaces an open pull request's, as `text` does its description."""
+    rewordings: tuple[Rewording, ...] = ()
+    reworded: str | None = None
+    """`head` with those new messages, noted before it is force-pushed."""
     findings: tuple[InspectionFinding, ...] = ()
     """What was left out of the commit. While there is any, a person merges."""
     fails_on_target: bool = False

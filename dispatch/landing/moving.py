@@ -1,11 +1,13 @@
 """Takes work to another target branch, or off commits that its target has dropped.
 
-Only the Task's own changes move. Nothing is force-pushed: where a branch holds commits that its target lacks,
+Only the Task's own changes move. Where a branch holds commits that its target lacks,
 its pull request is closed, and a new one takes its place.
 """
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingHandle
@@ -15,7 +17,8 @@ from dispatch.landing.reverifier import RETRY_AFTER, CannotVerify, Reverifier, c
 from dispatch.runner.git.commits import contains, merge_base
 from dispatch.runner.git.lineage import Footing, Lineage
 from dispatch.wording import code, is_person
-from frontier.github import branches, pull_editing, pulls
+from frontier.github import branches, checks, pull_editing, pulls
+from frontier.github.errors import Forbidden, NotFound, Rejected
 from frontier.github.pulls import Pull
 from frontier.rules.issue_status import IssueStatus, Why
 from frontier.rules.refs import Ref
@@ -73,12 +76,21 @@ def _replace_pull(handle: LandingHandle, pull: Pull, fork: str | None) -> None:
 
 
 async def close_replaced(access: ProjectAccess, landing: Landing, pull: Pull) -> None:
+    if own := (await access.checks(pull.head, as_listed=True))[1]:
+        with suppress(Forbidden, NotFound, Rejected):
+            await checks.post(access.repo, pull.head, own, _replaced_check(landing))
     await pull_editing.edit(access.repo, pull.number, state="closed")
     text = (
         f"This branch holds commits that {code(landing.base or '')} does not have, and a merge would bring "
         f"them along. A new pull request for #{landing.ref.number} will hold only this one's own changes."
     )
     access.frontier.announce(Ref(landing.ref.project, pull.number), "replaced", text)
+
+
+def _replaced_check(landing: Landing) -> dict[str, Any]:
+    summary = f"Closed in favour of a new pull request for #{landing.ref.number}."
+    output = {"title": "Replaced by a new pull request", "summary": summary}
+    return {"status": "completed", "conclusion": "neutral", "output": output, "actions": []}
 
 
 async def move_onto_target(

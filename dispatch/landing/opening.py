@@ -1,6 +1,6 @@
 """Opens a Landing's pull request, keeps its title and description, and asks for its reviews."""
 
-from contextlib import suppress
+import structlog
 
 from dispatch.landing import wording
 from dispatch.landing.access import ProjectAccess
@@ -12,6 +12,8 @@ from frontier.github import pull_editing, pulls
 from frontier.github.errors import Forbidden, NotFound, Rejected
 from frontier.github.pulls import Pull
 from frontier.rules.issue_status import Why
+
+log = structlog.get_logger()
 
 
 def follow(handle: LandingHandle, pull: Pull) -> None:
@@ -66,7 +68,10 @@ async def ask_for_reviews(access: ProjectAccess, handle: LandingHandle) -> None:
     landing = handle.landing
     for reviewer in {each.casefold(): each for each in landing.to_ask}.values():
         assert landing.pull
-        # They have lost access, or opened the pull request themselves, or the App cannot see the team.
-        with suppress(Rejected, Forbidden, NotFound):
+        try:
             await pull_editing.request_review(access.repo, landing.pull, reviewer)
+        except (Rejected, Forbidden, NotFound) as refusal:
+            # They have lost access, or opened the pull request themselves, or the App cannot see the team.
+            details = {"issue": str(landing.ref), "reviewer": reviewer, "error": refusal.message}
+            log.warning("a reviewer could not be asked", **details)
     handle.update(to_ask=())

@@ -1,6 +1,7 @@
 """Putting work on the Task's branch, over nobody's commits."""
 
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
 from dispatch.landing.access import ProjectAccess
@@ -14,6 +15,8 @@ from dispatch.runner.git.mirror import PushRefused
 from dispatch.settings import ProjectSettings
 from frontier.github import branches
 from frontier.github.errors import GitHubError
+
+STAGING = "refs/hostler/staging"
 
 
 class Conflict(Exception):
@@ -107,20 +110,35 @@ async def _with_current_workflows(access: ProjectAccess, head: str, place: Footi
 
 
 async def _send_signed(access: ProjectAccess, head: str, target: Target) -> str:
+    async with _signed(access, head, target) as signed:
+        await branches.move(access.repo, target.branch, signed, exists=target.tip is not None)
+    await access.mirror.ensure(access.remote, signed)
+    return signed
+
+
+async def signed_in_the_mirror(access: ProjectAccess, head: str, target: Target) -> str:
+    """A signed copy of `head` for git to push, since GitHub's API cannot force a branch with a lease."""
+    async with _signed(access, head, target) as signed:
+        await branches.plant(access.repo, staging := f"{STAGING}/{signed}", signed)
+        await access.mirror.ensure(access.remote, signed)
+        with suppress(GitHubError):
+            await branches.delete(access.repo, staging)
+    return signed
+
+
+@asynccontextmanager
+async def _signed(access: ProjectAccess, head: str, target: Target) -> AsyncIterator[str]:
     """GitHub makes each new commit again, and signs it. The files travel by git to a ref under no rule."""
-    mirror, staging = access.mirror, f"refs/hostler/staging/{head}"
+    mirror, staging = access.mirror, f"{STAGING}/{head}"
     await mirror.push(await access.remote(), head, staging)
     known = filter(None, (target.tip, target.base_tip))
     listed = await mirror.git("rev-list", "--reverse", "--topo-order", "--parents", head, "--not", *known)
     copies: dict[str, str] = {}
     for sha, *parents in map(str.split, listed.splitlines()):
         copies[sha] = await _signed_copy(access, sha, [copies.get(parent, parent) for parent in parents])
-    signed = copies.get(head, head)
-    await branches.move(access.repo, target.branch, signed, exists=target.tip is not None)
+    yield copies.get(head, head)
     with suppress(GitHubError):
         await branches.delete(access.repo, staging)
-    await mirror.ensure(access.remote, signed)
-    return signed
 
 
 async def _signed_copy(access: ProjectAccess, sha: str, parents: list[str]) -> str:

@@ -1,6 +1,7 @@
 """Reads and writes Landings, and the merges whose checks are still watched."""
 
 from pydantic import TypeAdapter
+from sqlalchemy import bindparam, select
 
 from dispatch.landing.model import Landing, Merge
 from dispatch.landing.repair_history import Streaks
@@ -14,6 +15,7 @@ from frontier.rules.refs import Ref
 LANDING = TypeAdapter(Landing)
 MERGE = TypeAdapter(Merge)
 STREAKS = "unmended_checks"
+WITHOUT_A_PULL = select(LandingRow).filter_by(project=bindparam("project"), pull=None)
 
 
 class LandingStore:
@@ -36,6 +38,9 @@ class LandingStore:
 
     def unretired(self) -> list[Landing]:
         return [_landing(row) for row in self._db.find(LandingRow, retired=False)]
+
+    def without_a_pull(self, project: str) -> list[Landing]:
+        return [_landing(row) for row in self._db.rows(LandingRow, WITHOUT_A_PULL, {"project": project})]
 
     def spent_on(self, ref: Ref) -> float:
         return spent_on(self._db, ref)

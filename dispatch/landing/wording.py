@@ -57,7 +57,10 @@ def repairing(causes: str, wait: Why | None) -> Why:
 
 
 def repair_report(work: Work, changed: bool, causes: str) -> str:
-    done = "updated this pull request" if changed else "looked again and changed nothing"
+    unchanged = (
+        "gave a new title, and changed no file" if work.retitles else "looked again and changed nothing"
+    )
+    done = "updated this pull request" if changed else unchanged
     lead = f"After {sentence(causes)}, the agent {done}." if causes else f"The agent {done}."
     return f"{lead}\n\n{account(work)}".strip()
 

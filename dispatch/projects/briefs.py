@@ -24,10 +24,11 @@ class Briefs:
         branches: RunBranchChooser,
         plans: Plans,
         account_of: Callable[[Ref], str],
+        refused_pushes: Callable[[str], frozenset[int]],
     ) -> None:
         self._account_of = account_of
         self._plans = plans
-        self._obstacles = PushObstacles(frontier.github)
+        self._obstacles = PushObstacles(frontier.github, refused_pushes)
         self._frontier = frontier
         self._files = files
         self._branches = branches
@@ -54,8 +55,11 @@ class Briefs:
         return brief if brief.has_open_pull else replace(brief, push_obstacle=obstacle)
 
     async def _obstacle(self, ref: Ref) -> str | None:
+        names, project = self._branches.of(ref), self._frontier.projects().get(ref.project)
+        if project is None:
+            return None
         try:
-            return await self._obstacles.of(ref, self._branches.of(ref).own)
+            return await self._obstacles.of(ref, names.own, names.base or project.default_branch)
         except GitHubError:
             return None  # The check itself reports a GitHub that fails.
 

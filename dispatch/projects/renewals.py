@@ -24,7 +24,7 @@ from frontier.github.errors import GitHubError
 from frontier.service import Frontier
 
 log = structlog.get_logger()
-PASSING_FAULTS = ("network", "machine_lost")
+PASSING_FAULTS = ("network", "fetch_failed", "machine_lost")
 
 
 def spec_on_base(
@@ -121,5 +121,5 @@ class Renewals:
             remote = partial(remote_of, self._frontier, spec.project)
             await self._mirrors.of(spec.project_id).ensure(remote, spec.base)
         except (GitError, GitHubError):
-            return failed("network", "The code could not be fetched from GitHub.")
+            return failed("fetch_failed", "The code could not be fetched from GitHub.")
         return await self._machines[machine].execute(spec, report, asyncio.Event(), Inbox())

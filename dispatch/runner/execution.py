@@ -100,6 +100,10 @@ class Execution:
             fork=saved.fork if saved else None,
             findings=findings,
             title=scrub(self._rounds.said.title),
+            rewordings=tuple(
+                each.model_copy(update={"message": scrub(each.message)})
+                for each in self._rounds.said.rewordings
+            ),
             text=scrub(self._rounds.said.text),
             thread=record.thread,
             cost_usd=record.cost_usd,

@@ -42,6 +42,7 @@ FailureCode = Literal[
     "disk_full",
     # Nobody's fault.
     "network",
+    "fetch_failed",
     "machine_lost",
     # The attempt failed.
     "model_error",
@@ -148,6 +149,14 @@ class InspectionFinding(Message):
     def key(self) -> str:
         """The same for a finding that is made again."""
         return " ".join((self.kind, self.name, *self.paths))
+
+
+class Rewording(Message):
+    """A new message for a commit that Hostler has pushed."""
+
+    commit: str
+    """The start of its hash. Empty for all of Hostler's commits on the branch."""
+    message: str
 
 
 class Opinion(Message):
@@ -280,6 +289,7 @@ class Outcome(Message):
     """What the inspection still objects to."""
     title: str = ""
     """The agent's title for the pull request, if it gave one."""
+    rewordings: tuple[Rewording, ...] = ()
     text: str = ""
     """The agent's description, report, question or reply."""
     thread: str | None = None

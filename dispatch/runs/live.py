@@ -205,7 +205,7 @@ class LiveRuns:
         try:
             outcome = await self._execute(live)
         except (GitError, GitHubError) as error:
-            outcome = failed("network", self._secrets.scrub(f"the code could not be fetched: {error}"))
+            outcome = failed("fetch_failed", self._secrets.scrub(f"the code could not be fetched: {error}"))
         except Exception as error:
             log.exception("run crashed", task=run.key, run=run.id)
             outcome = failed("internal_error", f"Hostler failed with {type(error).__name__}; see its log")

@@ -16,7 +16,7 @@ CLASSIC = """query($owner: String!, $name: String!, $ref: String!) {
     ref(qualifiedName: $ref) {
       refUpdateRule {
         requiredStatusCheckContexts requiresConversationResolution requiresSignatures viewerCanPush
-        pattern requiredApprovingReviewCount requiresLinearHistory
+        pattern requiredApprovingReviewCount requiresLinearHistory blocksCreations
       }
     }
   }

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dispatch.runner import git
 from dispatch.runner.git import GitError
 from dispatch.runner.git.cache import cached, cached_text
-from dispatch.runner.git.messages import signed_off
+from dispatch.runner.git.messages import signed_off, without_sign_off
 from dispatch.runner.git.mirror import GitMirror
 
 ABSENT = "000000"
@@ -37,8 +37,9 @@ async def tree_of(mirror: GitMirror, commit: str) -> str:
     return await cached_text(mirror, "rev-parse", f"{commit}^{{tree}}")
 
 
-async def subject_of(mirror: GitMirror, commit: str) -> str:
-    return await cached_text(mirror, "log -1 --format=%s", commit)
+async def message_of(mirror: GitMirror, commit: str) -> str:
+    """Without its sign-off."""
+    return without_sign_off(await cached_text(mirror, "log -1 --format=%B", commit))
 
 
 async def same_files(mirror: GitMirror, a: str, b: str) -> bool:
@@ -109,14 +110,14 @@ class CommitWriter:
         self._identity = {"user.name": name, "user.email": email}
         self._trailer = f"\n{signed_off(author)}\n" if sign_off else ""
 
-    async def commit(self, tree: str, parents: Sequence[str], subject: str, *, date: str = "") -> str:
+    async def commit(self, tree: str, parents: Sequence[str], message: str, *, date: str = "") -> str:
         """With a `date`, the same arguments always give the same commit."""
         env = {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date} if date else {}
         options = (word for parent in parents for word in ("-p", parent))
-        message = f"{subject}\n{self._trailer}".encode(errors="replace")
+        text = f"{message}\n{self._trailer}".encode(errors="replace")
         command = ("commit-tree", f"{tree}^{{tree}}", *options)
         return (
-            (await git.run(self._mirror.path, *command, stdin=message, config=self._identity, env=env))
+            (await git.run(self._mirror.path, *command, stdin=text, config=self._identity, env=env))
             .decode()
             .strip()
         )
@@ -134,7 +135,7 @@ class CommitWriter:
             return tree
         return await with_entries(self._mirror, tree, await differences(self._mirror, tree, end, *conflicts))
 
-    async def on(self, parents: Sequence[str], tree: str, subject: str, merge_subject: str) -> str:
+    async def on(self, parents: Sequence[str], tree: str, message: str, merge_subject: str) -> str:
         """The fewest commits that put this tree on these parents, of which the last is the target branch's.
 
         A merge that git can make unaided is a commit of its own, so that a rebase cannot drop work with it.
@@ -142,8 +143,8 @@ class CommitWriter:
         if len(parents) > 1:
             merged = await merge(self._mirror, parents[0], parents[-1])
             if merged.conflicts or len(parents) > 2:
-                return await self.commit(tree, parents, subject)
+                return await self.commit(tree, parents, message)
             parents = [await self.commit(merged.tree, parents, merge_subject)]
         if await same_files(self._mirror, tree, parents[0]):
             return parents[0]
-        return await self.commit(tree, parents, subject)
+        return await self.commit(tree, parents, message)

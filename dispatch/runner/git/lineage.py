@@ -10,7 +10,7 @@ from typing import NamedTuple
 from dispatch.runner.git import GitError, commits
 from dispatch.runner.git.cache import cached_text
 from dispatch.runner.git.commits import CommitWriter, contains, differences, merge_base, with_entries
-from dispatch.runner.git.messages import merge_subject, subject
+from dispatch.runner.git.messages import commit_message, merge_subject, without_sign_off
 from dispatch.runner.git.mirror import GitMirror
 from dispatch.runner.spec import RunSpec
 
@@ -94,7 +94,9 @@ class Lineage:
         """`name` is the agent's, if it gave one."""
         footing, parents = self._footing, await self._newest(list(dict.fromkeys(parents)))
         merging = merge_subject(footing.base_branch, footing.branch)
-        name = subject(name, footing.number) or subject(await self._usual_name(), footing.number)
+        name = commit_message(name, footing.number) or commit_message(
+            await self._usual_name(), footing.number
+        )
         return await self.writer.on(parents, tree, name or "Save the agent's work", merging)
 
     async def _usual_name(self) -> str:
@@ -103,9 +105,9 @@ class Lineage:
         if footing.pushed:
             own = ("--no-merges", "--first-parent", "-F", f"--author={footing.author[0]}")
             earlier = await self._mirror.git(
-                "log", "-1", "--format=%s", *own, footing.pushed, f"^{footing.base}"
+                "log", "-1", "--format=%B", *own, footing.pushed, f"^{footing.base}"
             )
-        return earlier or footing.commit_message
+        return without_sign_off(earlier) or footing.commit_message
 
     async def only_in(self, dropped: Sequence[str]) -> set[str]:
         """The objects that these commits have, and that neither the target nor the branch has."""
@@ -133,7 +135,7 @@ class Lineage:
         parents, conflicts = await self.parents_of(head), list[str]()
         dropped = [sha for sha in parents if not await contains(mirror, sha, *self._current)]
         for lost in dropped:
-            name = await commits.subject_of(mirror, head) if head != lost else ""
+            name = await commits.message_of(mirror, head) if head != lost else ""
             tree, unmerged = await self.writer.replay(lost, head, footing.base)
             unmerged += await self.holding(await self.only_in([lost]), tree, footing.base)
             if unmerged and hide_conflicts:

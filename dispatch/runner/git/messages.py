@@ -5,6 +5,11 @@ import re
 from frontier.rules.markdown import legible
 
 LONGEST_TITLE = 200
+LONGEST_BODY = 4000
+MERGE = "Merge branch "
+CREDIT = re.compile(r"[\w-]+-by\s*+:", re.IGNORECASE)
+"""A trailer such as `Co-authored-by`, which speaks for a person."""
+SIGN_OFF = re.compile(r"\n\nSigned-off-by: .*\Z")
 CLOSING = re.compile(
     r"(?<![a-z])(?P<word>clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)(?P<gap>[\s:*_]*+)"
     r"(?=(?:#|gh-)(?P<number>\d++)|[\w.-]++/[\w.-]++#\d|https?://[^\s/]++/[^\s/]++/[^\s/]++/(?:issues|pull)/\d)",
@@ -25,21 +30,36 @@ def runs_ci(text: str) -> str:
 
 def subject(text: str, issue: int | None) -> str:
     """One line that closes no Issue but this one, skips no CI, calls nobody and hides no character."""
+    # It is cut first, since a cut could turn its own Issue's number into another's.
+    return _inert(" ".join(legible(text).split())[:LONGEST_TITLE].strip(), issue)
 
+
+def commit_message(text: str, issue: int | None) -> str:
+    """The first line as a `subject`, and any others as a body that is as harmless and credits nobody."""
+    first, _, rest = legible(text).strip().partition("\n")
+    lines = (" ".join(line.split()) for line in rest[:LONGEST_BODY].splitlines())
+    body = "\n".join(line for line in lines if not CREDIT.match(line)).strip()
+    return _inert(f"{' '.join(first.split())[:LONGEST_TITLE].strip()}\n\n{body}".strip(), issue)
+
+
+def _inert(text: str, issue: int | None) -> str:
     def harmless(found: re.Match[str]) -> str:
         is_own = found["number"] == str(issue)
-        return found[0] if is_own else f"{found['word']}{found['gap'].rstrip()} issue "
+        gap = found["gap"] if "\n" in found["gap"] else f"{found['gap'].rstrip()} "
+        return found[0] if is_own else f"{found['word']}{gap}issue "
 
-    # It is cut first, since a cut could turn its own Issue's number into another's.
-    line = " ".join(legible(text).split())[:LONGEST_TITLE].strip()
-    line = MENTION.sub(lambda found: f"`{found[0]}`" if found["name"] else found[0], runs_ci(line))
-    return CLOSING.sub(harmless, line)
+    text = MENTION.sub(lambda found: f"`{found[0]}`" if found["name"] else found[0], runs_ci(text))
+    return CLOSING.sub(harmless, text)
 
 
 def merge_subject(target: str, branch: str) -> str:
     """Git's own wording, which checks of commit messages know and pass over."""
-    return subject(f"Merge branch '{target}' into {branch}", None)
+    return subject(f"{MERGE}'{target}' into {branch}", None)
 
 
 def signed_off(author: tuple[str, str]) -> str:
     return "Signed-off-by: {} <{}>".format(*author)
+
+
+def without_sign_off(message: str) -> str:
+    return SIGN_OFF.sub("", message.strip())

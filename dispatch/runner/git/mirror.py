@@ -16,7 +16,7 @@ from dispatch.runner.git import GitError
 
 RefusalCode = Literal["not_fast_forward", "workflows", "protected", "unsigned", "other"]
 REFUSALS: tuple[tuple[RefusalCode, tuple[str, ...]], ...] = (
-    ("not_fast_forward", ("non-fast-forward", "(fetch first)", "(already exists)")),
+    ("not_fast_forward", ("non-fast-forward", "(fetch first)", "(already exists)", "(stale info)")),
     ("workflows", ("create or update workflow", "`workflows` permission", "`workflows` scope")),
     ("unsigned", ("verified signature", "must be signed")),
     ("protected", ("protected branch", "gh006", "gh013", "rule violation")),
@@ -190,12 +190,15 @@ class GitMirror:
         async with self._writing:
             await self.git("update-ref", "-d", "--", ref)
 
-    async def push(self, remote: Remote, sha: str, branch_or_ref: str, *, force: bool = False) -> None:
-        """`force` is for Hostler's own refs, and never for a branch."""
+    async def push(
+        self, remote: Remote, sha: str, branch_or_ref: str, *, force: bool = False, lease: str | None = None
+    ) -> None:
+        """`force` is for Hostler's own refs. A branch is only ever forced from the very commit in `lease`."""
         ref = branch_or_ref if branch_or_ref.startswith("refs/") else f"refs/heads/{branch_or_ref}"
         refspec = f"{'+' * force}{sha}^{{commit}}:{ref}"
+        options = ("--porcelain", *([f"--force-with-lease={ref}:{lease}"] if lease else []))
         try:
-            await git.run(self.path, "push", "--porcelain", "--", remote.url, refspec, config=remote.config())
+            await git.run(self.path, "push", *options, "--", remote.url, refspec, config=remote.config())
         except GitError as error:
             raise _refusal(error) or error from None
 

@@ -15,15 +15,15 @@ from dispatch.runner.git.commits import (
     TreeEntry,
     contains,
     differences,
+    message_of,
     same_files,
-    subject_of,
     tree_of,
     with_entries,
 )
 from dispatch.runner.git.helper import GitHelper, HelperFinding, SavedFiles
 from dispatch.runner.git.history import CheckoutHistory, Finished
 from dispatch.runner.git.lineage import Footing, Lineage
-from dispatch.runner.git.messages import subject
+from dispatch.runner.git.messages import commit_message
 from dispatch.runner.git.mirror import GitMirror, run_ref
 from dispatch.runner.git.scratch import scratch_files
 from dispatch.runner.sandbox.running import Sandbox
@@ -231,8 +231,8 @@ class WorkspaceGit:
         mirror, was = self._mirror, self.anchor
         if not await same_files(mirror, was, tree) or parents != await self._lineage.parents_of(was):
             return False
-        name = subject(self._secrets.scrub(self.name), self._spec.number)
-        return not name or name == await subject_of(mirror, was)
+        name = commit_message(self._secrets.scrub(self.name), self._spec.number)
+        return not name or name == await message_of(mirror, was)
 
     async def _finding(self, found: HelperFinding, head: str) -> InspectionFinding:
         scrub, kept, patch = self._secrets.scrub, None, ""

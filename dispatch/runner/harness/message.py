@@ -3,21 +3,26 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
+
+from dispatch.runner.spec import Rewording
 
 CONVENTION = """\
 Your final message is read by a program, and then by people.
 - If you changed files, start it with a line `Title: ` and a title for the pull request, in the imperative \
 and under 70 characters. After that line, describe in Markdown what you changed, why, and how you checked it.
 - The title also names the commit, which is made for you, so follow the style of `git log` and any rules \
-that the repository has for either. To name the commit otherwise, put a line `Commit: ` under the title.
+that the repository has for either. To name the commit otherwise, put a line `Commit: ` under the title. \
+Indented lines right under that are the commit's body, for a repository that wants one.
 - If you cannot go on without a person's answer, start it with `Question: ` and ask. You will get the reply \
 in this conversation. Ask only when a wrong guess would waste the work.
 - If nothing needed changing, just report what you found."""
 IN_A_REPAIR = """\
 The pull request is open already. Start your final message with a line `Commit: ` and a name for what you \
 changed this time, in the repository's style. Add a line `Title: ` only if the pull request's title or \
-description must change: it replaces the title, and the text after it replaces the whole description."""
+description must change: it replaces the title, and the text after it replaces the whole description. \
+Amending a commit has no effect: if a check or a person objects to the message of one that is pushed, add a \
+line `Reword: `, its hash and the new message."""
 
 MAX_TITLE = 200
 FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
@@ -29,6 +34,14 @@ REPLY = re.compile(
     re.IGNORECASE,
 )
 """Starts the answer for a review thread. A repair's message may end with some."""
+REWORD = re.compile(
+    r" {0,3}(?:[-*+]\s++)?(?P<open>[*_`]{0,3})reword(?: `?(?P<hash>[0-9a-f]{7,40})`?)?"
+    r"(?P<close>[*_`]{0,3})\s?:(?P<rest>.*)",
+    re.IGNORECASE,
+)
+LEADING_HASH = re.compile(
+    r"(?:`?((?=[a-f]*\d)[0-9a-f]{7,40})\b`?\s*(?::|->|[-\u2014\u2192])?)?(.*)", re.IGNORECASE
+)
 MARKER = re.compile(
     r" {0,3}(?:#{1,6}\s+)?(?P<open>[*_`]{0,3})(?:(?:PR|pull request)\s+)?"
     r"(?P<word>title|questions?|commit)(?: message)?"
@@ -44,20 +57,35 @@ class FinalMessage:
     title: str = ""
     asks: bool = False
     commit: str = ""
-    """The commit's name, where that is not the title."""
+    """The commit's message, where that is not the title."""
+    rewordings: tuple[Rewording, ...] = ()
 
 
 def parse(message: str) -> FinalMessage:
     lines = message.removeprefix("\ufeff").strip().splitlines()
-    commit = ""
+    commit, rewordings = "", list[Rewording]()
+    for number, marker in reversed(list(_markers(lines, REWORD))):
+        named = LEADING_HASH.match(_rest(marker))
+        assert named
+        if name := _plain(named[2]):
+            text, lines = _with_body(name, lines, number)
+            rewordings.insert(0, Rewording(commit=(marker["hash"] or named[1] or "").lower(), message=text))
     for number, marker in _markers(lines):
         if marker["word"].lower() != "commit":
             continue
         # Agents also write "Commit:" before the hash of one that they have made.
         if (name := _plain(_rest(marker))) and not A_HASH.match(name):
-            commit, lines = name, lines[:number] + lines[number + 1 :]
+            commit, lines = _with_body(name, lines, number)
             break
-    return replace(_titled(_joined(lines).splitlines()), commit=commit)
+    return replace(_titled(_joined(lines).splitlines()), commit=commit, rewordings=tuple(rewordings))
+
+
+def _with_body(name: str, lines: list[str], number: int) -> tuple[str, list[str]]:
+    """The name on that line with the indented lines right under it, and the other lines."""
+    below = lines[number + 1 :]
+    has_body = below and below[0].strip() and not MARKER.match(below[0])
+    body = list(takewhile(lambda line: not line[:1].strip(), below)) if has_body else []
+    return _joined([name, *map(str.strip, body)]), lines[:number] + below[len(body) :]
 
 
 def updated(earlier: FinalMessage, later: FinalMessage) -> FinalMessage:
@@ -69,7 +97,8 @@ def updated(earlier: FinalMessage, later: FinalMessage) -> FinalMessage:
         answers = split_answers(earlier.text)[1] | split_answers(later.text)[1]
         lines = (f"Reply to {root}:\n{answer}" for root, answer in answers.items())
         text = "\n\n".join([split_answers(text)[0], *lines]).strip()
-    return FinalMessage(text, later.title or earlier.title, later.asks, later.commit or earlier.commit)
+    title, commit = later.title or earlier.title, later.commit or earlier.commit
+    return FinalMessage(text, title, later.asks, commit, later.rewordings or earlier.rewordings)
 
 
 def split_answers(message: str) -> tuple[str, dict[int, str]]:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.model import Say, Shell, Write
-from tests.scenarios.landing.stories import said_on
+from tests.scenarios.landing.stories import buttons, said_on, the_check
 
 on_develop = pytest.mark.config(defaults={"base": "develop", "landing": "merge", "checks": ["ci"]})
 
@@ -74,6 +74,7 @@ async def test_when_the_base_changes_only_each_tasks_own_changes_move(world, div
 
     assert [pull_of(each).base for each in (in_review, asking)] == ["develop"] * 2
     assert (pull_of(in_review) is first, first.state) == ((False, "closed") if diverged else (True, "open"))
+    assert ("Replaced" in the_check(first).title, not buttons(first)) == (diverged, diverged)
     assert await changed_by(pull_of(in_review)) == "issue-1.md"
     assert await changed_by(pull_of(asking)) == "draft.txt\nissue-2.md"
     assert len(world.model.prompts_for(in_review.ref)) == 1

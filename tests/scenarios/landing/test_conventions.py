@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.model import Say, Shell, Work, Write
-from tests.scenarios.landing.stories import in_review, merging
+from tests.scenarios.landing.stories import in_review, merging, the_check
 
 CONVENTIONAL = re.compile(r"(feat|fix)(\([\w#@/]+\))?: \S.*")
 TEMPLATE = "## What\n\n<!-- One sentence -->\n\n## Checklist\n\n- [ ] I ran the tests\n"
@@ -98,3 +98,36 @@ async def test_the_projects_conventions_reach_the_agent_and_the_pull_request(wor
     assert "Use tabs." in world.model.prompts[0].text
     assert (pull.draft, sorted(pull.requested_reviewers)) == (True, ["admin", "writer"])
     assert [commit.message.strip() for commit in pull.commits()] == ["Add it (skip ci)"]
+
+
+@merging
+@pytest.mark.config(defaults={"reviewers": ["@acme/unseen", "@acme/backend"]})
+async def test_a_team_is_asked_for_a_review_and_only_a_persons_request_holds_the_merge(world):
+    world.repo.teams = {"backend": ["writer"], "security": ["admin"]}
+    _, pull = await in_review(world)
+    assert pull.requested_teams == ["backend"]
+    assert [each["reviewer"] for each in world.logged("could not be asked")] == ["acme/unseen"]
+
+    await pull.request_team_review("security")
+    await pull.check("ci")
+    await world.settle()
+    assert "Waiting for security to review it" in the_check(pull).title
+
+    await pull.review(by="admin")
+    await world.settle()
+    assert pull.merged
+
+
+@pytest.mark.parametrize(("pattern", "runs"), [("**", 0), ("hostler/*", 1)])
+async def test_classic_protection_against_new_branches_costs_one_run_at_most(world, pattern, runs):
+    world.repo.protect(pattern, pushers=("writer",), classic=True)
+    for _ in range(2):
+        issue = await world.approve()
+        await world.settle()
+    assert len(world.model.prompts) == runs
+    assert "those who may push" in (await world.api.get("/api/queue")).text
+
+    world.repo.protections.clear()
+    await world.advance(300)
+    assert issue.pull_request
+    assert "hostler/issue-0" not in await world.repo.branches()

@@ -67,6 +67,17 @@ async def test_delivery_outlasts_an_outage_and_a_restart(world):
     assert len(world.repo.pulls) == len(world.model.prompts) == 1
 
 
+async def test_a_fetch_that_fails_is_not_blamed_on_the_model_and_costs_no_attempt(world):
+    failing = world.github.before("GET", "/info/refs", bad_gateway, times=100)
+    issue = await world.approve("Add the table")
+    await world.settle()
+    assert {each["code"] for each in world.logged("run ended")} == {"fetch_failed"}
+
+    world.github.hooks_before.remove(failing)
+    await world.advance(60)
+    assert "**Attempts:** 1" in the_check(issue.pull_request).summary
+
+
 async def test_a_new_store_finds_the_pull_request_and_goes_on(world):
     issue, pull = await in_review(world)
     await world.stop()

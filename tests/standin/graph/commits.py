@@ -26,6 +26,7 @@ def update_rule(ref, request):
         "pattern": rules.pattern,
         "allowsDeletions": False,
         "allowsForcePushes": False,
+        "blocksCreations": rules.pushers is not None,
         "requiresConversationResolution": False,
         "requiresSignatures": rules.signed,
         "requiredApprovingReviewCount": rules.reviews if rules.pull_request else None,

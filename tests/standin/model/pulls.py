@@ -32,6 +32,7 @@ class PullRequest(Issue, Reviews, Merging):
         super().__init__(repo, title, body, author, repo.github.now())
         self.head_repo, self.head, self.base, self.draft = head_repo, head, base, draft
         self.merged, self.merge_sha, self.merged_by = False, None, None
+        self.requested_teams = []
         self.requested_reviewers, self.reviews, self.threads, self.closes = [], [], [], []
         self.merge_requests, self.asked = {}, None
         self.enqueued_at = self.enqueued_by = self.stack = None

@@ -38,6 +38,8 @@ class Repo(Node, Branches, Checks, Actions, Pulls, Stacks, Attachments):
         self.roles = ChainMap({}, github.roles)
         self.label_by_name, self.numbered, self.comments = {}, {}, {}
         self.events = []
+        self.teams = {}
+        """The members of each team that may be asked for a review, by its slug."""
         self.last_number = 0
         Branches.__init__(self, files)
         Checks.__init__(self)
@@ -87,6 +89,28 @@ class Repo(Node, Branches, Checks, Actions, Pulls, Stacks, Attachments):
     def emit(self, event, action, by, **details):
         if installation := self.installation:
             self.github.emit(installation, event, action, by, repository=self, **details)
+
+    def team(self, slug):
+        """As GitHub shows it."""
+        number, url = (
+            list(self.teams).index(slug) + 1,
+            f"{self.github.url}/orgs/{self.owner.login}/teams/{slug}",
+        )
+        names = {
+            "id": number,
+            "node_id": f"T_{number}",
+            "name": slug.title(),
+            "slug": slug,
+            "description": None,
+        }
+        links = dict.fromkeys(("url", "html_url", "repositories_url"), url) | {
+            "members_url": f"{url}{{/member}}"
+        }
+        return (
+            names
+            | links
+            | {"permission": "push", "privacy": "closed", "parent": None, "type": "organization"}
+        )
 
     def role(self, login):
         """What GitHub reports. A bot is nobody's collaborator, whatever it can do."""

@@ -136,6 +136,18 @@ class Reviews:
                 self.record("review_requested", by, requested_reviewer=user, review_requester=requester)
                 self.tell("review_requested", by, requested_reviewer=user)
 
+    async def request_team_review(self, *slugs, by="writer"):
+        self.require(by, "triage")
+        if not set(slugs) <= self.repo.teams.keys():
+            raise Refused(422, "Reviews may only be requested from collaborators.")
+        for slug in slugs:
+            if slug not in self.requested_teams:
+                self.requested_teams.append(slug)
+                self.touch()
+                team, requester = self.repo.team(slug), self.repo.github.user(by)
+                self.record("review_requested", by, requested_team=team, review_requester=requester)
+                self.tell("review_requested", by, requested_team=team)
+
     async def withdraw_review_request(self, login, by="writer"):
         self.require(by, "triage")
         self.requested_reviewers.remove(login)
@@ -160,6 +172,7 @@ class Reviews:
             review.comments.append(comment)
         self.reviews.append(github.register(review))
         self.requested_reviewers = [login for login in self.requested_reviewers if login != by]
+        self.requested_teams = [slug for slug in self.requested_teams if by not in self.repo.teams[slug]]
         review.tell("submitted", by)
         return review
 

@@ -80,7 +80,9 @@ async def update_branch(request):
 
 @route("GET ~/pulls/{pull_number}/requested_reviewers", READ)
 async def requested_reviewers(request):
-    return {"users": [request.github.user(login) for login in request.pull.requested_reviewers], "teams": []}
+    pull = request.pull
+    users = [request.github.user(login) for login in pull.requested_reviewers]
+    return {"users": users, "teams": list(map(pull.repo.team, pull.requested_teams))}
 
 
 @route("POST ~/pulls/{pull_number}/requested_reviewers", WRITE)
@@ -89,6 +91,7 @@ async def request_reviewers(request):
         said = f"Could not resolve to a node with the global id of '{request.pull.node_id}'."
         raise invalid("PullRequest", "data", said, "unprocessable")
     await request.pull.request_review(*request.body.get("reviewers", ()), by=request.by)
+    await request.pull.request_team_review(*request.body.get("team_reviewers", ()), by=request.by)
     return created(request.pull.as_listed())
 
 

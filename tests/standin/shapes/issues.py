@@ -6,7 +6,8 @@ from tests.standin.model.repos import Label
 from tests.standin.shapes.base import authorship, identity, shape, stamp, times
 
 REACTIONS = dict.fromkeys(["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"], 0)
-PLAIN_DETAILS = {"rename", "assignee", "assigner", "requested_reviewer", "review_requester", "state_reason"}
+PLAIN_DETAILS = {"rename", "assignee", "assigner", "state_reason"}
+PLAIN_DETAILS |= {"requested_reviewer", "requested_team", "review_requester"}
 LINKED_DETAILS = {"blocked_by", "blocking", "sub_issue", "parent_issue"}
 
 

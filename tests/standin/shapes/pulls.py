@@ -37,7 +37,7 @@ def listed(wrapped: AsListed):
         "merged_at": stamp(pull.closed_at) if pull.merged else None,
         "merge_commit_sha": pull.merge_sha,
         "requested_reviewers": [pull.repo.github.user(login) for login in pull.requested_reviewers],
-        "requested_teams": [],
+        "requested_teams": list(map(pull.repo.team, pull.requested_teams)),
         "auto_merge": None,
         "_links": {name: {"href": href} for name, href in hrefs.items()},
     } | ({"stack": place_in_stack(pull)} if pull.stack else {})
