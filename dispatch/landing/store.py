@@ -1,13 +1,12 @@
 """Reads and writes Landings, and the merges whose checks are still watched."""
 
 from pydantic import TypeAdapter
-from sqlalchemy import bindparam, select
 
 from dispatch.landing.model import Landing, Merge
 from dispatch.landing.repair_history import Streaks
 from dispatch.store.database import Database
 from dispatch.store.facts import Fact
-from dispatch.store.landings import LandingRow, MergeRow
+from dispatch.store.landings import WITHOUT_A_PULL, LandingRow, MergeRow
 from dispatch.store.ledger import MergeRecord, spent_on
 from frontier.reports import branch_for
 from frontier.rules.refs import Ref
@@ -15,7 +14,6 @@ from frontier.rules.refs import Ref
 LANDING = TypeAdapter(Landing)
 MERGE = TypeAdapter(Merge)
 STREAKS = "unmended_checks"
-WITHOUT_A_PULL = select(LandingRow).filter_by(project=bindparam("project"), pull=None)
 
 
 class LandingStore:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import JSON, Index
+from sqlalchemy import JSON, Index, bindparam, select
 from sqlmodel import Field, SQLModel
 
 from dispatch.store.projects import project_column
@@ -25,3 +25,6 @@ class MergeRow(SQLModel, table=True):
     project: str = project_column(primary_key=True)
     pull: int = Field(primary_key=True)
     facts: dict[str, Any] = Field(sa_type=JSON)
+
+
+WITHOUT_A_PULL = select(LandingRow).filter_by(project=bindparam("project"), pull=None)
