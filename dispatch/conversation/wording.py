@@ -30,10 +30,13 @@ def news(text: Text, conversation: Conversation, heard: Container[str], images: 
     words = with_images(text, images)
     if text.forwarding or text.kind is TextKind.DELETION:
         return words
+    # A Thread whose model never answered has heard neither, though nobody has changed them.
     if text.kind is TextKind.TITLE:
-        return f"The Issue has been renamed. Its title is now: {words}"
+        lead = "The Issue has been renamed. Its title is now" if text.key in heard else "The Issue's title is"
+        return f"{lead}: {words}"
     if text.kind is TextKind.BODY:
-        return f"The Issue has been edited. It now reads:\n\n# {conversation.title.words}\n\n{words}"
+        lead = "The Issue has been edited. It now reads" if text.key in heard else "The Issue now reads"
+        return f"{lead}:\n\n# {conversation.title.words}\n\n{words}"
     place = "the pull request" if text.on_pull else "the Issue"
     if text.key in heard:
         return f"{text.author} edited their comment on {place}. It now reads:\n{words}"

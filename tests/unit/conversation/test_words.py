@@ -13,9 +13,10 @@ from dispatch.conversation.phrases import (
 from dispatch.conversation.references import image_addresses, linked_issues
 from dispatch.conversation.replies import split_replies
 from dispatch.conversation.said import all_said, comment_for, comment_key
-from dispatch.conversation.vetting import Said
+from dispatch.conversation.vetting import Said, conversation_of
+from dispatch.conversation.wording import news
 from frontier.github.attachments import AttachmentHosts
-from frontier.github.discussion import Post
+from frontier.github.discussion import IssueText, Post
 from frontier.rules.refs import Ref
 from frontier.rules.status import keyed
 
@@ -183,3 +184,11 @@ def test_only_the_comment_that_task_say_made_is_read_back_as_its_words():
     ]
     assert all_said([], posts, "app") == {7: said}
     assert all_said([said], posts, "app") == {1: said}
+
+
+def test_an_issue_that_was_never_heard_is_not_said_to_have_changed():
+    issue = IssueText(Ref("acme/app", 1), "", True, True, "writer", 0, "Paint it", "In teal.")
+    conversation = conversation_of(issue, None, {}, {"writer"}, "app")
+    for text in (conversation.title, conversation.body):
+        told = [news(text, conversation, heard, {}) for heard in ((), (text.key,))]
+        assert [("has been" in each, text.words in each) for each in told] == [(False, True), (True, True)]
