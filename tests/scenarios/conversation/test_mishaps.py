@@ -44,7 +44,7 @@ async def restart_if_down(world, tripwire):
     if EVERY_POINT
     else [("claude", 1), ("codex", 8)],
 )
-async def test_a_crash_neither_loses_nor_repeats_a_comment(world, harness, point):
+async def test_a_crash_neither_loses_nor_repeats_a_comment(world, anywhere, harness, point):
     await world.use(harness)
     issue, hold = await at_work(world)
     tripwire = Tripwire(world, point)
