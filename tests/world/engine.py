@@ -16,7 +16,8 @@ from tests.world import processes, waiting
 class Temporal:
     """`temporal server start-dev`. It keeps its state in a file, so it can be killed and started again."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
+        self._options = options
         self._folder = folder
         self._port = _free_port()
         self._process = None
@@ -27,7 +28,7 @@ class Temporal:
         arguments = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", str(self._port)]
         with (self._folder / "temporal.log").open("ab") as log:
             self._process = subprocess.Popen(
-                [program, *arguments, "--db-filename", self._folder / "temporal.db"],
+                [program, *arguments, *self._options, "--db-filename", self._folder / "temporal.db"],
                 env={"HOME": str(self._folder)},
                 stdout=log,
                 stderr=log,
@@ -53,8 +54,8 @@ def _free_port():
 
 
 @contextmanager
-def running_temporal(folder):
-    temporal = Temporal(folder)
+def running_temporal(folder, *options):
+    temporal = Temporal(folder, *options)
     temporal.start()
     try:
         yield temporal
