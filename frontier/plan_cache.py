@@ -1,5 +1,6 @@
 """Reading and changing plans, for the `dispatch` package."""
 
+import functools
 from collections.abc import Collection
 
 from frontier.cache import IssueCache
@@ -8,6 +9,7 @@ from frontier.github.budget import Urgency
 from frontier.plan_survey import STRANGERS_TEXT, Descendant, PlanSurvey
 from frontier.publish.comments import CommentPublisher
 from frontier.reader import Reader
+from frontier.rules.critical_path import chain_behind
 from frontier.rules.issue import Issue
 from frontier.rules.issue_status import Together
 from frontier.rules.plans import PlanTree
@@ -31,12 +33,16 @@ class PlanCache:
         below = self.tree.descendants(together.plan)[::-1]
         return [issue for issue in below if issue.open and self.tree.is_in(issue.ref, together)]
 
-    def waits_inside(self, together: Together) -> dict[Ref, tuple[Ref, ...]]:
-        """What each open descendant still waits for."""
-        verdicts, below = self._cache.graph.verdicts, self.tree.descendants(together.plan)
-        return {
-            each.ref: verdicts[each.ref].waits_for for each in below if each.open and each.ref in verdicts
-        }
+    def chain_behind(self, child: Ref, together: Together) -> int:
+        """How many of the plan's other children must run after it, one after another."""
+        graph = self._cache.graph
+
+        @functools.cache
+        def waiters(ref: Ref) -> list[Ref]:
+            statuses = filter(None, map(self._cache.issue_status, graph.resting_on(ref)))
+            return [each.ref for each in statuses if each.joins == together and ref in each.waits_for]
+
+        return chain_behind(child, waiters, lambda ref: not self.tree.children(ref))
 
     async def approve(
         self, plan: Ref, descendants: Collection[Descendant], by: str, at: float | None, branch: str | None

@@ -283,8 +283,11 @@ class Frontier:
             details.ledger.set_claim(state)
             self._cache.commit([ref], urgent=True)
 
-    def set_status(self, ref: Ref, markdown: str | None, *, create: bool = True) -> None:
-        self._publisher.set_part(ref, markdown or "", create)
+    def set_status(
+        self, ref: Ref, markdown: str | None, *, create: bool = True, passing: bool = False
+    ) -> None:
+        """`passing` says that another is likely to follow within seconds."""
+        self._publisher.set_part(ref, markdown or "", create, passing)
 
     def status(self, ref: Ref) -> str:
         """What `set_status` was last given, even by a store that has since been lost."""

@@ -11,7 +11,7 @@ from dispatch.store.database import Database
 from dispatch.store.facts import FactStore
 from dispatch.store.queries import runs_of
 from dispatch.task.events import Aborted, FixAsked, Paused, Resumed, Retried
-from dispatch.task.model import Phase
+from dispatch.task.model import Phase, Task
 from dispatch.task.service import TaskService
 from dispatch.wording import rescue_ref
 from frontier.rules.refs import Ref
@@ -104,7 +104,7 @@ class RunControls:
         """Also takes up a blocked Landing again, if its pull request is still open."""
         task, issue = self._lookup.active_task(ref), self._frontier.issue_status(ref)
         if task and task.phase is Phase.IN_PLAN and issue and issue.joins:
-            ref = issue.joins.plan  # its work is on the plan's pull request now
+            ref, text = issue.joins.plan, _about(task, text)  # its work is on the plan's pull request now
         asked = Answer(f"a repair of {ref} is asked for", str(ref))
         if self._facts.has("once", f"fix {by.request}"):
             return asked
@@ -127,3 +127,9 @@ class RunControls:
             if await self._frontier.is_rewritten(ref):
                 edited = f"someone with no write access changed the text of {ref} after it was approved"
                 raise Refusal("not_approved", f"{edited}; read it, and type /retry if it is right")
+
+
+def _about(child: Task, request: str) -> str:
+    """A `/fix` on a child, worded for the agent of its plan."""
+    asked = request.strip() or "Look over that work again and fix what is wrong with it."
+    return f'About {child.ref}, "{child.title}", which #{child.pull} merged into this branch:\n\n{asked}'

@@ -56,7 +56,8 @@ async def read_facts(
     With `verify_first`, that is not waited for while `verify` has still to judge the two together.
     """
     known = handle.landing
-    if not (known.head and known.base):
+    is_draft_plan = known.plan and not known.plan.ready  # its head moves with each child
+    if is_draft_plan or not (known.head and known.base):
         await read_pull(access, handle)
         known = handle.landing
     assert known.pull

@@ -90,11 +90,11 @@ class PlanPulls:
 
     def go_on(self, held: list[Ref]) -> None:
         """In the transaction that records the merge: record the children's, and leave the branch."""
-        landing, now = self.handle.landing, self.access.clock.now()
+        now = self.access.clock.now()
         for ref in held:
             if (child := self.cache.get(ref)) and child.pull and child.phase is LandingPhase.MERGED:
                 title, _ = self.access.frontier.describe(ref) or ("", False)
-                self.cache.store.record_merged(replace(child, base=landing.base), title, now)
+                self.cache.store.record_merged(child, title, now)
         self._leave_the_branch()
 
     def _start_afresh(self, closed: Pull) -> None:

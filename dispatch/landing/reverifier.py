@@ -11,11 +11,13 @@ from dispatch.landing.cache import LandingHandle, Superseded
 from dispatch.landing.judge import Blocked, Waiting, quoted
 from dispatch.landing.judge.verdicts import within_limit
 from dispatch.landing.model import Landing, MergeVerification
-from dispatch.landing.pushing import Target, footing, send
-from dispatch.runner.git import GitError, commits
-from dispatch.runner.git.commits import CommitWriter
-from dispatch.runner.git.messages import merge_subject
+from dispatch.landing.pushing import Target, send
+from dispatch.landing.speculation import Speculator
+from dispatch.landing.trial_merge import trial_merge
+from dispatch.runner.git import GitError
+from dispatch.runner.git.commits import tree_of
 from dispatch.runs.agentless import AgentlessRuns
+from dispatch.runs.specs import environment_of
 from dispatch.settings import ProjectSettings, Settings
 from frontier.background import Background
 from frontier.github import branches, pulls
@@ -24,6 +26,7 @@ from frontier.rules.issue_status import EndedBy, Why
 from frontier.rules.refs import Ref
 
 RETRY_AFTER = 60
+REMEMBERED_PASSES = 200
 GIVE_UP_AFTER = 6 * 3600
 VERIFYING = Why("verifying", "running verify on the branch merged with its target, with no agent")
 
@@ -72,6 +75,9 @@ class Reverifier:
         self._jobs: dict[Ref, _Job] = {}
         self._troubles: dict[Ref, tuple[str, float]] = {}
         """Why the last job gave no result, and when the next may start."""
+        self._passes: dict[tuple[int, str, str, str], str | None] = {}
+        """The command that passed, by Project, files, commit of the base and settings."""
+        self.speculator = Speculator(self._verify_early, settings, background)
 
     def start(self, access: ProjectAccess, handle: LandingHandle, *, push: bool) -> Waiting | Blocked:
         """Have `Landing.verification` found in the background. With `push`, a merge that passes is pushed."""
@@ -102,6 +108,7 @@ class Reverifier:
     def stop(self, ref: Ref) -> None:
         """The Landing needs no result any more."""
         self._troubles.pop(ref, None)
+        self.speculator.stop(ref)
         if job := self._jobs.get(ref):
             job.stop.set()
 
@@ -117,6 +124,12 @@ class Reverifier:
             if not (setup_commit := await access.read(branches.tip(access.repo, base))):
                 raise CannotVerify(f"the base {base} does not exist")
             await access.mirror.ensure(access.remote, setup_commit)
+        judged = (
+            *(access.project.id, await tree_of(access.mirror, commit)),
+            *(setup_commit or target, environment_of(settings).model_dump_json()),
+        )
+        if judged in self._passes:
+            return MergeVerification(commit, target, passed=True, command=self._passes[judged])
         places = {"branch": landing.branch, "base_branch": landing.base, "setup_commit": setup_commit}
         outcome = await self._runs.verify(
             access.project, landing.ref, stop, base=target, start=commit, **places
@@ -124,6 +137,10 @@ class Reverifier:
         failure = outcome.failure
         if outcome.kind == "interrupted" or (failure and failure.code not in ("verify_failed", "timeout")):
             raise CannotVerify(failure.message if failure else "it was interrupted")
+        if outcome.verified and not failure:
+            self._passes[judged] = outcome.verify_command
+            if len(self._passes) > REMEMBERED_PASSES:
+                del self._passes[next(iter(self._passes))]
         return MergeVerification(
             commit,
             target,
@@ -132,6 +149,12 @@ class Reverifier:
             complaint=access.secrets.scrub(failure.message) if failure else "",
             fails_on_target=outcome.fails_on_target,
         )
+
+    async def _verify_early(
+        self, access: ProjectAccess, landing: Landing, commit: str, target: str, stop: asyncio.Event
+    ) -> None:
+        with suppress(CannotVerify):
+            await self.of_commit(access, landing, commit, target, stop)
 
     async def _see_through(self, access: ProjectAccess, handle: LandingHandle, job: _Job, push: bool) -> None:
         ref = handle.ref
@@ -149,22 +172,18 @@ class Reverifier:
     async def _merge_and_verify(
         self, access: ProjectAccess, handle: LandingHandle, job: _Job, push: bool
     ) -> None:
-        (head, target), mirror, landing = job.commits, access.mirror, handle.landing
-        await mirror.ensure(access.remote, head, target)
-        merged, place = head, await footing(access, landing, self._project(landing), head, target)
-        if not await commits.contains(mirror, target, head):
-            tree, conflicts = await commits.merge(mirror, head, target)
-            if conflicts:
-                handle.update(reverified=MergeVerification(head, target, conflicts=tuple(conflicts)))
-                return
-            writer = CommitWriter(mirror, place.author, sign_off=place.sign_off)
-            merged = await writer.commit(tree, [head, target], merge_subject(place.base_branch, place.branch))
+        (head, target), landing = job.commits, handle.landing
+        merged, conflicts = await trial_merge(access, landing, self._project(landing), head, target)
+        await self.speculator.settle(access, landing.ref, merged, job.stop)
+        if conflicts:
+            handle.update(reverified=MergeVerification(head, target, conflicts=conflicts))
+            return
         result = landing.verification or await self.of_commit(access, landing, merged, target, job.stop)
         is_sound = result.passed is not False
         if not (push and is_sound and merged != head) or job.stop.is_set():
             handle.update(reverified=replace(result, head=head))
             return
-        signed = await access.demands_signatures(place.base_branch, self._project(landing))
+        signed = await access.demands_signatures(landing.base or "", self._project(landing))
         if not handle.landing.phase.concluded:
             tip = await send(access, merged, Target(landing.branch, head, target, signed))
             replaced = head, access.clock.now()

@@ -1,7 +1,6 @@
 """When each Landing is looked at: on a webhook, on the sweep, or when its wait is over."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -15,12 +14,12 @@ from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
 from dispatch.landing.hints import HintFilter
 from dispatch.landing.judge import Facts, quoted
 from dispatch.landing.judge.inputs import names_with
-from dispatch.landing.judge.plans import TURN, next_to_merge, turn_of
-from dispatch.landing.model import Landing, LandingPhase, SendEvent, WaitsFor
+from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
 from dispatch.landing.polling import SHORTEST_INTERVAL, due
 from dispatch.landing.reconciler import LandingReconciler
 from dispatch.landing.red_checks import RedChecks
 from dispatch.landing.reverifier import Reverifier
+from dispatch.landing.turns import MergeTurns
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors
 from dispatch.runner.secrets import Secrets
@@ -75,10 +74,11 @@ class LandingScheduler:
         self._looked: dict[Ref, float] = {}
         self._failing_since: dict[Ref, float] = {}
         self._gists: dict[Ref, object] = {}
-        looks = self._looks = Coalescer(background, "landing", self._look)
+        looks = Coalescer(background, "landing", self._look)
         self.poke = looks.poke
         self.hints = HintFilter(cache, looks, self.access, settings, background)
         self._reverifier = Reverifier(agentless, settings, background, self.poke)
+        self._turns = MergeTurns(cache, looks, self._reverifier.speculator, settings)
         self._fetches = Coalescer(background, "fetch", self._fetch)
         self._bases = Coalescer(background, "landing bases", self._look_at_bases)
 
@@ -88,14 +88,16 @@ class LandingScheduler:
 
     def issue_changed(self, ref: Ref) -> None:
         # A look reads the Issue, and is told of that read here, so only a real change may start another.
+        if self._cache.live(ref) and self._gists.get(ref, ()) != (gist := self._gist(ref)):
+            self._gists[ref] = gist
+            self.poke(ref)
+
+    def _gist(self, ref: Ref) -> object:
         issue = self._frontier.issue_status(ref)
-        gist = issue and (
+        return issue and (
             *(issue.open, issue.approval, issue.held, issue.on_hold, issue.veto),
             *(issue.together, issue.left),
         )
-        if self._cache.live(ref) and self._gists.get(ref, ()) != gist:
-            self._gists[ref] = gist
-            self.poke(ref)
 
     def checks_changed(self, project: str, sha: str) -> None:
         for landing in self._cache.of(project):
@@ -174,7 +176,7 @@ class LandingScheduler:
         landing, access = self._cache.get(ref), self.access(ref.project)
         if not landing or not access:
             return
-        handle = LandingHandle(self._cache, landing)
+        handle, self._gists[ref] = LandingHandle(self._cache, landing), self._gist(ref)
         look = LandingReconciler(
             access,
             handle,
@@ -193,7 +195,7 @@ class LandingScheduler:
             try:
                 await look.run()
                 self._note_checks(ref, look.facts)
-                self._pass_the_turn(ref)  # the next child need not wait for this one's Check
+                self._turns.pass_on(access, ref)  # the next child need not wait for this one's Check
                 await look.report()
             except (GitHubError, GitError) as error:
                 if isinstance(error, RateLimited) and (wait := error.retry_at - access.clock.now()) < BRIEFLY:
@@ -209,7 +211,7 @@ class LandingScheduler:
                     self._gists.pop(ref, None)
                     self.hints.one_check_to_go.discard(ref)
                     self._failing_since.pop(ref, None)
-                self._pass_the_turn(ref)
+                self._turns.pass_on(access, ref)
             if look.again_at is not None:
                 self._look_in(ref, look.again_at - access.clock.now())
 
@@ -226,20 +228,6 @@ class LandingScheduler:
 
     async def _look_now(self, ref: Ref) -> None:
         await asyncio.shield(self.poke(ref))
-
-    def _pass_the_turn(self, looked_at: Ref) -> None:
-        """In each plan, look at the child that should merge next, if its turn has come."""
-        landings, lines = self._cache.of(looked_at.project), defaultdict[Together, list[Landing]](list)
-        for child in landings:
-            if child.phase is LandingPhase.OPEN and child.has_reason(TURN) and not child.trouble:
-                issue = self._frontier.issue_status(child.ref)
-                if issue and issue.joins:
-                    lines[issue.joins].append(child)
-        for together, line in lines.items():
-            is_free = not turn_of(line[0].ref, together, landings)
-            # One that is being looked at may have been given the turn, and passes it on when it is done.
-            if is_free and not any(self._looks.is_busy(each.ref) for each in line if each.ref != looked_at):
-                self.poke(next_to_merge(line, self._frontier.plans.waits_inside(together)))
 
     def _note_trouble(self, handle: LandingHandle, message: str) -> None:
         log.warning("a Landing could not go on", issue=str(handle.ref), error=message)

@@ -38,8 +38,10 @@ class Entry:
     """When it began to wait: what it ages by, and its order outside the fleet lane."""
     credential: str
     created: float = 0
-    """When its Issue was opened."""
+    """When its Issue was opened, or the plan that it lands together with."""
     number: int = 0
+    chain: int = 0
+    """How many other children of that plan must run after it, one after another."""
     level: Level | None = None
     """Its own."""
     floor: Level | None = None

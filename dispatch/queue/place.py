@@ -15,13 +15,16 @@ entries, a move rewrites no other entry, and the place holds when the neighbour 
 """
 
 _FRONT, _NATURAL = 0, 1
+_ABOVE_ANY_NUMBER = 2**31
 
 
 def natural(entry: Entry, rank: Lane, priority: int) -> Position:
     if rank is not Lane.FLEET:
         return (_NATURAL, 0, 0, entry.since, entry.number, entry.key, 0)
     stage = 2 * (not entry.continuing) + (not entry.next)
-    return (_NATURAL, priority, stage, entry.created, entry.number, entry.key, 0)
+    # Positions are stored and compared, so the chain shares the number's place and adds none.
+    among_siblings = entry.number - entry.chain * _ABOVE_ANY_NUMBER
+    return (_NATURAL, priority, stage, entry.created, among_siblings, entry.key, 0)
 
 
 def front(key: str, first: Position | None) -> Position:

@@ -50,6 +50,9 @@ class WaitingWork:
             self.queue.discard(str(ref))
             return
         entry = entry_of(issue, task, self._settings())
+        if issue.joins and (plan := self._frontier.issue_status(issue.joins.plan)):
+            chain = self._frontier.plans.chain_behind(ref, issue.joins)
+            entry = replace(entry, created=plan.created, chain=chain)
         self.queue.put(replace(entry, veto=self._deferred[ref]) if ref in self._deferred else entry)
         if entry.not_before > self._background.clock.now():
             self._trigger.at(ref, entry.not_before)

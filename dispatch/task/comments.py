@@ -13,6 +13,7 @@ from frontier.wording import dollars
 
 DETAIL_LENGTH = 4000
 PAUSED, OWES_A_FIX = "\n<!-- hostler:paused -->", "\n<!-- hostler:fix -->"
+PASSING = ("delivering", "verifying", "plan_turn", "merging")
 WITH_OUTPUT = {code for code, policy in FAILURES.items() if policy.has_output}
 REMEDIES: dict[str, str] = {code: f" {policy.remedy}" for code, policy in FAILURES.items() if policy.remedy}
 
@@ -33,6 +34,13 @@ def status(task: Task, facts: TaskFacts) -> str:
     is_held_back = task.claimed and task.phase is Phase.WAITING
     held_back = f" It is held back: {veto.full}." if veto and is_held_back else ""
     return _progress(task, facts) + held_back + marks(task, facts.landing)
+
+
+def is_passing(task: Task, facts: TaskFacts) -> bool:
+    """Whether the status is one that seldom lasts, and has no marker that a new store would need."""
+    if task.phase is not Phase.LANDING or not facts.landing or marks(task, facts.landing):
+        return False
+    return facts.landing.why is not None and facts.landing.why.code in PASSING
 
 
 def _progress(task: Task, facts: TaskFacts) -> str:

@@ -168,7 +168,8 @@ class TaskService:
                 # Earlier effects may have changed the Issue's label or its Landing.
                 facts = replace(facts, issue=frontier.issue_status(ref), landing=self._landings.facts(ref))
                 text = scrub(comments.status(task, facts))
-                frontier.set_status(ref, text, create=task.workspace is not None or task.delivered)
+                create = task.workspace is not None or task.delivered
+                frontier.set_status(ref, text, create=create, passing=comments.is_passing(task, facts))
             case effects.PostComment(text):
                 frontier.announce(ref, f"{task.phase}-{facts.now:.3f}", scrub(text))
             case effects.CallPerson():

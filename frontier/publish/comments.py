@@ -20,6 +20,8 @@ from frontier.rules.status import Recalled
 from frontier.storage import CommentState, Storage
 
 REMEMBERED_KEYS = 20
+A_MOMENT = 5
+"""Seconds for which a status that is likely to pass is not written."""
 
 
 class CommentPublisher:
@@ -31,7 +33,9 @@ class CommentPublisher:
         self._cache = cache
         self._storage = storage
         self._clock = background.clock
+        self._background = background
         self._states: dict[Ref, CommentState] = {}
+        self._put_off: set[Ref] = set()
 
     def load(self) -> None:
         self._states = {state.ref: state for state in self._storage.comment_states()}
@@ -43,10 +47,20 @@ class CommentPublisher:
     def part(self, ref: Ref) -> str:
         return self._states[ref].part if ref in self._states else ""
 
-    def set_part(self, ref: Ref, part: str, create: bool) -> None:
+    def set_part(self, ref: Ref, part: str, create: bool, passing: bool) -> None:
+        """A part that is `passing` is written only if no other has taken its place after a moment."""
         state = self._state(ref)
+        if not (passing and state.comment):
+            self._put_off.discard(ref)
+        elif ref not in self._put_off and part != state.part:
+            self._put_off.add(ref)
+            self._background.later(("status", ref), A_MOMENT, partial(self._show_after_all, ref))
         state.part, state.wanted = part, state.wanted or (create and bool(part))
         self._save(state)
+        self.consider(ref, urgent=True)
+
+    def _show_after_all(self, ref: Ref) -> None:
+        self._put_off.discard(ref)
         self.consider(ref, urgent=True)
 
     def has_children(self, ref: Ref) -> bool:
@@ -192,7 +206,7 @@ class CommentPublisher:
     async def _publish(self, ref: Ref, urgency: Urgency) -> None:
         try:
             await self._announce(ref, urgency)
-            while self._new_status(ref):
+            while ref not in self._put_off and self._new_status(ref):
                 await self._show(ref, urgency)
         except (Gone, Moved, NotFound):
             issue = self._cache.issues.get(ref)

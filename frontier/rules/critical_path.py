@@ -1,17 +1,15 @@
-"""Which children of a plan hold up the rest for longest. Pure."""
+"""How much of a plan is held up by one of its children. Pure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable
 
 from frontier.rules.cycles import knots
 from frontier.rules.refs import Ref
 
 
-def chains_behind(waits_for: Mapping[Ref, Sequence[Ref]]) -> dict[Ref, int]:
-    """For each Issue, the length of the longest chain of the others that waits for it."""
-    chains = dict.fromkeys(waits_for, 0)
-    blockers_first = knots(waits_for, lambda ref: (each for each in waits_for[ref] if each in chains))
-    for group in reversed(list(blockers_first)):
-        for ref in group:
-            for blocker in (chains.keys() & waits_for[ref]).difference(group):
-                chains[blocker] = max(chains[blocker], chains[ref] + 1)
-    return chains
+def chain_behind(ref: Ref, waiters: Callable[[Ref], Iterable[Ref]], is_work: Callable[[Ref], bool]) -> int:
+    """The most Runs that must follow this Issue's, one after another. A cycle counts as one Issue."""
+    chains: dict[Ref, int] = {}
+    for group in knots([ref], waiters):  # each comes after all that wait for it
+        behind = (waiter for member in group for waiter in waiters(member) if waiter in chains)
+        chains |= dict.fromkeys(group, max((chains[each] + is_work(each) for each in behind), default=0))
+    return chains[ref]

@@ -1,7 +1,6 @@
 """The rules for a plan that lands together: its children's pull requests, and its own."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from sys import maxsize
 
@@ -20,7 +19,6 @@ from dispatch.landing.judge.verdicts import (
 )
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.settings import Defaults
-from frontier.rules.critical_path import chains_behind
 from frontier.rules.issue_status import Together, Why, naming
 from frontier.rules.refs import Ref
 
@@ -44,20 +42,14 @@ def turn_of(child: Ref, together: Together, landings: Iterable[Landing]) -> Why 
                 return Why(TURN, f"waiting for the pull request of its plan, #{other.ref.number}")
             if other.plan.needs_base:
                 return Why(TURN, "waiting for the base to be merged into its plan's branch")
-        elif (
-            other.base == together.branch
-            and other.has_reason("verifying", MERGING.code)
-            and not other.trouble
-        ):
+        elif has_the_turn(other, together):
             return Why(TURN, f"waiting for its turn to merge, after #{other.pull}")
     return None
 
 
-def next_to_merge(line: Sequence[Landing], waits_for: Mapping[Ref, Sequence[Ref]]) -> Ref:
-    """The child with the longest chain of work behind it, and then the one that lets most start at once."""
-    chains = chains_behind(waits_for)
-    frees = Counter(blockers[0] for blockers in waits_for.values() if len(blockers) == 1)
-    return min(line, key=lambda child: (-chains.get(child.ref, 0), -frees[child.ref], child.since)).ref
+def has_the_turn(child: Landing, together: Together) -> bool:
+    is_moving = not (child.phase.concluded or child.trouble)
+    return is_moving and child.base == together.branch and child.has_reason("verifying", MERGING.code)
 
 
 def into_a_plan(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict:
