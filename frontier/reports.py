@@ -7,7 +7,6 @@ from typing import NamedTuple, Protocol
 from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
 
-BRANCH_PREFIX = "hostler/"
 SETTINGS_FILE = ".github/hostler.toml"
 
 
@@ -109,7 +108,3 @@ class Listener(Protocol):
 
     async def commented(self, comment: Comment) -> None:
         """Called at least once for each comment made since the Project was first watched, in order."""
-
-
-def branch_for(ref: Ref, prefix: str = BRANCH_PREFIX) -> str:
-    return f"{prefix}issue-{ref.number}"

@@ -10,9 +10,9 @@ from dispatch.plans.service import Plans
 from dispatch.refusal import Refusal
 from dispatch.settings import Settings
 from frontier.plan_survey import Descendant
+from frontier.rules.branch_names import first_branch
 from frontier.rules.issue_status import IssueStatus, Why, naming
 from frontier.rules.markdown import sentence
-from frontier.rules.plans import first_branch
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 from frontier.wording import counted

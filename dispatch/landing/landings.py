@@ -42,7 +42,7 @@ from frontier.background import Background
 from frontier.github import pulls
 from frontier.github.errors import NotFound
 from frontier.hints import Hint
-from frontier.reports import branch_for
+from frontier.rules.branch_names import branch_for
 from frontier.rules.issue_status import Together, Why
 from frontier.rules.refs import Ref
 from frontier.service import Frontier

@@ -17,9 +17,9 @@ from dispatch.task.events import PlanRestarted
 from dispatch.wording import is_person
 from frontier.github import pull_editing, pulls
 from frontier.github.pulls import Pull
+from frontier.rules.branch_names import next_branch
 from frontier.rules.issue import Fate
 from frontier.rules.issue_status import IssueStatus, Together, Why
-from frontier.rules.plans import next_branch
 from frontier.rules.refs import Ref
 
 CHILDS_BRANCH = re.compile(r"issue-(\d+)$")

@@ -8,7 +8,7 @@ from dispatch.store.database import Database
 from dispatch.store.facts import Fact
 from dispatch.store.landings import WITHOUT_A_PULL, LandingRow, MergeRow
 from dispatch.store.ledger import MergeRecord, spent_on
-from frontier.reports import branch_for
+from frontier.rules.branch_names import branch_for
 from frontier.rules.refs import Ref
 
 LANDING = TypeAdapter(Landing)

@@ -15,8 +15,8 @@ from dispatch.settings import Settings
 from frontier.github import branch_rules, branches, pulls
 from frontier.github.errors import Forbidden, GitHubError, NotFound, Rejected
 from frontier.reports import Brief
+from frontier.rules.branch_names import next_branch
 from frontier.rules.issue_status import IssueStatus, Together
-from frontier.rules.plans import next_branch
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 

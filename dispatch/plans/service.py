@@ -13,8 +13,8 @@ from dispatch.task.issue_sync import IssueSync
 from dispatch.task.model import Phase, Task
 from dispatch.task.service import TaskService
 from frontier.reports import Brief
+from frontier.rules.branch_names import first_branch
 from frontier.rules.issue_status import IssueStatus, Together, Why
-from frontier.rules.plans import first_branch
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from dispatch.settings import Settings
 from dispatch.task.model import Task
-from frontier.reports import RunBranches, branch_for
+from frontier.reports import RunBranches
+from frontier.rules.branch_names import branch_for
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 

@@ -21,7 +21,7 @@ from dispatch.settings.values import (
     ShellText,
     Variables,
 )
-from frontier.reports import BRANCH_PREFIX
+from frontier.rules.branch_names import BRANCH_PREFIX
 from frontier.rules.levels import Level
 from frontier.settings import Duration, FilePath, Name, Table, fold
 

@@ -1,6 +1,5 @@
 """Plans that land together: which plan's branch an Issue's work goes into, and what is in there already."""
 
-import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from itertools import islice
 
@@ -10,16 +9,6 @@ from frontier.rules.labels import HUMANS, Label
 from frontier.rules.refs import Ref
 
 DEEPEST_PLAN = 32
-
-
-def first_branch(plan: Ref, prefix: str) -> str:
-    return f"{prefix}plan-{plan.number}"
-
-
-def next_branch(branch: str) -> str:
-    """`hostler/plan-7` is followed by `hostler/plan-7-2`, and that by `hostler/plan-7-3`."""
-    numbered = re.fullmatch(r"(.*plan-\d+)-(\d+)", branch)
-    return f"{numbered[1]}-{int(numbered[2]) + 1}" if numbered else f"{branch}-2"
 
 
 class PlanTree:
