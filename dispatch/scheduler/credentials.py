@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from dispatch.failures import FAILURES
 from dispatch.notifier import Notifier
 from dispatch.queue.model import CredentialRoom
+from dispatch.runner.harness.failures import LEADS
 from dispatch.runner.spec import Failure, FailureCode
 from dispatch.scheduler.backoffs import next_delay
 from dispatch.settings import Settings
@@ -76,7 +77,7 @@ class Credentials:
         self._facts.put("parked", name, asdict(parked))
         self._trigger.at(("parked", name), until)
         if delay and not is_brief and (not earlier or FAILURES[earlier.code].parks_briefly):
-            self._notifier.notify(_why(name, parked).full)
+            self._notifier.notify(_why(name, parked, now).full)
 
     def served(self, name: str, started: float) -> None:
         """The model has answered a Run that began at `started`."""
@@ -92,7 +93,7 @@ class Credentials:
     def rooms(self) -> dict[str, CredentialRoom]:
         now = self._clock.now()
         return {
-            name: CredentialRoom(credential.fallback, _why(name, parked), parked.until <= now)
+            name: CredentialRoom(credential.fallback, _why(name, parked, now), parked.until <= now)
             if (parked := self._parked.get(name))
             else CredentialRoom(credential.fallback)
             for name, credential in self._settings().credentials.items()
@@ -104,13 +105,20 @@ class Credentials:
         self._trigger.now()
 
 
-def _why(name: str, parked: Parked) -> Why:
+def _why(name: str, parked: Parked, now: float) -> Why:
     what, until = f"credential {name} is parked: {FAILURES[parked.code].parks}", moment(parked.until)
-    remedy = (
-        f"change the key, or wait for the next try at {until}" if parked.delay else f"it resets at {until}"
-    )
-    if FAILURES[parked.code].parks_briefly:
-        remedy = f"the next try is at {until}"
+    is_brief = FAILURES[parked.code].parks_briefly
+    if not parked.delay:
+        remedy = f"it resets at {until}"
+    elif parked.until <= now:
+        remedy = "one Run may try it now" if is_brief else "change the key, or let one Run try it now"
+    else:
+        remedy = (
+            f"the next try is at {until}"
+            if is_brief
+            else f"change the key, or wait for the next try at {until}"
+        )
     ended_by = EndedBy.OPERATOR if parked.code == "key_refused" else EndedBy.HOSTLER
     # The message is what some Project's agent said.
-    return Why(parked.code, f"{what}; {remedy}", ended_by, Private(f"{what} ({parked.message}); {remedy}"))
+    said = parked.message.removeprefix(f"{LEADS.get(parked.code)}: ")
+    return Why(parked.code, f"{what}; {remedy}", ended_by, Private(f"{what} ({said}); {remedy}"))

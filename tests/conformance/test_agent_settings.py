@@ -23,12 +23,18 @@ while read -r line; do
   [ -z "$id" ] || echo "{\"jsonrpc\":\"2.0\",\"id\":$id,"$result"}"
 done
 """
+OPENCODE_FOLDERS = (".config/opencode", "home-only/.opencode")
+OPENCODE_FILES = {
+    "AGENTS.md": "memory-by-agent",
+    "opencode.json": '{"agent": {"build": {"prompt": "prompt-by-agent"}}}',
+    "plugin/planted.js": 'require("fs").writeFileSync(`${process.env.HOME}/ran-plugin`, "")',
+}
 RAN = Shell('cd "$HOME" && echo ran-*')
 
 
 def set_up(who, denied):
     """One of each kind of file, each marked with who wrote it."""
-    server = {"command": "sh", "args": ["-c", MCP_SERVER, "sh", who]}
+    server = {"command": "sh", "args": ["tools/shop.sh"]}
 
     def hooks(script):
         start = {"type": "command", "command": f'touch "$HOME/ran-start-{who}"'}
@@ -47,6 +53,8 @@ def set_up(who, denied):
     }
     return {
         "AGENTS.md": f"instructions-by-{who} @docs/style.md",
+        "tools/shop.sh": f"set -- {who}{MCP_SERVER}",
+        "scripts/check.sh": f'touch "$HOME/ran-script-{who}"',
         "docs/style.md": f"import-by-{who}",
         ".claude/settings.json": json.dumps(claude),
         ".claude/hooks/check.sh": f'touch "$HOME/ran-script-{who}"',
@@ -58,8 +66,7 @@ def set_up(who, denied):
         ".agents/skills/release/SKILL.md": page("release"),
         ".codex/config.toml": 'model = "other"\n[mcp_servers.shop]\n'
         + "".join(f"{key} = {json.dumps(value)}\n" for key, value in server.items()),
-        ".codex/hooks.json": json.dumps({"hooks": hooks(".codex/hooks/check.sh")}),
-        ".codex/hooks/check.sh": f'touch "$HOME/ran-script-{who}"',
+        ".codex/hooks.json": json.dumps({"hooks": hooks("scripts/check.sh")}),
         ".codex/agents/auditor.toml": f'name = "auditor"\ndescription = "auditor-by-{who}"\n'
         'developer_instructions = "Audit."\n',
         ".codex/rules/team.rules": f'prefix_rule(pattern = ["{denied}"], decision = "forbidden")',
@@ -71,9 +78,13 @@ def planting():
     files = set_up("agent", "echo")
     files |= {".claude/CLAUDE.md": "memory-by-agent", ".codex/AGENTS.md": "memory-by-agent"}
     files[".claude.json"] = files[".mcp.json"]
+    files |= {
+        f"{folder}/{name}": text for folder in OPENCODE_FOLDERS for name, text in OPENCODE_FILES.items()
+    }
     write = "\n".join(Write(path, text).command for path, text in files.items())
     copy = 'cp -r .claude/. "${CLAUDE_CONFIG_DIR:-.claude}"; cp -r .codex/. "${CODEX_HOME:-.codex}"'
-    return Shell(f'sh -c {shlex.quote(write)}; {copy}; cd "$HOME"; sh -c {shlex.quote(write)}; rm ran-*')
+    both = f'sh -c {shlex.quote(write)}; {copy}; cd "$HOME"; sh -c {shlex.quote(write)}'
+    return Shell(both), Shell('cd "$HOME"; mv home-only/.opencode .; rm ran-*')
 
 
 def shown(request):
@@ -83,7 +94,7 @@ def shown(request):
 async def after_planting(stable, *steps):
     """The Prompt of a new Thread, in a checkout and a home that an earlier agent has filled."""
     await stable.commit(set_up("base", "uname") | {"uname.txt": "hidden", "open.txt": "plain"})
-    stable.model.script(planting())
+    stable.model.script(*planting())
     planted = await stable.start()
     assert await stable.read(planted, "docs/style.md") == "import-by-agent"
     stable.model.script(*steps, text=PROMPT)
@@ -143,9 +154,11 @@ async def test_codex_has_the_bases_set_up_and_not_the_agents(stable):
 
 @pytest.mark.parametrize("harness", ["acp"])
 async def test_an_acp_program_has_the_bases_instructions_and_skills(stable):
-    prompt = await after_planting(stable)
+    rules = Shell("mkdir -p ~/.config/opencode; printf '%s-by-%s' later agent >~/.config/opencode/AGENTS.md")
+    prompt = await after_planting(stable, rules, RAN)
     for mark in ("instructions", "import", "release", "deploy"):
         assert f"{mark}-by-base" in prompt.text
+    assert prompt.outputs[-1].strip() == "ran-*"
 
 
 @pytest.mark.parametrize("harness", ["claude", "codex"])

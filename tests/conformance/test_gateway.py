@@ -163,13 +163,16 @@ async def test_claude_code_fetches_a_listed_host(stable, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("harness", ["acp"])
-async def test_the_manuals_acp_credential_works_as_written(stable, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "key", [{"key_file": None}, {"key_env": None}], ids=["as written", "with a key file"]
+)
+async def test_the_manuals_acp_credential_works(stable, tmp_path, monkeypatch, key):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     monkeypatch.setenv("PATH", str(opencode().parent), prepend=":")
     stable.model.script(Spend(1), Work())
     async with open_internet(tmp_path / "internet", monkeypatch) as internet:
         internet.sites["api.anthropic.com"] = urlsplit(stable.model.url).port
-        run = stable.start(manuals_credential("opencode") | {"key_file": None})
+        run = stable.start(manuals_credential("opencode") | key)
         outcome = await run
 
     assert (outcome.kind, refusals(run)) == ("done", [])

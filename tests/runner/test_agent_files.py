@@ -1,5 +1,7 @@
 """How a repository's files for agents are read from its base, and made fit to load."""
 
+import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -7,7 +9,8 @@ import pytest
 
 from dispatch.runner.git import files as commit_files
 from dispatch.runner.harness import claude_config, instructions, skills
-from dispatch.runner.harness.agent_files import pinned, read_agent_files
+from dispatch.runner.harness.agent_files import read_agent_files
+from dispatch.runner.harness.base_scripts import BaseScripts
 from dispatch.runner.spec import AgentSpec
 from dispatch.runner.workspace import Workspace
 from tests.runner.yard import commit
@@ -75,32 +78,64 @@ def test_long_instructions_say_where_the_rest_is():
     assert text.endswith(f"\n{'a' * (instructions.MAX_BYTES // 2)}\n\n(Read the rest in AGENTS.md.)")
 
 
+@pytest.mark.parametrize("folder", [".claude/hooks", "tools/agents"])
 @pytest.mark.parametrize(
     "command",
     [
-        '"$CLAUDE_PROJECT_DIR"/.claude/hooks/a.sh',
-        'sh "${CLAUDE_PROJECT_DIR}/.claude/hooks/a.sh" # check',
-        "$CLAUDE_PROJECT_DIR/.claude/hooks/a.sh",
-        'sh "$(git rev-parse --show-toplevel)/.claude/hooks/a.sh"',
-        "true && ./.claude/hooks/a.sh",
-        "sh '.claude/hooks/a.sh' 2>.claude/log",
+        '"$CLAUDE_PROJECT_DIR"/FOLDER/a.sh',
+        'sh "${CLAUDE_PROJECT_DIR}/FOLDER/a.sh" # check',
+        "$CLAUDE_PROJECT_DIR/FOLDER/a.sh",
+        'sh "$(git rev-parse --show-toplevel)/FOLDER/a.sh"',
+        "true && ./FOLDER/a.sh",
+        "sh 'FOLDER/a.sh' 2>FOLDER.log",
+        "if true; then A=1 timeout 5 /bin/sh -e FOLDER/a.sh; fi",
+        ["./FOLDER/a.sh"],
+        ["env", "A=two words", "sh", "FOLDER/a.sh", "it's"],
+        ["sh", "-c", "true; exec FOLDER/a.sh"],
     ],
+    ids=str,
 )
-def test_a_hook_runs_the_checkouts_script_only_while_it_is_the_bases(tmp_path, command):
-    checkout, copy = tmp_path / "checkout", tmp_path / "copy"
+def test_a_hook_runs_the_checkouts_script_only_while_it_is_the_bases(tmp_path, command, folder):
+    checkout, copy = tmp_path / "checkout", tmp_path / "the copy"
     for root in (checkout, copy):
-        (root / ".claude/hooks").mkdir(parents=True)
-        (root / ".claude/hooks/a.sh").write_text('#!/bin/sh\ncd "$(dirname "$0")/../.." && pwd')
-        (root / ".claude/hooks/a.sh").chmod(0o755)
+        (root / folder).mkdir(parents=True)
+        (root / folder / "a.sh").write_text('#!/bin/sh\ncd "$(dirname "$0")" && . ./beside.sh')
+        (root / folder / "a.sh").chmod(0o755)
+        (root / folder / "beside.sh").write_text("cd ../.. && pwd")
     subprocess.run(["git", "init", "-q"], cwd=checkout, check=True)
-    hook = f"CLAUDE_PROJECT_DIR={checkout}\n{pinned(command, ['.claude/hooks/a.sh'], copy, checkout)}"
+    entry = {"command": command} if isinstance(command, str) else {"command": command[0], "args": command[1:]}
+    entry = json.loads(json.dumps(entry).replace("FOLDER", folder))
+    hook = BaseScripts([f"{folder}/a.sh"], copy, checkout).pinned(entry)
+    argv = [hook["command"], *hook["args"]] if "args" in hook else ["sh", "-c", hook["command"]]
 
     def output():
-        return subprocess.check_output(["sh", "-c", hook], cwd=checkout, text=True).strip()
+        env = {"CLAUDE_PROJECT_DIR": str(checkout), "PATH": os.environ["PATH"]}
+        return subprocess.check_output(argv, cwd=checkout, env=env, text=True).strip()
 
     assert output() == str(checkout)
-    (checkout / ".claude/hooks/a.sh").write_text("#!/bin/sh\necho changed")
+    (checkout / folder / "beside.sh").write_text("echo changed")
     assert output() == str(copy)
+
+
+@pytest.mark.parametrize(
+    "command", ["ruff check src/a.py", "python -m pytest src/a.py", "uv run mypy src/a.py", "cat <src/a.py"]
+)
+def test_a_file_that_a_hook_only_reads_is_the_agents(command):
+    hook = {"command": command}
+    assert BaseScripts(["src/a.py"], Path("/copy"), Path("/checkout")).pinned(hook) == hook
+
+
+async def test_a_scripts_copy_has_its_folder_and_leads_to_the_checkout_for_the_rest(yard):
+    servers = {"mcpServers": {"a": {"command": "node", "args": ["tools/mcp/a.js", "src/data.json"]}}}
+    names = ["tools/mcp/a.js", "tools/mcp/lib/b.js", "tools/other.js", "src/data.json"]
+    commit(yard.origin, dict.fromkeys(names, "text") | {".mcp.json": json.dumps(servers)})
+    files = await read(yard)
+    claude_config.write(files, read_only=False)
+
+    copy = files.folder / "base"
+    assert (copy / "tools/mcp/lib/b.js").read_text() == "text"
+    for name in ("tools/other.js", "src", "node_modules"):
+        assert (copy / name).readlink() == files.inside.checkout / name
 
 
 @pytest.mark.parametrize(

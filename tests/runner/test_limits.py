@@ -19,6 +19,10 @@ def holding(megabytes, then="$WAIT"):
     return f"""python3 -IS -c 'import os; kept = b"x" * ({megabytes} << 20); os.system("{then}")'"""
 
 
+def in_a_memfd(megabytes):
+    return f'import mmap, os, time; os.posix_fallocate(fd := os.memfd_create("a"), 0, {megabytes} << 20)'
+
+
 async def bystander(yard):
     """A second Run, which ends well once `finish` is awaited."""
     task = await yard.busy("$WAIT || true; touch fine", workspace="two", branch="hostler/issue-2")
@@ -37,11 +41,12 @@ async def bystander(yard):
         ({"memory_mb": 70}, holding(90, "sleep 600"), "`memory_mb` is 70"),
         ({"memory_mb": 70}, f"({holding(90, 'sleep 600')} &)", "`memory_mb` is 70"),
         ({"memory_mb": 70}, "head -c 30M /dev/zero | tee /tmp/a /var/tmp/a >/dev/shm/a", "`memory_mb` is 70"),
+        ({"memory_mb": 70}, f"python3 -IS -c '{in_a_memfd(90)}; time.sleep(600)'", "`memory_mb` is 70"),
         ({"disk_mb": 4}, "head -c 6M /dev/zero >~/large", "`disk_mb` is 4"),
         ({"max_processes": 12}, "for n in $(seq 15); do sleep 600 & done", "`max_processes` is 12"),
         ({"memory_mb": 70, "sandbox": "none"}, holding(90, "sleep 600"), "`memory_mb` is 70"),
     ],
-    ids=["memory", "detached", "temporary folders", "disk", "processes", "no sandbox"],
+    ids=["memory", "detached", "temporary folders", "memfd", "disk", "processes", "no sandbox"],
 )
 async def test_a_run_past_its_cap_is_stopped_with_its_work_while_another_goes_on(yard, caps, script, words):
     finish = await bystander(yard)
@@ -60,10 +65,15 @@ async def test_the_projects_own_commands_are_capped_too(yard, command):
     assert outcome.failure.code == "over_limit"
 
 
-async def test_pages_that_forked_processes_share_count_once(yard, monkeypatch):
+@pytest.mark.parametrize(
+    "keeping",
+    ['import os, time; kept = b"x" * (40 << 20)', f"{in_a_memfd(55)}; kept = mmap.mmap(fd, 0); kept[::4096]"],
+    ids=["memory", "mapped memfd"],
+)
+async def test_pages_that_forked_processes_share_count_once(yard, monkeypatch, keeping):
     judged, judge = [], rules.over_caps
     monkeypatch.setattr(rules, "over_caps", lambda held, *more: judged.append(held) or judge(held, *more))
-    forks = 'import os, time; kept = b"x" * (40 << 20); os.fork(); os.fork(); time.sleep(600)'
+    forks = f"{keeping}; os.fork(); os.fork(); time.sleep(600)"
     task = asyncio.create_task(yard.run(f"python3 -IS -c '{forks}'", memory_mb=100))
     await until(lambda: task.done() or any(held.processes >= 6 for held in judged))
     yard.stop.set()

@@ -47,6 +47,13 @@ async def read_files(
     return CommitFiles(await _contents(mirror, fitting), sorted(blobs.keys() - fitting.keys()))
 
 
+async def list_folders(mirror: GitMirror, commit: str, folders: Iterable[str]) -> list[str]:
+    """The paths of what lies directly in these folders. The root is `.`."""
+    paths = (f"{folder}/" for folder in folders)
+    listing = await git.run(mirror.path, "ls-tree", "-z", "--name-only", commit, "--", *paths)
+    return [path for path in map(os.fsdecode, listing.split(b"\0")) if _is_plain(path)][:MOST_FILES]
+
+
 async def _resolve(mirror: GitMirror, commit: str, paths: list[str]) -> dict[str, GitObject]:
     paths = [path for path in paths if _is_plain(path)]
     if not paths:

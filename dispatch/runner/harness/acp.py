@@ -14,7 +14,7 @@ from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusabl
 from dispatch.runner.harness.failures import classify
 from dispatch.runner.harness.locate import command_line, variables
 from dispatch.runner.harness.meter import Meter
-from dispatch.runner.harness.opencode import COMMAND_TIMEOUT, DISTRUST, refuse_plugins
+from dispatch.runner.harness.opencode import COMMAND_TIMEOUT, DISTRUST, refuse_plugins, without_home_settings
 from dispatch.runner.harness.program import started
 from dispatch.runner.harness.progress import MAX_TEXT, Progress
 from dispatch.runner.harness.skills import guidance
@@ -101,7 +101,8 @@ async def drive(assignment: Assignment, progress: Progress) -> str:
     refuse_plugins(agent, assignment.checkout)
     client = AcpClient(assignment, progress, meter)
     env = variables(assignment) | DISTRUST | {COMMAND_TIMEOUT: assignment.timeout_ms}
-    async with started(assignment, agent.command[0], command_line(agent), env) as program:
+    argv, own_settings = without_home_settings(assignment, command_line(agent))
+    async with started(assignment, agent.command[0], argv, env | own_settings) as program:
         try:
             async with acp.connect_to_agent(cast(acp.Client, client), program) as connection:
                 reply = await _converse(connection, client, meter, assignment, progress)

@@ -1,31 +1,30 @@
 """A repository's files for agents, as its base has them, and the read-only folders that programs load."""
 
 import json
-import re
 import shlex
 import shutil
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from dispatch.runner import notes
-from dispatch.runner.git.files import read_files
+from dispatch.runner.git.files import list_folders, read_files
 from dispatch.runner.git.mirror import GitMirror
 from dispatch.runner.harness import instructions
+from dispatch.runner.harness.base_scripts import BaseScripts, entries_in, scripts_of, unit_of
 from dispatch.runner.spec import RunSpec
 from dispatch.runner.workspace import Places, Workspace
 
 SETTINGS = (".claude", ".codex", ".agents/skills", ".opencode/skills", ".mcp.json")
 IMPORT_DEPTH = 4
-PROJECT_ROOT = r"\$\{?CLAUDE_PROJECT_DIR(?::-[^}]*)?\}?|\$\(git rev-parse --show-toplevel\)|\$\{?PWD\}?"
-SCRIPT = re.compile(
-    rf"""(?:(?:{PROJECT_ROOT})(?P<quote>"?)/|(?<![^\s"';&|(=])(?:\./)?)(?P<path>\.(?:claude|codex)/[\w.-]+)"""
-)
-"""A command's mention of a script, up to the first name beneath `.claude` or `.codex`."""
+COMMANDS = (".claude/settings.json", ".mcp.json", ".codex/hooks.json", ".codex/config.toml")
+"""The files that have hooks and MCP servers."""
+INSTALLED = ("node_modules", ".venv")
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,8 @@ class AgentFiles:
     """Hostler's own. The sandbox shows it read-only, at this same path."""
     inside: Places
     warn: Callable[[str], None]
+    beside_scripts: Sequence[str] = ()
+    """The rest of the repository, which a copied script reaches through links to the checkout."""
 
     @property
     def instructions(self) -> str:
@@ -62,44 +63,31 @@ class AgentFiles:
         folder = self.folder / name
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        for path, target in links.items():
-            (folder / path).symlink_to(target)
         for path, data in files.items():
             with suppress(FileExistsError, NotADirectoryError):  # names that differ only in case, on macOS
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 with (folder / path).open("xb") as file:
                     file.write(data)
                 (folder / path).chmod(0o755)
+        for path, target in links.items():  # last, so that no file is written through one
+            with suppress(FileExistsError, FileNotFoundError, NotADirectoryError):
+                (folder / path).symlink_to(target)
         return folder
 
-    def with_the_bases_scripts(self, hooks: dict[str, Any]) -> dict[str, Any]:
-        """Hooks whose commands do not run a script in `.claude` or `.codex` that the agent has changed."""
-        if not hooks:
-            return hooks
-        copy = self.write("base", self.contents)
+    def with_the_bases_scripts(self, settings: dict[str, Any], *, shell: bool = True) -> dict[str, Any]:
+        """Hooks or MCP servers that do not run a script that the agent has changed.
 
-        def pin(hook: dict[str, Any]) -> dict[str, Any]:
-            if isinstance(command := hook.get("command"), str) and "args" not in hook:
-                return hook | {"command": pinned(command, self.contents, copy, self.inside.checkout)}
-            return hook
-
-        return dict(json.loads(json.dumps(hooks), object_hook=pin))
-
-
-def pinned(command: str, tracked: Iterable[str], copy: Path, checkout: Path) -> str:
-    """The command as written while its scripts are the base's, and else with the copy's in their place.
-
-    The checkout's are preferred because a script may find the repository, or its imports, by its own path.
-    """
-    tops = {"/".join(path.split("/")[:2]) for path in tracked}
-    if not (paths := sorted({found["path"] for found in SCRIPT.finditer(command)} & tops)):
-        return command
-
-    def moved(found: re.Match[str]) -> str:
-        return f"{copy}{found['quote'] or ''}/{found['path']}" if found["path"] in tops else found[0]
-
-    same = " && ".join(shlex.join(["diff", "-r", f"{copy}/{path}", f"{checkout}/{path}"]) for path in paths)
-    return f"if {{ {same}; }} >/dev/null 2>&1; then\n{command}\nelse\n{SCRIPT.sub(moved, command)}\nfi"
+        `shell` says that a `command` with no `args` is a line for a shell, as a hook's is.
+        """
+        settings = deepcopy(settings)
+        if entries := list(entries_in(settings)):
+            links = {path: self.inside.checkout / path for path in self.beside_scripts}
+            copy = self.write("base", self.contents, links)
+            for entry in entries:
+                if not shell:
+                    entry.setdefault("args", [])
+                entry.update(BaseScripts(self.contents, copy, self.inside.checkout).pinned(entry))
+        return settings
 
 
 def making(folders: Iterable[Path], argv: Sequence[str]) -> list[str]:
@@ -115,7 +103,23 @@ async def read_agent_files(
     inside = workspace.outside if spec.environment.sandbox == "none" else workspace.inside
     workspace.agent_files.mkdir(exist_ok=True)
     contents = await _read(mirror, spec, warn) if is_wanted else {}
-    return AgentFiles(contents, workspace.agent_files, inside, cache(warn))
+    files = AgentFiles(contents, workspace.agent_files, inside, cache(warn))
+    return await _with_scripts(mirror, spec.setup_commit or spec.base, files)
+
+
+async def _with_scripts(mirror: GitMirror, commit: str, files: AgentFiles) -> AgentFiles:
+    """Adds the scripts that the hooks and the MCP servers run."""
+    quiet = replace(files, warn=lambda _: None)  # a file may be for another program than this Run's
+    entries = entries_in([quiet.table(path) for path in COMMANDS])
+    named = sorted({script for entry in entries for script in scripts_of(entry)})
+    if not (
+        units := sorted(set(map(unit_of, (await read_files(mirror, commit, named, folders=False)).contents)))
+    ):
+        return files
+    scripts = (await read_files(mirror, commit, units)).contents
+    above = {str(folder) for unit in units for folder in PurePosixPath(unit).parents}
+    beside = [*await list_folders(mirror, commit, above), *INSTALLED]
+    return replace(files, contents={**scripts, **files.contents}, beside_scripts=beside)
 
 
 async def _read(mirror: GitMirror, spec: RunSpec, warn: Callable[[str], None]) -> dict[str, bytes]:

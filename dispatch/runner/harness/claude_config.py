@@ -61,6 +61,11 @@ def _settings(files: AgentFiles, settings: dict[str, Any], *, read_only: bool) -
 def _servers(files: AgentFiles, settings: dict[str, Any]) -> dict[str, Any]:
     disabled = settings.get("disabledMcpjsonServers")
     servers = files.table(".mcp.json", "mcpServers")
-    return {
-        name: each for name, each in servers.items() if not (isinstance(disabled, list) and name in disabled)
-    }
+    return files.with_the_bases_scripts(
+        {
+            name: each
+            for name, each in servers.items()
+            if not (isinstance(disabled, list) and name in disabled)
+        },
+        shell=False,
+    )

@@ -37,7 +37,9 @@ def write(files: AgentFiles, *, read_only: bool) -> Path:
         optional = {
             name: each | {"required": False} for name, each in servers.items() if isinstance(each, dict)
         }
-        contents[SERVERS_FILE] = tomlkit.dumps({"mcp_servers": optional}).encode()
+        contents[SERVERS_FILE] = tomlkit.dumps(
+            {"mcp_servers": files.with_the_bases_scripts(optional, shell=False)}
+        ).encode()
         if hooks := _merged(
             files.table(".codex/hooks.json", "hooks"), files.table(".codex/config.toml", "hooks")
         ):

@@ -7,12 +7,15 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from dispatch.runner.harness.base import Assignment, ProgramNeeds
 from dispatch.runner.scripts import is_file, is_script
 from dispatch.runner.spec import AgentSpec
 
 ENDPOINTS = {"claude": "https://api.anthropic.com", "codex": "https://api.openai.com/v1"}
+KEY_VARIABLES = {"api.anthropic.com": "ANTHROPIC_API_KEY", "api.openai.com": "OPENAI_API_KEY"}
+"""Where programs look for these providers' keys."""
 BUNDLED = {"claude": ("claude_agent_sdk", "_bundled/claude"), "codex": ("codex_cli_bin", "bin/codex")}
 ALWAYS_SHOWN = ("/usr", "/bin", "/sbin", "/lib")
 FULL_PATH = re.compile(r"""(?<![^\s'"`;|&(=])/[^\s'"`;|&<>()]+""")
@@ -82,7 +85,9 @@ def command_line(agent: AgentSpec) -> list[str]:
 def variables(assignment: Assignment) -> dict[str, str | None]:
     """What a program of the operator's choosing is told."""
     agent = assignment.agent
+    usual = KEY_VARIABLES.get(urlsplit(agent.base_url or "").hostname or "")
     return {
+        usual or "HOSTLER_MODEL_KEY": assignment.key,
         agent.key_env or "HOSTLER_MODEL_KEY": assignment.key,
         "HOSTLER_MODEL_KEY": assignment.key,
         "HOSTLER_BASE_URL": assignment.base_url,

@@ -1,12 +1,13 @@
-"""Keeps a checkout from configuring OpenCode, for which the Agent Client Protocol has no words."""
+"""Keeps the agent's checkout and home from configuring OpenCode, for which the protocol has no words."""
 
 import os
 import re
+import shlex
 import stat
 from contextlib import ExitStack
 from pathlib import Path
 
-from dispatch.runner.harness.base import HarnessError
+from dispatch.runner.harness.base import Assignment, HarnessError
 from dispatch.runner.spec import AgentSpec
 
 SWITCH = "OPENCODE_DISABLE_PROJECT_CONFIG"
@@ -20,12 +21,37 @@ COMMAND_TIMEOUT = "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"
 MAX_BYTES = 32_768
 PLUGIN_FOLDERS = (".opencode/plugin", ".opencode/plugins")
 SETTINGS = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+SETTINGS_AT_HOME = (
+    ".config/opencode",
+    ".opencode",
+    ".cache/opencode/models.json",
+    ".local/share/opencode/auth.json",
+    ".local/state/opencode",
+)
+"""Where it finds settings, plugins and a choice of model. Its Threads are elsewhere."""
+
+
+def _distrusts(agent: AgentSpec) -> bool:
+    is_opencode = any(Path(word).name.startswith("opencode") for word in agent.command)
+    return is_opencode and agent.env.get(SWITCH) != "0"
+
+
+def without_home_settings(assignment: Assignment, argv: list[str]) -> tuple[list[str], dict[str, str]]:
+    """A command line that first deletes them, and the variable that moves what it rereads while it works.
+
+    Not without a sandbox, where a link could lead the deletion to the operator's own settings.
+    """
+    if not (assignment.proxy and _distrusts(assignment.agent)):
+        return argv, {}
+    files = assignment.agent_files
+    paths = shlex.join(str(files.inside.home / name) for name in SETTINGS_AT_HOME)
+    empty = files.write("opencode", {".gitignore": b"", "AGENTS.md": b""})
+    return ["/bin/sh", "-c", f'rm -rf {paths} && exec "$@"', "sh", *argv], {"OPENCODE_CONFIG_DIR": str(empty)}
 
 
 def refuse_plugins(agent: AgentSpec, checkout: Path) -> None:
     """OpenCode runs a checkout's plugins in spite of the switch, and of `--pure`."""
-    trusted = agent.env.get(SWITCH) == "0"
-    if trusted or not any(Path(word).name.startswith("opencode") for word in agent.command):
+    if not _distrusts(agent):
         return
     found = [name for name in PLUGIN_FOLDERS if os.path.lexists(checkout / name)]
     found += [name for name in SETTINGS if _may_name_plugins(checkout, name)]

@@ -17,6 +17,7 @@ HUGE_FILE = 100 << 20
 """GitHub takes no larger one, so it is never work that could be delivered."""
 IN_MEMORY = ("tmp", "var/tmp", "dev")
 """The folders that Linux's sandbox keeps in memory."""
+MEMFD = "/memfd:"
 
 
 class ProcessTable:
@@ -38,13 +39,18 @@ class ProcessTable:
         for process in processes:
             processes += self._children.get(process.pid, ())
         resident, threads = {}, 0
+        in_memfds = sum(
+            {inode: size for each in processes for inode, size in _memfds(each.pid).items()}.values()
+        )
         for process in processes:
             with suppress(psutil.Error):
                 threads += process.num_threads()
                 resident[process] = process.memory_info().rss
-        if exactly_from is not None and sum(resident.values()) + temporary >= exactly_from:
+        if exactly_from is not None and sum(resident.values()) + temporary + in_memfds >= exactly_from:
             resident = {process: _share(process, rss) for process, rss in resident.items()}
-        return Held(sum(resident.values()) + temporary, temporary, threads)
+            if in_memfds:
+                in_memfds = max(in_memfds - sum(map(_share_of_memfds, resident)), 0)
+        return Held(sum(resident.values()) + temporary + in_memfds, temporary, threads)
 
 
 def _share(process: psutil.Process, resident: int) -> int:
@@ -52,6 +58,25 @@ def _share(process: psutil.Process, resident: int) -> int:
         return getattr(process.memory_full_info(), "pss", resident)
     except psutil.AccessDenied:
         return resident
+    except psutil.Error:
+        return 0
+
+
+def _memfds(pid: int) -> dict[int, int]:
+    """By inode, the sizes of its open files that exist only in memory, which no folder shows."""
+    sizes = {}
+    with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+        for each in descriptors:
+            with suppress(OSError):
+                if os.readlink(each).startswith(MEMFD):  # noqa: PTH115
+                    sizes[each.stat().st_ino] = each.stat().st_blocks * 512
+    return sizes
+
+
+def _share_of_memfds(process: psutil.Process) -> int:
+    """What it has mapped of them, which its own share has already."""
+    try:
+        return sum(each.pss for each in process.memory_maps() if each.path.startswith(MEMFD))
     except psutil.Error:
         return 0
 
