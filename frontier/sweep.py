@@ -22,7 +22,7 @@ log = structlog.get_logger()
 SLACK = 3
 """How many seconds a change may take to show in a list."""
 SYNCS_AT_ONCE = 8
-STANDINGS_AT_ONCE = 500
+STANDINGS_AT_ONCE = 200
 WAIT_FOR_PEERS = 1
 SWEEPS_A_SECOND = 8
 HURRIED_SWEEPS_A_SECOND = 4
