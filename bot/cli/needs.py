@@ -23,6 +23,7 @@ def _need(need: Item) -> str:
     asked = shortened(" ".join(need["question"].split()), QUESTION_LENGTH)
     parts = [asked or with_remedy(need["note"], need["code"]), _holds_up(need)]
     parts += [f"`hostler task {act} {need['task']}`" for act in need["acts"] if act in COMMANDS]
+    parts += [need["pull_url"]] * (need["kind"] == "check")
     text = "; ".join(filter(None, parts))
     return f"{need['task']} {need['title']} ({need['kind'].replace('_', ' ')}): {text}".removesuffix(": ")
 

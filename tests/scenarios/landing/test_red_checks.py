@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.cli.needs import need_lines
 from tests.model import Hold, Say, Spend, Work
 from tests.scenarios.landing.stories import (
     IN_REVIEW,
@@ -60,6 +61,7 @@ async def test_a_rerun_that_fails_alike_waits_for_a_person_and_a_new_failure_is_
     )
     report = (await world.api.get("/api/report")).json()
     assert (report["to_review"], [need["kind"] for need in report["needs_a_person"]]) == ([], ["check"])
+    assert need_lines(report["needs_a_person"])[0].endswith(pull.url)
 
     await pull.check("e2e", "failure", log="KeyError: 'email'\n##[error]Process completed with exit code 1.")
     await world.settle()

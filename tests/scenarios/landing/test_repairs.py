@@ -37,6 +37,15 @@ async def test_a_red_check_starts_one_repair_with_its_log(either_world):
     )
 
 
+async def test_a_repair_with_two_causes_names_them_in_a_sentence(world):
+    _, pull = await in_review(world)
+    await world.stop()
+    await pull.check("tests", "failure", log=LOG)
+    await pull.review("COMMENTED", "Rename the column.")
+    await world.start()
+    assert 'After the red check "tests" and the review by writer, the agent updated' in said_on(pull)
+
+
 @pytest.mark.parametrize("after", [0, LOG_CHARACTERS - len(MODEL_KEY) // 2], ids=["whole", "at the cut"])
 async def test_a_secret_in_a_checks_log_does_not_reach_the_agent(world, after):
     issue, pull = await in_review(world)
