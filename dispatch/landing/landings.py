@@ -65,6 +65,14 @@ def _fresh(ref: Ref, branch: str, work: Work, earlier: Landing | None) -> Landin
     )
 
 
+def _with_unpublished_text(work: Work, landing: Landing) -> Work:
+    """Where work went back before its push, the repair's account does not replace the title and the text."""
+    earlier = landing.work
+    if not earlier or landing.pushed or work.retitles or (landing.pull and not earlier.retitles):
+        return work
+    return replace(work, title=earlier.title, text=earlier.text or work.text, retitles=earlier.retitles)
+
+
 class Landings:
     def __init__(
         self,
@@ -125,7 +133,7 @@ class Landings:
             landing,
             phase=LandingPhase.DELIVERING,
             why=PUSHING,
-            work=work,
+            work=_with_unpublished_text(work, landing),
             opinion=outcome.opinion or landing.opinion,
             pushed=False,
             replies=tuple({each.root: each for each in (*landing.replies, *replies)}.values()),

@@ -23,7 +23,7 @@ from dispatch.runner.git.commits import (
 from dispatch.runner.git.helper import GitHelper, HelperFinding, SavedFiles
 from dispatch.runner.git.history import CheckoutHistory, Finished
 from dispatch.runner.git.lineage import Footing, Lineage
-from dispatch.runner.git.messages import commit_message
+from dispatch.runner.git.messages import MERGE, commit_message
 from dispatch.runner.git.mirror import GitMirror, run_ref
 from dispatch.runner.git.scratch import scratch_files
 from dispatch.runner.sandbox.running import Sandbox
@@ -216,7 +216,7 @@ class WorkspaceGit:
             tree, withheld = await inspection.without_workflows(self._mirror, tree, parents)
             found = _with_workflows_apart(found, withheld)
         is_same = await self._is_written(parents, tree)
-        head = was if is_same else await lineage.write(parents, tree, self._secrets.scrub(self.name))
+        head = was if is_same else await lineage.write(parents, tree, await self._name_to_write())
         present = tuple([await self._finding(each, head) for each in found])
         record = self.history.record
         self.history.note(
@@ -225,6 +225,13 @@ class WorkspaceGit:
             seen=record.seen | {each.key for each in present},
         )
         self._workspace.note(anchor=head, base=await lineage.fork_of(parents), pending=None)
+
+    async def _name_to_write(self) -> str:
+        """A Run that gives no name keeps the one that an earlier Run gave to work which is not pushed yet."""
+        if self.name or await self._lineage.parents_of(self.anchor) == [self.anchor]:
+            return self._secrets.scrub(self.name)
+        earlier = await message_of(self._mirror, self.anchor)
+        return "" if earlier.startswith(MERGE) else earlier
 
     async def _is_written(self, parents: list[str], tree: str) -> bool:
         """Whether the anchor is already the commit to write."""

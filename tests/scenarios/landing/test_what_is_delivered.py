@@ -89,7 +89,8 @@ async def test_a_commit_that_is_purged_during_a_run_is_pushed_back_to_no_ref(wor
 async def test_work_that_conflicts_with_a_purge_goes_back_to_the_agent_unpushed(world):
     clean = await world.repo.commit({"config.ini": "user = app\n"})
     await world.repo.commit({"config.ini": "user = app\npassword = hunter2\n"})
-    issue = await worked(world, Shell("echo 'pool = 5' >>config.ini"), hold := Hold(), Say("Done."))
+    named = Say("Title: feat: add a pool\n\nOf five.")
+    issue = await worked(world, Shell("echo 'pool = 5' >>config.ini"), hold := Hold(), named)
     await world.repo.commit({"news.txt": "1"}, start=clean, force=True, by="admin")
     world.model.script(Write("config.ini", "user = app\npool = 5\n"))
     hold.release()
@@ -98,6 +99,9 @@ async def test_work_that_conflicts_with_a_purge_goes_back_to_the_agent_unpushed(
     assert "conflicts in: config.ini" in repairs(world, issue)[0]
     assert await world.repo.read("config.ini", issue.pull_request.head) == "user = app\npool = 5\n"
     assert "hunter2" not in await world.repo.git("log", "--all", "-p")
+    pull = issue.pull_request
+    assert {pull.title, *(each.message.strip() for each in pull.commits())} == {"feat: add a pool"}
+    assert pull.body.endswith("Of five.")
 
 
 @pytest.mark.parametrize("descends", [True, False])
