@@ -12,6 +12,8 @@ class FailurePolicy(NamedTuple):
     """The attempt counts toward `max_attempts`, and the next one is told of the failure."""
     delay: float = 0
     """Seconds before the next Run. Zero where something else holds the work back."""
+    limits: tuple[str, ...] = ()
+    """The Project's keys that may have caused it. A change to one ends the delay."""
     stops: bool = False
     """Another attempt cannot help, so the Issue goes to a person."""
     parks: str = ""
@@ -54,7 +56,7 @@ FAILURES: dict[FailureCode, FailurePolicy] = {
     "network": FailurePolicy(delay=RETRY_DELAY, suspect="credential"),
     "fetch_failed": FailurePolicy(delay=RETRY_DELAY, suspect="project"),
     "machine_lost": FailurePolicy(suspect="project"),
-    "budget_spent": FailurePolicy(delay=RETRY_DELAY),
+    "budget_spent": FailurePolicy(delay=RETRY_DELAY, limits=("issue_budget_usd", "daily_budget_usd")),
     # The attempt failed.
     "model_error": _ATTEMPT._replace(suspect="credential"),
     "agent_failed": _ATTEMPT._replace(has_output=True),
@@ -62,9 +64,13 @@ FAILURES: dict[FailureCode, FailurePolicy] = {
     "checkout_failed": _ATTEMPT,
     "conflict_left": _ATTEMPT,
     "internal_error": _ATTEMPT,
-    "timeout": _ATTEMPT._replace(refundable=False, remedy="The operator can raise the Project's `timeout`."),
+    "timeout": _ATTEMPT._replace(
+        refundable=False, limits=("timeout",), remedy="The operator can raise the Project's `timeout`."
+    ),
     "over_limit": _ATTEMPT._replace(
-        refundable=False, remedy="The operator can raise that limit in the config."
+        refundable=False,
+        limits=("memory_mb", "disk_mb", "max_processes"),
+        remedy="The operator can raise that limit in the config.",
     ),
     "memory_short": _ATTEMPT._replace(remedy="The operator can add memory, or lower `max_agents`."),
     "disk_short": _ATTEMPT._replace(remedy="The operator can free some disk, or lower `cache_mb`."),

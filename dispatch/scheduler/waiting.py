@@ -9,6 +9,7 @@ from dispatch.queue.order import Queue
 from dispatch.scheduler.entries import entry_of, policy_of
 from dispatch.settings import Settings
 from dispatch.signals import PassTrigger
+from dispatch.task.events import SettingsChanged
 from dispatch.task.service import TaskService
 from dispatch.task.transition import is_queued
 from frontier.background import Background, Coalescer
@@ -94,6 +95,12 @@ class WaitingWork:
         self._refile_some()
         if self.outdated:
             self._refiling.poke(None)
+        for entry in [entry for entry in self.queue if entry.not_before and entry.project in changed]:
+            old = before.project(entry.project)
+            keys = frozenset(
+                key for key, value in settings.project(entry.project) if value != getattr(old, key)
+            )
+            self._tasks.send(Ref(entry.project, entry.number), SettingsChanged(keys))
 
     def _refile_some(self) -> None:
         for _ in range(min(REFILED_AT_ONCE, len(self.outdated))):

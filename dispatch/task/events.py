@@ -180,6 +180,12 @@ class Refunded(TaskEvent):
 
 
 @dataclass(frozen=True)
+class SettingsChanged(TaskEvent):
+    keys: frozenset[str]
+    """Those of its Project that have another value."""
+
+
+@dataclass(frozen=True)
 class Charged(TaskEvent):
     """The ledger holds spending that the Task does not know of yet."""
 

@@ -66,6 +66,13 @@ def refunded(task: Task, event: events.Refunded, facts: TaskFacts) -> Step | Non
     return move(replace(task, attempts=task.attempts - 1), task.phase, task.why) if task.attempts else None
 
 
+def settings_changed(task: Task, event: events.SettingsChanged, facts: TaskFacts) -> Step | None:
+    cured = {code for code, policy in FAILURES.items() if event.keys.intersection(policy.limits)}
+    if not (task.request.not_before and task.why and task.why.code in cured):
+        return None
+    return move(requested(task, not_before=0), Phase.WAITING, task.why)
+
+
 def charged(task: Task, event: events.Charged, facts: TaskFacts) -> Step:
     return Step(task)  # every step copies the ledger's total
 

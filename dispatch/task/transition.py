@@ -112,6 +112,7 @@ RULES: dict[type[events.TaskEvent], Rule] = {
         on_run.run_ended, {RUNNING: (WAITING, PAUSED, LANDING, ASKING, CLOSING, STOPPED, *MERGED)}
     ),
     events.Refunded: Rule(on_run.refunded, _each(ACTIVE)),
+    events.SettingsChanged: Rule(on_run.settings_changed, {WAITING: ()}),
     events.Charged: Rule(on_run.charged, _each((*ACTIVE, DONE)) | {None: (WAITING,)}, begins=True),
     events.InReview: Rule(on_landing.in_review, {LANDING: ()}),
     events.RepairNeeded: Rule(on_landing.repair_needed, _each((WAITING, PAUSED, LANDING, ASKING), WAITING)),

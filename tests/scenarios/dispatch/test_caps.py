@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.model import PRICES, Exit, Hold, Say, Spend, Work
+from tests.model import PRICES, Exit, Hold, Say, Shell, Spend, Work
 from tests.scenarios.dispatch.scene import (
     IN_REVIEW,
     READY,
@@ -59,6 +59,17 @@ async def test_a_run_past_its_timeout_is_ended_and_its_work_kept(world, anywhere
     [rescue] = [name for name in await world.repo.refs() if "rescue" in name]
     assert "timeout" in said(issue)
     assert await world.repo.read("issue-1.md", rescue)
+
+
+@pytest.mark.config("[defaults]\nmax_processes = 12")
+async def test_raising_the_limit_that_stopped_a_run_ends_its_retry_delay(world):
+    world.model.script(Shell("for n in $(seq 15); do sleep 600 & done; wait"))
+    issue = await start(world)
+    await world.configure(defaults={"timeout": "2h"})
+    assert (task(world, issue).why.code, row(world, issue)["code"]) == ("over_limit", "retry_delay")
+
+    await world.configure(defaults={"max_processes": 100})
+    assert issue.labels == IN_REVIEW
 
 
 @pytest.mark.config("[defaults]\nissue_budget_usd = 5")

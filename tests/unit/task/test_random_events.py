@@ -32,6 +32,7 @@ AT_ANY_TIME = [
     events.HeardAssumed({"body": "a"}),
     events.MessagesHeard(("comment:1@a@0",)),
     events.Refunded(),
+    events.SettingsChanged(frozenset({"timeout", "memory_mb"})),
     events.StatusChanged(),
     events.ThreadStarted("another"),
     events.InReview(),
