@@ -22,6 +22,7 @@ def _joined(pattern: str) -> str:
 STEMS = (
     *("block", "dep", "req", "wait", "need", "parent", "gated", "child", "sub", "til", "when"),
     *("soon", "behind", "held", "contingent", "before", "first", "after", "once", "stacked", "relies"),
+    *("build", "follows"),
 )
 """Every phrase, here and in `timing`, must hold one of these: a body with none is not read."""
 NOUN = r"(?:(?:sub-?)?issues?|prs?|pull requests?|pulls?|tickets?|tasks?|bugs?|stor(?:y|ies)|items?|work)"
@@ -57,10 +58,16 @@ _OTHER_IF_ALONE = (
 )
 """Words that also begin a blocker's title: "Context menu", "Close button"."""
 _THEN_REFERENCE = rf"(?= ?:|(?: (?:with|of|to|by|from))?(?: {NOUN})? (?:[\w./-]{{0,140}}+#|gh-|https?:))"
+_SEQUEL = (
+    rf"(?:builds (?:on top of|upon|on)|follows(?: on from)?)(?=:?(?: {NOUN})? "
+    r"(?:(?:[\w./-]{0,140}+#|gh-)\d++(?!['\u2019]s)|https?:))"
+)
+"""Only straight before a reference: "follows the style of #8" and "follows #8's style" are no waits."""
 CUE = re.compile(
     rf"(?<![\w/-])(?:(?P<blocks_for>{_BLOCKS_FOR})|(?P<waits>{_WAITS}|{_UNTIL}|dependency on)"
     rf"|(?P<blocked>{_BLOCKED_BRACKET})|(?P<timing>{CONJUNCTION})"
     rf"|(?P<need>{_OWN_NEED}|(?:blocking {NOUN}|deps|depends)(?= ?:))|(?P<requires>requires?|needs|relies on)"
+    rf"|(?P<sequel>{_SEQUEL})"
     rf"|(?P<unblock>unblock(?:ing)?)"
     rf"|(?P<blocks>(?:un)?blocks|blocking|(?:(?<=will )|(?<=not )|(?<={_NOT} ))block)"
     rf"|(?P<parent>parent(?: (?:{NOUN}|epic|prd))?|{_CHILD})"

@@ -37,6 +37,7 @@ _COUNTED = re.compile(
     r"\b(?:step|option|phase|point|line|rule|number|no\.|build|run|attempt|criterion|row) $"
 )
 _COLOUR = re.compile(r"colou?r|background|theme|\bhex\b|palette|\bgr[ae]y\b")
+_OPENING = re.compile(rf"\W*+(?:{THIS} )?")
 _TO_THIS = re.compile(rf" {THIS}\b(?!:| ?#)")
 _LEADS_ON = re.compile(rf"{_FILLER}*+|(?: [^\s:]++){{1,8}} ?:")
 _CUE_TIES = {
@@ -146,6 +147,8 @@ class Sentence:
 
     def _cue(self, token: re.Match[str]) -> None:
         kind, before, run = token.lastgroup or "", self._before(token), self._runs[-1]
+        if kind == "sequel" and (run.tie or not _OPENING.fullmatch(before)):
+            return  # Too weak a phrase to outrank a heading, or to count in the middle of a sentence.
         tie = _CUE_TIES.get(kind, Relation.BLOCKED_BY)
         own = phrases.OWN_SUBJECT.search(before)
         labelled = self._text.startswith((":", " :"), token.end())
