@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from dispatch.failures import FAILURES
 from dispatch.landing.landings import Landings
 from dispatch.landing.model import LandingView
 from dispatch.runs.live import LiveRuns
@@ -24,6 +25,7 @@ from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
 TaskState = Literal["running", "paused", "needs_info", "in_review", "queued", "blocked", "stopped", "done"]
+PARKING = frozenset(code for code, policy in FAILURES.items() if policy.parks)
 STATES: dict[Phase, TaskState] = {
     Phase.WAITING: "blocked",
     Phase.RUNNING: "running",
@@ -205,7 +207,9 @@ class TaskViews:
         landing = self._landings.view(ref) if task and (task.head or task.delivered) else None
         state: TaskState = "queued" if row else STATES[task.phase] if task else "blocked"
         note = visibility.text(task.why) if task else ""
-        if row:
+        if row and row.why.code == "credential" and task and task.why and task.why.code in PARKING:
+            note = visibility.text(row.why)  # it gives the same cause, with the remedy
+        elif row:
             note = "; ".join(filter(None, (note, visibility.text(row.why))))
         elif live:
             note = self._runs.describe(live)

@@ -57,6 +57,8 @@ async def test_a_refused_key_stays_parked_over_a_restart_until_it_changes(world,
     await world.restart()
     assert "its key was refused" in fleet(world).parked["main"]
     assert len(messages) == 1
+    why = await world.api.get("/api/tasks/why", params={"task": issue.ref})
+    assert why.text.count("key was refused") == 1
 
     world.app.config.settings.credentials["main"].key_file.write_text(SPARE_KEY)
     await world.dispatcher.controls.fleet.scan()
