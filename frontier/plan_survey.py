@@ -7,7 +7,7 @@ from frontier.github.budget import Urgency
 from frontier.github.issues import Mention
 from frontier.projects import Projects
 from frontier.reader import Reader, by_project
-from frontier.rules.issue import Details
+from frontier.rules.issue import Details, Issue
 from frontier.rules.issue_status import EndedBy, Why
 from frontier.rules.labels import HUMANS, Label
 from frontier.rules.plans import DEEPEST_PLAN
@@ -39,6 +39,11 @@ def objection(details: Details, by_writer: bool) -> Why | None:
     if Label.DECISION in details.labels:
         return DECISION
     return FOR_A_PERSON if ledger.claim or details.labels & HUMANS else None
+
+
+def likely_objection(issue: Issue) -> Why | None:
+    """As far as the cache can tell. A survey reads the Issue afresh."""
+    return objection(issue.details, issue.details.by_writer is not False) if issue.details else None
 
 
 class PlanSurvey:

@@ -50,7 +50,7 @@ def description(
         names = first_few([f"#{number} (in #{pull})" for number, pull in dropped], MOST_LISTED)
         lines.append(
             f"\n**No longer part of the plan, but already merged here:** {names}. "
-            "That code stays unless it is reverted, which you can ask for with `/fix`."
+            "Unless that code has been reverted since, it lands too. `/fix` can ask for a revert."
         )
     if left:
         lines.append(f"\nStill to come: {first_few([f'#{ref.number}' for ref in left], MOST_LISTED)}.")

@@ -90,8 +90,10 @@ class PlanPulls:
 
     def go_on(self, held: list[Ref]) -> None:
         """In the transaction that records the merge: record the children's, and leave the branch."""
-        now = self.access.clock.now()
+        now, known = self.access.clock.now(), self.access.frontier.graph.known.issues
         for ref in held:
+            if ref in known and known[ref].fate is Fate.NOT_PLANNED:
+                continue
             if (child := self.cache.get(ref)) and child.pull and child.phase is LandingPhase.MERGED:
                 title, _ = self.access.frontier.describe(ref) or ("", False)
                 self.cache.store.record_merged(child, title, now)

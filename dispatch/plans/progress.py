@@ -6,6 +6,7 @@ from typing import Literal
 from dispatch.landing.landings import Landings
 from dispatch.task.model import Phase, Task
 from dispatch.task.service import TaskService
+from frontier.plan_survey import likely_objection
 from frontier.rules.issue import Fate, Issue
 from frontier.rules.issue_status import IssueStatus, State, Why
 from frontier.rules.refs import Ref
@@ -101,6 +102,8 @@ class PlanProgressReader:
             why = landing.why if (landing := self._landings.view(ref)) else None
         elif state == "blocked" and status:
             why = status.held or status.veto
+        elif state == "not approved" and (objection := likely_objection(issue)):
+            why = objection.reworded(objection.code, lambda text: f"its own approval, since it is {text}")
         elif state in ("paused", "asking", "stopped", "queued") and task:
             why = task.why if task.open or state == "stopped" else None
         pull, cost = (task.pull, task.spent_usd) if task else (None, 0)

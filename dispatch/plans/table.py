@@ -1,6 +1,6 @@
 """A plan's table of its children, for its status comment. Pure."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from dispatch.plans.progress import ChildProgress, PlanProgress
 from frontier.rules.markdown import sentence
@@ -9,29 +9,32 @@ from frontier.wording import dollars, first_few, shortened
 
 MOST_ROWS = 100
 MOST_NAMED = 20
-REASON_LENGTH = 200
+REASON_LENGTH = 300
 
 
 def children_table(plan: PlanProgress, public: Container[str]) -> str:
     """`public` holds the Projects whose work anyone may see. Of the others, only this one's is told."""
     if not plan.children:
         return ""
-    told = [
-        each for each in plan.children if each.ref.project == plan.ref.project or each.ref.project in public
-    ]
+
+    def may_tell(project: str) -> bool:
+        return project == plan.ref.project or project in public
+
+    told = [each for each in plan.children if may_tell(each.ref.project)]
     cost = plan.cost_usd - sum(each.cost_usd for each in plan.children if each not in told)
     where = f" on `{plan.branch}`" if plan.branch else ""
     lines = [
         f"**{plan.finished} of {len(plan.steps)} finished**{where}, for {dollars(cost)} so far.\n",
         "| Child | State | Pull request | Cost | Waits for |\n|---|---|---|---|---|",
-        *(_row(child, plan.ref) for child in told[:MOST_ROWS]),
+        *(_row(child, plan.ref, may_tell) for child in told[:MOST_ROWS]),
     ]
     if untold := len(plan.children) - len(told[:MOST_ROWS]):
         lines.append(f"| and {untold} more | | | | |")
-    if unapproved := [_name(each.ref, plan.ref) for each in told if each.state == "not approved"]:
-        offer = "`/dispatch all` approves every child."
+    approvable = [each.ref for each in told if each.state == "not approved" and not each.why]
+    if unapproved := [_name(ref, plan.ref) for ref in approvable]:
+        offer = f"`/dispatch all` approves {'it' if len(unapproved) == 1 else 'them'}."
         if not plan.branch:
-            offer += " `/dispatch together` also lands them in one pull request, with no merge to wait for."
+            offer += " `/dispatch together` also lands all in one pull request, with no merge to wait for."
         lines.append(f"\n**Not approved:** {first_few(unapproved, MOST_NAMED)}. {offer}")
     return "\n".join(lines)
 
@@ -40,9 +43,9 @@ def _name(ref: Ref, plan: Ref) -> str:
     return f"#{ref.number}" if ref.project == plan.project else str(ref)
 
 
-def _row(child: ChildProgress, plan: Ref) -> str:
+def _row(child: ChildProgress, plan: Ref, may_tell: Callable[[str], bool]) -> str:
     pull = _name(Ref(child.ref.project, child.pull), plan) if child.pull else ""
     cost = dollars(child.cost_usd) if child.cost_usd else ""
-    why = sentence(shortened(child.why.text, REASON_LENGTH)) if child.why else ""
+    why = sentence(shortened(child.why.told_to(may_tell), REASON_LENGTH)) if child.why else ""
     cell = " ".join(why.replace("\\|", "|").replace("|", "\\|").split())
     return f"| {_name(child.ref, plan)} | {child.state} | {pull} | {cost} | {cell} |"

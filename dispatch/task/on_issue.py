@@ -53,6 +53,9 @@ def approved(task: Task, event: events.Approved, facts: TaskFacts) -> Step:
 def withdrawn(task: Task, event: events.Withdrawn, facts: TaskFacts) -> Step:
     if task.concluded:
         return Step(replace(task, approval=None))
+    if task.phase is Phase.IN_PLAN and facts.issue and facts.issue.not_planned:
+        text = f"it was closed as not planned, after #{task.pull} was merged into its plan's branch"
+        return conclude(task, Phase.STOPPED, Why("withdrawn", text), facts)
     if task.phase is Phase.IN_PLAN and facts.watched and not facts.issue_is_open:
         why = Why("merged", f"#{task.pull} was merged into its plan's branch")
         return conclude(task, Phase.DONE, why, facts)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dispatch.settings import ProjectSettings
 from dispatch.task.model import Phase, Task
 from dispatch.task.on_run import over_budget
+from frontier.plan_survey import likely_objection
 from frontier.rules.graph import DependencyGraph
 from frontier.rules.issue import Issue
 from frontier.rules.issue_status import EndedBy, IssueStatus, State, Why, naming
@@ -214,4 +215,16 @@ def _unapproved(issue: Issue, graph: DependencyGraph) -> Need:
         or verdict.children
         or Label.READY_FOR_HUMAN in details.labels
     )
-    return Need(ref, NeedKind.UNAPPROVED, AWAITED, details.created, ("dispatch",) * is_for_an_agent)
+    why = _left_out_of_its_plan(issue, graph) or AWAITED
+    return Need(ref, NeedKind.UNAPPROVED, why, details.created, ("dispatch",) * is_for_an_agent)
+
+
+def _left_out_of_its_plan(issue: Issue, graph: DependencyGraph) -> Why | None:
+    """Names the one command that approves it with all its siblings."""
+    verdict, known = graph.verdicts[issue.ref], graph.known
+    plans = [plan for plan in verdict.plans if known.approval(known.issues[plan])]
+    if not plans or likely_objection(issue):
+        return None
+    commands = "`/dispatch all`" if verdict.together else "`/dispatch all` or `/dispatch together`"
+    words = f"its plan {{which}} waits for it; {commands} there approves all its children"
+    return naming(AWAITED.code, words, plans[-1:], issue.ref.project, EndedBy.WRITER)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from dispatch.plans.progress import PlanProgress, PlanProgressReader
 from dispatch.views.visibility import Visibility
-from frontier.plan_survey import objection
+from frontier.plan_survey import likely_objection
 from frontier.rules.issue import Issue
 from frontier.rules.issue_status import State
 from frontier.rules.refs import Ref
@@ -65,5 +65,4 @@ class PlanViews:
 
 def _would_be_approved(child: Issue) -> bool:
     """As far as the cache can tell. The control reads each child afresh, and names those it passes over."""
-    details = child.details
-    return not details or not (details.ledger.approval or objection(details, details.by_writer is not False))
+    return not ((child.details and child.details.ledger.approval) or likely_objection(child))

@@ -36,8 +36,7 @@ class Visibility:
         """A reason's words, with its private detail only if this viewer may see what that belongs to."""
         if why is None:
             return ""
-        projects = why.private.projects if why.private else ()
-        return why.full if self.whole or (projects and all(map(self.sees, projects))) else why.text
+        return why.full if self.whole else why.told_to(self.sees)
 
 
 EVERYTHING = Visibility()

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from frontier.rules.graph import DependencyGraph
-from frontier.rules.issue import Details, Issue
+from frontier.rules.issue import Details, Fate, Issue
 from frontier.rules.issue_status import Approval, EndedBy, IssueStatus, State, Why, naming
 from frontier.rules.labels import (
     AGENTS,
@@ -62,6 +62,7 @@ def status_of(issue: Issue, details: Details, graph: DependencyGraph, project_ur
         children=verdict.children if verdict else (),
         together=verdict.together if verdict else None,
         left=verdict.left if verdict else (),
+        not_planned=issue.fate is Fate.NOT_PLANNED,
     )
 
 

@@ -1,6 +1,6 @@
 """The dependency graph. After a change it recomputes only the verdicts that depend on it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from frontier.rules.cycles import knots
 from frontier.rules.issue_status import EndedBy, Private, Why
@@ -83,7 +83,7 @@ class DependencyGraph:
         roots += [ref for ref, cycle in self._cycles.items() if cycle in broken] if broken else []
         changed = set()
         for members in knots(roots, waits_for):
-            cycle = _cycle(members) if len(members) > 1 else None
+            cycle = _cycle(members, self.verdicts) if len(members) > 1 else None
             for ref in members:
                 if self._cycles.pop(ref, None) != cycle:
                     changed.add(ref)
@@ -128,13 +128,27 @@ def _waits(verdict: Readiness | None) -> tuple[Ref, ...]:
     return verdict.waits_for + verdict.waits_through_plans if verdict else ()
 
 
-def _cycle(members: list[Ref]) -> Why:
-    words = "it is in a cycle: {} wait for each other; remove one dependency to go on"
-    full = words.format(first_few(sorted(members), MOST_BLOCKERS))
+def _cycle(members: list[Ref], verdicts: Mapping[Ref, Readiness]) -> Why:
+    words = "it is in a cycle: {} wait for each other{}; remove one dependency{} to go on"
+    cause, other_way = _through_a_plan(members, verdicts)
+    full = words.format(first_few(sorted(members), MOST_BLOCKERS), cause, other_way)
     if len(projects := sorted({ref.project for ref in members})) == 1:
         return Why("cycle", full, EndedBy.WRITER)
-    public = words.format("Issues of several Projects")
+    public = words.format("Issues of several Projects", "", "")
     return Why("cycle", public, EndedBy.WRITER, Private(full, tuple(projects)))
+
+
+def _through_a_plan(members: list[Ref], verdicts: Mapping[Ref, Readiness]) -> tuple[str, str]:
+    """The link of a cycle that nobody wrote as a dependency, and the way out that it offers."""
+    inside = set(members)
+    for ref in sorted(members):
+        plans = {verdicts[other].together for other in verdicts[ref].waits_through_plans if other in inside}
+        for blocker in verdicts[ref].waits_for:
+            together = verdicts[blocker].together if blocker in verdicts else None
+            if together and together in plans:
+                cause = f", since {ref} needs {blocker}, which lands only with all of {together.plan}"
+                return cause, ", or merge that plan's pull request early,"
+    return "", ""
 
 
 def reindex(index: Index, ref: Ref, before: Collection[Ref], after: Collection[Ref]) -> set[Ref]:

@@ -98,6 +98,8 @@ class IssueStatus:
     """The plan whose branch its work goes into. For such a plan, the plan itself."""
     left: tuple[Ref, ...] = ()
     """For a plan that lands together: the children that its pull request still waits for."""
+    not_planned: bool = False
+    """It was closed as not planned."""
 
     @property
     def lands_together(self) -> bool:

@@ -13,6 +13,7 @@ from frontier.rules.refs import Ref
 MOST_BLOCKERS = 200
 READING = Why("reading", "its blockers are being read")
 FINISHED = Why("plan_finished", "it is a plan, and all its children are done", EndedBy.WRITER)
+GIVEN_UP = "its plan {which} was closed as not planned; close this too, or take it out of that plan to go on"
 DEAD_ENDS = {
     Fate.NOT_PLANNED: "was closed as not planned",
     Fate.DUPLICATE: "was closed as a duplicate with no original to follow",
@@ -55,6 +56,8 @@ class Blocker(NamedTuple):
     """None while it is unread or GitHub does not answer."""
     in_plan: bool = False
     """It is open, and counts as done because its work is on the plan's branch."""
+    unapproved: bool = False
+    """It is an open Issue of a watched Project, and no agent will take it up as things are."""
 
 
 class Readiness(NamedTuple):
@@ -231,6 +234,8 @@ class _Inquiry:
                 plans[ref] = plan.details
                 ref = plan.parent
                 continue
+            elif plan.fate is Fate.NOT_PLANNED:
+                self._doubts.append(self._naming("plan_given_up", GIVEN_UP, [ref], EndedBy.WRITER))
             break
         return plans
 
@@ -255,9 +260,14 @@ class _Inquiry:
             # A duplicate of the Issue itself is nothing to wait for.
             if ref != self._issue.ref:
                 in_plan = fate is Fate.OPEN and self._is_in(ref)
-                blocker = Blocker(ref, named, sources[named], Fate.DONE if in_plan else fate, in_plan)
-                blockers.setdefault(ref, blocker)
+                fate = Fate.DONE if in_plan else fate
+                unapproved = fate is Fate.OPEN and self._is_unapproved(self._known.issues[ref])
+                blockers.setdefault(ref, Blocker(ref, named, sources[named], fate, in_plan, unapproved))
         return list(blockers.values())
+
+    def _is_unapproved(self, issue: Issue) -> bool:
+        known = self._known
+        return issue.ref.project in known.watched and not (issue.is_pull or known.approval(issue))
 
     def _named_by(self, ref: Ref, details: Details) -> dict[Ref, str]:
         return (

@@ -98,6 +98,7 @@ def _row(blocker: Blocker) -> str:
     plain = {Fate.OPEN: "open", Fate.DONE: "done", None: "cannot be read just now"}
     state = DEAD_ENDS[blocker.fate] if blocker.fate in DEAD_ENDS else plain[blocker.fate]
     state = "in the plan's branch" if blocker.in_plan else state
+    state = "open, and not approved" if blocker.unapproved else state
     name = blocker.ref if blocker.ref == blocker.named else f"{blocker.ref} (in place of {blocker.named})"
     return f"| {name} | {state} | {blocker.source} |"
 

@@ -36,6 +36,11 @@ class Why(NamedTuple):
         """With its private detail."""
         return self.private.text if self.private else self.text
 
+    def told_to(self, sees: Callable[[str], bool]) -> str:
+        """With its private detail only if the reader sees every Project that it names."""
+        projects = self.private.projects if self.private else ()
+        return self.full if projects and all(map(sees, projects)) else self.text
+
     def reworded(self, code: str, words: Callable[[str], str]) -> "Why":
         """Another reason that quotes this one, and keeps its detail private."""
         private = self.private and self.private._replace(text=words(self.private.text))

@@ -80,7 +80,7 @@ def before_a_base(facts: Facts, landing: Landing, settings: Defaults, now: float
     """All the conditions for a merge into a base, beyond `objection` and `merge`."""
     if landing.plan and landing.plan.dropped:
         names = first_few([f"#{number}" for number, _ in landing.plan.dropped], 3)
-        text = f"waiting for {landing.person} to review and merge; {names} left the plan, but not its branch"
+        text = f"waiting for {landing.person} to review and merge; {names} left the plan after its merge"
         return _on_a_person("plan_dropped", text)
     if settings.landing == "review":
         return _on_a_person("review", f"waiting for {landing.person} to review and merge")

@@ -69,7 +69,7 @@ async def test_why_names_a_blocker_once_and_only_while_it_blocks(world):
     await issue.comment("/why")
     await world.settle()
     assert status(issue).count("blocked by") == 1
-    assert f"| {blocker.ref} | open | the description of {blocker.ref} |" in status(issue)
+    assert f"| {blocker.ref} | open, and not approved | the description of {blocker.ref} |" in status(issue)
 
     await blocker.close()
     await world.settle()

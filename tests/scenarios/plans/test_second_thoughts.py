@@ -3,7 +3,7 @@
 import pytest
 
 from tests.scenarios.landing.stories import merging, noticed
-from tests.scenarios.plans.stories import plan_pulls, pulls_of, runs, say, status, together
+from tests.scenarios.plans.stories import plan_of, plan_pulls, pulls_of, runs, say, status, together
 
 
 @merging
@@ -23,7 +23,7 @@ async def test_a_child_that_leaves_after_its_merge_stays_named_in_the_pull_reque
         assert not pull.merged
         assert f"already merged here:** #{child.number} (in #{own.number})" in pull.body
         [need] = (await world.api.get("/api/report")).json()["to_review"]
-        assert f"#{child.number} left the plan, but not its branch" in need["note"]
+        assert f"#{child.number} left the plan after its merge" in need["note"]
 
 
 @merging
@@ -45,3 +45,34 @@ async def test_a_plan_whose_last_child_is_given_up_no_longer_says_that_it_goes_o
     await late.close("not_planned")
     await world.settle()
     assert "check it and close it" in await status(world, plan)
+
+
+async def test_the_children_of_a_sub_plan_that_is_given_up_do_not_start(world):
+    plan, (first, sub_plan) = await plan_of(world, [], [])
+    await sub_plan.add_sub_issue(below := await world.open_issue("A part", f"Blocked by #{first.number}"))
+    await say(world, first, "/hold")
+    await say(world, plan, "/dispatch together")
+    await sub_plan.close("not_planned")
+    await say(world, first, "/release")
+    await plan_pulls(world, plan)[0].merge()
+    await world.settle()
+    assert (first.state, below.labels, runs(world, below)) == ("closed", {"agent-blocked"}, [0])
+    assert f"its plan {sub_plan.ref} was closed as not planned" in await status(world, below)
+    [need] = (await world.api.get("/api/report")).json()["needs_a_person"]
+    assert need["task"] == below.ref
+
+    await sub_plan.remove_sub_issue(below)
+    await world.settle()
+    assert below.labels == {"agent-in-review"}
+
+
+async def test_a_child_that_is_given_up_after_its_merge_is_neither_done_nor_merged(world):
+    plan, (kept, child) = await together(world, [], [])
+    await child.close("not_planned")
+    await noticed(world)
+    await plan_pulls(world, plan)[0].merge()
+    await world.settle()
+    assert "**Stopped**: it was closed as not planned" in await status(world, child)
+    report = (await world.api.get("/api/report")).json()
+    results = [(each["task"], each["result"]) for each in report["merged"] + report["unmerged"]]
+    assert sorted(results) == [(plan.ref, "merged"), (kept.ref, "merged"), (child.ref, "not_planned")]

@@ -1,0 +1,50 @@
+"""What a plan and its children say of their waits."""
+
+from tests.scenarios.plans.stories import plan_of, say, status
+
+
+async def test_a_cycle_through_another_repository_names_the_link_that_nobody_wrote(world):
+    plan, (first, last) = await plan_of(world, [], [])
+    between = await world.open_issue("In between", f"Blocked by {first.ref}", repo="acme/lib")
+    await plan.add_sub_issue(between)
+    await last.add_blocker(between)
+    await say(world, plan, "/dispatch together")
+    cause = f"since {between.ref} needs {first.ref}, which lands only with all of {plan.ref}"
+    assert cause in await status(world, last)
+    assert cause in await status(world, plan)
+
+
+async def test_the_table_names_a_blocker_elsewhere_only_if_that_is_public(world):
+    secret = world.github.add_repo("acme/secret", private=True)
+    await world.sweep()
+    plan, (first, second) = await plan_of(world, [], [])
+    await first.add_blocker(public := await world.open_issue(repo="acme/lib"))
+    await second.add_blocker(await secret.open_issue("Hidden"))
+    await say(world, plan, "/dispatch all")
+    table = await status(world, plan)
+    assert f"blocked by {public.ref}" in table
+    assert "blocked by an Issue of another Project" in table
+    assert "secret" not in table
+
+
+async def test_a_blocker_that_nobody_has_approved_is_marked_until_someone_does(world):
+    blocker = await world.open_issue("First", labels=["agent-hold"])
+    issue = await world.open_issue("Second", f"Blocked by #{blocker.number}")
+    await say(world, issue, "/dispatch")
+    await say(world, issue, "/why")
+    assert f"| {blocker.ref} | open, and not approved |" in await status(world, issue)
+    await say(world, blocker, "/dispatch")
+    assert f"| {blocker.ref} | open |" in await status(world, issue)
+
+
+async def test_a_plans_command_is_offered_only_for_the_children_that_it_would_approve(world):
+    plan, (plain, asking) = await plan_of(world, [], [])
+    await asking.label("needs-info")
+    await say(world, plan, "/dispatch")
+    table = await status(world, plan)
+    assert f"**Not approved:** #{plain.number}. `/dispatch all` approves it." in table
+    assert "its own approval, since it is waiting for a person" in table
+    report = (await world.api.get("/api/report")).json()
+    notes = {each["task"]: each["note"] for each in report["needs_a_person"]}
+    assert f"its plan {plan.ref} waits for it; `/dispatch all` or `/dispatch together`" in notes[plain.ref]
+    assert "/dispatch all" not in notes[asking.ref]
