@@ -321,6 +321,7 @@ class Landings:
             retitles=bool(outcome.title),
             rewordings=outcome.rewordings,
             findings=outcome.findings,
+            leftovers=outcome.leftovers,
             fails_on_target=outcome.fails_on_target,
             approver=task.approver,
             verified=outcome.verified,

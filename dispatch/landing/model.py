@@ -45,6 +45,8 @@ class Work:
     """`head` with those new messages, noted before it is force-pushed."""
     findings: tuple[InspectionFinding, ...] = ()
     """What was left out of the commit. While there is any, a person merges."""
+    leftovers: tuple[str, ...] = ()
+    """New files that look like leftovers, which the agent kept."""
     fails_on_target: bool = False
     """`verify` is a found command, and fails without the work too."""
     saved: str | None = None

@@ -127,6 +127,9 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
         lines.append(f"**Second opinion:** {code(opinion.credential)} {opinion.gist}")
     if work.findings:
         lines.append(f"**Inspection:** {counted(len(work.findings), 'finding')}, named in a comment")
+    if work.leftovers:
+        names = first_few([code(path, 200) for path in work.leftovers], MOST_LISTED)
+        lines.append(f"**Possible leftovers:** {names}, which the agent kept")
     if work.refused_hosts:
         allowing = allowing_line(hosts, work.refused_hosts[:MOST_LISTED], work.private_hosts)
         lines_needed = " and ".join(code(line, 4000) for line in allowing.splitlines())

@@ -27,6 +27,8 @@ from dispatch.runner.verdict import SendBack, Verdict
 from dispatch.runner.workspace import Workspace
 from frontier.settings import read_secret
 
+MOST_LEFTOVERS = 100
+
 
 class Execution:
     def __init__(
@@ -88,17 +90,19 @@ class Execution:
                         await self._work.settle(sandbox)
             except Exception as error:
                 outcome = outcome_of(error)
-        saved, findings = None, tuple[InspectionFinding, ...]()
+        saved, findings, leftovers = None, tuple[InspectionFinding, ...](), list[str]()
         if self._spec.kind == "work" and not _leaked(outcome):
             with suppress(GitError):
                 saved = await self._work.kept()
                 findings = await self._rounds.inspector.remaining()
+                leftovers = await self._work.scratch(saved.fork) if saved.head else []
         failure, record, verify = outcome.failure, self._workspace.record, self._rounds.verifier.result
         outcome = Outcome(
             kind=outcome.kind,
             head=saved.head if saved else None,
             fork=saved.fork if saved else None,
             findings=findings,
+            leftovers=tuple(map(scrub, leftovers[:MOST_LEFTOVERS])),
             title=scrub(self._rounds.said.title),
             rewordings=tuple(
                 each.model_copy(update={"message": scrub(each.message)})

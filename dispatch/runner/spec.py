@@ -287,6 +287,8 @@ class Outcome(Message):
     """The newest commit of the target branch that the work holds."""
     findings: tuple[InspectionFinding, ...] = ()
     """What the inspection still objects to."""
+    leftovers: tuple[str, ...] = ()
+    """The files that the work adds to its target branch, and that look like leftovers."""
     title: str = ""
     """The agent's title for the pull request, if it gave one."""
     rewordings: tuple[Rewording, ...] = ()

@@ -281,9 +281,9 @@ class WorkspaceGit:
             return []
         return list(map(_shown, await inspection.marked_files(self._mirror, self.anchor, parents)))
 
-    async def scratch(self) -> list[str]:
-        """The new files in the work that look like leftovers."""
-        parents = await self._lineage.parents_of(self.anchor)
+    async def scratch(self, since: str | None = None) -> list[str]:
+        """The files that look like leftovers, and are new since that commit, or else since the last push."""
+        parents = [since] if since else await self._lineage.parents_of(self.anchor)
         return list(map(_shown, await scratch_files(self._mirror, self.anchor, parents)))
 
     async def stage_for_hooks(self, sandbox: Sandbox) -> dict[str, str] | None:

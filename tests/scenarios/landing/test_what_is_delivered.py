@@ -12,6 +12,7 @@ from tests.scenarios.landing.stories import (
     STOPPED,
     in_review,
     merging,
+    noticed,
     repairs,
     said_on,
     the_check,
@@ -307,3 +308,19 @@ async def test_a_result_that_was_lost_with_the_store_is_found_again_with_no_agen
     await world.start()
 
     assert (pull.merged, len(world.model.prompts)) == (True, 1)
+
+
+async def test_the_check_names_kept_leftovers_until_a_repair_deletes_them(world):
+    async def check_after(request, *steps):
+        world.model.script(*steps, Say("Done."))
+        await pull.comment(f"/fix {request}")
+        await noticed(world)
+        return next(each.summary for each in pull.checks if each.name == "Hostler")
+
+    world.model.script(Work(), Write("dump.tar.gz", "junk"), Say("Done."))
+    world.model.script(Say("I need it."), text="look like leftovers")
+    issue = await world.approve()
+    await world.settle()
+    pull = issue.pull_request
+    assert "**Possible leftovers:** `dump.tar.gz`" in await check_after("go on", Work())
+    assert "leftovers" not in await check_after("delete it", Shell("rm dump.tar.gz"))
