@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Layout:
     size: Point
 
 
+@lru_cache(64)
 def lay_out(graph: GraphView) -> Layout:
     before: dict[Ref, list[Ref]] = defaultdict(list)
     for edge in graph.edges:
@@ -40,7 +42,7 @@ def lay_out(graph: GraphView) -> Layout:
     return Layout(places, curves, Point(right, top - DOWN + HEIGHT))
 
 
-def _cells(group: list[Ref], before: dict[Ref, list[Ref]]) -> dict[Ref, Point]:
+def _cells(group: tuple[Ref, ...], before: dict[Ref, list[Ref]]) -> dict[Ref, Point]:
     """A column at a time, each Issue as near as it can be to the rows of what it waits for."""
     cells: dict[Ref, Point] = {}
     left, column = set(group), 0

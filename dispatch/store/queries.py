@@ -1,17 +1,20 @@
 """Questions about Runs that take more than an equality."""
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlmodel import col
 
 from dispatch.store.database import Database
 from dispatch.store.records import Run
 from frontier.rules.refs import Ref
 
+_RUNS_OF = (
+    select(Run).filter_by(project=bindparam("project"), number=bindparam("number")).order_by(col(Run.started))
+)
+
 
 def runs_of(db: Database, ref: Ref) -> list[Run]:
     """Oldest first."""
-    query = select(Run).filter_by(project=ref.project, number=ref.number)
-    return db.rows(Run, query.order_by(col(Run.started)))
+    return db.rows(Run, _RUNS_OF, ref._asdict())
 
 
 def last_ended(db: Database, ref: Ref) -> float | None:

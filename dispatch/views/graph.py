@@ -36,9 +36,9 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class GraphView:
-    groups: list[list[Ref]]
+    groups: tuple[tuple[Ref, ...], ...]
     """Issues that are linked to each other, the busiest group first."""
-    edges: list[Edge]
+    edges: tuple[Edge, ...]
     left_out: int
 
 
@@ -74,7 +74,7 @@ class GraphViews:
             near[edge.then].append(edge)
         whole = _explore([plan], near.__getitem__)
         return replace(
-            whole, edges=[edge for edge in whole.edges if not (edge.part and edge.first in awaited)]
+            whole, edges=tuple(edge for edge in whole.edges if not (edge.part and edge.first in awaited))
         )
 
 
@@ -94,7 +94,7 @@ def _edges_at(ref: Ref, graph: DependencyGraph, visibility: Visibility) -> Itera
 
 def _explore(starts: Iterable[Ref], edges_at: Callable[[Ref], Iterable[Edge]]) -> GraphView:
     """Breadth first, so that what is left out is what lies furthest from the first starts."""
-    groups: list[list[Ref]] = []
+    groups: list[tuple[Ref, ...]] = []
     edges: set[Edge] = set()
     reached: set[Ref] = set()
     for start in starts:
@@ -109,6 +109,7 @@ def _explore(starts: Iterable[Ref], edges_at: Callable[[Ref], Iterable[Edge]]) -
                 group.append(ref)
                 edges.update(near)
         if group:
-            groups.append(group)
+            groups.append(tuple(group))
     kept = {ref for group in groups for ref in group}
-    return GraphView(groups, sorted(edge for edge in edges if kept.issuperset(edge[:2])), len(reached - kept))
+    drawn = sorted(edge for edge in edges if kept.issuperset(edge[:2]))
+    return GraphView(tuple(groups), tuple(drawn), len(reached - kept))

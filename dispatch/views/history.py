@@ -22,6 +22,9 @@ from frontier.service import Frontier
 
 __all__ = ["DAY", "HistoryView", "HistoryViews", "Projects", "ResultView", "WorkResult"]
 
+MOST_CACHED = 200
+"""Rows of one answer, which is enough for the first pages of History."""
+
 
 @dataclass(frozen=True, slots=True)
 class HistoryView:
@@ -69,7 +72,11 @@ class HistoryViews:
         self, projects: Projects, since: float, only: WorkResult | None = None, limit: int | None = None
     ) -> list[ResultRow]:
         """The latest come first. What is on its way to a merge is listed however old it is."""
-        rows = stored.results(self._db, projects, since, only, limit)
+        asked = projects, since, only, limit
+        if limit is not None and limit <= MOST_CACHED:
+            rows = self._db.cached(stored.results, stored.OF_RESULTS, *asked)
+        else:
+            rows = stored.results(self._db, *asked)
         on_the_way = [row for row in self._on_the_way(projects) if only in (None, row.result)]
         return list(heapq.merge(rows, on_the_way, key=lambda row: -row.at))[:limit]
 
