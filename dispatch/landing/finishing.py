@@ -1,7 +1,7 @@
 """What follows a merge. An Issue closes, and so frees its dependents, only when its work is on the base."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor
@@ -15,6 +15,7 @@ from dispatch.task.events import LandingBlocked, PullMerged
 from frontier.github.errors import Unavailable
 from frontier.github.pulls import Pull
 from frontier.rules.issue_status import EndedBy, IssueStatus, Why
+from frontier.rules.refs import Ref
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,9 @@ class Finishing:
         elif issue.plan_unknown:
             raise Unavailable(None, f"the plan of {issue.ref} cannot be read just now")
         elif issue.joins and issue.joins.branch == pull.base:
-            self._record(issue, in_plan=True)
+            with self.cache.transaction():
+                self._add_to(issue.joins.plan, pull)
+                self._record(issue, in_plan=True)
         elif not handle.landing.phase.concluded:
             text = (
                 f"#{pull.number} was merged into {quoted(pull.base)}, so its work is not on {quoted(base)}; "
@@ -61,6 +64,12 @@ class Finishing:
             if plan:
                 plan.go_on(held)
             self._record(issue)
+
+    def _add_to(self, plan: Ref, pull: Pull) -> None:
+        """Noted at once, since the child could leave the plan before that is next looked at."""
+        if (landing := self.cache.live(plan)) and landing.plan and landing.branch == pull.base:
+            merged = dict(landing.plan.merged) | {self.handle.ref.number: pull.number}
+            self.cache.put(replace(landing, plan=landing.plan._replace(merged=tuple(sorted(merged.items())))))
 
     def _record(self, issue: IssueStatus | None, *, in_plan: bool = False) -> None:
         """The ledger gets a plan's child only when the plan has brought it to the base."""

@@ -58,8 +58,8 @@ class LandingReconciler:
     """Has another Landing looked at, and waits for that."""
     cut_branch: Callable[[Together], Awaitable[None]]
     """Sees that a plan's branch exists, or stops the plan."""
-    fetch_ahead: Callable[[str], object]
-    """Has a Project's mirror brought up to date in the background."""
+    fetch_ahead: Callable[[Together], object]
+    """Has a plan's branch fetched in the background."""
     again_at: float | None = None
     """When to look again, if sooner than a webhook or the sweep would bring."""
     facts: Facts | None = None
@@ -210,9 +210,10 @@ class LandingReconciler:
 
     async def _has_its_plan_moved(self) -> bool:
         """Look at the plan's pull request, which may have been merged, closed or turned red unannounced."""
-        if not (self._joins and self.cache.live(self._joins.plan)):
+        if not self._joins:
             return False
-        await self.look_at(self._joins.plan)
+        if self.cache.live(self._joins.plan):  # or else it may have ended since this look began
+            await self.look_at(self._joins.plan)
         issue = self.access.frontier.issue_status(self.handle.ref)
         return issue is not None and issue.joins != self._joins
 
@@ -247,7 +248,7 @@ class LandingReconciler:
                 await self._merger.advance(facts, verdict) if is_current else Waiting(VERIFYING, until=0)
             )
         if self._joins and isinstance(outcome, Merged):
-            self.fetch_ahead(access.project.name)  # the next sibling and the dependents need the commit
+            self.fetch_ahead(self._joins)  # the next sibling and the dependents need the commit
         return outcome
 
     async def _act(self, verdict: Verdict) -> None:

@@ -119,15 +119,10 @@ class Reverifier:
         settings = self._project(landing)
         if settings.verify == "":
             return MergeVerification(commit, target)
-        base, setup_commit = settings.base_or(access.project.default_branch), None
-        if landing.base != base:  # `setup` and its secrets are for the base's code alone
-            if not (setup_commit := await access.read(branches.tip(access.repo, base))):
-                raise CannotVerify(f"the base {base} does not exist")
-            await access.mirror.ensure(access.remote, setup_commit)
-        judged = (
-            *(access.project.id, await tree_of(access.mirror, commit)),
-            *(setup_commit or target, environment_of(settings).model_dump_json()),
+        setup_commit, tree = await asyncio.gather(
+            self._setup_commit(access, landing), tree_of(access.mirror, commit)
         )
+        judged = access.project.id, tree, setup_commit or target, environment_of(settings).model_dump_json()
         if judged in self._passes:
             return MergeVerification(commit, target, passed=True, command=self._passes[judged])
         places = {"branch": landing.branch, "base_branch": landing.base, "setup_commit": setup_commit}
@@ -149,6 +144,16 @@ class Reverifier:
             complaint=access.secrets.scrub(failure.message) if failure else "",
             fails_on_target=outcome.fails_on_target,
         )
+
+    async def _setup_commit(self, access: ProjectAccess, landing: Landing) -> str | None:
+        """The base's tip, unless that is the target. `setup` and its secrets are for the base alone."""
+        base = self._project(landing).base_or(access.project.default_branch)
+        if landing.base == base:
+            return None
+        if not (tip := await access.read(branches.tip(access.repo, base))):
+            raise CannotVerify(f"the base {base} does not exist")
+        await access.mirror.ensure(access.remote, tip)
+        return tip
 
     async def _verify_early(
         self, access: ProjectAccess, landing: Landing, commit: str, target: str, stop: asyncio.Event

@@ -12,8 +12,7 @@ from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
 from dispatch.landing.hints import HintFilter
-from dispatch.landing.judge import Facts, quoted
-from dispatch.landing.judge.inputs import names_with
+from dispatch.landing.judge import quoted
 from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
 from dispatch.landing.polling import SHORTEST_INTERVAL, due
 from dispatch.landing.reconciler import LandingReconciler
@@ -28,7 +27,6 @@ from dispatch.settings import Settings
 from frontier.background import Background, Coalescer
 from frontier.github import branches
 from frontier.github.budget import Urgency
-from frontier.github.checks import Result
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.github.repository import ETagCache, Repository
 from frontier.rules.issue_status import EndedBy, Together, Why
@@ -73,10 +71,9 @@ class LandingScheduler:
         self._answers = ETagCache()
         self._looked: dict[Ref, float] = {}
         self._failing_since: dict[Ref, float] = {}
-        self._gists: dict[Ref, object] = {}
         looks = Coalescer(background, "landing", self._look)
         self.poke = looks.poke
-        self.hints = HintFilter(cache, looks, self.access, settings, background)
+        self.hints = HintFilter(frontier, cache, looks, self.access, settings, background)
         self._reverifier = Reverifier(agentless, settings, background, self.poke)
         self._turns = MergeTurns(cache, looks, self._reverifier.speculator, settings)
         self._fetches = Coalescer(background, "fetch", self._fetch)
@@ -87,21 +84,11 @@ class LandingScheduler:
         self._poll()
 
     def issue_changed(self, ref: Ref) -> None:
-        # A look reads the Issue, and is told of that read here, so only a real change may start another.
-        if self._cache.live(ref) and self._gists.get(ref, ()) != (gist := self._gist(ref)):
-            self._gists[ref] = gist
-            self.poke(ref)
-
-    def _gist(self, ref: Ref) -> object:
-        issue = self._frontier.issue_status(ref)
-        return issue and (
-            *(issue.open, issue.approval, issue.held, issue.on_hold, issue.veto),
-            *(issue.together, issue.left),
-        )
+        self.hints.issue_changed(ref)
 
     def checks_changed(self, project: str, sha: str) -> None:
         for landing in self._cache.of(project):
-            if sha == landing.head:
+            if sha == landing.head or self.hints.is_put_off(landing.ref):
                 self.hints.checks_changed(landing.ref)
             elif sha == landing.base_tip and landing.has_reason("base_red"):
                 self.poke(landing.ref)
@@ -176,7 +163,8 @@ class LandingScheduler:
         landing, access = self._cache.get(ref), self.access(ref.project)
         if not landing or not access:
             return
-        handle, self._gists[ref] = LandingHandle(self._cache, landing), self._gist(ref)
+        self.hints.look_begins(ref)
+        handle = LandingHandle(self._cache, landing)
         look = LandingReconciler(
             access,
             handle,
@@ -194,7 +182,7 @@ class LandingScheduler:
         with suppress(Superseded):
             try:
                 await look.run()
-                self._note_checks(ref, look.facts)
+                self.hints.checks_seen(ref, look.facts.checks if look.facts else ())
                 self._turns.pass_on(access, ref)  # the next child need not wait for this one's Check
                 await look.report()
             except (GitHubError, GitError) as error:
@@ -208,23 +196,16 @@ class LandingScheduler:
                 self._looked[ref] = access.clock.now()
                 if not self._cache.live(ref):
                     del self._looked[ref]
-                    self._gists.pop(ref, None)
-                    self.hints.one_check_to_go.discard(ref)
+                    self.hints.forget(ref)
                     self._failing_since.pop(ref, None)
                 self._turns.pass_on(access, ref)
             if look.again_at is not None:
                 self._look_in(ref, look.again_at - access.clock.now())
 
-    def _note_checks(self, ref: Ref, facts: Facts | None) -> None:
-        landing, likely = self._cache.live(ref), self.hints.one_check_to_go
-        pending = names_with(facts.checks, Result.PENDING) if facts else ()
-        is_last = len(pending) == 1 and landing and landing.has_reason("checks_pending")
-        (likely.add if is_last else likely.discard)(ref)
-
-    async def _fetch(self, project: str) -> None:
-        if access := self.access(project):
+    async def _fetch(self, together: Together) -> None:
+        if access := self.access(together.plan.project):
             with suppress(GitError, GitHubError):  # whoever needs the commits asks again
-                await access.mirror.fetch(await access.remote())
+                await access.mirror.fetch_branch(await access.remote(), together.branch)
 
     async def _look_now(self, ref: Ref) -> None:
         await asyncio.shield(self.poke(ref))

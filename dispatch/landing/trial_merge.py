@@ -21,7 +21,7 @@ async def trial_merge(
 ) -> TrialMerge:
     mirror = access.mirror
     await mirror.ensure(access.remote, head, target)
-    if await commits.contains(mirror, target, head):
+    if await commits.merge_base(mirror, head, target) == target:
         return TrialMerge(head)
     tree, conflicts = await commits.merge(mirror, head, target)
     if conflicts:

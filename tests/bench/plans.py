@@ -31,12 +31,12 @@ async def started(world, seconds):
 async def together(world):
     plan, children = await started(world, RUN)
     await plan.comment("/dispatch together")
-    start = time.monotonic()
+    start, before = time.monotonic(), world.github.requests["total"]
     for count in range(1, len(children) + 1):
         await world.until(lambda count=count: sum(pull.merged for pull in world.repo.pulls) >= count)
     await world.until(lambda: any(not pull.draft for pull in plan_pulls(world, plan)))
     assert len(world.model.prompts) == len(children)
-    return time.monotonic() - start
+    return time.monotonic() - start, (world.github.requests["total"] - before) / len(children)
 
 
 async def each(world):
@@ -55,10 +55,11 @@ async def in_a_new_world(story):
 
 
 async def measure():
-    took, best = await in_a_new_world(together), DEPTH * (RUN + VERIFY)
+    (took, requests), best = await in_a_new_world(together), DEPTH * (RUN + VERIFY)
     delivered, count = await in_a_new_world(each)
     note = f"{took:.1f} s against {best:.1f} s, with no act by a person"
     return [
         Figure("plan of 20, together: command → ready for review", took / best, "times the best", 1.15, note),
+        Figure("the same, requests to GitHub", requests, "a child"),
         Figure("the same with each, nobody merging", delivered, "pull requests", note=f"of {count} Issues"),
     ]

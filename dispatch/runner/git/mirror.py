@@ -5,6 +5,7 @@ import os
 import re
 import time
 from base64 import b64encode
+from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +35,7 @@ CONFIG = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfsync = commit
 # Checkouts borrow the mirror's objects, so none may ever be pruned.
 TIDY = {"gc.auto": "6700", "gc.autoDetach": "false", "gc.pruneExpire": "never", "gc.packRefs": "false"}
 TIDY_EVERY = 3600
+RECENT_COMMITS = 64
 # A binary file has dashes for its counts, and a renamed one its old path first.
 NUMSTAT = re.compile(r"(?:(\d+)|-)\t(?:(\d+)|-)\t(?:\0[^\0]*\0)?([^\0]*)\0")
 BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
@@ -85,6 +87,8 @@ class GitMirror:
         self._tags = path / "tags"
         self._fetching = asyncio.Lock()
         self._writing = asyncio.Lock()
+        self._whole: deque[str] = deque(maxlen=RECENT_COMMITS)
+        """Commits that were found here with all their files. Nothing is pruned, so they stay."""
         self._tidy_due = time.monotonic() + TIDY_EVERY
         if not ((head := path / "HEAD").exists() and head.stat().st_size):  # a full disk leaves it empty
             git.create(path, "ref: refs/heads/unborn", CONFIG)
@@ -133,7 +137,16 @@ class GitMirror:
 
     async def ensure(self, remote: Callable[[], Awaitable[Remote]], *shas: str) -> None:
         """Have these commits here. Asks nothing of the remote if they already are."""
-        if self._tags.exists() and not await self.missing(*shas) and not self._fetching.locked():
+        if not self._tags.exists():
+            self._whole.clear()
+        elif not (shas := tuple(sha for sha in shas if sha not in self._whole)):
+            return
+        await self._ensure(remote, shas)
+        self._whole.extend(shas)
+
+    async def _ensure(self, remote: Callable[[], Awaitable[Remote]], shas: tuple[str, ...]) -> None:
+        is_quiet = self._tags.exists() and not self._fetching.locked()
+        if is_quiet and not await self.missing(*shas) and not self._fetching.locked():
             return
         # A fetch under way may have stored a commit but not yet its files.
         async with self._fetching:
@@ -149,6 +162,10 @@ class GitMirror:
         """Make the branches and tags what they are on the remote."""
         async with self._fetching:
             await self._fetch_all(remote)
+
+    async def fetch_branch(self, remote: Remote, branch: str) -> None:
+        async with self._fetching:
+            await self._fetch(remote, f"+refs/heads/{branch}:refs/heads/{branch}")
 
     async def _fetch_all(self, remote: Remote) -> None:
         await self._fetch(remote, *BRANCHES_AND_TAGS)
