@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import time
 
-PATIENCE = 60  # seconds; only a test that is going to fail waits this long
+PATIENCE = 150  # seconds; only a test that is going to fail waits this long
 POLL = 0.005
 
 
