@@ -34,6 +34,8 @@ class RemoteRun:
     fetched: bool = False
     """Its worker may have the RunSpec."""
     events_received: int = 0
+    follower: asyncio.Task[Any] = field(init=False)
+    """Waits for the Outcome, stores it, and ends."""
 
 
 class RemoteMachine:
@@ -85,7 +87,9 @@ class RemoteMachine:
 
     async def _follow(self, remote_run: RemoteRun) -> Outcome:
         spec = remote_run.spec
-        self.runs[spec.run] = remote_run
+        follower = asyncio.current_task()
+        assert follower
+        self.runs[spec.run], remote_run.follower = remote_run, follower
         carrying = asyncio.ensure_future(self._carry(self._name, spec, remote_run.stop))
         recalling = asyncio.ensure_future(_recalled(remote_run))
         try:

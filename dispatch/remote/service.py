@@ -118,8 +118,13 @@ class WorkerService:
         row, remote_run = self._run(machine, run), self._remotes.machine(machine).runs.get(run)
         if remote_run is None and row.ended is None:
             raise Refusal("not_ready", f"Run {run} is not being followed yet; try again")
-        if remote_run and not remote_run.outcome.done():
-            remote_run.outcome.set_result(outcome)
+        if remote_run:
+            if not remote_run.outcome.done():
+                remote_run.outcome.set_result(outcome)
+            # The worker forgets the Run once it is answered, so its end must be in the store by then.
+            await asyncio.wait([remote_run.follower])
+            if remote_run.follower.cancelled() or self._run(machine, run).ended is None:
+                raise Refusal("not_ready", f"the end of Run {run} has not been stored; try again")
         elif row.code == "machine_lost":
             self._keep_late(row, outcome)
             return False

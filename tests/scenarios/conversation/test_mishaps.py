@@ -59,6 +59,20 @@ async def test_a_crash_neither_loses_nor_repeats_a_comment(world, anywhere, harn
     assert times_said(world.model.requests[-1]) == 1
 
 
+@pytest.mark.parametrize("anywhere", ["temporal"], indirect=True)
+async def test_a_crash_as_a_worker_hands_in_its_result_costs_no_second_run(world, anywhere):
+    issue, hold = await at_work(world)
+    tripwire = Tripwire(world)
+    [machine] = world.dispatcher.remotes.machines.values()
+    [run] = runs(world, issue)
+    machine.runs[run.id].outcome.add_done_callback(lambda _: tripwire.crash("an Outcome"))
+    hold.release()
+    await world.until(lambda: tripwire.down)
+    await restart_if_down(world, tripwire)
+    await world.until(lambda: issue.labels == IN_REVIEW)
+    assert (len(runs(world, issue)), len(prompts(world, issue))) == (1, 1)
+
+
 @pytest.mark.parametrize("moment", ["before", "after"])
 async def test_a_crash_between_two_replies_posts_each_once(world, moment):
     issue, pull = await in_review(world)
