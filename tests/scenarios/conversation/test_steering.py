@@ -44,10 +44,9 @@ async def test_a_comment_during_a_long_command_is_in_the_next_request(world, any
     begun = await world.until(lambda: next(world.folder.glob("*/workspaces/*/home/begun"), None))
     await issue.comment(KEEP)
     await world.until(lambda: QUEUED in transcript(world))
-    asked = len(world.model.requests)
     begun.with_name("go").touch()
     await world.until(lambda: issue.labels == IN_REVIEW)
-    following, last = world.model.requests[asked], world.model.requests[-1]
+    _, following, *_, last = world.model.requests
     assert (times_said(following), times_said(last)) == (1, 1)
     assert len(runs(world, issue)) == 1
 

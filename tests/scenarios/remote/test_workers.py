@@ -250,22 +250,23 @@ async def test_an_entry_fits_only_a_machine_that_has_its_key_and_tags(temporal, 
 async def test_a_comment_and_an_image_reach_the_real_programs_on_a_worker(temporal, world, harness):
     async with working(world, "w1") as folder:
         await world.use(harness)
-        world.model.script(Shell("touch ~/busy; until [ -e ~/go ]; do sleep 0.02; done"), Work())
+        # Codex stops waiting for its command at the first message, so the model must wait for the second.
+        command = Shell("touch ~/busy; until [ -e ~/go ]; do sleep 0.02; done")
+        world.model.script(command, hold := Hold(), Work())
         issue = await world.approve()
         [busy] = await world.until(lambda: list(folder.glob(f"workspaces/issue-{issue.number}-*/home/busy")))
-        # Codex stops waiting for a command if it is steered before it has reported that command.
-        await world.until(lambda: '"kind":"tool"' in transcript(world))
         await issue.comment("Do not drop the table.")
         await world.until(lambda: transcript(world).count(QUEUED) == 1)
         shot = world.dispatcher.runner.attachments.put("shot.png", png(3))
         world.dispatcher.runs.live[issue.ref].inbox.put(RunMessage(id="image", attachments=(shot,)))
         await world.until(lambda: transcript(world).count(QUEUED) == 2)
-        before = len(world.model.requests)
         busy.with_name("go").touch()
+        hold.release()
         await in_review(world, issue)
 
-        request = world.model.requests[before]
-        assert (told(request).count("Do not drop the table."), request.images) == (1, [address(png(3))])
+        _, following, *_, last = world.model.requests
+        assert [told(each).count("Do not drop the table.") for each in (following, last)] == [1, 1]
+        assert last.images == [address(png(3))]
         assert len(runs_of(world.app.db, ref(issue))) == 1
 
 
