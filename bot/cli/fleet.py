@@ -19,7 +19,7 @@ def slots(machine: Item) -> str:
 
 def _project_note(project: Item) -> str:
     waiting = project["unadopted"] and f"{counted(project['unadopted'], 'Issue')} to adopt"
-    return "; ".join(filter(None, (project["note"], waiting)))
+    return "; ".join(filter(None, (project["note"], *project["merging_stopped"], waiting)))
 
 
 MACHINES: Columns = {

@@ -122,6 +122,7 @@ async def test_status_says_where_merging_is_stopped_until_the_branch_is_green(wo
     [why] = (await stopped())["acme/app"]
     assert why.startswith('merging acme/app#2 turned check "ci" red on "main"; ')
     assert section(await done(world, "status"), "Merging stopped") == f"  acme/app: {why}\n"
+    assert why in await done(world, "project", "list")
 
     await world.repo.check(await world.repo.commit({"fix.txt": "fixed"}), "ci")
     await world.settle()
