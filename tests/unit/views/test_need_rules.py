@@ -19,6 +19,7 @@ from frontier.rules.refs import Ref
 WATCHED = ("acme/app", "acme/lib")
 SETTINGS = ProjectSettings(issue_budget_usd=10)
 REVIEW = Why("review", "waiting for a review", EndedBy.WRITER)
+RERUN = Why("check_unmended", "waiting for a person to rerun a job", EndedBy.WRITER)
 CHECKS = Why("checks_pending", "waiting for checks")
 FATES = [Fate.OPEN] * 12 + [Fate.DONE] * 3 + [Fate.NOT_PLANNED, Fate.DELETED]
 PHASES = [Phase.WAITING] * 8 + [Phase.RUNNING, Phase.PAUSED, Phase.ASKING, Phase.LANDING, Phase.LANDING]
@@ -86,7 +87,7 @@ def random_backlog(dice):
         )
         if approved:
             spent = dice.choice([0] * 9 + [11])
-            backlog.begin(ref, dice.choice(PHASES), dice.choice([REVIEW, CHECKS]), spent_usd=spent)
+            backlog.begin(ref, dice.choice(PHASES), dice.choice([REVIEW, RERUN, CHECKS]), spent_usd=spent)
         elif dice.random() < 0.3:
             backlog.issues[ref].details.labels |= Label.READY_FOR_HUMAN
             backlog.begin(ref, Phase.STOPPED)
@@ -164,7 +165,7 @@ def change(backlog, dice):
     elif kind == 3:
         issue.details.ledger.modifiers ^= Label.HOLD
     else:
-        backlog.begin(ref, dice.choice(PHASES), dice.choice([REVIEW, CHECKS]))
+        backlog.begin(ref, dice.choice(PHASES), dice.choice([REVIEW, RERUN, CHECKS]))
     return ref
 
 
