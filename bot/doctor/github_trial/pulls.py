@@ -8,6 +8,7 @@ from dispatch.runner.git.mirror import PushRefused
 from dispatch.wording import rescue_ref
 from frontier.github import branches, checks, merge_rules, pull_editing, pulls
 from frontier.github.errors import Rejected
+from frontier.github.issues_repositories import Installed
 from frontier.github.pulls import Pull
 
 HEADS = "refs/heads/"
@@ -28,6 +29,23 @@ async def push(scratch: ScratchRepository) -> str:
         await scratch.push(sha, HEADS + scratch.branch(part))
         await _shows_tip(scratch, part, sha)
     return "pushed two branches with git"
+
+
+async def time_of_push(scratch: ScratchRepository) -> str:
+    installed = Installed(scratch.repo.client)
+
+    async def pushed_at() -> float:
+        listed, _ = await installed.repositories(scratch.repo.urgency)
+        return max((each.pushed_at for each in listed if each.id == scratch.found.id), default=0)
+
+    async def has_risen() -> bool:
+        return await pushed_at() > before
+
+    before = await pushed_at()
+    await scratch.clock.sleep(1)  # the time is in whole seconds
+    await scratch.push(scratch.commits["work"], HEADS + scratch.branch("later"))
+    await scratch.shown("the time of the last push", has_risen, is_lag=False)
+    return "the list of repositories tells of a push"
 
 
 async def rescue(scratch: ScratchRepository) -> str:
@@ -177,6 +195,13 @@ async def closing_words(scratch: ScratchRepository) -> str:
 
 PULL_PROBES = (
     Probe("push", push, "No work can be delivered"),
+    Probe(
+        "time of push",
+        time_of_push,
+        "With no webhook, a change of `.github/hostler.toml` is seen only when an Issue next starts",
+        ("push",),
+        is_vital=False,
+    ),
     Probe("rescue ref", rescue, "Unfinished work stays on the server, and is not on GitHub", ("push",)),
     Probe(
         "signed commit",

@@ -91,6 +91,11 @@ def refuse_hostlers_refs(world, patch):
     patch.setattr(Branches, "vet", vet)
 
 
+def forget_pushes(world, patch):
+    repo = world.repo
+    world.github.before("GET", "/installation/", lambda _: setattr(repo, "pushed_at", 1), times=None)
+
+
 def hide_own_issues(world, patch):
     def hide(call):
         if "creator" in call.query:
@@ -139,6 +144,7 @@ OTHERWISE = [
         "edit history": after("PATCH", "/comments/", lambda repo: repo.issues[2].comments[0].history.clear()),
         "closing": after("PATCH", r"/issues/2$", lambda repo: len(repo.pulls) or repo.issues[1].reopen()),
         "own issues": hide_own_issues,
+        "time of push": forget_pushes,
         "signed commit": after("POST", "/git/commits$", lambda repo: repo.verified.clear()),
         "workflows": lambda world, patch: patch.setattr(Branches, "_new_workflow", lambda *_: None),
         "description": after("PATCH", "/pulls/", lambda repo: setattr(repo.pulls[0], "body", "Cut")),
