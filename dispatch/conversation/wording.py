@@ -32,8 +32,8 @@ def news(text: Text, conversation: Conversation, heard: Container[str], images: 
         return words
     # A Thread whose model never answered has heard neither, though nobody has changed them.
     if text.kind is TextKind.TITLE:
-        lead = "The Issue has been renamed. Its title is now" if text.key in heard else "The Issue's title is"
-        return f"{lead}: {words}"
+        lead = "The Issue has been renamed. Its title" if text.key in heard else "The Issue's title"
+        return f"{lead} is now: {words}"
     if text.kind is TextKind.BODY:
         lead = "The Issue has been edited. It now reads" if text.key in heard else "The Issue now reads"
         return f"{lead}:\n\n# {conversation.title.words}\n\n{words}"

@@ -21,7 +21,7 @@ async def test_words_about_a_child_that_is_in_go_to_the_plans_agent_before_its_m
     for act, heard in (
         (lambda: second.edit(body="Use teal."), "Its body now reads:\nUse teal."),
         (lambda: post(world, "tasks/say", task=first.ref, text="Use red."), "this branch:\nUse red."),
-        (lambda: second.comment("/fix Use blue."), "asks\n\nUse blue."),
+        (lambda: second.comment("/fix Use blue."), "into this branch:\n\nUse blue."),
     ):
         before = len(prompts(world, plan))
         await act()

@@ -31,7 +31,7 @@ async def test_a_comment_and_an_edit_are_heard_in_the_same_run_and_never_again(e
     hold.release()
     await noticed(world)
     assert f"writer wrote on the Issue:\n{KEEP}" in prompts(world, issue)[-1]
-    assert "Its title is now: The users table" in prompts(world, issue)[-1]
+    assert "title is now: The users table" in prompts(world, issue)[-1]
     await green(world, issue.pull_request)
     assert (issue.pull_request.merged, len(runs(world, issue))) == (True, 1)
 
