@@ -110,6 +110,15 @@ async def test_work_that_is_in_the_commit_and_build_output_are_no_findings(yard,
     assert (outcome.findings, len(yard.prompts), await yard.changed(outcome)) == ((), 1, {"README.md"})
 
 
+async def test_a_cache_that_setup_made_and_a_build_rewrote_is_no_finding(yard):
+    commit(yard.origin, {"app.egg-info/tracked": ""})
+    build = "echo {} | tee tsconfig.build.tsbuildinfo .eslintcache app.egg-info/SOURCES.txt"
+
+    outcome = await yard.done(f"{EDIT}; {build.format('new')}", setup=build.format("old"))
+
+    assert (outcome.findings, len(yard.prompts), await yard.changed(outcome)) == ((), 1, {"README.md"})
+
+
 @pytest.mark.parametrize(
     "git", ["true", "git add -A", "git add -f .", "rm -rf .git; git init -q; git add -A"]
 )

@@ -73,7 +73,9 @@ def is_source(path: str, tracked_names: Collection[str]) -> bool:
 def is_editable(path: str) -> bool:
     """Whether a change to a file that `setup` made would be someone's edit, and not a tool's routine."""
     file = Path(path)
-    if REWRITTEN_BY_TOOLS.fullmatch(file.name) or any(is_output(str(each)) for each in file.parents[:-1]):
+    if REWRITTEN_BY_TOOLS.fullmatch(file.name) or is_cache(path):
+        return False
+    if any(is_output(str(each)) or is_cache(f"{each}/") for each in file.parents[:-1]):
         return False
     return file.is_file() and b"\0" not in _start_of(file)
 
