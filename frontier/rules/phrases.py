@@ -58,11 +58,17 @@ _OTHER_IF_ALONE = (
 )
 """Words that also begin a blocker's title: "Context menu", "Close button"."""
 _THEN_REFERENCE = rf"(?= ?:|(?: (?:with|of|to|by|from))?(?: {NOUN})? (?:[\w./-]{{0,140}}+#|gh-|https?:))"
+BY_SOURCE = (
+    r" (?:(?:the|our) (?:(?!(?:same|like|as|than)\b)[^\s,;:#]++ ){1,5}|code )"
+    rf"(?:from|(?:added |introduced )?in|(?:added|introduced) by) (?:{NOUN} )?"
+)
+"""What another Issue delivers, up to its reference: "the helper from #7". Backticks read as "code"."""
 _SEQUEL = (
+    rf"builds (?:on top of|upon|on)(?={BY_SOURCE}(?:[\w./-]{{0,140}}+#|gh-|https?:))|"
     rf"(?:builds (?:on top of|upon|on)|follows(?: on from)?)(?=:?(?: {NOUN})? "
     r"(?:(?:[\w./-]{0,140}+#|gh-)\d++(?!['\u2019]s)|https?:))"
 )
-"""Only straight before a reference: "follows the style of #8" and "follows #8's style" are no waits."""
+"""Only before a reference or its work: "follows the style of #8" and "follows #8's style" are no waits."""
 CUE = re.compile(
     rf"(?<![\w/-])(?:(?P<blocks_for>{_BLOCKS_FOR})|(?P<waits>{_WAITS}|{_UNTIL}|dependency on)"
     rf"|(?P<blocked>{_BLOCKED_BRACKET})|(?P<timing>{CONJUNCTION})"

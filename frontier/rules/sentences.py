@@ -24,6 +24,8 @@ _SEPARATED = re.compile(
 _DESCRIBED = re.compile(r"(?! ?(?:how|wh\w+|if)\b)[ :,]*+(?:(?!since |like |unlike )[^\s,;:]++ ){1,8}\(?")
 _BRACKETED = re.compile(rf"{_FILLER}*+| (?:the|our|its) (?:[^\s,;:]++ ){{1,5}}\(")
 """Nothing, or a name with its reference in brackets: "needs the table (#7)"."""
+_DELIVERED = re.compile(rf"{_BRACKETED.pattern}|{phrases.BY_SOURCE}")
+"""The same, or a name with its source: "needs the table from #7"."""
 _ALSO_DESCRIBED = re.compile(r"(?:,|\band|\bplus) (?:[^\s,;:]++ ){1,6}(?:(?:in|from|of) |\()(?:\w+ )?$")
 _NEW_CLAUSE = re.compile(
     r" (?:is|was|has|had|will|can|could|may|might|would|should|does|covers|tracks|explains)\b"
@@ -40,6 +42,12 @@ _COLOUR = re.compile(r"colou?r|background|theme|\bhex\b|palette|\bgr[ae]y\b")
 _OPENING = re.compile(rf"\W*+(?:{THIS} )?")
 _TO_THIS = re.compile(rf" {THIS}\b(?!:| ?#)")
 _LEADS_ON = re.compile(rf"{_FILLER}*+|(?: [^\s:]++){{1,8}} ?:")
+_JOIN = r"(?: ?,)?(?: (?:and|or|&)(?= ))?"
+_NEXT_ITEM = rf"(?= (?:{NOUN} )?(?:[\w./-]{{0,140}}+#|gh-|https?:))"
+_STRUCK_LAST = re.compile(rf"(?<=\d)(?:{_JOIN} {STRUCK}){{1,20}}+(?!{_NEXT_ITEM})")
+_STRUCK_FIRST = re.compile(
+    rf"([,&]|\b(?:and|or|{timing.CONJUNCTION_WORDS}))(?: {STRUCK}{_JOIN}){{1,20}}+{_NEXT_ITEM}"
+)
 _CUE_TIES = {
     "blocks_for": Relation.BLOCKS,
     "blocks": Relation.BLOCKS,
@@ -48,6 +56,11 @@ _CUE_TIES = {
     "other": Relation.OTHER,
 }
 _REVERSE = {Relation.BLOCKED_BY: Relation.BLOCKS, Relation.BLOCKS: Relation.BLOCKED_BY}
+
+
+def _without_struck_items(text: str) -> str:
+    """Closes the gaps in a list of references, so that "once ~~#5~~ and #6" reads as "once #6"."""
+    return _STRUCK_FIRST.sub(r"\1", _STRUCK_LAST.sub("", text)) if STRUCK in text else text
 
 
 @dataclass(slots=True)
@@ -68,7 +81,7 @@ class Sentence:
         self, text: str, references: References, tie: Relation | None, *, foreign: bool = False
     ) -> None:
         """`tie` is what its heading or label says. `foreign` is for a note under another Issue's name."""
-        self._text, self._references, self._issue = text, references, references.issue
+        self._text, self._references, self._issue = _without_struck_items(text), references, references.issue
         self._runs = [_Run(tie, 0)]
         self._foreign = foreign
         self._subjects: list[Ref] = []
@@ -77,7 +90,7 @@ class Sentence:
         self.found: list[tuple[Relation, Ref]] = []
         self.opens_with_reference = False
         self.names_the_issue = False
-        for token in _TOKEN.finditer(text):
+        for token in _TOKEN.finditer(self._text):
             self._take(token)
         self._settle()
 
@@ -170,7 +183,9 @@ class Sentence:
         reach = None if labelled and own else _DESCRIBED if described else _DIRECT
         # Of any subject, except that "the colour depends on the theme (#3)" describes the product.
         of_any = kind in ("waits", "unblock") and not token[0].startswith("depend")
-        if reach is _DIRECT and (of_any or (own and kind in ("requires", "blocks"))):
+        if reach is _DIRECT and own and kind in ("requires", "sequel"):
+            reach = _DELIVERED
+        elif reach is _DIRECT and (of_any or (own and kind == "blocks")):
             reach = _BRACKETED
         self._runs[-1] = _Run(tie, token.end(), reach)
         self._cued = True

@@ -21,7 +21,8 @@ _REFERENCE_BEGINS = r"(?:(?:issue|pr)?#|[\w./-]{1,140}+#|gh-|https?:)"
 _REFERENCE = rf"{_REFERENCE_BEGINS}\S{{1,200}}+(?: \([^()]{{0,60}}+\))?"
 _NAME = rf"(?!(?:this|it|we|i|you|they|that)\b)(?:{_WORD} ){{0,6}}\(?"
 _REFERENCES = rf" {_NAME}{_REFERENCE}(?: (?:(?:and|&|or) {_NAME}|(?:issue |pr )?){_REFERENCE}){{0,9}}"
-CONJUNCTION = rf"(?:until|till|before|after:?|once|when|as soon as)(?= (?:this\b|{_NAME}{_REFERENCE_BEGINS}))"
+CONJUNCTION_WORDS = r"until|till|before|after:?|once|when|as soon as"
+CONJUNCTION = rf"(?:{CONJUNCTION_WORDS})(?= (?:this\b|{_NAME}{_REFERENCE_BEGINS}))"
 """One that leads to a reference, perhaps by way of its name, or to the Issue itself."""
 _LIST = re.compile(_REFERENCES)
 _UNNAMED = re.compile(rf" (?:this\b|(?:both |(?:issue|pr|pull request|ticket|task)s? )*{_REFERENCE_BEGINS})")
