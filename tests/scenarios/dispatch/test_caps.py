@@ -151,7 +151,7 @@ async def test_a_projects_own_budget_holds_that_project_only(world):
 async def test_a_lost_network_costs_no_attempt(world):
     outage = world.github.before("*", "info/refs", lambda call: refuse(), times=None)
     issue = await start(world)
-    assert (issue.labels, task(world, issue).why.code) == (READY, "network")
+    assert (issue.labels, task(world, issue).why.code) == (READY, "fetch_failed")
 
     outage.remove()
     await world.advance(61)

@@ -18,7 +18,7 @@ def project(world, name):
 
 def history(world, name):
     views = world.dispatcher.views.history
-    past = views.by_day([name], views.start_of(7))
+    past = views.by_day(frozenset([name]), views.start_of(7))
     return sum(past.merged), round(sum(past.spent_usd), 2)
 
 
