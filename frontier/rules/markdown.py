@@ -37,6 +37,8 @@ _CLOSING = re.compile(
     r"(?:(?:[\w.-]++/[\w.-]++)?(?:#|&#35;|&num;)\d|gh-\d|https?://[^\s/]++/[^\s/]++/[^\s/]++/(?:issues|pull)/\d))",
     re.IGNORECASE,
 )
+_PLAIN_NUMBER = re.compile(r" #(\d++)(?![^\s.,;:)])")
+"""A reference with no markup after it, which could render as more digits."""
 _MENTION = re.compile(
     rf"(?<![^\s(])https?://[\w.-]++/[\w./@%-]*+|(?<![a-z0-9])(?P<at>@|&#0*64;|&#x0*40;|&commat;)(?![\s{_BREAK}])",
     re.IGNORECASE,
@@ -106,10 +108,18 @@ def fenced(text: str) -> str:
     return f"{fence}\n{body}\n{fence}"
 
 
-def defused(text: str) -> str:
-    """An agent's Markdown, with no mention, closing keyword, command, image or HTML left live."""
+def defused(text: str, may_close: int | None = None) -> str:
+    """An agent's Markdown, with no mention, closing keyword, command, image or HTML left live.
+
+    A keyword before the Issue `may_close` stays as it is.
+    """
+
+    def harmless(keyword: re.Match[str]) -> str:
+        named = _PLAIN_NUMBER.match(keyword.string, keyword.end())
+        return keyword[0] if named and named[1] == str(may_close) else f"{keyword[0]} issue"
+
     # Code is no shelter for a closing keyword: the text may end up in a commit message.
-    text = _unmarked(_CLOSING.sub(r"\1 issue", visible(text)))
+    text = _unmarked(_CLOSING.sub(harmless, visible(text)))
     # Escaping HTML can change what is code, so the result has to stand a second reading.
     for _ in range(3):
         before = text

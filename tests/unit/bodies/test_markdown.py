@@ -138,6 +138,12 @@ def test_an_agents_text_is_defused(text, safe):
     assert defused(text) == safe
 
 
+def test_only_a_plain_reference_to_the_issue_that_may_be_closed_keeps_its_keyword():
+    text = "Fixes #3. Fixes #31, fixes acme/lib#3, fixes #3&#49; and fixes #3**1**"
+    safe = "Fixes #3. Fixes issue #31, fixes issue acme/lib#3, fixes issue #3&#49; and fixes issue #3**1**"
+    assert defused(text, 3) == safe
+
+
 def test_an_agents_ordinary_markdown_is_left_alone():
     text = (
         "## Done!\n\n- **Fixed** the `@cache` of a@b.example, as in #3\n- [Docs](https://x.example/@a/b)\n\n"
