@@ -104,6 +104,8 @@ async def _run_all(
             problems.append(f"`/{attempt.name}` was not run. {reason}")
         elif attempt.name == "dispatch" and "anyway" in attempt.args:
             caveats += _still_waiting(dispatcher, ref)
+        elif attempt.name == "dispatch" and "all" in attempt.args:
+            caveats += _still_together(dispatcher, ref)
     if 0 < len(problems) < len(attempts):
         problems.append("The rest of the comment was run.")
     return problems + caveats
@@ -115,6 +117,18 @@ def _still_waiting(dispatcher: Dispatcher, ref: Ref) -> list[str]:
         return []
     lead = "`anyway` overrides only Pacing, so this is approved but does not start yet"
     return [f"{lead}: {sentence(why.text)}. It starts by itself once that is over."]
+
+
+def _still_together(dispatcher: Dispatcher, ref: Ref) -> list[str]:
+    issue = dispatcher.frontier.issue_status(ref)
+    if not (issue and issue.together):
+        return []
+    plan = issue.together.plan
+    text = (
+        f"These Issues still land together, in the pull request of {plan}. To have each land on its own, "
+        f"close that pull request once it is open, and comment `/dispatch all` on {plan}."
+    )
+    return [text]
 
 
 async def _run_once(dispatcher: Dispatcher, name: str, ask: _Ask) -> str:

@@ -146,6 +146,9 @@ class PlanPull(NamedTuple):
     """Each child that has been merged into the branch, and its pull request."""
     dropped: tuple[tuple[int, int], ...] = ()
     """Those of them that have since been given up, or taken out of the plan."""
+    leftovers: tuple[str, ...] = ()
+    """The files that the branch adds and that look like leftovers, as of the commit `inspected`."""
+    inspected: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,8 @@ from dispatch.landing.facts import digest
 from dispatch.landing.judge import Blocked, Merged, conclusion
 from dispatch.landing.model import LandingPhase, PlanPull, SendEvent
 from dispatch.landing.plan_description import MergedChild, description
-from dispatch.runner.git.commits import contains
+from dispatch.runner.git.commits import contains, merge_base
+from dispatch.runner.git.scratch import MOST_LEFTOVERS, scratch_files
 from dispatch.settings import ProjectSettings
 from dispatch.task.events import PlanRestarted
 from dispatch.wording import is_person
@@ -56,6 +57,19 @@ class PlanPulls:
             if not (await pull_editing.text(self.access.repo, pull.number)).body_by_person:
                 await pull_editing.edit(self.access.repo, pull.number, body=body)
             self._change(listing=digest(body))
+        if pull.open and issue and not issue.left and pull.head != self._state.inspected:
+            await self._find_leftovers(pull.head)
+
+    async def _find_leftovers(self, head: str) -> None:
+        """On the branch itself, since a later child or a repair may have deleted what a child kept."""
+        access, base_tip = self.access, self.handle.landing.base_tip
+        if not base_tip:
+            return
+        await access.mirror.ensure(access.remote, head, base_tip)
+        if fork := await merge_base(access.mirror, head, base_tip):
+            found = (await scratch_files(access.mirror, head, [fork]))[:MOST_LEFTOVERS]
+            names = (access.secrets.scrub(path.encode(errors="replace").decode()) for path in found)
+            self._change(leftovers=tuple(names), inspected=head)
 
     async def set_ready(self, pull: Pull, *, ready: bool) -> None:
         """With `draft = true` it stays a draft, for a person to mark."""

@@ -33,14 +33,14 @@ def title(ref: Ref, text: str) -> str:
     return subject(text, ref.number) or f"Issue {ref.number}"
 
 
-def account(work: Work) -> str:
+def account(work: Work, may_close: int | None = None) -> str:
     # A squash merge may make a commit's message of it.
-    return defused(runs_ci(abridged(work.text))).strip()
+    return defused(runs_ci(abridged(work.text)), may_close).strip()
 
 
 def description(ref: Ref, work: Work) -> str:
     # First, so that a code block which the agent left open cannot swallow it.
-    return f"Closes #{ref.number}\n\n{account(work)}".strip()
+    return f"Closes #{ref.number}\n\n{account(work, ref.number)}".strip()
 
 
 def second_opinion(opinion: Opinion) -> str:
@@ -113,7 +113,7 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
         files, added, removed = landing.size
         lines.append(f"**Changed:** {counted(files, 'file')}, +{added} -{removed}")
     if not (work := landing.work):
-        return [*lines, f"**Verify:** {_verify(landing, None)}"]
+        return [*lines, f"**Verify:** {_verify(landing, None)}", *_leftovers(landing)]
     minutes, seconds = divmod(round(work.seconds), 60)
     lines += [
         *_setup(work.environment),
@@ -127,14 +127,20 @@ def _what_was_done(landing: Landing, hosts: Sequence[str]) -> list[str]:
         lines.append(f"**Second opinion:** {code(opinion.credential)} {opinion.gist}")
     if work.findings:
         lines.append(f"**Inspection:** {counted(len(work.findings), 'finding')}, named in a comment")
-    if work.leftovers:
-        names = first_few([code(path, 200) for path in work.leftovers], MOST_LISTED)
-        lines.append(f"**Possible leftovers:** {names}, which the agent kept")
+    lines += _leftovers(landing)
     if work.refused_hosts:
         allowing = allowing_line(hosts, work.refused_hosts[:MOST_LISTED], work.private_hosts)
         lines_needed = " and ".join(code(line, 4000) for line in allowing.splitlines())
         lines.append(f"**Refused hosts:** the Project would allow them with {lines_needed}")
     return lines
+
+
+def _leftovers(landing: Landing) -> list[str]:
+    source = landing.plan or landing.work
+    if not (source and source.leftovers):
+        return []
+    names = first_few([code(path, 200) for path in source.leftovers], MOST_LISTED)
+    return [f"**Possible leftovers:** {names}, which {'an' if landing.plan else 'the'} agent kept"]
 
 
 def _setup(report: EnvironmentReport | None) -> list[str]:

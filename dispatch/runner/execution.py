@@ -11,6 +11,7 @@ from dispatch.runner.environment.context import RunnerContext
 from dispatch.runner.environment.run_environment import RunEnvironment
 from dispatch.runner.failure import INTERRUPTED, Halted, RunFailed, failed, outcome_of
 from dispatch.runner.git import GitError
+from dispatch.runner.git.scratch import MOST_LEFTOVERS
 from dispatch.runner.halt import HaltSignal
 from dispatch.runner.harness import locate
 from dispatch.runner.harness.agent_files import AgentFiles, read_agent_files
@@ -26,8 +27,6 @@ from dispatch.runner.transcript import Transcript
 from dispatch.runner.verdict import SendBack, Verdict
 from dispatch.runner.workspace import Workspace
 from frontier.settings import read_secret
-
-MOST_LEFTOVERS = 100
 
 
 class Execution:

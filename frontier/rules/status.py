@@ -82,7 +82,8 @@ def situation(issue_status: IssueStatus, verdict: Readiness | None, ready_label:
             lines.append(f"**Not approved:** {held.text}. A writer can add `{ready_label}` to approve it.")
         return "".join(lines)
     if held and (alone or issue_status.work_held):
-        lines.append(f"**Waiting:** {held.full}.")
+        # Dispatch's part, above, opens with the state, which may be "Waiting" itself.
+        lines.append(f"**{'Waiting' if alone else 'Held up'}:** {held.full}.")
     if issue_status.veto and (issue_status.on_hold or issue_status.state in (State.READY, State.BLOCKED)):
         lines.append(f"**Held back:** {issue_status.veto.full}.")
     if alone and not lines:

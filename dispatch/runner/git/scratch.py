@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from dispatch.runner.git.commits import ABSENT, differences
 from dispatch.runner.git.mirror import GitMirror
 
+MOST_LEFTOVERS = 100
 ANYWHERE = re.compile(
     r".+(\.(orig|rej|bak|backup|old|sw[op]|tmp|log|pid)|~)|nohup\.out|core\.\d+|\.env(\.(.+\.)?local)?"
 )

@@ -195,6 +195,39 @@ async def test_after_an_early_merge_the_rest_go_on_with_only_their_own_changes(e
     assert runs(world, first, in_review, running, waiting) == [1, 1, 1, 1]
 
 
+@one_repository
+async def test_the_plans_check_names_what_a_child_kept_until_it_is_deleted(world):
+    plan, (child,) = await plan_of(world, [])
+    world.model.script(Work(), Write("dump.tar.gz", "junk"), Say(f"Fixes #{child.number}."))
+    world.model.script(Say(f"Fixes #{child.number}."), text="look like leftovers")
+    await say(world, plan, "/dispatch together")
+    [pull] = plan_pulls(world, plan)
+    assert f"Fixes #{child.number}." in pulls_of(world, child)[0].body
+    assert "**Possible leftovers:** `dump.tar.gz`" in the_check(pull).summary
+
+    world.model.script(Shell("rm dump.tar.gz"))
+    await say(world, pull, "/fix Delete it")
+    assert "leftovers" not in the_check(pull).summary
+
+
+@one_repository
+async def test_a_plan_that_goes_on_after_its_merge_says_once_that_it_waits(world):
+    plan, (_, held) = await plan_of(world, [], [])
+    await held.label("agent-hold")
+    await say(world, plan, "/dispatch together")
+    await say(world, plan, "/dispatch all")
+    assert "still land together" in said_on(plan)
+
+    [early] = plan_pulls(world, plan)
+    await early.set_draft(False)
+    await early.merge("squash")
+    await noticed(world)
+    await plan.add_blocker(blocker := await world.open_issue("Sign the contract"))
+    await noticed(world)
+    text = await status(world, plan)
+    assert (text.count("Waiting"), f"blocked by {blocker.ref}" in text) == (1, True), text
+
+
 async def test_a_pull_request_closed_unmerged_closes_nothing_and_a_retry_starts_afresh(world):
     plan, (first, second) = await plan_of(world, [], [0])
     world.model.script(Work(), hold := Hold(), Say("Done."), issue=second.ref)
