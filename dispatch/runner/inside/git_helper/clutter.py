@@ -62,12 +62,13 @@ def is_output(folder: str) -> bool:
 def is_source(path: str, tracked_names: Collection[str]) -> bool:
     """Whether an ignored file reads as code that someone wrote."""
     file = Path(path)
-    if not SOURCE.fullmatch(file.name) or GENERATED_NAME.fullmatch(path) or not file.is_file():
-        return False
+    return bool(SOURCE.fullmatch(file.name)) and file.is_file() and not _is_generated(file, tracked_names)
+
+
+def _is_generated(file: Path, tracked_names: Collection[str] = ()) -> bool:
     origins = [file.with_suffix(suffix) for suffix in COMPILED_FROM.get(file.suffix, ())]
-    if any(origin.name in tracked_names or origin.exists() for origin in origins):
-        return False
-    return not GENERATED_TEXT.search(_start_of(file))
+    is_compiled = any(origin.name in tracked_names or origin.exists() for origin in origins)
+    return is_compiled or bool(GENERATED_NAME.fullmatch(str(file)) or GENERATED_TEXT.search(_start_of(file)))
 
 
 def is_editable(path: str) -> bool:
@@ -77,7 +78,7 @@ def is_editable(path: str) -> bool:
         return False
     if any(is_output(str(each)) or is_cache(f"{each}/") for each in file.parents[:-1]):
         return False
-    return file.is_file() and b"\0" not in _start_of(file)
+    return file.is_file() and b"\0" not in _start_of(file) and not _is_generated(file)
 
 
 def holds_credentials(path: str) -> bool:
