@@ -22,7 +22,7 @@ def _joined(pattern: str) -> str:
 STEMS = (
     *("block", "dep", "req", "wait", "need", "parent", "gated", "child", "sub", "til", "when"),
     *("soon", "behind", "held", "contingent", "before", "first", "after", "once", "stacked", "relies"),
-    *("build", "follows"),
+    *("build", "follows", "added", "introduced"),
 )
 """Every phrase, here and in `timing`, must hold one of these: a body with none is not read."""
 NOUN = r"(?:(?:sub-?)?issues?|prs?|pull requests?|pulls?|tickets?|tasks?|bugs?|stor(?:y|ies)|items?|work)"
@@ -64,6 +64,8 @@ BY_SOURCE = (
 )
 """What another Issue delivers, up to its reference: "the helper from #7". Backticks read as "code"."""
 _SEQUEL = (
+    rf"(?:(?:re)?use|extend|call)s?(?=(?: [^\s,;:#]++){{1,6}} (?:added|introduced) )"
+    rf"(?={BY_SOURCE}(?:[\w./-]{{0,140}}+#|gh-|https?:))|"
     rf"builds (?:on top of|upon|on)(?={BY_SOURCE}(?:[\w./-]{{0,140}}+#|gh-|https?:))|"
     rf"(?:builds (?:on top of|upon|on)|follows(?: on from)?)(?=:?(?: {NOUN})? "
     r"(?:(?:[\w./-]{0,140}+#|gh-)\d++(?!['\u2019]s)|https?:))"

@@ -109,6 +109,8 @@ WAITS = [
     ("Needs `charset()` from #7.", "7"),
     ("Relies on the retry logic added in PR #7.", "7"),
     ("Builds on the helper from #7.", "7"),
+    ("Uses the helper added in #7.", "7"),
+    ("Extend the table introduced by #7 with a column for the locale.", "7"),
     ("Do this last, once ~~#5 &~~ #7 is in.", "7"),
     ("Do this last, once ~~#5~~ and #7 are in.", "7"),
     ("Do this last, once #7 and ~~#5~~ are in.", "7"),
@@ -122,6 +124,8 @@ WAITS = [
 NO_WAITS = [
     "Needs a test like the one in #3.",
     "Needs the same fix as in #3.",
+    "Use the wording from #3.",
+    "The importer uses the helper added in #3, and is slow.",
     "The parser needs the token from #3.",
     "This no longer needs the helper from #3.",
     "Builds on the runner are red, as in #3.",
