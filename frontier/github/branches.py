@@ -24,8 +24,13 @@ async def move(repo: Repository, branch: str, sha: str, *, exists: bool) -> None
     git = repo.api.rest.git
     if exists:
         await git.async_update_ref(repo.owner, repo.name, f"heads/{quote(branch)}", sha=sha, force=False)
-    else:
+        return
+    try:
         await git.async_create_ref(repo.owner, repo.name, ref=f"refs/heads/{branch}", sha=sha)
+    except Rejected as refusal:
+        # An earlier request, whose answer was lost, may have created it.
+        if "already exists" not in refusal.message or await tip(repo, branch) != sha:
+            raise
 
 
 async def plant(repo: Repository, ref: str, sha: str) -> None:

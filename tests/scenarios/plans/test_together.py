@@ -149,6 +149,19 @@ async def test_a_child_waits_for_its_checks_to_show_if_an_earlier_one_got_some(w
     assert is_in(world, second)
 
 
+async def test_a_plans_branch_that_a_lost_request_created_is_no_refusal(world):
+    plan, (child,) = await plan_of(world, [])
+    base = await world.repo.head()
+
+    async def take_effect_late(call):
+        await world.repo.git("update-ref", f"refs/heads/hostler/plan-{plan.number}", base)
+        await world.repo.reload()
+
+    world.github.before("POST", r"/git/refs$", take_effect_late)
+    await say(world, plan, "/dispatch together")
+    assert is_in(world, child)
+
+
 async def test_a_child_that_is_approved_later_joins_in(world):
     plan, (first,) = await together(world, [])
     [pull] = plan_pulls(world, plan)
