@@ -24,22 +24,20 @@ async def move(repo: Repository, branch: str, sha: str, *, exists: bool) -> None
     git = repo.api.rest.git
     if exists:
         await git.async_update_ref(repo.owner, repo.name, f"heads/{quote(branch)}", sha=sha, force=False)
-        return
-    try:
-        await git.async_create_ref(repo.owner, repo.name, ref=f"refs/heads/{branch}", sha=sha)
-    except Rejected as refusal:
-        # An earlier request, whose answer was lost, may have created it.
-        if "already exists" not in refusal.message or await tip(repo, branch) != sha:
-            raise
+    # One that is at `sha` already may come from an earlier request, whose answer was lost.
+    elif (refusal := await plant(repo, f"refs/heads/{branch}", sha)) and await tip(repo, branch) != sha:
+        raise refusal
 
 
-async def plant(repo: Repository, ref: str, sha: str) -> None:
-    """Create a ref, given in full, unless it exists."""
+async def plant(repo: Repository, ref: str, sha: str) -> Rejected | None:
+    """Create a ref, given in full. If it exists, GitHub's refusal is returned and not raised."""
     try:
         await repo.api.rest.git.async_create_ref(repo.owner, repo.name, ref=ref, sha=sha)
     except Rejected as refusal:
         if "already exists" not in refusal.message:
             raise
+        return refusal
+    return None
 
 
 async def delete(repo: Repository, ref: str) -> None:
