@@ -12,7 +12,7 @@ from frontier.cache import IssueCache
 from frontier.github.budget import Urgency
 from frontier.github.issues_shapes import Snapshot
 from frontier.projects import Projects
-from frontier.rules.dependencies import Links, may_have_links, read_links
+from frontier.rules.dependencies import Links, may_have_links, may_refer, read_links
 from frontier.rules.history import EventKind
 from frontier.rules.labels import APPROVED
 from frontier.rules.refs import Ref
@@ -40,7 +40,10 @@ class LinkReader:
             return await asyncio.to_thread(_read_long_body, body, ref, host)
 
     async def unless_by_stranger(self, body: str, ref: Ref, author: str, urgency: Urgency) -> Links | None:
-        """Parse a body. None if it is long and its author is no writer."""
+        """What a body says of other Issues. None if it is long and its author is no writer."""
+        if not may_have_links(body):
+            await asyncio.sleep(0)
+            return Links()
         if _is_costly(body) and not await self._writers.among(ref.project, {author: 0}, urgency):
             return None
         return await self.parse(body, ref)
@@ -63,4 +66,4 @@ class LinkReader:
 
 
 def _is_costly(body: str) -> bool:
-    return len(body) > LONG_BODY and may_have_links(body)
+    return len(body) > LONG_BODY and may_refer(body)

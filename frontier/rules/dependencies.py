@@ -32,17 +32,22 @@ class Links(NamedTuple):
     blocked_by: tuple[Ref, ...] = ()
     blocks: tuple[Ref, ...] = ()
     parent: Ref | None = None
+    cites: tuple[Ref, ...] = ()
+    """Earlier Issues of its repository that it names with no tie. None, if it lists its blockers."""
+
+
+def may_refer(body: str) -> bool:
+    return bool(MAY_REFER.search(body.lower()))
 
 
 def may_have_links(body: str) -> bool:
     """A quick test that most bodies fail: it needs both a reference and a word that could tie it."""
-    lowered = body.lower()
-    return bool(MAY_REFER.search(lowered)) and any(map(legible(lowered).__contains__, STEMS))
+    return may_refer(body) and any(map(legible(body.lower()).__contains__, STEMS))
 
 
 def read_links(body: str, issue: Ref, host: str = "github.com") -> Links:
     """References come out sorted, once each, and without `issue` itself."""
-    if not may_have_links(body):
+    if not may_refer(body):
         return Links()
     reader = _Reader(References(issue, host))
     for block in prose.read(body):
@@ -51,10 +56,12 @@ def read_links(body: str, issue: Ref, host: str = "github.com") -> Links:
     def tied(wanted: Relation) -> list[Ref]:
         return [ref for tie, ref in reader.found if tie is wanted and ref != issue]
 
+    untied = set() if reader.lists_blockers else reader.untied - {ref for _, ref in reader.found}
     return Links(
         tuple(sorted(set(tied(Relation.BLOCKED_BY)))),
         tuple(sorted(set(tied(Relation.BLOCKS)))),
         next(iter(tied(Relation.PARENT)), None),
+        tuple(sorted(ref for ref in untied if ref.project == issue.project and ref.number < issue.number)),
     )
 
 
@@ -85,6 +92,9 @@ class _Reader:
         self._compares = False
         """A line began with "Before:", so "After:" is its other half and no wait."""
         self.found: list[tuple[Relation, Ref]] = []
+        self.untied: set[Ref] = set()
+        self.lists_blockers = False
+        """It has a label or a heading such as "Blocked by", even one that is answered with "None"."""
 
     def read(self, block: Block) -> None:
         texts = [_LINK.sub(_link_text, text) for text in block.texts]
@@ -112,6 +122,7 @@ class _Reader:
                 self._line(line, block)
             else:
                 tie = phrases.label(line.translate(_UNMARK))
+        self.lists_blockers |= tie is Relation.BLOCKED_BY
         self._headings.append(_Scope(block.rank, tie or self._headings[-1].tie))
 
     def _line(self, line: str, block: Block) -> None:
@@ -128,6 +139,7 @@ class _Reader:
         foreign = bool(self._items and self._items[-1].foreign)
         if foreign and own:
             own = Relation.OTHER
+        self.lists_blockers |= own is Relation.BLOCKED_BY
         tie = own or inherited
         if phrases.NONE.match(rest):
             tie = Relation.OTHER
@@ -161,6 +173,7 @@ class _Reader:
             None if has_refs else (phrases.label if column else phrases.line_label)(cell)
             for column, (cell, has_refs) in enumerate(zip(cells, refers, strict=True))
         ]
+        self.lists_blockers |= Relation.BLOCKED_BY in labels
         if block.kind == "header":
             self._columns = [] if any(refers) else labels
         tie = next(filter(None, labels), None) or (self._lead.tie if self._lead else self._headings[-1].tie)
@@ -185,6 +198,7 @@ class _Reader:
             idle = part.endswith(".") and not MAY_REFER.search(part)
             sentences.append(sentence := self._sentence("" if idle else part, tie, foreign=foreign))
             self.found += sentence.found
+            self.untied.update(sentence.untied)
             if once and sentence.found:
                 tie = None
         return sentences

@@ -36,6 +36,8 @@ class Details:
     """GitHub's native blockers."""
     written: tuple[Ref, ...] = ()
     """The blockers that its body names."""
+    cites: tuple[Ref, ...] = ()
+    """The earlier Issues that its body names without saying how they bear on it."""
     blocks: tuple[Ref, ...] = ()
     """What its body says that it blocks, if a writer vouches for the text."""
     named_parent: Ref | None = None
@@ -91,6 +93,6 @@ class Issue:
         self.native_parent = self.native_parent and follow(self.native_parent)
         if details := self.details:
             details.named_parent = details.named_parent and follow(details.named_parent)
-            for links in ("linked", "written", "blocks", "children", "pulls"):
+            for links in ("linked", "written", "cites", "blocks", "children", "pulls"):
                 setattr(details, links, tuple(map(follow, getattr(details, links))))
         return found

@@ -24,7 +24,7 @@ STEMS = (
     *("soon", "behind", "held", "contingent", "before", "first", "after", "once", "stacked", "relies"),
     *("build", "follows", "added", "introduced"),
 )
-"""Every phrase, here and in `timing`, must hold one of these: a body with none is not read."""
+"""Every phrase, here and in `timing`, must hold one of these: a body with none ties nothing."""
 NOUN = r"(?:(?:sub-?)?issues?|prs?|pull requests?|pulls?|tickets?|tasks?|bugs?|stor(?:y|ies)|items?|work)"
 THIS = rf"(?:this(?: (?:{NOUN}|one|feature|change))?)"
 _NOT = r"n['\u2019]t"

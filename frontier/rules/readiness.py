@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from frontier.rules.citations import Citations
 from frontier.rules.issue import Details, Fate, Issue
 from frontier.rules.issue_status import TOGETHER, Approval, EndedBy, State, Together, Why, naming
 from frontier.rules.labels import Label
@@ -14,6 +15,8 @@ MOST_BLOCKERS = 200
 READING = Why("reading", "its blockers are being read")
 FINISHED = Why("plan_finished", "it is a plan, and all its children are done", EndedBy.WRITER)
 GIVEN_UP = "its plan {which} was closed as not planned; close this too, or take it out of that plan to go on"
+CITED = "this Issue's description, which mentions it"
+NO_WAIT_MEANT = ", which its description mentions; if no wait is meant, add a line `Related: #N` there"
 DEAD_ENDS = {
     Fate.NOT_PLANNED: "was closed as not planned",
     Fate.DUPLICATE: "was closed as a duplicate with no original to follow",
@@ -170,7 +173,11 @@ class _Inquiry:
                 text = f"its blocker {{which}} {DEAD_ENDS[blocker.fate]}; remove that dependency to go on"
                 return self._naming(blocker.fate.value, text, [blocker.ref], EndedBy.WRITER)
         waiting = [blocker.ref for blocker in blockers if blocker.fate is Fate.OPEN]
-        return self._naming("blocked", "blocked by {}" + self._way_on(waiting), waiting) if waiting else None
+        if not waiting:
+            return None
+        only_cited = all(blocker.source == CITED for blocker in blockers if blocker.fate is Fate.OPEN)
+        way_on = NO_WAIT_MEANT if only_cited else self._way_on(waiting)
+        return self._naming("blocked", "blocked by {}" + way_on, waiting)
 
     def _way_on(self, waiting: list[Ref]) -> str:
         """Offer `together` where only the merges of Hostler's own pull requests in its plan are awaited."""
@@ -254,6 +261,7 @@ class _Inquiry:
             text = f"it has more than {MOST_BLOCKERS} blockers, the most that Hostler follows; split it up"
             self._doubts.insert(0, Why("too_many_blockers", text, EndedBy.WRITER))
             return []
+        sources = dict.fromkeys(self._cited(), CITED) | sources
         blockers: dict[Ref, Blocker] = {}
         for named in sorted(sources):
             ref, fate = self._follow(named)
@@ -264,6 +272,12 @@ class _Inquiry:
                 unapproved = fate is Fate.OPEN and self._is_unapproved(self._known.issues[ref])
                 blockers.setdefault(ref, Blocker(ref, named, sources[named], fate, in_plan, unapproved))
         return list(blockers.values())
+
+    def _cited(self) -> list[Ref]:
+        ref = self._issue.ref
+        if not (self._together and self._details.cites) or self._tree.children(ref):
+            return []
+        return Citations(self._get, self._tree, self._known.said_to_block, self._together).awaited_by(ref)
 
     def _is_unapproved(self, issue: Issue) -> bool:
         known = self._known

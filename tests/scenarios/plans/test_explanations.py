@@ -1,6 +1,7 @@
 """What a plan and its children say of their waits."""
 
-from tests.scenarios.plans.stories import plan_of, say, status
+from tests.scenarios.landing.stories import noticed
+from tests.scenarios.plans.stories import is_in, plan_of, runs, say, status
 
 
 async def test_a_cycle_through_another_repository_names_the_link_that_nobody_wrote(world):
@@ -48,3 +49,16 @@ async def test_a_plans_command_is_offered_only_for_the_children_that_it_would_ap
     notes = {each["task"]: each["note"] for each in report["needs_a_person"]}
     assert f"its plan {plan.ref} waits for it; `/dispatch all` or `/dispatch together`" in notes[plain.ref]
     assert "/dispatch all" not in notes[asking.ref]
+
+
+async def test_a_child_waits_for_a_sibling_that_it_mentions_until_told_that_it_need_not(world):
+    plan, (first,) = await plan_of(world, [])
+    await first.label("agent-hold")
+    second = await world.open_issue("Report", f"Print whatever #{first.number} returns.")
+    await plan.add_sub_issue(second)
+    await say(world, plan, "/dispatch together")
+    assert runs(world, second) == [0]
+    assert f"blocked by {first.ref}, which its description mentions" in await status(world, plan)
+    await second.edit(body=f"{second.body}\n\nRelated: #{first.number}")
+    await noticed(world)
+    assert is_in(world, second)

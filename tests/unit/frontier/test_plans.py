@@ -1,5 +1,8 @@
+import random
+
 from frontier.rules.issue import Fate
 from frontier.rules.issue_status import State, Together
+from frontier.rules.readiness import CITED
 from tests.unit.frontier.test_graph import change, graph_of, issue, ref
 
 BRANCH = "hostler/plan-1"
@@ -68,3 +71,42 @@ def test_together_is_offered_only_while_all_that_is_awaited_is_a_merge_in_the_sa
         False,
         False,
     ]
+
+
+def citing(number, *cited, **more):
+    return child(number, cites=tuple(map(ref, cited)), **more)
+
+
+def test_a_child_goes_after_an_unfinished_sibling_that_it_cites():
+    graph = graph_of([issue(1, plan_branch=BRANCH), issue(2), child(3), citing(4, 1, 2, 3)])
+    assert graph.verdicts[ref(4)].waits_for == (ref(3),)
+    for finished in (child(3, merged_into=BRANCH), child(3, fate=Fate.NOT_PLANNED), issue(3)):
+        change(graph, finished)
+        assert graph.held(ref(4)) is None
+        change(graph, child(3))
+        assert graph.held(ref(4)).code == "blocked"
+    change(graph, issue(1))
+    assert graph.held(ref(4)) is None
+
+
+def test_a_citation_never_makes_a_cycle():
+    dice, followed = random.Random(1), 0
+    for _ in range(150):
+        in_order = dice.sample(range(3, 11), 8)
+        children = [
+            child(
+                number,
+                *(earlier for earlier in in_order[:place] if dice.random() < 0.2),
+                of=2 if place < 2 else 1,
+                cites=tuple(ref(lower) for lower in range(2, number) if dice.random() < 0.3),
+            )
+            for place, number in enumerate(in_order)
+        ]
+        graph = plan(child(2))
+        for each in dice.sample(children, 8):
+            change(graph, each)
+        assert all(graph.held(each.ref) == graph.verdicts[each.ref].held for each in children), children
+        followed += sum(
+            blocker.source == CITED for each in children for blocker in graph.verdicts[each.ref].blockers
+        )
+    assert followed > 150
