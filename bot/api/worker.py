@@ -120,7 +120,7 @@ async def worker_tags(call: ApiCall, ask: OfRun) -> Response:
 
 @operation("POST", "/api/worker/messages", Audience.MACHINES)
 async def worker_messages(call: ApiCall, ask: Listening) -> RunNews:
-    """New messages for a live Run, and whether the daily budget is spent. Waits up to 20 seconds for news."""
+    """A live Run's new messages, a spent daily budget, or the word to stop. Waits up to 20 seconds."""
     polling = call.app.dispatcher.worker_service.news(
         _machine(call), ask.run, ask.has, ask.knows_budget_spent
     )

@@ -19,7 +19,8 @@ from frontier.service import Frontier
 
 
 def _out_of_reach(ref: Ref, live: LiveRun, done: str) -> Answer:
-    return Answer(f"{ref} will be {done} once machine {live.run.machine} is connected again", str(ref))
+    when = f"once machine {live.run.machine} is connected again, if not sooner"
+    return Answer(f"{ref} will be {done} {when}", str(ref))
 
 
 class RunControls:

@@ -40,7 +40,8 @@ LEAVING = Offer(credentials=frozenset(), leaving=True)
 
 
 class RunNews(Message):
-    """What has come into a live Run's inbox."""
+    """What has come into a live Run's inbox, and whether it is to stop."""
 
     messages: tuple[RunMessage, ...] = ()
     daily_budget_spent: bool = False
+    stop: bool = False

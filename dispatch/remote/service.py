@@ -79,9 +79,13 @@ class WorkerService:
         remote_run, ids = self._remote_run(machine, run), set(has)
         inbox, ended = remote_run.inbox, asyncio.shield(remote_run.outcome)
         spending = [] if knows_budget_spent else [inbox.daily_budget_spent.wait()]
-        await first_of(inbox.wait_besides(ids), ended, *spending, timeout=MESSAGE_POLL)
+        await first_of(
+            inbox.wait_besides(ids), remote_run.stop.wait(), ended, *spending, timeout=MESSAGE_POLL
+        )
         return RunNews(
-            messages=tuple(inbox.besides(ids)), daily_budget_spent=inbox.daily_budget_spent.is_set()
+            messages=tuple(inbox.besides(ids)),
+            daily_budget_spent=inbox.daily_budget_spent.is_set(),
+            stop=remote_run.stop.is_set(),
         )
 
     def attachment(self, machine: str, run: str, digest: str) -> Path:

@@ -23,8 +23,8 @@ from dispatch.runner.secrets import Secrets
 from frontier.clock import Clock
 
 log = structlog.get_logger()
-HEARTBEAT = 0.5
-"""Also how soon a Pause or an Abort is heard, since cancellation comes with a heartbeat's reply."""
+HEARTBEATS = 6
+"""How many a Run sends within `silent_after`. Temporal Cloud bills each, and a stop comes through the API."""
 BRIEFED_EVERY = 10
 LEAVING_DEADLINE = 60
 MOST_RUNS = 1000  # the server decides how many there are
@@ -93,7 +93,7 @@ class Worker:
             task_queue=briefing.queue,
             activities=[self._execute],
             max_concurrent_activities=MOST_RUNS,
-            max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT),
+            max_heartbeat_throttle_interval=timedelta(milliseconds=1),  # `_execute` paces them
         )
         self._polling = poller, keep_polling(poller)
         log.info("working", machine=briefing.machine, engine=briefing.engine.address)
@@ -104,10 +104,11 @@ class Worker:
         if not re.fullmatch("[0-9a-f]{1,32}", run):
             return
         worker_run, task = self._take_up(run)
+        silent_after = activity.info().heartbeat_timeout or timedelta(minutes=1)
         while not task.done():
             try:
                 activity.heartbeat()
-                await asyncio.wait([task], timeout=HEARTBEAT)
+                await asyncio.wait([task], timeout=silent_after.total_seconds() / HEARTBEATS)
             except asyncio.CancelledError:
                 worker_run.stop.set()
                 if activity.is_worker_shutdown():

@@ -10,6 +10,7 @@ import structlog
 
 from dispatch.files import replace_quickly
 from dispatch.refusal import Refusal
+from dispatch.remote.messages import RunNews
 from dispatch.remote.server_client import ServerClient
 from dispatch.runner.failure import outcome_of
 from dispatch.runner.git import GitError
@@ -77,16 +78,19 @@ class WorkerRun:
             listening.cancel()
 
     async def _listen(self, inbox: Inbox) -> None:
-        """Pass on the server's messages. Those that never come stay unheard, and so go to a later Run."""
-        with suppress(Refusal, OSError):
-            while True:
-                spent = inbox.daily_budget_spent
-                news = await self._server.news(self._run, list(inbox.messages), spent.is_set())
-                if news.daily_budget_spent:
-                    spent.set()
-                for message in news.messages:
-                    await self._fetch_attachments(message.attachments)
-                    inbox.put(message)
+        """Pass on the server's messages until it says stop. Those that never come go to a later Run."""
+        with suppress(OSError):  # a stop still comes through Temporal, with a heartbeat's reply
+            with suppress(Refusal):  # the Run is no longer this Machine's
+                while not (news := await self._news(inbox)).stop:
+                    if news.daily_budget_spent:
+                        inbox.daily_budget_spent.set()
+                    for message in news.messages:
+                        await self._fetch_attachments(message.attachments)
+                        inbox.put(message)
+            self.stop.set()
+
+    async def _news(self, inbox: Inbox) -> RunNews:
+        return await self._server.news(self._run, list(inbox.messages), inbox.daily_budget_spent.is_set())
 
     async def _fetch_attachments(self, attachments: Iterable[Attachment]) -> None:
         for attachment in attachments:

@@ -10,6 +10,7 @@ from temporalio.client import Client
 
 from dispatch.refusal import Refusal
 from dispatch.remote import server_client
+from dispatch.remote.server_client import ServerClient
 from dispatch.remote.version import HEADER, own_version
 from dispatch.remote.worker import Worker
 from dispatch.runner.harness.inputs import QUEUED
@@ -147,7 +148,17 @@ async def test_without_temporal_local_runs_go_on_and_the_queue_says_why_others_w
         await in_review(world, remote)
 
 
-async def test_an_abort_during_an_outage_is_answered_and_acts_when_temporal_is_back(temporal, world):
+async def test_an_abort_reaches_a_run_while_temporal_is_away(temporal, world):
+    async with working(world, "w1"):
+        issue, _ = await held_run(world)
+        temporal.kill()
+        aborting = asyncio.create_task(world.api.post("/api/tasks/abort", json={"task": issue.ref}))
+        await world.until(lambda: aborting.done() and issue.labels == {"ready-for-human"})
+        await asyncio.to_thread(temporal.start)
+
+
+async def test_an_abort_that_the_api_cannot_bring_acts_when_temporal_is_back(temporal, world, monkeypatch):
+    monkeypatch.setattr(ServerClient, "news", lambda *_: asyncio.Future())
     async with working(world, "w1"):
         issue, _ = await held_run(world)
         temporal.kill()
