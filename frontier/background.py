@@ -1,7 +1,8 @@
 """Background tasks and timers. Every task ends, so a server with no tasks is idle."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable
+from contextlib import asynccontextmanager
 from typing import Any, Generic, TypeVar
 
 import structlog
@@ -9,6 +10,7 @@ import structlog
 from frontier.clock import Clock, Timer
 
 log = structlog.get_logger()
+T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -21,6 +23,17 @@ async def first_of(*work: Awaitable[Any], timeout: float | None = None) -> list[
         for each in racing:
             each.cancel()
     return racing
+
+
+@asynccontextmanager
+async def meanwhile(work: Coroutine[Any, Any, T]) -> AsyncIterator[asyncio.Task[T]]:
+    """Runs beside the block, and no longer. Its failure matters only if the block awaits it."""
+    task = asyncio.create_task(work)
+    try:
+        yield task
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
 
 
 class Background:

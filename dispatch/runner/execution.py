@@ -6,6 +6,7 @@ from functools import partial
 
 from dispatch.runner import harness, notes
 from dispatch.runner.attachments import AttachmentStore
+from dispatch.runner.conventions import pull_request_template
 from dispatch.runner.environment.commands import CommandFailed
 from dispatch.runner.environment.context import RunnerContext
 from dispatch.runner.environment.run_environment import RunEnvironment
@@ -26,6 +27,7 @@ from dispatch.runner.steering import Steering
 from dispatch.runner.transcript import Transcript
 from dispatch.runner.verdict import SendBack, Verdict
 from dispatch.runner.workspace import Workspace
+from frontier.background import meanwhile
 from frontier.settings import read_secret
 
 
@@ -141,22 +143,31 @@ class Execution:
         needs = locate.needs(agent) if agent else ProgramNeeds((), ())
         await self._halt.unless_set(self._environment.prepare())
         proxy = self._network.for_work(needs.endpoints)
-        files = await read_agent_files(self._environment.mirror, spec, self._workspace, self._transcript.step)
-        self._workspace.attachments.mkdir(exist_ok=True)
-        shown = (
-            *needs.paths,
-            files.folder,
-            self._workspace.attachments,
-            *self._environment.sandboxes.outside_the_data(needs.named),
-        )
-        async with self._environment.sandbox(proxy, shown) as sandbox, AsyncExitStack() as services:
+        for folder in (own := (self._workspace.agent_files, self._workspace.attachments)):
+            folder.mkdir(exist_ok=True)
+        shown = (*needs.paths, *own, *self._environment.sandboxes.outside_the_data(needs.named))
+        async with (
+            meanwhile(self._read_the_base()) as reading,
+            self._environment.sandbox(proxy, shown) as sandbox,
+            AsyncExitStack() as services,
+        ):
+            files, template = await reading
             note = (
                 await self._halt.unless_set(self._arrange(sandbox, services)) if spec.kind != "turn" else ""
             )
             self._environment.look_ahead()
             if agent:
-                return await self._rounds.run(sandbox, note, partial(self._converse, sandbox, agent, files))
+                converse = partial(self._converse, sandbox, agent, files)
+                return await self._rounds.run(sandbox, template, note, converse)
             return await self._halt.unless_set(self._rounds.verifier.in_place(sandbox))
+
+    async def _read_the_base(self) -> tuple[AgentFiles, str]:
+        """Its files for agents, and what to tell the agent of its pull request template."""
+        mirror, spec = self._environment.mirror, self._spec
+        files = await read_agent_files(mirror, spec, self._workspace, self._transcript.step)
+        if spec.kind != "work":
+            return files, ""
+        return files, await pull_request_template(mirror, spec.setup_commit or spec.base)
 
     async def _arrange(self, sandbox: Sandbox, services: AsyncExitStack) -> str:
         """Bring the checkout to where the agent starts. Returns what the agent must be told of that."""

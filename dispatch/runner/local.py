@@ -1,6 +1,7 @@
 """The Machine that this process runs on."""
 
 import asyncio
+import compileall
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -88,6 +89,8 @@ class Runner:
     async def probe(self) -> None:
         """Prove that a sandbox starts, can work, and cannot read the data folder."""
         self._context.scratch.clear()
+        # A sandbox cannot write there, so it would compile these programs at each start.
+        await asyncio.to_thread(compileall.compile_dir, view.INSIDE, quiet=2)
         with suppress(git.GitError):  # a missing git is found below
             said, will_do = await git.version(self._context.data_dir)
             self._old_git = (

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from functools import reduce
 
 from dispatch.runner import notes
-from dispatch.runner.conventions import pull_request_template
 from dispatch.runner.environment.run_environment import RunEnvironment
 from dispatch.runner.git.history import Finished
 from dispatch.runner.halt import HaltSignal
@@ -34,7 +33,6 @@ class Rounds:
     ) -> None:
         self._spec = spec
         self._workspace = workspace
-        self._mirror = environment.mirror
         self._work = environment.work
         self._transcript = transcript
         self._halt = halt
@@ -56,9 +54,9 @@ class Rounds:
         """Whether the budget has room for another round."""
         return self._workspace.record.cost_usd < self._spec.budget_usd
 
-    async def run(self, sandbox: Sandbox, note: str, converse: Converse) -> Outcome:
-        """`note` is what the agent must know about its checkout."""
-        prompt, followup = await self._opening(note)
+    async def run(self, sandbox: Sandbox, template: str, note: str, converse: Converse) -> Outcome:
+        """The agent is told `template` about its pull request, and `note` about its checkout."""
+        prompt, followup = self._opening(template, note)
         # Where the Thread cannot be resumed, a new one must hear all that this one did.
         task, needs_agent = notes.joined(prompt, followup), not self._recall_finished()
         while True:
@@ -77,12 +75,9 @@ class Rounds:
                 return verdict
             prompt, followup, needs_agent = task, verdict.followup, True
 
-    async def _opening(self, note: str) -> tuple[str, str]:
+    def _opening(self, template: str, note: str) -> tuple[str, str]:
         """The first round's prompt and follow-up."""
-        spec, prompt = self._spec, self._spec.prompt
-        if spec.kind == "work":
-            template = await pull_request_template(self._mirror, spec.setup_commit or spec.base)
-            prompt = notes.joined(prompt, template)
+        spec, prompt = self._spec, notes.joined(self._spec.prompt, template)
         if spec.thread or spec.followup:
             return prompt, notes.joined(spec.followup, note, message.IN_A_REPAIR if spec.pushed else "")
         return notes.joined(prompt, note), ""

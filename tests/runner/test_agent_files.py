@@ -20,6 +20,7 @@ async def read(yard, warnings=None, **fields):
     spec = await yard.order("true", agent=AgentSpec(credential="main", harness="claude"), **fields)
     workspace = Workspace(yard.folder, "files")
     workspace.folder.mkdir(exist_ok=True)
+    workspace.agent_files.mkdir(exist_ok=True)
     return await read_agent_files(yard.mirror, spec, workspace, ([] if warnings is None else warnings).append)
 
 

@@ -15,20 +15,16 @@ from dispatch.runner.git.mirror import GitMirror
 from dispatch.runner.git.quarantine import open_plain
 from dispatch.runner.inside.git_helper.clutter import CACHE_FILES, CACHE_FOLDERS
 from dispatch.runner.sandbox.child import Child
-from dispatch.runner.sandbox.running import Sandbox
-from dispatch.runner.sandbox.view import INSIDE, PYTHON
+from dispatch.runner.sandbox.running import Sandbox, program
 from dispatch.runner.spec import FindingKind, RunSpec, Sha
 from dispatch.runner.workspace import Workspace
 from frontier.background import first_of
 
 DEADLINE = 1800
-START = "import sys; sys.path.append(sys.argv[1]); from git_helper.main import main; main()"
-COMMAND = (str(PYTHON), "-I", "-S", "-B", "-X", "utf8", "-c", START, str(INSIDE))
+COMMAND = program("git_helper.main")
 ENV = {"HOME": os.devnull, "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
 LARGE_INDEX = 100_000
 """Bytes, or about a thousand files: too many to read again at each save."""
-AGENTS_LEAD = 0.05
-"""Seconds for which a starting agent has the processor, before a helper is started beside it."""
 
 
 class HelperFinding(BaseModel):
@@ -65,12 +61,12 @@ class GitHelper:
         self._standby: Standby | None = None
 
     @asynccontextmanager
-    async def standing_by(self, sandbox: Sandbox) -> AsyncIterator[None]:
-        """Start a helper while the agent works. It reads the files' times, and then takes the next call."""
+    async def standing_by(self, sandbox: Sandbox, delay: float) -> AsyncIterator[None]:
+        """Start a helper after so many seconds. It reads the files' times, and then takes the next call."""
         is_due = asyncio.Event()
 
         async def start(stack: AsyncExitStack) -> Child | None:
-            await first_of(is_due.wait(), timeout=AGENTS_LEAD)
+            await first_of(is_due.wait(), timeout=delay)
             if is_due.is_set():
                 return None
             helper = await stack.enter_async_context(sandbox.launch(COMMAND, self._env))

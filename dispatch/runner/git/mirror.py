@@ -89,6 +89,8 @@ class GitMirror:
         self._writing = asyncio.Lock()
         self._whole: deque[str] = deque(maxlen=RECENT_COMMITS)
         """Commits that were found here with all their files. Nothing is pruned, so they stay."""
+        self._tips: frozenset[str] = frozenset()
+        """Where the branches stood after the last fetch. Those commits are whole too."""
         self._tidy_due = time.monotonic() + TIDY_EVERY
         if not ((head := path / "HEAD").exists() and head.stat().st_size):  # a full disk leaves it empty
             git.create(path, "ref: refs/heads/unborn", CONFIG)
@@ -146,17 +148,20 @@ class GitMirror:
 
     async def _ensure(self, remote: Callable[[], Awaitable[Remote]], shas: tuple[str, ...]) -> None:
         is_quiet = self._tags.exists() and not self._fetching.locked()
-        if is_quiet and not await self.missing(*shas) and not self._fetching.locked():
+        if is_quiet and not await self._lacking(shas) and not self._fetching.locked():
             return
         # A fetch under way may have stored a commit but not yet its files.
         async with self._fetching:
-            if self._tags.exists() and not await self.missing(*shas):
+            if self._tags.exists() and not await self._lacking(shas):
                 return
             source = await remote()
             await self._fetch_all(source)
-            if absent := await self.missing(*shas):
+            if absent := await self._lacking(shas):
                 # On no branch any more, after a force-push or a deletion.
                 await self._fetch(source, *(f"+{sha}:refs/hostler/fetched/{sha}" for sha in absent))
+
+    async def _lacking(self, shas: tuple[str, ...]) -> list[str]:
+        return [] if self._tips.issuperset(shas) else await self.missing(*shas)
 
     async def fetch(self, remote: Remote) -> None:
         """Make the branches and tags what they are on the remote."""
@@ -169,9 +174,10 @@ class GitMirror:
 
     async def _fetch_all(self, remote: Remote) -> None:
         await self._fetch(remote, *BRANCHES_AND_TAGS)
-        self.note_tags(
-            await git.run(self.path, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
-        )
+        listing = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
+        lines = (await git.run(self.path, *listing)).splitlines(keepends=True)
+        self.note_tags(b"".join(line for line in lines if b" refs/tags/" in line))
+        self._tips = frozenset(line.split()[0].decode() for line in lines if b" refs/heads/" in line)
 
     async def _fetch(self, remote: Remote, *refspecs: str) -> None:
         options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")

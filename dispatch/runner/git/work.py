@@ -37,6 +37,8 @@ WITHHELD = ("workflow", "dropped")
 MOST_SUPERSEDED = 50
 MOST_FINDINGS = 30
 MOST_PATHS = 100
+PROGRAMS_LEAD, SCRIPTS_LEAD = 1, 0.05
+"""Seconds that an agent has the processor to itself for its start: one like Claude Code, and a `command`."""
 
 
 class Arrival(NamedTuple):
@@ -152,7 +154,11 @@ class WorkspaceGit:
 
     def getting_ready(self, sandbox: Sandbox) -> AbstractAsyncContextManager[None]:
         """While the agent works, do what can be done ahead of the save that ends this block."""
-        return self._helper.standing_by(sandbox) if self._spec.kind == "work" else nullcontext()
+        if self._spec.kind != "work" or not (agent := self._spec.agent):
+            return nullcontext()
+        return self._helper.standing_by(
+            sandbox, SCRIPTS_LEAD if agent.harness == "command" else PROGRAMS_LEAD
+        )
 
     async def settle(self, sandbox: Sandbox) -> None:
         """Leave nothing pending: the agent's changes go to the mirror, and any others are undone."""

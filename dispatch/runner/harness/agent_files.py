@@ -101,7 +101,6 @@ async def read_agent_files(
     """For an agent in a sandbox on this workspace. Each warning is given once."""
     is_wanted = spec.agent is not None and spec.agent.harness != "command"
     inside = workspace.outside if spec.environment.sandbox == "none" else workspace.inside
-    workspace.agent_files.mkdir(exist_ok=True)
     contents = await _read(mirror, spec, warn) if is_wanted else {}
     files = AgentFiles(contents, workspace.agent_files, inside, cache(warn))
     return await _with_scripts(mirror, spec.setup_commit or spec.base, files)

@@ -231,7 +231,3 @@ def main() -> None:
     finally:
         kill_all()
         os._exit(0)
-
-
-if __name__ == "__main__":
-    main()

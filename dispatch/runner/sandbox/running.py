@@ -37,8 +37,10 @@ class SandboxSpec:
     """Past this, no process or thread starts. Only in Linux's sandbox, and the kernel exempts root."""
 
 
-def program(name: str) -> list[str]:
-    return [str(PYTHON), "-I", "-S", "-X", "utf8", str(INSIDE / f"{name}.py")]
+def program(module: str) -> list[str]:
+    """The command line of one of Hostler's own. It is imported, so that its cached bytecode is used."""
+    start = f"import sys; sys.path.append(sys.argv.pop(1)); from {module} import main; main()"
+    return [str(PYTHON), "-I", "-S", "-B", "-X", "utf8", "-c", start, str(INSIDE)]
 
 
 class Sandbox:
