@@ -52,9 +52,10 @@ class PlanTree:
 
     def together(self, ref: Ref) -> Together | None:
         """The outermost plan of its repository that lands together. That may be the Issue itself."""
-        issue = self._get(ref)
-        for plan in reversed([issue, *self.ancestors(ref)] if issue and issue.parent else [issue]):
-            if plan and plan.open and plan.ref.project == ref.project and (branch := _plan_branch(plan)):
+        if not (issue := self._get(ref)):
+            return None
+        for plan in (*reversed(self.ancestors(ref)), issue) if issue.parent else (issue,):
+            if (branch := _plan_branch(plan)) and plan.open and plan.ref.project == ref.project:
                 return Together(plan.ref, branch)
         return None
 

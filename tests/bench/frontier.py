@@ -8,7 +8,6 @@ same store with the clock moved on.
 import asyncio
 import gc
 import time
-import urllib.request
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +16,7 @@ import psutil
 from frontier.settings import LabelSettings
 from tests.bench.apart import resting
 from tests.bench.figures import Figure, percentile
+from tests.bench.stalls import Stalls
 from tests.model import Say
 from tests.world import READY, open_world
 
@@ -93,25 +93,17 @@ async def relabelling(world, what, blockers):
 
 
 async def deep_chain(world):
-    """The server is asked for its health throughout, which shows how long its loop is ever held up."""
-    seed(world, world.repo, DEPTH, approved=lambda _: True, body=lambda n: f"Blocked by #{n - 1}" * (n > 1))
+    """The repository is installed once the server runs, so that all of its first sync is watched."""
+    repo = world.github.add_repo("acme/chain", installed=False)
+    seed(world, repo, DEPTH, approved=lambda _: True, body=lambda n: f"Blocked by #{n - 1}" * (n > 1))
+    gc.freeze()
     await world.configure(fleet={"auto_dispatch": False})
-    server, slowest = await world.spawn(), []
-    async with asyncio.timeout(300):
-        while '"project read"' not in server.log:
-            slowest.append(await asyncio.to_thread(health_delay, world.url))
-            await asyncio.sleep(0.01)
-    return [
-        Figure(f"first sync of a chain {DEPTH:,} deep, longest pause", max(slowest), "ms"),
-        await relabelling(world, f"chain {DEPTH:,} deep", world.repo.issues[:SAMPLES]),
-    ]
-
-
-def health_delay(url):
-    """In a thread, so that the stand-in's own work is not counted."""
-    began = time.monotonic()
-    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/healthz").close()
-    return (time.monotonic() - began) * 1000
+    server = await world.spawn()
+    async with (stalls := Stalls()).watching(world):
+        with stalls.phase(f"first sync of a chain {DEPTH:,} deep"):
+            world.github.install(repo.owner, [repo])
+            await wait(lambda: server.log.count('"project read"') == 2)
+    return [*stalls.figures, await relabelling(world, f"chain {DEPTH:,} deep", repo.issues[:SAMPLES])]
 
 
 async def idle_cost(world):

@@ -6,41 +6,24 @@ held or in an inactive Project, so that the slot is free. At 100 Projects the re
 measured again, and the config is changed: for one Project, then for all.
 
 The Projects have three owners, so that the sync does not wait out one installation's limit on a minute's
-requests. Throughout, another process asks for /healthz every 5 ms. Its slowest answer in each phase is
-the event loop's longest stall, and also holds any time for which the server had no core.
+requests. Throughout, `stalls` watches the event loop.
 """
 
 import asyncio
 import gc
 import time
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.bench import frontier, interfaces, load, reaction
-from tests.bench.apart import apart
+from tests.bench import frontier, interfaces, reaction
 from tests.bench.figures import Figure
+from tests.bench.stalls import Stalls
 from tests.world import READY, open_world
 
 SIZES = (1, 10, 100)
 OWNERS = ["acme", "acme-labs", "acme-tools"]
 OTHERS = [f"{OWNERS[number % 3]}/project-{number}" for number in range(1, SIZES[-1])]
-LONGEST = 900  # seconds
-
-
-class Phases(dict):
-    @contextmanager
-    def of(self, name):
-        began = time.monotonic()
-        yield
-        self[name] = began, time.monotonic()
-
-    def stalls(self, pulse):
-        for name, (began, ended) in self.items():
-            beats = zip(pulse.sent, pulse.milliseconds, strict=True)
-            longest = max(ms for sent, ms in beats if began <= sent + ms / 1000 and sent <= ended)
-            yield Figure(f"longest stall, large: {name}", longest, "ms", note=f"over {ended - began:.0f} s")
 
 
 async def read_all(world):
@@ -64,18 +47,18 @@ async def change_config(world, **tables):
     await asyncio.sleep(0.5)
 
 
-async def play(world, held, phases):
+async def play(world, held, stalls):
     by_size = []
     for size in SIZES:
-        with phases.of("first sync"):
+        with stalls.phase("large: first sync"):
             await grow(world, size)
-        with phases.of("commands and the API"):
+        with stalls.phase("large: commands and the API"):
             by_size.append(await interfaces.medians(world, [held.pop() for _ in range(interfaces.SAMPLES)]))
-    with phases.of("Runs starting and ending"):
+    with stalls.phase("large: Runs starting and ending"):
         reactions = await reaction.reactions(world)
-    with phases.of("one Project's settings changed"):
+    with stalls.phase("large: one Project's settings changed"):
         await change_config(world, projects={OTHERS[0]: {"priority": 1}})
-    with phases.of("[defaults] changed"):
+    with stalls.phase("large: [defaults] changed"):
         await change_config(world, defaults={"age_after": "45m"})
     one, ten, hundred = by_size
     return [
@@ -99,12 +82,6 @@ async def measure():
                 github={"owners": OWNERS}, projects={name: {"active": False} for name in OTHERS}
             )
             await reaction.prepare(world)
-            phases, stop = Phases(), world.folder / "stop"
-            pulse = asyncio.create_task(apart(load.pulse, world.http.base_url.port, LONGEST, stop))
-            try:
-                await asyncio.sleep(1)  # the other process starts
-                figures = await play(world, issues[9::10], phases)
-            finally:
-                stop.touch()
-                await asyncio.wait([pulse])
-            return [*figures, *phases.stalls(pulse.result())]
+            async with (stalls := Stalls()).watching(world):
+                figures = await play(world, issues[9::10], stalls)
+            return [*figures, *stalls.figures]
