@@ -9,7 +9,7 @@ from frontier.rules.phrases import STEMS, Relation
 from frontier.rules.prose import BOLD, LINK, TARGET, UNBOLD
 from frontier.rules.references import MAY_REFER, References
 from frontier.rules.refs import Ref
-from frontier.rules.sentences import Sentence
+from frontier.rules.sentences import NEAR, Sentence
 from frontier.rules.syntax import Block
 
 _LINK = re.compile(f"{LINK}([^{LINK}{TARGET}]*+){TARGET}(#\\S*+)?")
@@ -33,7 +33,7 @@ class Links(NamedTuple):
     blocks: tuple[Ref, ...] = ()
     parent: Ref | None = None
     cites: tuple[Ref, ...] = ()
-    """Earlier Issues of its repository that it names with no tie. None, if it lists its blockers."""
+    """Earlier Issues of its repository that it may need, though it does not say so."""
 
 
 def may_refer(body: str) -> bool:
@@ -56,12 +56,13 @@ def read_links(body: str, issue: Ref, host: str = "github.com") -> Links:
     def tied(wanted: Relation) -> list[Ref]:
         return [ref for tie, ref in reader.found if tie is wanted and ref != issue]
 
-    untied = set() if reader.lists_blockers else reader.untied - {ref for _, ref in reader.found}
+    settled = reader.independent | {ref for tie, ref in reader.found if tie is not Relation.OTHER}
+    cited = set() if reader.lists_blockers else reader.named - settled
     return Links(
         tuple(sorted(set(tied(Relation.BLOCKED_BY)))),
         tuple(sorted(set(tied(Relation.BLOCKS)))),
         next(iter(tied(Relation.PARENT)), None),
-        tuple(sorted(ref for ref in untied if ref.project == issue.project and ref.number < issue.number)),
+        tuple(sorted(ref for ref in cited if ref.project == issue.project and ref.number < issue.number)),
     )
 
 
@@ -92,7 +93,11 @@ class _Reader:
         self._compares = False
         """A line began with "Before:", so "After:" is its other half and no wait."""
         self.found: list[tuple[Relation, Ref]] = []
-        self.untied: set[Ref] = set()
+        self.named: set[Ref] = set()
+        self.independent: set[Ref] = set()
+        """Those that it says it need not wait for."""
+        self._introduction = ""
+        """The last heading, or the line that opens the list which is being read."""
         self.lists_blockers = False
         """It has a label or a heading such as "Blocked by", even one that is answered with "None"."""
 
@@ -113,7 +118,7 @@ class _Reader:
             self._lead, self._headings = None, self._headings[:1]
 
     def _heading(self, text: str, block: Block) -> None:
-        self._lead, self._columns = None, []
+        self._lead, self._columns, self._introduction = None, [], text[:NEAR]
         while self._headings[-1].depth >= block.rank:
             self._headings.pop()
         tie = None
@@ -145,7 +150,10 @@ class _Reader:
             tie = Relation.OTHER
             if not own and not block.depth and not labelled:
                 self._headings[-1] = self._headings[-1]._replace(tie=None)
-        sentences = self._sentences(rest, tie, once=own is not None, foreign=foreign)
+        if not block.depth and not MAY_REFER.search(line):
+            self._introduction = line[-NEAR:] if own or line.endswith(":") else ""
+        label = labelled[0] if labelled and own else self._introduction
+        sentences = self._sentences(rest, tie, label, once=own is not None, foreign=foreign)
         leads_to = own if own and not rest.strip(" :-") else sentences[-1].leads_to
         if leads_to:
             self._lead = _Lead(leads_to, block.depth, block.quoted)
@@ -184,21 +192,25 @@ class _Reader:
                 continue
             heading = self._columns[column] if column < len(self._columns) and not labels[0] else None
             own = Relation.OTHER if phrases.NONE.match(cell) or (foreign and heading) else heading
-            first = self._sentences(cell, own or tie, once=True, foreign=foreign)[0]
+            first = self._sentences(cell, own or tie, cells[0][:NEAR], once=True, foreign=foreign)[0]
             if not heading:
                 # The row is about this Issue; its other cells are remarks on that.
                 foreign |= first.opens_with_reference and not first.names_the_issue and not labels[0]
                 tie = None
 
-    def _sentences(self, text: str, tie: Relation | None, *, once: bool, foreign: bool) -> list[Sentence]:
-        """With `once`, the tie holds only until a sentence has used it."""
+    def _sentences(
+        self, text: str, tie: Relation | None, label: str, *, once: bool, foreign: bool
+    ) -> list[Sentence]:
+        """`label` is the words that it stands under. With `once`, the tie holds until a sentence uses it."""
         sentences = []
         for part in _SENTENCE_END.split(text):
             # A whole sentence with no reference says nothing, and most are such.
             idle = part.endswith(".") and not MAY_REFER.search(part)
             sentences.append(sentence := self._sentence("" if idle else part, tie, foreign=foreign))
             self.found += sentence.found
-            self.untied.update(sentence.untied)
+            self.named.update(sentence.named)
+            if sentence.named and any(map(phrases.INDEPENDENT.search, (label, part))):
+                self.independent.update(sentence.named)
             if once and sentence.found:
                 tie = None
         return sentences

@@ -136,6 +136,11 @@ DISCLAIMED = re.compile(
     r"(?: only)? ?(?:[),.;]|$))"
 )
 """Follows a reference, and takes it back."""
+INDEPENDENT = re.compile(
+    r"\b(?:(?:un)?related|independent(?:ly)?|in parallel|alongside|non-?blocking|soft dep\w*|out of scope"
+    rf"|(?:\w*{_NOT}|not|no|no longer) (?:\w+ ){{0,2}}(?:block|depend|need|requir|wait)\w*)\b"
+)
+"""Says outright that the Issues which it stands with need not come first."""
 COMES_FIRST = re.compile(
     r"(?: \([^()]{0,80}\)|\))?:? (?:[(\u2013\u2014-] ?)?(?:(?:both|all) )?"
     r"(?:(?:must|should|ha(?:s|ve) to|needs? to) "

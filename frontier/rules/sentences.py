@@ -74,8 +74,6 @@ class _Run:
     begun: bool = False
     limit: int | None = None
     """Where its references end, if that is known beforehand."""
-    is_no_wait: bool = False
-    """Its phrase said so, which holds for references beyond its reach too: "unlike the work in #4"."""
 
 
 class Sentence:
@@ -90,7 +88,8 @@ class Sentence:
         self._cued = False
         self._ties: dict[Ref, Relation | None] = {}
         self.found: list[tuple[Relation, Ref]] = []
-        self.untied: list[Ref] = []
+        self.named: list[Ref] = []
+        """Every Issue in it, tied or not."""
         self.opens_with_reference = False
         self.names_the_issue = False
         for token in _TOKEN.finditer(self._text):
@@ -206,6 +205,7 @@ class Sentence:
         direct = near and bool(_DIRECT.fullmatch(gap))
         if self._is_no_reference(token, gap, direct):
             return
+        self.named += refs
         if not self._cued and direct and len(self._runs) == 1:
             self.opens_with_reference = True
             self.names_the_issue |= self._issue in refs
@@ -216,13 +216,10 @@ class Sentence:
                 self._subjects = []
             self._subjects += refs
             self._foreign |= bool(re.match(r" (?:is |are )?(?:block|depend|wait|requir)", self._after(token)))
-        run.is_no_wait |= run.tie is Relation.OTHER
         if not (direct or self._reaches(run, gap, near)) or self._ends(run, gap, token):
             run.tie = None
-        tie, disclaimed = run.tie, phrases.DISCLAIMED.match(self._after(token))
-        if not (tie or run.is_no_wait or disclaimed):
-            self.untied += refs
-        if tie and run.reach is None and disclaimed:
+        tie = run.tie
+        if tie and run.reach is None and phrases.DISCLAIMED.match(self._after(token)):
             tie = None
         elif self._is_loose(tie) and phrases.COMES_FIRST.match(self._after(token)):
             self._ties.update(dict.fromkeys(self._subjects or refs, Relation.BLOCKED_BY))
