@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -51,7 +52,9 @@ class ContextReader:
             children += await discussion.issues(repo, named, bodies=False)
         siblings = [each for each in children if each.ref != ref and self._may_show(each, ref)]
         vetted = await self._vetted([issue, *siblings])
-        return Context(vetted[0], tuple(vetted[1:]))
+        together = status.together if status else None
+        inside = {each.ref for each in self._frontier.plans.inside(together)} if together else set()
+        return Context(vetted[0], tuple(replace(each, is_in=each.ref in inside) for each in vetted[1:]))
 
     async def linked(
         self, ref: Ref, conversation: Conversation, besides: Collection[Ref | None]

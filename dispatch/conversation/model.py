@@ -155,6 +155,8 @@ class RelatedIssue:
     """Empty, as the body is absent, unless a writer wrote or approved the text."""
     body: Text | None = None
     comments: tuple[Text, ...] = ()
+    is_in: bool = False
+    """It is open only because its plan, whose branch has its work, has not landed yet."""
 
 
 class Context(NamedTuple):

@@ -128,4 +128,5 @@ class _Assembly:
 
 
 def _heading(issue: RelatedIssue) -> Fields:
-    return {"issue": str(issue.ref), "title": issue.title, "state": "open" if issue.open else "closed"}
+    state = "merged into the plan's branch" if issue.is_in else "open" if issue.open else "closed"
+    return {"issue": str(issue.ref), "title": issue.title, "state": state}

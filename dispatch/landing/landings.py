@@ -129,11 +129,14 @@ class Landings:
             landing = _fresh(ref, task.branch or self._branch_for(ref), work, landing)
         elif landing.work and work.base_branch not in (landing.work.base_branch, landing.base):
             landing = replace(landing, moving_to=work.base_branch)
+        work = _with_unpublished_text(work, landing)
+        describes_it_all = work.retitles or landing.pull is None
         self._redirect(
             landing,
             phase=LandingPhase.DELIVERING,
             why=PUSHING,
-            work=_with_unpublished_text(work, landing),
+            work=work,
+            account=(describes_it_all and wording.account(work)) or landing.account,
             opinion=outcome.opinion or landing.opinion,
             pushed=False,
             replies=tuple({each.root: each for each in (*landing.replies, *replies)}.values()),
@@ -179,9 +182,9 @@ class Landings:
         return frozenset(each.ref.number for each in landings if each.has_reason("push_refused"))
 
     def account(self, ref: Ref) -> str:
-        """What the agent said of its work."""
+        """What the agent said of its work as a whole."""
         landing = self._cache.get(ref)
-        return wording.account(landing.work) if landing and landing.work else ""
+        return landing.account if landing else ""
 
     def access(self, project: str) -> ProjectAccess | None:
         return self._scheduler.access(project)

@@ -162,6 +162,8 @@ class Landing:
     """The Task's own branch."""
     work: Work | None = None
     """None when the pull request was found by a new store."""
+    account: str = ""
+    """The agent's description of the whole change. After a repair, `work` tells only of that repair."""
     plan: PlanPull | None = None
     """Set where the Issue is a plan that lands together."""
     in_plan: bool = False

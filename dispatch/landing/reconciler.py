@@ -23,7 +23,7 @@ from dispatch.landing.judge import (
     conclusion,
     judge,
 )
-from dispatch.landing.judge.plans import MERGING, TURN, turn_of
+from dispatch.landing.judge.plans import MERGING, TURN, may_mend, turn_of
 from dispatch.landing.judge.verdicts import Rerun, SetReady, within_cap
 from dispatch.landing.merger import Merger
 from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
@@ -204,8 +204,13 @@ class LandingReconciler:
 
     def _judge(self, facts: Facts) -> Verdict:
         ref, issue = self.handle.ref, facts.issue
-        turn = turn_of(ref, issue.joins, self.cache.of(ref.project)) if issue and issue.joins else None
-        facts = replace(facts, target=target_of(self.access, issue, self._project), plan_turn=turn)
+        facts = replace(facts, target=target_of(self.access, issue, self._project))
+        if issue and (joins := issue.joins):
+            facts = replace(
+                facts,
+                plan_turn=turn_of(ref, joins, self.cache.of(ref.project)),
+                plan_may_mend=may_mend(self.cache.live(joins.plan), self.handle.landing.base_tip),
+            )
         return judge(facts, self.handle.landing, self._project, self.access.clock.now())
 
     async def _has_its_plan_moved(self) -> bool:

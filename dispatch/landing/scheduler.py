@@ -13,6 +13,7 @@ from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
 from dispatch.landing.hints import HintFilter
 from dispatch.landing.judge import quoted
+from dispatch.landing.judge.plans import PLAN_RED
 from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
 from dispatch.landing.polling import SHORTEST_INTERVAL, due
 from dispatch.landing.reconciler import LandingReconciler
@@ -90,7 +91,7 @@ class LandingScheduler:
         for landing in self._cache.of(project):
             if sha == landing.head or self.hints.is_put_off(landing.ref):
                 self.hints.checks_changed(landing.ref)
-            elif sha == landing.base_tip and landing.has_reason("base_red"):
+            elif sha == landing.base_tip and landing.has_reason("base_red", PLAN_RED):
                 self.poke(landing.ref)
         if any(merge.broke or merge.sha == sha for merge in self._cache.store.merges(project=project)):
             self._bases.poke(project)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingCache
-from dispatch.landing.judge.plans import TURN, has_the_turn, turn_of
+from dispatch.landing.judge.plans import PLAN_RED, STAYS_RED, TURN, has_the_turn, turn_of
 from dispatch.landing.judge.verifying import may_have_verify
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.landing.speculation import Speculator
@@ -31,6 +31,10 @@ class MergeTurns:
     def pass_on(self, access: ProjectAccess, looked_at: Ref) -> None:
         """In each plan, look at the next child if its turn has come, or else have it verified early."""
         landings, settings = self._cache.of(looked_at.project), self._settings().project(looked_at.project)
+        if (plan := self._cache.live(looked_at)) and plan.plan and plan.has_reason(*STAYS_RED):
+            for each in landings:
+                if each.base == plan.branch and each.has_reason(PLAN_RED):
+                    self._looks.poke(each.ref)
         for together, line in _lines(access, landings).items():
             child = self._next(access, together, line)
             ahead = next((each for each in landings if has_the_turn(each, together)), None)

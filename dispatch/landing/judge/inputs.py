@@ -65,6 +65,8 @@ class Facts:
     """Read only for a plan's child that is about to merge with no check at all."""
     plan_turn: Why | None = None
     """What comes before its merge into its plan's branch."""
+    plan_may_mend: bool = False
+    """Its plan's pull request may yet repair or rerun the checks that are red on the plan's branch."""
     own_check: int | None = None
     """The id of Hostler's own Check on the head."""
     hurried: bool = False

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from sys import maxsize
 
-from dispatch.landing.judge.inputs import Facts
+from dispatch.landing.judge.inputs import Facts, names_with
 from dispatch.landing.judge.merging import QUIET, merge, objection, unsettled
 from dispatch.landing.judge.repairs import repair
 from dispatch.landing.judge.verdicts import (
@@ -17,12 +17,17 @@ from dispatch.landing.judge.verdicts import (
     Waiting,
     within_cap,
 )
+from dispatch.landing.judge.words import checks_named
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.settings import Defaults
+from frontier.github.checks import Result
 from frontier.rules.issue_status import Together, Why, naming
 from frontier.rules.refs import Ref
 
 TURN = "plan_turn"
+PLAN_RED = "plan_red"
+STAYS_RED = ("check_unmended", "check_not_started", "base_red")
+"""The reasons of a pull request whose red checks no repair can help."""
 MERGING = Why("merging", "merging it into its plan's branch")
 LAG = 2
 """Seconds until the next look at a pull request that is behind its branch."""
@@ -52,12 +57,19 @@ def has_the_turn(child: Landing, together: Together) -> bool:
     return is_moving and child.base == together.branch and child.has_reason("verifying", MERGING.code)
 
 
+def may_mend(plan: Landing | None, tip: str | None) -> bool:
+    """Whether a plan's own pull request may yet repair or rerun what is red at that tip of its branch."""
+    if plan is None or plan.phase.concluded:
+        return False
+    return not (plan.head == tip and plan.has_reason(*STAYS_RED))
+
+
 def into_a_plan(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict:
     """Hostler merges a child whatever `landing` says, since nothing reaches the base."""
     # The named checks may run only for the base. The cap applies once it is known whether a repair counts.
     settings = settings.model_copy(update={"checks": (), "max_repairs": maxsize})
     verdict = (
-        repair(facts, landing, settings, now)
+        _repair_of_a_child(facts, landing, settings, now)
         or objection(facts, landing)
         or unsettled(facts, landing, settings)
         or _checks_to_come(facts, landing, now)
@@ -66,6 +78,17 @@ def into_a_plan(facts: Facts, landing: Landing, settings: Defaults, now: float) 
     if isinstance(verdict, Repair) and verdict.conflict and len(verdict.each_cause) == 1:
         return replace(verdict, of_siblings=landing.fork != landing.base_tip)
     return verdict
+
+
+def _repair_of_a_child(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict | None:
+    """A check that stays red on the plan's branch is for the plan's reviewer, and holds no child."""
+    verdict = repair(facts, landing, settings, now)
+    if not (isinstance(verdict, Waiting) and verdict.why.code == "base_red"):
+        return verdict
+    names = names_with(facts.checks, Result.RED)
+    if names <= names_with(facts.base_checks, Result.RED) and not facts.plan_may_mend:
+        return None
+    return Waiting(Why(PLAN_RED, f"waiting for its plan's branch, where {checks_named(names)} failed too"))
 
 
 def _checks_to_come(facts: Facts, landing: Landing, now: float) -> Waiting | None:

@@ -136,6 +136,40 @@ async def test_a_check_that_no_repair_mends_does_not_keep_the_plan_from_its_revi
     assert 'Check "preview" failed' in the_check(pull).title
 
 
+async def test_a_check_that_stays_red_on_every_pull_request_holds_no_child(either_world):
+    world = either_world
+    plan, children = await plan_of(world, [], [0], [0])
+    world.model.script(Work(), work := Hold(), Say("Done."), text="# Step 1")
+    world.model.script(Work(), work, Say("Done."), text="# Step 2")
+    world.model.script(repair := Hold(), Say("It is not the code."), issue=plan.ref)
+    await say(world, plan, "/dispatch together")
+    [pull] = plan_pulls(world, plan)
+    world.repo.add_workflow(jobs={"label": lambda sha: ("failure", "No label")}, events=("pull_request",))
+    pull.trigger_workflows()
+    work.release()
+    await noticed(world)
+    assert "waiting for its plan's branch, where check" in await status(world, children[1])
+
+    repair.release()
+    await noticed(world)
+    assert all(is_in(world, child) for child in children)
+    assert (pull.draft, runs(world, plan, *children)) == (False, [1, 1, 1, 1])
+    assert 'Check "label" failed' in the_check(pull).title
+
+
+async def test_a_dependent_is_told_what_its_blocker_delivered_and_not_its_last_repair(world):
+    plan, (first, second) = await plan_of(world, [], [0])
+    world.repo.add_workflow(events=("pull_request",), jobs={"lint": lambda sha: next(lint, "success")})
+    lint = iter([("failure", "Unused import")])
+    world.model.script(Work(), Say("Title: Add prices\n\nPrices are in cents."), issue=first.ref)
+    world.model.script(Work(), Say("Dropped the import."), issue=first.ref)
+    await say(world, plan, "/dispatch together")
+
+    [told] = [prompt.text for prompt in world.model.prompts_for(second.ref)]
+    assert (runs(world, first), "Prices are in cents." in told, "Dropped the" in told) == ([2], True, False)
+    assert f"- {first.ref} (merged into the plan's branch)" in told
+
+
 async def test_a_child_waits_for_its_checks_to_show_if_an_earlier_one_got_some(world):
     plan, (first, second) = await plan_of(world, [], [0])
     world.model.script(Work(), hold := Hold(), Say("Done."), issue=second.ref)
