@@ -11,7 +11,7 @@ from frontier.rules.markdown import fenced, visible
 MOST_OUTPUTS = 5
 ENDING = 300
 NOTHING_TO_ADD = (
-    "What maintainers wrote comes next. If none of it calls for a change or an answer, change nothing and "
+    "Maintainers have written to you. If none of it calls for a change or an answer, change nothing and "
     "let your whole final message be `Nothing to add.`"
 )
 FLAKY = (

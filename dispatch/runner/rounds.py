@@ -87,7 +87,7 @@ class Rounds:
         spec, finished = self._spec, self._work.history.record.finished
         if finished is None or spec.kind != "work" or not spec.thread or spec.messages:
             return False
-        if spec.followup != notes.GO_ON and spec.followup not in finished.asked:
+        if spec.followup.removesuffix(notes.GO_ON).rstrip() not in finished.asked:
             return False
         self._replies = list(finished.said)
         self._transcript.step("The agent had finished, so only its work is judged again")

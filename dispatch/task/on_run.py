@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from dispatch.failures import FAILURES
+from dispatch.runner import notes
 from dispatch.runner.spec import Failure, Outcome
 from dispatch.settings import ProjectSettings
 from dispatch.task import comments, events
@@ -86,6 +87,8 @@ def run_ended(task: Task, event: events.RunEnded, facts: TaskFacts) -> Step:
         task = replace(task, base=outcome.fork, findings=outcome.findings)
     if outcome.kind in ("done", "question"):
         task = replace(task, followup="", merge=())
+    elif not (outcome.failure and FAILURES[outcome.failure.code].costs_attempt):
+        task = _interrupted(task)
     if event.halt is Halt.ABORT:
         return stop(task, Why("aborted", event.message), facts, event.message, outcome)
     # Words that came too late for this Run may answer its question, or undo its finding of nothing to do.
@@ -110,6 +113,13 @@ def run_ended(task: Task, event: events.RunEnded, facts: TaskFacts) -> Step:
     keeps_claim = event.halt is not Halt.BREAKER
     task = replace(task, claimed=keeps_claim or task.delivered, resuming=keeps_claim and bool(event.halt))
     return move(task, Phase.WAITING, INTERRUPTIONS[event.halt])
+
+
+def _interrupted(task: Task) -> Task:
+    """Without this note, a follow-up that is given again would read as a new request with nothing in it."""
+    if not task.followup or notes.GO_ON in task.followup:
+        return task
+    return replace(task, followup=notes.joined(task.followup, notes.GO_ON))
 
 
 def with_thread(task: Task, thread: str | None) -> Task:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.model import Say, Work
+from tests.model import Hold, Say, Work
 from tests.scenarios.cli.reading import post
 from tests.scenarios.conversation.listening import KEEP, green, prompts, runs
 from tests.scenarios.landing.stories import STOPPED, in_review, merging, noticed, repairs, said_on, the_check
@@ -39,6 +39,15 @@ async def test_a_comment_waits_in_the_check_and_is_passed_on_before_the_merge(wo
     assert f"admin wrote on the pull request:\n{KEEP}" in repairs(world, issue)[0]
     assert (pull.merged, len(runs(world, issue)), said_on(pull)) == (True, 2, "")
     assert "Not yet heard" not in the_check(pull).summary
+
+
+async def test_a_repair_that_a_restart_cut_off_is_told_to_finish(world):
+    issue, pull = await in_review(world)
+    world.model.script(Work(), Hold())
+    await pull.review("CHANGES_REQUESTED", KEEP)
+    await world.settle()
+    await world.restart()
+    assert ["Your work was interrupted" in each for each in repairs(world, issue)] == [False, True]
 
 
 @merging
