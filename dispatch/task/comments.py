@@ -109,13 +109,15 @@ def stop(
     text += _hosts(facts, outcome)
     if not facts.ready_label:  # the Project is no longer watched
         return text
-    return f"{text}\n\n{_ways_on(task, facts)}"
+    return f"{text}\n\n{_ways_on(task, why, facts)}"
 
 
-def _ways_on(task: Task, facts: TaskFacts) -> str:
+def _ways_on(task: Task, why: Why, facts: TaskFacts) -> str:
     ways = f"To start afresh, type `/retry` or add {sentence(f'`{facts.ready_label}`')}."
     if task.delivered and facts.landing and facts.landing.fixable:
         ways = f"To go on with #{facts.landing.pull}, type `/fix` and say what to do. {ways}"
+    if why.code == "issue_closed":
+        ways = f"If the work is still wanted, reopen the Issue first. {ways}"
     if facts.spent_usd < facts.settings.issue_budget_usd:
         return ways
     return (
