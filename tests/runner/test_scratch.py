@@ -20,6 +20,9 @@ LEFTOVERS = [
     "tmp_check.js",
     "debug_parser.py",
     "PR_DESCRIPTION.md",
+    "IMPLEMENTATION_SUMMARY.md",
+    "try_it.py",
+    "verify_fix.js",
     "test-output.txt",
     "report.xml",
     "web/.env",
@@ -38,6 +41,8 @@ WORK = [
     ".env.example",
     "reproducible.md",
     "CHANGELOG.md",
+    "RELEASE_NOTES.md",
+    "test_fixtures.py",
 ]
 
 

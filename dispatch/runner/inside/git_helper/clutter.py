@@ -8,7 +8,8 @@ from pathlib import Path
 
 CACHE_FOLDERS = """node_modules bower_components .pnpm-store .venv __pycache__ __pypackages__ *.egg-info .eggs
     .tox .nox .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints htmlcov .nyc_output .cache
-    .next .nuxt .svelte-kit .turbo .parcel-cache .gradle .terraform .dart_tool""".split()  # noqa: SIM905
+    .next .nuxt .svelte-kit .turbo .parcel-cache .gradle .terraform .dart_tool
+    .benchmarks .codspeed""".split()  # noqa: SIM905
 CACHE_FILES = """*.pyc .coverage .eslintcache .stylelintcache *.tsbuildinfo .DS_Store""".split()  # noqa: SIM905
 CACHE_SIGNS = ("pyvenv.cfg", "CACHEDIR.TAG", "conda-meta")
 """A folder that holds one of these is an environment or a cache, whatever it is called."""
