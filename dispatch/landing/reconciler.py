@@ -206,10 +206,12 @@ class LandingReconciler:
         ref, issue = self.handle.ref, facts.issue
         facts = replace(facts, target=target_of(self.access, issue, self._project))
         if issue and (joins := issue.joins):
+            plan = self.cache.live(joins.plan)
             facts = replace(
                 facts,
                 plan_turn=turn_of(ref, joins, self.cache.of(ref.project)),
-                plan_may_mend=may_mend(self.cache.live(joins.plan), self.handle.landing.base_tip),
+                plan_may_mend=may_mend(plan, self.handle.landing.base_tip),
+                plan_unmended=frozenset(each.name for each in (plan.unmended if plan else ())),
             )
         return judge(facts, self.handle.landing, self._project, self.access.clock.now())
 

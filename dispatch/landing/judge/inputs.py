@@ -67,6 +67,8 @@ class Facts:
     """What comes before its merge into its plan's branch."""
     plan_may_mend: bool = False
     """Its plan's pull request may yet repair or rerun the checks that are red on the plan's branch."""
+    plan_unmended: frozenset[str] = frozenset()
+    """Checks whose repair changed nothing on its plan's pull request, until they pass there."""
     own_check: int | None = None
     """The id of Hostler's own Check on the head."""
     hurried: bool = False

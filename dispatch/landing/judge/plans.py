@@ -83,12 +83,20 @@ def into_a_plan(facts: Facts, landing: Landing, settings: Defaults, now: float) 
 def _repair_of_a_child(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict | None:
     """A check that stays red on the plan's branch is for the plan's reviewer, and holds no child."""
     verdict = repair(facts, landing, settings, now)
-    if not (isinstance(verdict, Waiting) and verdict.why.code == "base_red"):
+    if not (names := names_with(facts.checks, Result.RED)):
         return verdict
-    names = names_with(facts.checks, Result.RED)
-    if names <= names_with(facts.base_checks, Result.RED) and not facts.plan_may_mend:
-        return None
-    return Waiting(Why(PLAN_RED, f"waiting for its plan's branch, where {checks_named(names)} failed too"))
+    why = Why(PLAN_RED, f"waiting for its plan's branch, where {checks_named(names)} failed too")
+    if isinstance(verdict, Waiting) and verdict.why.code == "base_red":
+        stays_red = names <= names_with(facts.base_checks, Result.RED) and not facts.plan_may_mend
+        return None if stays_red else Waiting(why)
+    # A sibling's merge has the branch checked anew. Until then, nothing is spent on what failed there before.
+    is_for_checks = isinstance(verdict, Update) or (isinstance(verdict, Repair) and verdict.only_for_checks)
+    if is_for_checks and names <= facts.plan_unmended - names_with(facts.base_checks, Result.PASSED):
+        if names & names_with(facts.base_checks, Result.PENDING):
+            return Waiting(why)
+        if now < (until := landing.checks_changed + QUIET):
+            return Waiting(why, until=until)
+    return verdict
 
 
 def _checks_to_come(facts: Facts, landing: Landing, now: float) -> Waiting | None:

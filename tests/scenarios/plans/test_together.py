@@ -157,6 +157,31 @@ async def test_a_check_that_stays_red_on_every_pull_request_holds_no_child(eithe
     assert 'Check "label" failed' in the_check(pull).title
 
 
+async def test_no_child_is_repaired_for_such_a_check_while_it_runs_again_on_the_plan(world):
+    plan, (_, second, third) = await plan_of(world, [], [0], [1])
+    world.model.script(Work(), hold := Hold(), Say("Done."), issue=second.ref)
+    world.model.script(Say("It is not the code."), issue=plan.ref)
+    world.model.script(Work(), last := Hold(), Say("Done."), issue=third.ref)
+    await say(world, plan, "/dispatch together")
+    [pull] = plan_pulls(world, plan)
+    await pull.check("cla", "failure", app="cla")
+    await world.settle()
+    hold.release()
+    await world.settle()
+    await pull.check("cla", None, app="cla")
+    await third.label("agent-hold")
+    last.release()
+    await world.settle()
+    await pulls_of(world, third)[0].check("cla", "failure", app="cla")
+    await third.unlabel("agent-hold")
+    await world.settle()
+    assert not is_in(world, third)
+
+    await pull.check("cla", "failure", app="cla")
+    await world.settle()
+    assert (is_in(world, third), runs(world, plan, third)) == (True, [1, 1])
+
+
 async def test_a_dependent_is_told_what_its_blocker_delivered_and_not_its_last_repair(world):
     plan, (first, second) = await plan_of(world, [], [0])
     world.repo.add_workflow(events=("pull_request",), jobs={"lint": lambda sha: next(lint, "success")})
