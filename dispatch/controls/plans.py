@@ -52,7 +52,10 @@ class PlanControls:
         with asking_github(ref):
             found = await self._frontier.plans.survey(ref, by.login)
             if not found:
-                advice = "add sub-issues or write `Parent: #N` in them, or dispatch it alone"
+                advice = (
+                    "a task list makes none, so add them as sub-issues, or write "
+                    f"`Parent: #{ref.number}` in each. Plain `/dispatch` has one agent do this Issue itself"
+                )
                 raise Refusal("not_a_plan", f"{ref} has no open children; {advice}")
             self._plans.flush()
             plan = await self._lookup.open_issue(ref)

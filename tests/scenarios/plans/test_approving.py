@@ -69,6 +69,8 @@ async def test_an_issue_with_no_children_is_refused_and_not_started(world):
     issue = await world.open_issue()
     await say(world, issue, "/dispatch together")
     assert "`not_a_plan`" in said_on(issue)
+    assert "a task list makes none" in said_on(issue)
+    assert f"`Parent: #{issue.number}`" in said_on(issue)
     assert (issue.labels, list(await world.repo.branches())) == (set(), ["main"])
 
 
