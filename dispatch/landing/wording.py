@@ -1,5 +1,6 @@
 """The pull request's title and description, and the Check. No I/O."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,8 +40,10 @@ def account(work: Work, may_close: int | None = None) -> str:
 
 
 def description(ref: Ref, work: Work) -> str:
+    closing = f"Closes #{ref.number}"
+    text = re.sub(rf"(?i)(?:\A|\n\n){closing}\.?(?=\n\n|\Z)", "", account(work, ref.number))
     # First, so that a code block which the agent left open cannot swallow it.
-    return f"Closes #{ref.number}\n\n{account(work, ref.number)}".strip()
+    return f"{closing}\n\n{text.strip()}".strip()
 
 
 def second_opinion(opinion: Opinion) -> str:

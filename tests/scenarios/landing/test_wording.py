@@ -18,6 +18,12 @@ async def test_a_commit_is_named_by_the_agent_or_else_after_its_issue(world, sai
     assert (await world.repo.git("log", "-1", "--format=%B", pull.head_sha)).strip() == subject
 
 
+async def test_a_description_says_once_that_it_closes_its_issue(world):
+    world.model.script(Work(), Say("Title: Add it\n\nCloses #1\n\nIt has an index.\n\ncloses #1."))
+    _, pull = await in_review(world)
+    assert pull.body == "Closes #1\n\nIt has an index."
+
+
 async def test_a_log_given_as_the_description_is_cut_to_its_ends(world):
     world.model.script(Work(), Say("It begins.\n" + "a line of output\n" * 2000 + "It ends."))
     _, pull = await in_review(world)
