@@ -133,6 +133,7 @@ def _details(known: Details | None, seen: Snapshot, links: Links, evidence: Evid
         linked=tuple(sorted(blocker.ref for blocker in seen.blockers)),
         written=links.blocked_by[: MOST_BLOCKERS + 1],
         cites=links.cites[-MOST_BLOCKERS:],
+        order=links.order,
         blocks=links.blocks if is_trusted else (),
         # A stranger's edit neither makes another Issue a plan nor turns a plan into work.
         named_parent=links.parent if is_trusted else before.named_parent,

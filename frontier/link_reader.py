@@ -12,7 +12,7 @@ from frontier.cache import IssueCache
 from frontier.github.budget import Urgency
 from frontier.github.issues_shapes import Snapshot
 from frontier.projects import Projects
-from frontier.rules.dependencies import Links, may_have_links, may_refer, read_links
+from frontier.rules.dependencies import Links, may_have_links, needs_parsing, read_links
 from frontier.rules.history import EventKind
 from frontier.rules.labels import APPROVED
 from frontier.rules.refs import Ref
@@ -66,4 +66,4 @@ class LinkReader:
 
 
 def _is_costly(body: str) -> bool:
-    return len(body) > LONG_BODY and may_refer(body)
+    return len(body) > LONG_BODY and needs_parsing(body)

@@ -1,10 +1,11 @@
 """The waits that nobody spelled out: in a plan that lands together, a child goes after the siblings it cites.
+It also keeps the order that its plan's text gives, and goes after all the others if it is to come last.
 
 No list of phrases covers every way to say "this needs that". A wait too many costs minutes there, since
 children merge by themselves, while a wait too few has an agent build on code that does not exist yet.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from frontier.rules.issue import Issue
 from frontier.rules.issue_status import Together
@@ -13,6 +14,9 @@ from frontier.rules.refs import Ref
 
 LONGEST_WALK = 200
 """How many Issues are searched for a way back. A cycle beyond that is named like any other."""
+CITED = "this Issue's description, which mentions it"
+ORDERED = "its plan's description, which puts it first"
+LAST = "a description that puts this Issue last"
 
 
 class Citations:
@@ -28,9 +32,34 @@ class Citations:
         self._said_to_block = said_to_block
         self._together = together
 
-    def awaited_by(self, ref: Ref) -> list[Ref]:
-        """The unfinished siblings that it cites, less those that wait for it in their turn."""
-        return [cited for cited in self._cited_by(ref) if not self._leads(cited, to=ref)]
+    def awaited_by(self, ref: Ref) -> dict[Ref, str]:
+        """The unfinished siblings that go first, each with its source. None waits for it in its turn."""
+        ordered = filter(self._is_unfinished, self._ordered_before(ref))
+        return (
+            {each: CITED for each in self._cited_by(ref) if not self._leads(each, {ref})}
+            | {each: ORDERED for each in ordered if not self._leads(each, {ref}, by_citations=False)}
+            | dict.fromkeys(self._all_others(ref) if self._is_last(ref) else (), LAST)
+        )
+
+    def _said_of(self, ref: Ref) -> Iterator[int | None]:
+        """What its own text and its plans' put before it."""
+        for issue in (self._get(ref), *self._tree.ancestors(ref)):
+            if issue and issue.details and issue.ref.project == ref.project:
+                yield from (step.earlier for step in issue.details.order if step.later == ref.number)
+
+    def _ordered_before(self, ref: Ref) -> list[Ref]:
+        return [Ref(ref.project, number) for number in self._said_of(ref) if number]
+
+    def _is_last(self, ref: Ref) -> bool:
+        return None in self._said_of(ref)
+
+    def _all_others(self, ref: Ref) -> list[Ref]:
+        """The approved work under its parent that is not yet in, and waits for nothing that comes last."""
+        left = self._tree.left(self._together)
+        last = {ref, *filter(self._is_last, left)}
+        parent = issue.parent if (issue := self._get(ref)) else None
+        siblings = {each.ref for each in self._tree.descendants(parent)} if parent else ()
+        return [each for each in left if each in siblings and not self._leads(each, last)]
 
     def _cited_by(self, ref: Ref) -> list[Ref]:
         issue = self._get(ref)
@@ -42,18 +71,19 @@ class Citations:
             return False
         return self._tree.together(ref) == together and not self._tree.is_in(ref, together)
 
-    def _leads(self, start: Ref, to: Ref) -> bool:
+    def _leads(self, start: Ref, to: Collection[Ref], *, by_citations: bool = True) -> bool:
         seen, pending = {start}, [start]
-        while pending and to not in seen and len(seen) <= LONGEST_WALK:
-            onward = {each for each in self._waits(pending.pop()) if each not in seen}
+        while pending and seen.isdisjoint(to) and len(seen) <= LONGEST_WALK:
+            onward = {each for each in self._waits(pending.pop(), by_citations) if each not in seen}
             seen |= onward
             pending += sorted(filter(self._is_unfinished, onward))
-        return to in seen
+        return not seen.isdisjoint(to)
 
-    def _waits(self, ref: Ref) -> Iterator[Ref]:
+    def _waits(self, ref: Ref, by_citations: bool) -> Iterator[Ref]:
         yield from self._tree.children(ref)
         own = self._get(ref)
-        yield from own.details.cites if own and own.details else ()
+        yield from own.details.cites if by_citations and own and own.details else ()
+        yield from self._ordered_before(ref)
         for issue in (own, *self._tree.ancestors(ref)):
             if issue and issue.details:
                 yield from (*issue.details.written, *issue.details.linked)

@@ -1,10 +1,12 @@
 """What an Issue's body says that it waits for, what waits for it, and what it is part of."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from frontier.rules import phrases, prose
 from frontier.rules.markdown import legible
+from frontier.rules.ordering import Step, may_come_last, read_order
 from frontier.rules.phrases import STEMS, Relation
 from frontier.rules.prose import BOLD, LINK, TARGET, UNBOLD
 from frontier.rules.references import MAY_REFER, References
@@ -34,10 +36,15 @@ class Links(NamedTuple):
     parent: Ref | None = None
     cites: tuple[Ref, ...] = ()
     """Earlier Issues of its repository that it may need, though it does not say so."""
+    order: tuple[Step, ...] = ()
 
 
 def may_refer(body: str) -> bool:
     return bool(MAY_REFER.search(body.lower()))
+
+
+def needs_parsing(body: str) -> bool:
+    return may_refer(body) or may_come_last(body)
 
 
 def may_have_links(body: str) -> bool:
@@ -47,10 +54,11 @@ def may_have_links(body: str) -> bool:
 
 def read_links(body: str, issue: Ref, host: str = "github.com") -> Links:
     """References come out sorted, once each, and without `issue` itself."""
-    if not may_refer(body):
+    if not needs_parsing(body):
         return Links()
     reader = _Reader(References(issue, host))
-    for block in prose.read(body):
+    blocks = list(prose.read(body))
+    for block in blocks:
         reader.read(block)
 
     def tied(wanted: Relation) -> list[Ref]:
@@ -63,7 +71,16 @@ def read_links(body: str, issue: Ref, host: str = "github.com") -> Links:
         tuple(sorted(set(tied(Relation.BLOCKS)))),
         next(iter(tied(Relation.PARENT)), None),
         tuple(sorted(ref for ref in cited if ref.project == issue.project and ref.number < issue.number)),
+        read_order(_sentences_of(blocks), issue, host),
     )
+
+
+def _sentences_of(blocks: list[Block]) -> Iterator[str]:
+    for block in blocks:
+        if not block.quoted:
+            text = _LINK.sub(_link_text, " | ".join(block.texts)).translate(_UNMARK)
+            for line in _WRAPPED.sub(" ", text).split("\n"):
+                yield from _SENTENCE_END.split(line)
 
 
 class _Scope(NamedTuple):

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from frontier.rules.history import Ledger
 from frontier.rules.labels import Label
+from frontier.rules.ordering import Step
 from frontier.rules.refs import Ref
 
 
@@ -38,6 +39,8 @@ class Details:
     """The blockers that its body names."""
     cites: tuple[Ref, ...] = ()
     """The earlier Issues that its body names without saying how they bear on it."""
+    order: tuple[Step, ...] = ()
+    """The order that its body gives to its children, or to itself among its siblings."""
     blocks: tuple[Ref, ...] = ()
     """What its body says that it blocks, if a writer vouches for the text."""
     named_parent: Ref | None = None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from frontier.rules.citations import Citations
+from frontier.rules.citations import CITED, LAST, ORDERED, Citations
 from frontier.rules.issue import Details, Fate, Issue
 from frontier.rules.issue_status import TOGETHER, Approval, EndedBy, State, Together, Why, naming
 from frontier.rules.labels import Label
@@ -15,8 +15,11 @@ MOST_BLOCKERS = 200
 READING = Why("reading", "its blockers are being read")
 FINISHED = Why("plan_finished", "it is a plan, and all its children are done", EndedBy.WRITER)
 GIVEN_UP = "its plan {which} was closed as not planned; close this too, or take it out of that plan to go on"
-CITED = "this Issue's description, which mentions it"
-NO_WAIT_MEANT = ", which its description mentions; if no wait is meant, add a line `Related: #N` there"
+INFERRED = {
+    CITED: ", which its description mentions; if no wait is meant, add a line `Related: #N` there",
+    ORDERED: ", which its plan's description puts first",
+    LAST: ", since its description or its plan's says that it comes last",
+}
 DEAD_ENDS = {
     Fate.NOT_PLANNED: "was closed as not planned",
     Fate.DUPLICATE: "was closed as a duplicate with no original to follow",
@@ -175,8 +178,8 @@ class _Inquiry:
         waiting = [blocker.ref for blocker in blockers if blocker.fate is Fate.OPEN]
         if not waiting:
             return None
-        only_cited = all(blocker.source == CITED for blocker in blockers if blocker.fate is Fate.OPEN)
-        way_on = NO_WAIT_MEANT if only_cited else self._way_on(waiting)
+        source, *others = {blocker.source for blocker in blockers if blocker.fate is Fate.OPEN}
+        way_on = INFERRED[source] if source in INFERRED and not others else self._way_on(waiting)
         return self._naming("blocked", "blocked by {}" + way_on, waiting)
 
     def _way_on(self, waiting: list[Ref]) -> str:
@@ -261,7 +264,7 @@ class _Inquiry:
             text = f"it has more than {MOST_BLOCKERS} blockers, the most that Hostler follows; split it up"
             self._doubts.insert(0, Why("too_many_blockers", text, EndedBy.WRITER))
             return []
-        sources = dict.fromkeys(self._cited(), CITED) | sources
+        sources = self._inferred() | sources
         blockers: dict[Ref, Blocker] = {}
         for named in sorted(sources):
             ref, fate = self._follow(named)
@@ -273,10 +276,10 @@ class _Inquiry:
                 blockers.setdefault(ref, Blocker(ref, named, sources[named], fate, in_plan, unapproved))
         return list(blockers.values())
 
-    def _cited(self) -> list[Ref]:
+    def _inferred(self) -> dict[Ref, str]:
         ref = self._issue.ref
-        if not (self._together and self._details.cites) or self._tree.children(ref):
-            return []
+        if not self._together or self._tree.children(ref):
+            return {}
         return Citations(self._get, self._tree, self._known.said_to_block, self._together).awaited_by(ref)
 
     def _is_unapproved(self, issue: Issue) -> bool:

@@ -51,6 +51,22 @@ async def test_a_plans_command_is_offered_only_for_the_children_that_it_would_ap
     assert "/dispatch all" not in notes[asking.ref]
 
 
+async def test_children_keep_the_order_of_the_plans_text_and_one_that_asks_to_comes_last(world):
+    plan, (docs, second, first) = await plan_of(world, [], [], [])
+    await docs.edit(body="README section. Do this last, when the rest is done.")
+    await plan.edit(body=f"- [ ] #{first.number}\n- [ ] #{second.number} (after #{first.number})")
+    await first.label("agent-hold")
+    await say(world, plan, "/dispatch together")
+    await world.restart()
+    table = await status(world, plan)
+    assert f"blocked by {first.ref}, which its plan's description puts first" in table
+    assert "says that it comes last" in table
+    await first.unlabel("agent-hold")
+    await noticed(world)
+    assert [each.issue for each in world.model.prompts] == [str(each.ref) for each in (first, second, docs)]
+    assert is_in(world, docs)
+
+
 async def test_a_child_waits_for_a_sibling_that_it_mentions_until_told_that_it_need_not(world):
     plan, (first,) = await plan_of(world, [])
     await first.label("agent-hold")

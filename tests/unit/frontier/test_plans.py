@@ -1,8 +1,9 @@
 import random
 
+from frontier.rules.citations import CITED
 from frontier.rules.issue import Fate
 from frontier.rules.issue_status import State, Together
-from frontier.rules.readiness import CITED
+from frontier.rules.ordering import Step
 from tests.unit.frontier.test_graph import change, graph_of, issue, ref
 
 BRANCH = "hostler/plan-1"
@@ -89,7 +90,23 @@ def test_a_child_goes_after_an_unfinished_sibling_that_it_cites():
     assert graph.held(ref(4)) is None
 
 
-def test_a_citation_never_makes_a_cycle():
+def test_a_child_that_comes_last_waits_for_the_approved_siblings_that_do_not_wait_for_it():
+    last = child(2, order=(Step(2, None),))
+    graph = plan(last, child(3), child(4, 2), child(5, approved=False), child(6, merged_into=BRANCH))
+    assert graph.verdicts[ref(2)].waits_for == (ref(3),)
+    change(graph, child(3, merged_into=BRANCH), child(7))
+    assert graph.held(ref(2)).text.startswith("blocked by acme/app#7, since its description")
+    change(graph, child(7, merged_into=BRANCH))
+    assert graph.held(ref(2)) is None
+
+
+def test_the_order_in_a_plans_text_outranks_a_mention_and_binds_only_its_children():
+    graph = plan(child(2), citing(3, 2), issue(8), issue(9))
+    change(graph, issue(1, plan_branch=BRANCH, order=(Step(2, 3), Step(2, 8), Step(9, 2))))
+    assert [graph.verdicts[ref(n)].waits_for for n in (2, 3, 9)] == [(ref(3),), (), ()]
+
+
+def test_an_inferred_wait_never_makes_a_cycle():
     dice, followed = random.Random(1), 0
     for _ in range(150):
         in_order = dice.sample(range(3, 11), 8)
@@ -102,7 +119,9 @@ def test_a_citation_never_makes_a_cycle():
             )
             for place, number in enumerate(in_order)
         ]
-        graph = plan(child(2))
+        order = [Step(*dice.sample(in_order, 2)) for _ in range(dice.randrange(4))]
+        order += [Step(number, None) for number in dice.sample(in_order, dice.randrange(3))]
+        graph = graph_of([issue(1, plan_branch=BRANCH, order=tuple(order)), child(2)])
         for each in dice.sample(children, 8):
             change(graph, each)
         assert all(graph.held(each.ref) == graph.verdicts[each.ref].held for each in children), children
