@@ -1,8 +1,8 @@
 """The sandbox's first process: starts commands for Hostler, and leaves none of them behind.
 
 Its stdin is a socket to Hostler. It first sends a listening socket for each ADDRESS:PORT in its
-arguments; then each message brings a command's channel, stdin, stdout and stderr. When the socket closes,
-as it also does when Hostler is killed, every process below this one is killed.
+arguments; then each message brings a command's pipes: orders, news, stdin, stdout and stderr. When the socket
+closes, as it also does when Hostler is killed, every process below this one is killed.
 
 Every Run waits for this file's imports, so it does without `pathlib`, `socket` and `signal`.
 """
@@ -121,9 +121,9 @@ def wake_on_exits() -> int:
     return readable
 
 
-def tell(channel: int, line: str) -> None:
+def tell(fd: int, line: str) -> None:
     try:  # noqa: SIM105
-        os.write(channel, f"{line}\n".encode())
+        os.write(fd, f"{line}\n".encode())
     except OSError:
         pass
 
@@ -145,12 +145,12 @@ def spawn(argv: list[str], env: dict[str, str], cwd: str, stdio: list[int]) -> i
         os._exit(127)
 
 
-def keep(channel: int, stdio: list[int]) -> None:
-    """Run one command, and pass signals on to it, until it ends or its channel closes."""
+def keep(orders: int, news: int, stdio: list[int]) -> None:
+    """Run one command, and pass signals on to it, until it ends or its orders do."""
     adopt_orphans()
-    with open(channel, "rb", buffering=0, closefd=False) as orders:
-        size, spec = int(orders.readline()), b""
-        while len(spec) < size and (piece := orders.read(size - len(spec))):
+    with open(orders, "rb", buffering=0, closefd=False) as pipe:
+        size, spec = int(pipe.readline()), b""
+        while len(spec) < size and (piece := pipe.read(size - len(spec))):
             spec += piece
     argv, env, cwd, service = marshal.loads(spec)
     exits = wake_on_exits()
@@ -162,20 +162,20 @@ def keep(channel: int, stdio: list[int]) -> None:
     while status is None or (service and status == 0):
         if starting and (status == 0 or listening(pid)):
             starting = False
-            tell(channel, "ready")
-        readable = select.select([channel, exits], [], [], POLL if starting else None)[0]
+            tell(news, "ready")
+        readable = select.select([orders, exits], [], [], POLL if starting else None)[0]
         if exits in readable:
             os.read(exits, 4096)
             status = reap()[0].get(pid, status)
-        elif channel in readable:
-            number = os.read(channel, 1)
+        elif orders in readable:
+            number = os.read(orders, 1)
             if not number or number[0] == _signal.SIGKILL or status is not None:
                 break
             send_signal(pid, number[0])
     if not LINUX:
         send_signal(-pid, _signal.SIGKILL)
     kill_all()
-    tell(channel, str(-_signal.SIGKILL if status is None else status))
+    tell(news, str(-_signal.SIGKILL if status is None else status))
 
 
 def listen(hostler: _socket.socket, addresses: list[str]) -> None:
@@ -202,7 +202,7 @@ def serve(hostler: _socket.socket) -> None:
             os.read(exits, 4096)
             reap()
             continue
-        message, attached, _, _ = hostler.recvmsg(1, _socket.CMSG_SPACE(16))
+        message, attached, _, _ = hostler.recvmsg(1, _socket.CMSG_SPACE(20))
         if not message:
             return
         fds = list(memoryview(attached[0][2]).cast("i"))
@@ -211,7 +211,7 @@ def serve(hostler: _socket.socket) -> None:
         if not os.fork():
             try:
                 hostler.close()
-                keep(fds[0], fds[1:])
+                keep(fds[0], fds[1], fds[2:])
             finally:
                 os._exit(0)
         for fd in fds:

@@ -12,6 +12,25 @@ from pathlib import Path
 TAIL = 8000
 
 
+class PipeEnd:
+    """A pipe's end for the event loop, which closes its descriptor only while that is still this pipe.
+
+    uvloop closes the descriptor itself, and then calls `close`. By then another thread may have opened
+    something under the same number, and a plain file object would close that.
+    """
+
+    def __init__(self, fd: int) -> None:
+        self._fd, self._pipe = fd, os.fstat(fd)
+
+    def fileno(self) -> int:
+        return self._fd
+
+    def close(self) -> None:
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(self._fd), self._pipe):
+                os.close(self._fd)
+
+
 class Child(asyncio.subprocess.Process):
     stdin: asyncio.StreamWriter
     stdout: asyncio.StreamReader
@@ -23,7 +42,9 @@ class Child(asyncio.subprocess.Process):
         self.ready = asyncio.Event()
         """For a service: it accepts connections, has gone to the background, or has ended."""
         self._status: int | None = None
-        self._pipes: list[asyncio.BaseTransport] = []
+        self._unopened: dict[int, PipeEnd] = {}
+        self._writing: list[asyncio.WriteTransport] = []
+        self._reading: list[asyncio.ReadTransport] = []
 
     async def start(
         self,
@@ -34,28 +55,35 @@ class Child(asyncio.subprocess.Process):
         *,
         service: bool,
     ) -> None:
-        loop = asyncio.get_running_loop()
-        channel, theirs = socket.socketpair()
-        (their_in, our_in), (our_out, their_out), (our_err, their_err) = os.pipe(), os.pipe(), os.pipe()
-        stdin = os.fdopen(our_in, "wb", buffering=0)
-        outputs = [os.fdopen(fd, "rb", buffering=0) for fd in (our_out, our_err)]
-        fds = [theirs.detach(), their_in, their_out, their_err]
+        """To be followed by `close`, even if it fails."""
+        (their_orders, orders), (their_in, stdin) = os.pipe(), os.pipe()
+        (news, their_news), (stdout, their_out), (stderr, their_err) = os.pipe(), os.pipe(), os.pipe()
+        self._unopened = {fd: PipeEnd(fd) for fd in (orders, news, stdin, stdout, stderr)}
+        theirs = [their_orders, their_news, their_in, their_out, their_err]
         try:
-            socket.send_fds(init_socket, [b"+"], fds)
+            socket.send_fds(init_socket, [b"+"], theirs)
         finally:
-            for fd in fds:
+            for fd in theirs:
                 os.close(fd)
-        news, self._channel = await asyncio.open_unix_connection(sock=channel)
+        self._orders = await self._writer(orders)
         spec = marshal.dumps((list(argv), dict(env), str(cwd), service))
-        self._channel.write(b"%d\n%s" % (len(spec), spec))
-        self._following = asyncio.create_task(self._follow(news))
-        flow = asyncio.StreamReaderProtocol(asyncio.StreamReader())
-        transport, _ = await loop.connect_write_pipe(lambda: flow, stdin)
-        self.stdin = asyncio.StreamWriter(transport, flow, None, loop)
-        self.stdout, self.stderr = asyncio.StreamReader(), asyncio.StreamReader()
-        for reader, pipe in zip((self.stdout, self.stderr), outputs, strict=True):
-            protocol = asyncio.StreamReaderProtocol(reader)
-            self._pipes.append((await loop.connect_read_pipe(lambda: protocol, pipe))[0])  # noqa: B023
+        self._orders.write(b"%d\n%s" % (len(spec), spec))
+        self._following = asyncio.create_task(self._follow(await self._reader(news)))
+        self.stdin = await self._writer(stdin)
+        self.stdout, self.stderr = await self._reader(stdout), await self._reader(stderr)
+
+    async def _writer(self, fd: int) -> asyncio.StreamWriter:
+        loop, flow = asyncio.get_running_loop(), asyncio.StreamReaderProtocol(asyncio.StreamReader())
+        transport, _ = await loop.connect_write_pipe(lambda: flow, self._unopened.pop(fd))
+        self._writing.append(transport)
+        return asyncio.StreamWriter(transport, flow, None, loop)
+
+    async def _reader(self, fd: int) -> asyncio.StreamReader:
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+        protocol = asyncio.StreamReaderProtocol(reader)
+        transport, _ = await loop.connect_read_pipe(lambda: protocol, self._unopened.pop(fd))
+        self._reading.append(transport)
+        return reader
 
     async def _follow(self, news: asyncio.StreamReader) -> None:
         status: int = -signal.SIGKILL
@@ -64,7 +92,6 @@ class Child(asyncio.subprocess.Process):
                 self.ready.set()
             status = int(line)
         self._status = status
-        self._channel.close()
         self.ready.set()
 
     @property
@@ -78,8 +105,8 @@ class Child(asyncio.subprocess.Process):
         return self._status
 
     def send_signal(self, signal: int) -> None:
-        if self._status is None:
-            self._channel.write(bytes([signal]))
+        if self._status is None and not self._orders.is_closing():
+            self._orders.write(bytes([signal]))
 
     def terminate(self) -> None:
         self.send_signal(signal.SIGTERM)
@@ -95,10 +122,11 @@ class Child(asyncio.subprocess.Process):
         await self.wait()
         return outputs[0], outputs[1]
 
-    def release(self) -> None:
-        if not self.stdin.transport.is_closing():
-            self.stdin.transport.abort()
-        for pipe in self._pipes:
+    def close(self) -> None:
+        for transport in self._writing:
+            if not transport.is_closing():
+                transport.abort()
+        for pipe in (*self._reading, *self._unopened.values()):
             pipe.close()
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -73,18 +73,15 @@ class Sandbox:
         self, argv: Sequence[str], env: Mapping[str, str], /, *, service: bool = False
     ) -> AsyncIterator[Child]:
         """Leaving the block ends every process that the command started."""
-        child = Child()
-        await child.start(self._init_socket, argv, self.env | dict(env), self._cwd, service=service)
-        try:
-            yield child
-        finally:
-            child.kill()
+        with closing(Child()) as child:
+            await child.start(self._init_socket, argv, self.env | dict(env), self._cwd, service=service)
             try:
+                yield child
+            finally:
+                child.kill()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(GRACE):
                         await child.wait()
-            finally:
-                child.release()
 
 
 async def _receive(init_socket: socket.socket) -> tuple[bytes, list[int]]:
