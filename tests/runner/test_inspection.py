@@ -162,6 +162,15 @@ async def test_a_finding_outlasts_its_checkout_until_its_work_arrives(yard):
     assert len(sent_back(yard)) == 1
 
 
+async def test_work_that_has_arrived_is_no_finding_after_its_file_changes_again(yard):
+    await yard.done(f"{ONCE}; {EDIT}; git stash -q")
+    commit(yard.origin, {"other": "The base moves, and the checkout with it."})
+    second = await yard.done("git stash pop -q")
+    third = await yard.done("echo more >>README.md", pushed=second.head, findings=second.findings)
+
+    assert (second.findings, third.findings) == ((), ())
+
+
 async def test_verify_sees_the_commit_and_the_environment_and_nothing_else(yard):
     commit(yard.origin, {".gitignore": "*.local\n"})
     verify = "test -f work; test -f installed; test ! -e mine.local; test ! -e ~/mine; test ! -e /tmp/mine"

@@ -265,6 +265,9 @@ class WorkspaceGit:
         record = self.history.record
         inherited = (each for each in self._spec.findings if each.key not in record.seen)
         earlier = [each for each in (*inherited, *record.carried) if not await self._has_arrived(each)]
+        # For good, or a later change to those files would make it look left out again.
+        if (carried := tuple(each for each in record.carried if each in earlier)) != record.carried:
+            self.history.note(carried=carried)
         findings = {each.key: each for each in (*earlier, *record.present) if each.kind != "hook"}
         return tuple(findings.values())
 
