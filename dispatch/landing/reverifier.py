@@ -5,23 +5,25 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingHandle, Superseded
 from dispatch.landing.judge import Blocked, Waiting, quoted
-from dispatch.landing.judge.verdicts import within_limit
+from dispatch.landing.judge.verdicts import LASTING_FAULT, github_failing, within_limit
 from dispatch.landing.model import Landing, MergeVerification
 from dispatch.landing.pushing import Target, send
 from dispatch.landing.speculation import Speculator
 from dispatch.landing.trial_merge import trial_merge
 from dispatch.runner.git import GitError
 from dispatch.runner.git.commits import tree_of
+from dispatch.runner.git.mirror import PushRefused
 from dispatch.runs.agentless import AgentlessRuns
 from dispatch.runs.specs import environment_of
 from dispatch.settings import ProjectSettings, Settings
 from frontier.background import Background
 from frontier.github import branches, pulls
-from frontier.github.errors import GitHubError
+from frontier.github.errors import GitHubError, Rejected
 from frontier.rules.issue_status import EndedBy, Why
 from frontier.rules.refs import Ref
 
@@ -59,6 +61,24 @@ class _Job:
     stop: asyncio.Event = field(default_factory=asyncio.Event)
 
 
+class _Setback(NamedTuple):
+    """Why the last job gave no result."""
+
+    cause: str
+    may_pass: bool
+    """GitHub failed, and refused nothing."""
+    since: float
+    """When the first of the jobs that failed in a row did."""
+    retry_at: float
+
+    def verdict(self, landing: Landing, now: float) -> Waiting | Blocked:
+        until = self.retry_at if self.retry_at > now else now + RETRY_AFTER
+        if not self.may_pass:
+            return cannot_verify(self.cause, landing, until, now)
+        ended_by = EndedBy.OPERATOR if now >= self.since + LASTING_FAULT else EndedBy.HOSTLER
+        return Waiting(github_failing(self.cause, ended_by), until=until)
+
+
 class Reverifier:
     def __init__(
         self,
@@ -73,8 +93,7 @@ class Reverifier:
         self._look_again = look_again
         self._merging: defaultdict[tuple[str, str | None], asyncio.Lock] = defaultdict(asyncio.Lock)
         self._jobs: dict[Ref, _Job] = {}
-        self._troubles: dict[Ref, tuple[str, float]] = {}
-        """Why the last job gave no result, and when the next may start."""
+        self._setbacks: dict[Ref, _Setback] = {}
         self._passes: dict[tuple[int, str, str, str], str | None] = {}
         """The command that passed, by Project, files, commit of the base and settings."""
         self.speculator = Speculator(self._verify_early, settings, background)
@@ -84,16 +103,14 @@ class Reverifier:
         landing, now = handle.landing, access.clock.now()
         assert landing.head
         assert landing.base_tip
-        wanted, (cause, retry_at) = (landing.head, landing.base_tip), self._troubles.get(landing.ref, ("", 0))
+        wanted, setback = (landing.head, landing.base_tip), self._setbacks.get(landing.ref)
         if job := self._jobs.get(landing.ref):
             if job.commits != wanted:
                 job.stop.set()
-        elif now >= retry_at:
+        elif not setback or now >= setback.retry_at:
             job = self._jobs[landing.ref] = _Job(wanted)
             self._background.spawn(self._see_through(access, handle, job, push), f"verify {landing.ref}")
-        if cause:
-            return cannot_verify(cause, landing, retry_at if retry_at > now else now + RETRY_AFTER, now)
-        return Waiting(VERIFYING)
+        return setback.verdict(landing, now) if setback else Waiting(VERIFYING)
 
     @asynccontextmanager
     async def before_a_merge(
@@ -107,7 +124,7 @@ class Reverifier:
 
     def stop(self, ref: Ref) -> None:
         """The Landing needs no result any more."""
-        self._troubles.pop(ref, None)
+        self._setbacks.pop(ref, None)
         self.speculator.stop(ref)
         if job := self._jobs.get(ref):
             job.stop.set()
@@ -166,10 +183,13 @@ class Reverifier:
         try:
             with suppress(Superseded):
                 await self._merge_and_verify(access, handle, job, push)
-            self._troubles.pop(ref, None)
+            self._setbacks.pop(ref, None)
         except (CannotVerify, GitError, GitHubError) as error:
             if not job.stop.is_set():
-                self._troubles[ref] = access.secrets.scrub(str(error)), access.clock.now() + RETRY_AFTER
+                now, cause = access.clock.now(), access.secrets.scrub(str(error))
+                since = self._setbacks[ref].since if ref in self._setbacks else now
+                may_pass = not isinstance(error, CannotVerify | PushRefused | Rejected)
+                self._setbacks[ref] = _Setback(cause, may_pass, since, now + RETRY_AFTER)
         finally:
             del self._jobs[ref]
         self._look_again(ref)

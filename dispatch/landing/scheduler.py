@@ -12,8 +12,8 @@ from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
 from dispatch.landing.hints import HintFilter
-from dispatch.landing.judge import quoted
 from dispatch.landing.judge.plans import PLAN_RED
+from dispatch.landing.judge.verdicts import LASTING_FAULT, github_failing
 from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
 from dispatch.landing.polling import SHORTEST_INTERVAL, due
 from dispatch.landing.reconciler import LandingReconciler
@@ -30,13 +30,12 @@ from frontier.github import branches
 from frontier.github.budget import Urgency
 from frontier.github.errors import GitHubError, RateLimited
 from frontier.github.repository import ETagCache, Repository
-from frontier.rules.issue_status import EndedBy, Together, Why
+from frontier.rules.issue_status import EndedBy, Together
 from frontier.rules.refs import Ref
 from frontier.service import Frontier
 
 log = structlog.get_logger()
 BRIEFLY = 90
-LASTING_FAULT = 600
 CLOCK_JUMP = 30
 
 
@@ -220,9 +219,7 @@ class LandingScheduler:
         ended_by = EndedBy.OPERATOR if lasts else before.ended_by if before else EndedBy.HOSTLER
         if before and before.ended_by is ended_by:
             return
-        cause = quoted(self._secrets.scrub(message), 300)
-        text = f"trying again each sweep after {cause}; if it lasts, the operator should run hostler doctor"
-        handle.update(trouble=Why("github_failing", text, ended_by), retired=False)
+        handle.update(trouble=github_failing(self._secrets.scrub(message), ended_by), retired=False)
         if not before:
             self.poke(handle.ref)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dispatch.landing.judge.inputs import RedCheck
-from dispatch.landing.judge.words import checks_named, joined
+from dispatch.landing.judge.words import checks_named, joined, quoted
 from dispatch.landing.model import FixRequest, Landing, MergeVerification
 from dispatch.settings import Defaults
 from dispatch.wording import is_person
@@ -12,6 +12,8 @@ from frontier.rules.issue_status import EndedBy, Why
 from frontier.wording import counted
 
 HOUR = 3600
+LASTING_FAULT = 600
+"""Seconds for which GitHub may fail a Landing before a person is told."""
 ON_CHECKS = ("checks_pending", "checks_absent", "no_checks")
 
 
@@ -117,6 +119,11 @@ def within_limit(wait: Waiting, landing: Landing, now: float) -> Waiting | Block
         hours = counted(round(wait.limit / HOUR), "hour")
         return _blocked(wait.why.code, f"gave up after {hours}: {wait.why.text}", wait.why.code in ON_CHECKS)
     return wait
+
+
+def github_failing(cause: str, ended_by: EndedBy) -> Why:
+    text = f"trying again after {quoted(cause, 300)}; if it lasts, the operator should run hostler doctor"
+    return Why("github_failing", text, ended_by)
 
 
 def within_cap(repair: Repair, landing: Landing, settings: Defaults) -> Repair | Blocked:

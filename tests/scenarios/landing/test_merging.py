@@ -102,6 +102,31 @@ async def test_verify_does_not_speak_for_a_commit_that_it_never_saw(world):
     assert the_check(pull).conclusion == "failure"
 
 
+@pytest.mark.config(defaults={"landing": "merge", "checks": ["ci"], "verify": "true"})
+async def test_a_fault_of_github_on_the_way_to_verify_needs_the_operator_only_if_it_lasts(world):
+    def fail_a_fetch(call):
+        if is_failing:
+            raise Refused(502, "Bad Gateway")
+
+    def waits():
+        return [(view.why.code, view.why.ended_by) for view in world.dispatcher.landings.views().values()]
+
+    _, pull = await in_review(world)
+    is_failing = True
+    world.github.before("GET", "/info/refs", fail_a_fetch, times=None)
+    await world.repo.commit({"other.txt": "The base moves."})
+    await pull.check("ci")
+    await noticed(world)
+    assert waits() == [("github_failing", "hostler")]
+
+    await world.advance(700, step=False)
+    assert waits() == [("github_failing", "operator")]
+
+    is_failing = False
+    await world.advance(120, step=False)
+    assert pull.merged
+
+
 @any_check
 async def test_with_no_checks_named_it_waits_two_quiet_minutes_after_the_last_change(world):
     _, pull = await in_review(world)
