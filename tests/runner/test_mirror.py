@@ -162,3 +162,16 @@ def test_a_secret_that_arrives_in_two_pieces_is_still_removed(cut):
     shown, held = secrets.split(f"is {KEY[:cut]}")
 
     assert (shown, secrets.split(f"{held}{KEY[cut:]}.")) == ("is ", ("[secret].", ""))
+
+
+async def test_the_tags_are_the_remotes_after_every_fetch_whatever_their_names(yard):
+    for name in ("v1", "it's/odd", "d\u00e9j\u00e0", "gone"):
+        git(yard.origin, "tag", name)
+    git(yard.origin, "tag", "-am", "With a message", "v2")
+    await yard.mirror.fetch(await yard.remote())
+    git(yard.origin, "tag", "-d", "gone")
+
+    for _ in range(2):
+        await yard.mirror.fetch(await yard.remote())
+        listed = git(yard.origin, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+        assert yard.mirror.tags().decode().splitlines() == listed.splitlines()

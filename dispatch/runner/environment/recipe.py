@@ -25,6 +25,8 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 LARGEST_READ = 16 << 20
 MOST_READ = 500
 REMEMBERED = 64
+LONG_LISTING = 100_000
+"""Characters. A shorter one is read in less time than a thread takes to get its turn."""
 WANTED = re.compile(
     "[\t/](?:{})\0".format(
         "|".join(
@@ -133,7 +135,10 @@ async def _listing(mirror: GitMirror, commit: str, patterns: Sequence[str]) -> s
 
 
 async def _survey(mirror: GitMirror, commit: str) -> Survey:
-    return await asyncio.to_thread(_read_tree, await mirror.git("ls-tree", "-r", "-z", commit))
+    listing = await mirror.git("ls-tree", "-r", "-z", commit)
+    return (
+        _read_tree(listing) if len(listing) < LONG_LISTING else await asyncio.to_thread(_read_tree, listing)
+    )
 
 
 def _read_tree(listing: str) -> Survey:

@@ -38,6 +38,8 @@ TIDY_EVERY = 3600
 RECENT_COMMITS = 64
 # A binary file has dashes for its counts, and a renamed one its old path first.
 NUMSTAT = re.compile(r"(?:(\d+)|-)\t(?:(\d+)|-)\t(?:\0[^\0]*\0)?([^\0]*)\0")
+FETCHED = re.compile(rb"^([0-9a-f]+)\t[^\t]*\t(branch|tag) '([^ ]+)' of ", re.MULTILINE)
+"""A line of FETCH_HEAD, which names every ref that was asked for, changed or not."""
 BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
@@ -174,13 +176,13 @@ class GitMirror:
 
     async def _fetch_all(self, remote: Remote) -> None:
         await self._fetch(remote, *BRANCHES_AND_TAGS)
-        listing = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
-        lines = (await git.run(self.path, *listing)).splitlines(keepends=True)
-        self.note_tags(b"".join(line for line in lines if b" refs/tags/" in line))
-        self._tips = frozenset(line.split()[0].decode() for line in lines if b" refs/heads/" in line)
+        fetched = FETCHED.findall((self.path / "FETCH_HEAD").read_bytes())
+        tags = sorted((name, sha) for sha, kind, name in fetched if kind == b"tag")
+        self.note_tags(b"".join(b"%s refs/tags/%s\n" % (sha, name) for name, sha in tags))
+        self._tips = frozenset(sha.decode() for sha, kind, _ in fetched if kind == b"branch")
 
     async def _fetch(self, remote: Remote, *refspecs: str) -> None:
-        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
         # A pack arrives whole or not at all, where loose objects could stop after the commit.
         config = remote.config() | {"fetch.unpackLimit": "1"}
         await git.run(self.path, "fetch", *options, "--", remote.url, *refspecs, config=config)
