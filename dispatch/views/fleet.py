@@ -147,6 +147,10 @@ class FleetViews:
         """Suspend, or Auto-dispatch being off."""
         return self._mode.fleet_hold()
 
+    def has_listed_projects(self) -> bool:
+        """Whether GitHub has said yet where the App is installed."""
+        return self._frontier.discovered
+
     def machines(self) -> list[MachineView]:
         return _machines(self._rooms.now(), EVERYTHING)
 

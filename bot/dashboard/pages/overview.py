@@ -48,6 +48,7 @@ async def overview(page_request: PageRequest) -> RenderedPage:
         plans=[plan.progress for ref in plans[:LISTED] if (plan := views.plans.of(ref, visibility))],
         more_plans=len(plans[LISTED:]),
         projects=projects,
+        has_listed_projects=views.fleet.has_listed_projects(),
         paced=[project for project in projects if project.paced],
         faulted=[project for project in projects if project.note],
         not_merging=[project for project in projects if project.merging_stopped],
