@@ -8,7 +8,7 @@ from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingCache
 from dispatch.landing.judge.check_names import heeded
 from dispatch.landing.judge.inputs import names_with
-from dispatch.landing.judge.plans import TURN
+from dispatch.landing.judge.plans import CONFLICT_TURN, TURN
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.landing.polling import is_news
 from dispatch.settings import Settings
@@ -125,7 +125,11 @@ class HintFilter:
     def _aimed_at(self, project: str, branch: str) -> list[Ref]:
         """A child that waits for its turn reads its target when that comes."""
         landings = self._cache.of(project)
-        return [each.ref for each in landings if each.base == branch and not each.has_reason(TURN)]
+        return [
+            each.ref
+            for each in landings
+            if each.base == branch and not each.has_reason(TURN, CONFLICT_TURN.code)
+        ]
 
     async def _weigh_push(self, pushed: tuple[str, str]) -> None:
         project, branch = pushed

@@ -207,6 +207,8 @@ class Landing:
     idle_repairs: int = 0
     """Those that changed nothing, since a person last asked for one. They are not among `repairs`."""
     under_way: RepairUnderWay | None = None
+    resolves_siblings: bool = False
+    """Its latest repair is for a conflict with its plan's other children."""
     unmended: tuple[ShownFailure, ...] = ()
     """Failures whose repair changed nothing, until their check passes."""
     red_on_base: tuple[str, tuple[str, ...]] | None = None

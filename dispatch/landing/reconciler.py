@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
+from dispatch.landing import wording
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle
@@ -23,7 +24,7 @@ from dispatch.landing.judge import (
     conclusion,
     judge,
 )
-from dispatch.landing.judge.plans import MERGING, TURN, may_mend, turn_of
+from dispatch.landing.judge.plans import CONFLICT_TURN, MERGING, TURN, may_mend, turn_of
 from dispatch.landing.judge.verdicts import Rerun, SetReady, within_cap
 from dispatch.landing.merger import Merger
 from dispatch.landing.model import LandingPhase, SendEvent, WaitsFor
@@ -33,6 +34,7 @@ from dispatch.landing.red_checks import RedChecks
 from dispatch.landing.repairing import Repairing
 from dispatch.landing.reverifier import VERIFYING, Reverifier
 from dispatch.landing.targets import must_move, target_of
+from dispatch.landing.turns import may_resolve
 from dispatch.landing.unblocking import drop_needless_repair, reapprove, unblock
 from dispatch.settings import ProjectSettings, Settings
 from dispatch.task.events import InReview, LandingBlocked
@@ -258,7 +260,19 @@ class LandingReconciler:
             self.fetch_ahead(self._joins)  # the next sibling and the dependents need the commit
         return outcome
 
+    def _in_its_turn(self, repair: Repair) -> Repair | Waiting:
+        """Decided with no await, since one merge has several siblings looked at together."""
+        ref = self.handle.ref
+        if not (repair.of_siblings and self._joins):
+            return repair
+        if not may_resolve(self.access, ref, self._joins, self.cache.of(ref.project)):
+            return Waiting(CONFLICT_TURN)
+        self.handle.update(resolves_siblings=True, why=wording.repairing(repair.causes, None), trouble=None)
+        return repair
+
     async def _act(self, verdict: Verdict) -> None:
+        if isinstance(verdict, Repair):
+            verdict = self._in_its_turn(verdict)
         if isinstance(verdict, Repair):
             verdict = within_cap(verdict, self.handle.landing, self._project)
         if isinstance(verdict, Blocked) and await self._has_its_plan_moved():

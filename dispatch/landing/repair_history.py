@@ -18,6 +18,7 @@ def begun(landing: Landing, repair: Repair) -> Landing:
     return replace(
         landing,
         under_way=RepairUnderWay(landing.head, repair.counted, shown, repair.only_for_checks),
+        resolves_siblings=repair.of_siblings,
         repairs=landing.repairs + repair.counted,
         idle_repairs=landing.idle_repairs if repair.counted else 0,
     )

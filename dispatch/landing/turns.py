@@ -1,11 +1,19 @@
-"""Chooses which child of a plan merges next."""
+"""Chooses which child of a plan merges next, and whose conflict is repaired next."""
 
 from collections import defaultdict
 from collections.abc import Callable
 
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingCache
-from dispatch.landing.judge.plans import PLAN_RED, STAYS_RED, TURN, has_the_turn, turn_of
+from dispatch.landing.judge.plans import (
+    CONFLICT_TURN,
+    PLAN_RED,
+    STAYS_RED,
+    TURN,
+    has_the_turn,
+    is_resolving,
+    turn_of,
+)
 from dispatch.landing.judge.verifying import may_have_verify
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.landing.speculation import Speculator
@@ -35,15 +43,22 @@ class MergeTurns:
             for each in landings:
                 if each.base == plan.branch and each.has_reason(PLAN_RED):
                     self._looks.poke(each.ref)
-        for together, line in _lines(access, landings).items():
+        for together, line in _lines(access, landings, CONFLICT_TURN.code).items():
+            child = self._next(access, together, line)
+            if may_resolve(access, child.ref, together, landings):
+                self._offer(child, line, looked_at)
+        for together, line in _lines(access, landings, TURN).items():
             child = self._next(access, together, line)
             ahead = next((each for each in landings if has_the_turn(each, together)), None)
             if not turn_of(child.ref, together, landings):
-                # One that is being looked at may have been given the turn, and passes it on when it is done.
-                if not any(self._looks.is_busy(each.ref) for each in line if each.ref != looked_at):
-                    self._looks.poke(child.ref)
+                self._offer(child, line, looked_at)
             elif ahead and child.ref not in self._speculator and may_have_verify(child, settings):
                 self._speculator.start(access, child, ahead)
+
+    def _offer(self, child: Landing, line: list[Landing], looked_at: Ref) -> None:
+        # One that is being looked at may have been given the turn, and passes it on when it is done.
+        if not any(self._looks.is_busy(each.ref) for each in line if each.ref != looked_at):
+            self._looks.poke(child.ref)
 
     def _next(self, access: ProjectAccess, together: Together, line: list[Landing]) -> Landing:
         """One whose `verify` has begun keeps its place. Then the most waited for, then the earliest."""
@@ -59,11 +74,18 @@ class MergeTurns:
         )
 
 
-def _lines(access: ProjectAccess, landings: list[Landing]) -> dict[Together, list[Landing]]:
+def may_resolve(access: ProjectAccess, child: Ref, together: Together, landings: list[Landing]) -> bool:
+    """Whether it is a child's turn to have a conflict with its siblings repaired."""
+    ahead = (each.ref for each in landings if each.ref != child and is_resolving(each, together))
+    # One whose Issue waits is passed over, since it may wait for this very child.
+    return not any(issue and not issue.work_held for issue in map(access.frontier.issue_status, ahead))
+
+
+def _lines(access: ProjectAccess, landings: list[Landing], turn: str) -> dict[Together, list[Landing]]:
     """The children that wait for nothing but their turn."""
     lines = defaultdict(list)
     for child in landings:
-        if child.phase is LandingPhase.OPEN and child.has_reason(TURN) and not child.trouble:
+        if child.phase is LandingPhase.OPEN and child.has_reason(turn) and not child.trouble:
             issue = access.frontier.issue_status(child.ref)
             if issue and issue.joins:
                 lines[issue.joins].append(child)

@@ -21,7 +21,7 @@ from dispatch.landing.judge.words import checks_named
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.settings import Defaults
 from frontier.github.checks import Result
-from frontier.rules.issue_status import Together, Why, naming
+from frontier.rules.issue_status import EndedBy, Together, Why, naming
 from frontier.rules.refs import Ref
 
 TURN = "plan_turn"
@@ -29,6 +29,12 @@ PLAN_RED = "plan_red"
 STAYS_RED = ("check_unmended", "check_not_started", "base_red")
 """The reasons of a pull request whose red checks no repair can help."""
 MERGING = Why("merging", "merging it into its plan's branch")
+CONFLICT_TURN = Why("conflict_turn", "waiting for its turn to have a conflict repaired, once a sibling is in")
+ON_ITS_WAY = (
+    *("repairing", "repair_waits", "delivering", "catching_up", "computing"),
+    *("checks_pending", "quiet", "verifying", TURN, MERGING.code),
+)
+"""The reasons of a child between the start of a repair and its merge, while all goes well."""
 LAG = 2
 """Seconds until the next look at a pull request that is behind its branch."""
 
@@ -55,6 +61,17 @@ def turn_of(child: Ref, together: Together, landings: Iterable[Landing]) -> Why 
 def has_the_turn(child: Landing, together: Together) -> bool:
     is_moving = not (child.phase.concluded or child.trouble)
     return is_moving and child.base == together.branch and child.has_reason("verifying", MERGING.code)
+
+
+def is_resolving(child: Landing, together: Together) -> bool:
+    """Whether a child is between the repair of a conflict with its siblings and its merge.
+
+    Those that conflict with the branch mostly conflict with each other too, as over a changelog.
+    If all were repaired at once, each merge would send all the rest back to their agents.
+    """
+    if not child.resolves_siblings or child.base != together.branch or child.phase.concluded or child.trouble:
+        return False
+    return child.why is None or (child.has_reason(*ON_ITS_WAY) and child.why.ended_by is EndedBy.HOSTLER)
 
 
 def may_mend(plan: Landing | None, tip: str | None) -> bool:
