@@ -6,7 +6,7 @@ from sys import maxsize
 
 from dispatch.landing.judge.inputs import Facts, names_with
 from dispatch.landing.judge.merging import QUIET, merge, objection, unsettled
-from dispatch.landing.judge.repairs import repair
+from dispatch.landing.judge.repairs import OWN_FIX, repair
 from dispatch.landing.judge.verdicts import (
     HOUR,
     Repair,
@@ -32,7 +32,7 @@ MERGING = Why("merging", "merging it into its plan's branch")
 CONFLICT_TURN = Why("conflict_turn", "waiting for its turn to have a conflict repaired, once a sibling is in")
 ON_ITS_WAY = (
     *("repairing", "repair_waits", "delivering", "catching_up", "computing"),
-    *("checks_pending", "quiet", "verifying", TURN, MERGING.code),
+    *("checks_pending", "quiet", "verifying", OWN_FIX, TURN, MERGING.code),
 )
 """The reasons of a child between the start of a repair and its merge, while all goes well."""
 LAG = 2

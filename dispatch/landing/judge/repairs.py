@@ -14,6 +14,11 @@ from dispatch.wording import is_person
 from frontier.github.checks import Result
 from frontier.rules.issue_status import EndedBy, Why
 
+FIXERS = ("pre-commit.ci", "autofix.ci")
+"""Services that fail a check or a workflow of their name, and then push the fix themselves."""
+OWN_FIX = "own_fix"
+OWN_FIX_S = 60
+
 
 def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict | None:
     inherited = landing.base_failures or frozenset()
@@ -37,7 +42,7 @@ def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ve
     if landing.fork != landing.base_tip and any(red.check.name in inherited for red in own):
         return Update()
     if new:
-        return within_cap(wanted, landing, settings)
+        return _own_fix(new, landing, now) or within_cap(wanted, landing, settings)
     if own:
         return _rerun(own, landing, now) or _left_to_a_person(own, facts, landing, settings)
     if facts.red:
@@ -45,6 +50,15 @@ def repair(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ve
         text = f"waiting for {landing.person} to mend {base}, where {names} failed too"
         return Waiting(Why("base_red", text, EndedBy.WRITER))
     return None
+
+
+def _own_fix(new: Sequence[RedCheck], landing: Landing, now: float) -> Waiting | None:
+    checks = [red.check for red in new]
+    if not all((each.workflow or each).name.startswith(FIXERS) for each in checks):
+        return None
+    until = (landing.since if landing.has_reason(OWN_FIX) else now) + OWN_FIX_S
+    text = f"waiting a minute for {checks_named(each.name for each in checks)} to push its own fix"
+    return Waiting(Why(OWN_FIX, text), until=until) if now < until else None
 
 
 def _reviewers(facts: Facts, landing: Landing, settings: Defaults) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from dispatch.landing.judge import Facts, PreMergeFacts, Proceed, Repair, judge
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.landing.polling import MOST_A_SWEEP, due
 from dispatch.settings import Defaults
-from frontier.github.checks import Check, Result
+from frontier.github.checks import Check, Result, Workflow
 from frontier.github.pulls import MergeQueue, Pull
 from frontier.rules.issue_status import Why
 from frontier.rules.refs import Ref
@@ -56,6 +56,15 @@ def test_the_old_heads_red_check_starts_no_second_repair_while_github_catches_up
     pushed = replace(LANDING, replaced=("old", NOW))
     assert judge(stale, pushed, MERGING, NOW + 5).why.code == "catching_up"
     assert isinstance(judge(stale, pushed, MERGING, NOW + 500), Repair)
+
+
+def test_a_fixers_red_check_puts_off_no_repair_that_another_check_needs():
+    fixer = Check(
+        2, "format", Result.RED, workflow=Workflow(1, "autofix.ci", 1, (7, "pull_request"), "failure")
+    )
+    assert judge(replace(GREEN, checks=(fixer,)), LANDING, MERGING, NOW).why.code == "own_fix"
+    both = replace(GREEN, checks=(fixer, Check(1, "ci", Result.RED)))
+    assert isinstance(judge(both, LANDING, MERGING, NOW), Repair)
 
 
 def test_a_long_log_is_cut_to_the_lines_before_its_last_error():
