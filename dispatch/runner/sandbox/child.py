@@ -126,8 +126,10 @@ class Child(asyncio.subprocess.Process):
         for transport in self._writing:
             if not transport.is_closing():
                 transport.abort()
-        for pipe in (*self._reading, *self._unopened.values()):
-            pipe.close()
+        for reading in self._reading:
+            reading.close()
+        for end in self._unopened.values():
+            end.close()
 
 
 async def tail(
