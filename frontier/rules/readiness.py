@@ -16,7 +16,7 @@ READING = Why("reading", "its blockers are being read")
 FINISHED = Why("plan_finished", "it is a plan, and all its children are done", EndedBy.WRITER)
 GIVEN_UP = "its plan {which} was closed as not planned; close this too, or take it out of that plan to go on"
 INFERRED = {
-    CITED: ", which its description mentions; if no wait is meant, name it there on a line that starts `Related:`",
+    CITED: ", which its description mentions; if no wait is meant, list it there under `Related:`",
     ORDERED: ", which its plan's description puts first",
     LAST: ", since its description or its plan's says that it comes last",
 }
