@@ -29,7 +29,7 @@ WORDINGS: dict[FindingKind, Wording] = {
         "A submodule is another repository, and nothing is pushed to it. Do without the edits if you can.",
     ),
     "ignored": Wording(
-        "Git ignores the new source files {paths}",
+        "Git ignores the new files {paths}",
         "Add each one that the task needs with `git add -f`, or correct `.gitignore`. Delete the others.",
     ),
     "made_by_setup": Wording(

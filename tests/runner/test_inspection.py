@@ -110,6 +110,29 @@ async def test_work_that_is_in_the_commit_and_build_output_are_no_findings(yard,
     assert (outcome.findings, len(yard.prompts), await yard.changed(outcome)) == ((), 1, {"README.md"})
 
 
+@pytest.mark.parametrize(
+    ("rules", "work", "noise"),
+    [
+        (
+            ".*\n!.gitignore\n.idea/\n",
+            ".editorconfig .github/dependabot.yml .devcontainer/devcontainer.json .env.example",
+            ".env .coverage .ruff_cache/a .idea/misc.xml .server.pid",
+        ),
+        ("*.csv\n*.xml\ndata/*\ndist/\n", "tests/new.csv", "coverage.xml data/run.json dist/new.json"),
+    ],
+)
+async def test_text_that_too_wide_a_rule_ignores_goes_back_and_is_kept(yard, rules, work, noise):
+    commit(yard.origin, dict.fromkeys([".github/CODEOWNERS", "tests/a.csv", "data/.keep", "dist/a.json"], ""))
+    commit(yard.origin, {".gitignore": rules})
+    write = f'for f in {work} {noise}; do mkdir -p "$(dirname $f)"; echo text >$f; done'
+
+    outcome = await yard.done(f"{ONCE}; {write}; touch work")
+
+    [finding], [told] = outcome.findings, sent_back(yard)
+    assert set(await kept_paths(yard, outcome, finding)) == set(work.split())
+    assert all(path in told for path in work.split())
+
+
 async def test_what_setup_built_and_a_later_build_rewrote_is_no_finding(yard):
     commit(yard.origin, {"app.egg-info/tracked": "", "index.ts": ""})
     built = "tsconfig.build.tsbuildinfo .eslintcache app.egg-info/SOURCES.txt index.js api_pb2.py"

@@ -35,6 +35,9 @@ REWRITTEN_BY_TOOLS = re.compile(r".*(\.log|\.pid|\.out|[-.]lock(\.\w+)?|go\.sum)
 CREDENTIALS = re.compile(
     r"\.env(\..*)?|.*\.(env|pem|key)|\.(npm|yarn|net|pypi)rc(\.yml)?|.*(secret|credential).*"
 )
+TEMPLATE_SUFFIXES = (".example", ".sample", ".template")
+EVERY_DOTFILE = re.compile(r"(\*\*)?/?\.\*/?")
+"""A pattern of `.gitignore` such as `.*`."""
 MANY_FILES = 100
 """No agent writes this many new files in one folder by hand."""
 
@@ -74,10 +77,27 @@ def _is_generated(file: Path, tracked_names: Collection[str] = ()) -> bool:
 
 def is_editable(path: str) -> bool:
     """Whether a change to a file that `setup` made would be someone's edit, and not a tool's routine."""
+    folders = Path(path).parents[:-1]
+    return not any(is_output(str(each)) or is_cache(f"{each}/") for each in folders) and _is_own_text(path)
+
+
+def is_handwritten(path: str) -> bool:
+    """Whether a new file reads as settings, prose or data that someone wrote for others to see."""
+    file = Path(path)
+    if holds_credentials(path) and file.suffix not in TEMPLATE_SUFFIXES:
+        return False
+    folders = (each for each in file.parents[:-1] if not each.name.startswith("."))
+    return not any(is_output(str(each)) for each in folders) and _is_own_text(path)
+
+
+def type_of(path: str) -> str:
+    return Path(path).suffix or Path(path).name
+
+
+def _is_own_text(path: str) -> bool:
+    """Whether a file is text, and no tool's."""
     file = Path(path)
     if REWRITTEN_BY_TOOLS.fullmatch(file.name) or is_cache(path):
-        return False
-    if any(is_output(str(each)) or is_cache(f"{each}/") for each in file.parents[:-1]):
         return False
     return file.is_file() and b"\0" not in _start_of(file) and not _is_generated(file)
 

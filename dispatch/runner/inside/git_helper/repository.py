@@ -30,6 +30,11 @@ class Change(NamedTuple):
     """The mode that it had."""
 
 
+class IgnoreRule(NamedTuple):
+    file: str
+    pattern: str
+
+
 def nul_joined(paths: Iterable[str]) -> str:
     return "".join(f"{path}\0" for path in paths)
 
@@ -84,11 +89,20 @@ class LocalRepository:
         return [Change(mode, sha, path, was) for (was, mode, _, sha, _), path in lines]
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
+        return set(self.ignore_rules(paths))
+
+    def ignore_rules(self, paths: Iterable[str]) -> dict[str, IgnoreRule]:
+        """Those of the paths that git ignores, each with the rule that says so."""
         # With "./" in front, no name is taken for a pathspec's magic.
         if not (asked := {f"./{path.rstrip('/')}": path for path in paths}):
-            return set()
-        found = self.ask("check-ignore", "--no-index", "-z", "--stdin", stdin=nul_joined(asked))
-        return {asked[path] for path in found.split("\0")[:-1]}
+            return {}
+        found = self.ask("check-ignore", "--no-index", "-v", "-z", "--stdin", stdin=nul_joined(asked))
+        fields = found.split("\0")
+        return {
+            asked[path]: IgnoreRule(file, pattern)
+            for file, pattern, path in zip(fields[::4], fields[2::4], fields[3::4], strict=False)
+            if not pattern.startswith("!")
+        }
 
     def modified(self) -> list[str]:
         """Tracked paths whose files differ from the index, other than submodules."""

@@ -132,9 +132,8 @@ class Staging:
         return {path for path in forced if not clutter.is_under(path, unmeant)}
 
     def _inspect_unstaged(self, forced: set[str]) -> None:
-        hidden = (path for place in self._ignored for path in self._sources_in(place) if path not in forced)
-        if sources := list(hidden):
-            self._note("ignored", "", sources, sources)
+        if hidden := [path for path in self._ignored_work() if path not in forced]:
+            self._note("ignored", "", hidden, hidden)
         edited = [path for path in self._checkout.notebook.edited() if path not in forced]
         if edited := [path for path in edited if path not in self._tracked]:
             self._note("made_by_setup", "", edited, (p for p in edited if not clutter.holds_credentials(p)))
@@ -142,18 +141,41 @@ class Staging:
             files = list(clutter.files_in(folder))
             self._note("nested", folder, [folder], set(files) - self._git.ignored(files))
 
-    def _sources_in(self, place: str) -> list[str]:
-        if place.endswith("/") and (clutter.is_output(place) or os.path.lexists(Path(place, ".git"))):
+    def _ignored_work(self) -> list[str]:
+        """New code that git ignores, and other text that it ignores by a rule that is too wide."""
+        sources: list[str] = []
+        others: list[str] = []
+        for place in self._ignored:
+            is_output = place.endswith("/") and clutter.is_output(place)
+            # A hidden folder may be a tool's output, or settings such as `.devcontainer`.
+            if is_output and not Path(place).name.startswith("."):
+                continue
+            for path in self._new_files_in(place):
+                if not is_output and clutter.is_source(path, self._tracked_names):
+                    sources.append(path)
+                elif clutter.is_handwritten(path):
+                    others.append(path)
+        return sources + self._ignored_by_accident(others)
+
+    def _new_files_in(self, place: str) -> list[str]:
+        if os.path.lexists(Path(place, ".git")):
             return []
         files = list(islice(clutter.files_in(place), clutter.MANY_FILES + 1))
         if len(files) > clutter.MANY_FILES:
             return []
-        new = (
+        return [path for path in files if not clutter.is_under(path, self._made)]
+
+    def _ignored_by_accident(self, paths: list[str]) -> list[str]:
+        """Those whose rule hides every dotfile, or also covers a tracked file of the same type."""
+        if not paths:
+            return []
+        tracked = self._git.paths("ls-files", "--cached", "--ignored", "--exclude-standard")
+        overruled = {(rule, clutter.type_of(path)) for path, rule in self._git.ignore_rules(tracked).items()}
+        return [
             path
-            for path in files
-            if not clutter.is_under(path, self._made) and clutter.SOURCE.fullmatch(path)
-        )
-        return [path for path in new if clutter.is_source(path, self._tracked_names)]
+            for path, rule in self._git.ignore_rules(paths).items()
+            if clutter.EVERY_DOTFILE.fullmatch(rule.pattern) or (rule, clutter.type_of(path)) in overruled
+        ]
 
     @cached_property
     def _tracked(self) -> set[str]:
