@@ -149,6 +149,18 @@ async def test_a_found_setup_that_fails_holds_nothing_and_a_trial_tries_it_again
     assert (trial.verified, trial.environment.setup.failure) == (True, None)
 
 
+@pytest.mark.parametrize("setup_from", ["operator", "repository"])
+async def test_the_agent_and_a_trial_have_the_programs_that_a_found_verify_has(yard, setup_from):
+    commit(yard.origin, {"requirements.txt": "", "test_it.py": ""})
+    python = ".venv/bin/python"
+    setup = f"mkdir -p .venv/bin; printf '#!/bin/sh\\necho installed' >{python}; chmod +x {python}"
+
+    outcome = await yard.done("touch work; python -m pytest", setup=setup, setup_from=setup_from)
+    trial = await yard.done("", kind="trial", workspace="trial", setup=setup, setup_from=setup_from)
+
+    assert (outcome.text, outcome.verified, trial.verified) == ("installed", True, True)
+
+
 async def test_a_checkout_has_the_repositorys_tags(yard):
     git(yard.origin, "tag", "-am", "A release", "v1.2.0")
 

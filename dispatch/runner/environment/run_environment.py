@@ -75,9 +75,12 @@ class RunEnvironment:
     def sandbox(
         self, proxy: EgressProxy | None, needs: Iterable[Path] = ()
     ) -> AbstractAsyncContextManager[Sandbox]:
-        return self.sandboxes.open(
-            proxy, needs, self._recipe if self._spec.environment.setup is None else None
-        )
+        return self.sandboxes.open(proxy, needs, self._found_in_use())
+
+    def _found_in_use(self) -> Recipe | None:
+        """The base's recipe if either command is found. The agent and `verify` must get the same PATH."""
+        settings = self._spec.environment
+        return self._recipe if None in (settings.setup, settings.verify) else None
 
     def look_ahead(self) -> None:
         """Start what can be done while the agent works."""
@@ -204,8 +207,7 @@ class RunEnvironment:
             if held := copy._checkout.environment:
                 stack.enter_context(context.environments.holding(held))
             copy._replace_spare()
-            is_found = None in (spec.environment.setup, spec.environment.verify)
-            opening = copy.sandboxes.open(copy.network.for_work(), found=recipe if is_found else None)
+            opening = copy.sandboxes.open(copy.network.for_work(), found=self._found_in_use())
             sandbox = await stack.enter_async_context(opening)
             await reading
             fails_on_base = workspace.record.installed and workspace.record.installed.failure
