@@ -161,6 +161,14 @@ async def test_the_agent_and_a_trial_have_the_programs_that_a_found_verify_has(y
     assert (outcome.text, outcome.verified, trial.verified) == ("installed", True, True)
 
 
+async def test_a_setup_that_cannot_run_twice_does_not_fail_work_that_changes_its_files(either_yard):
+    setup, verify = "mkdir deps && cp deps.txt deps/installed", "cmp deps.txt deps/installed && ls src/a.txt"
+
+    outcome = await either_yard.done("echo two >deps.txt", **WRITTEN | {"setup": setup}, verify=verify)
+
+    assert (outcome.verified, len(either_yard.prompts)) == (True, 1)
+
+
 async def test_a_checkout_has_the_repositorys_tags(yard):
     git(yard.origin, "tag", "-am", "A release", "v1.2.0")
 

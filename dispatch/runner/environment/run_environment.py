@@ -105,7 +105,7 @@ class RunEnvironment:
             notes.on_found(recipe.setup, recipe.found.verify) if recipe and recipe.source == "found" else ""
         )
 
-    async def _set_up_again(self, sandbox: Sandbox, commit: str) -> str | None:
+    async def _set_up_again(self, sandbox: Sandbox, commit: str, *, is_copy: bool = False) -> str | None:
         workspace = self._workspace
         if (installed := workspace.record.installed) is None:
             return None
@@ -124,6 +124,11 @@ class RunEnvironment:
                 variables = recipe.variables(inside.checkout, inside.home, sandbox.env["PATH"])
                 sandbox.env |= variables | own | {"PATH": variables["PATH"]}
             failure = await setup.run(sandbox, recipe)
+            # A written one may refuse to run over what it left, as `uv venv` and `mkdir` do.
+            if failure and is_copy and recipe.source != "found":
+                self._transcript.step("Trying setup once more, without the files that it made before")
+                await self.work.uninstall(sandbox)
+                failure = await setup.run(sandbox, recipe)
         await self.work.disown(sandbox)
         # After a failure nobody knows what is installed, so the next Run tries again.
         done = {"files": "" if failure else recipe.files, "submodules": recipe.submodules, "failure": None}
@@ -211,7 +216,7 @@ class RunEnvironment:
             sandbox = await stack.enter_async_context(opening)
             await reading
             fails_on_base = workspace.record.installed and workspace.record.installed.failure
-            if (failure := await copy._set_up_again(sandbox, commit)) and not fails_on_base:
+            if (failure := await copy._set_up_again(sandbox, commit, is_copy=True)) and not fails_on_base:
                 raise CommandFailed(f"The dependency files have changed, and {failure}")
             if self._serving and not can_share(spec):
                 # With no network of its own, the copy would find its services' ports taken by the agent's.

@@ -91,6 +91,9 @@ class WorkspaceGit:
         """Keep the files that `setup` or a service has just made out of every commit."""
         await self._helper.call(sandbox, "disown", by_service=by_service)
 
+    async def uninstall(self, sandbox: Sandbox) -> None:
+        await self._helper.call(sandbox, "uninstall")
+
     async def wipe(self, sandbox: Sandbox, forms: Iterable[str], *folders: Path) -> None:
         await self._helper.call(sandbox, "wipe", secrets=list(forms), folders=list(map(str, folders)))
 

@@ -60,6 +60,13 @@ def _made_in(path: str, known: set[str]) -> Iterator[str]:
         yield from (each for child in clutter.children(path) for each in _made_in(child, known))
 
 
+def uninstall(checkout: AgentsCheckout) -> None:
+    """Delete all that is untracked. Only for a copy that no agent has had, where `setup` made all that."""
+    checkout.open(checkout.anchor)
+    for path in checkout.private.paths("ls-files", "--others", "--directory"):
+        delete(Path(path))
+
+
 def refresh(checkout: AgentsCheckout) -> None:
     """Cache the times of unchanged files, so that `save` need not read them. The agent may be at work."""
     checkout.open(checkout.anchor)
@@ -203,7 +210,9 @@ def wipe(checkout: AgentsCheckout) -> None:
                     os.pwrite(target.fileno(), b"x" * (end - start), start)
 
 
-COMMANDS = {each.__name__: each for each in (disown, refresh, save, stage_for_hooks, move, sweep, wipe)}
+COMMANDS = {
+    each.__name__: each for each in (disown, uninstall, refresh, save, stage_for_hooks, move, sweep, wipe)
+}
 
 
 def main() -> None:
