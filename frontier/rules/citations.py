@@ -45,7 +45,7 @@ class Citations:
         """What its own text and its plans' put before it."""
         for issue in (self._get(ref), *self._tree.ancestors(ref)):
             if issue and issue.details and issue.ref.project == ref.project:
-                yield from (step.earlier for step in issue.details.order if step.later == ref.number)
+                yield from (each.earlier for each in issue.details.order if each.later == ref.number)
 
     def _ordered_before(self, ref: Ref) -> list[Ref]:
         return [Ref(ref.project, number) for number in self._said_of(ref) if number]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from frontier.rules import phrases, prose
 from frontier.rules.markdown import legible
-from frontier.rules.ordering import Step, may_come_last, read_order
+from frontier.rules.ordering import Precedence, may_come_last, read_order
 from frontier.rules.phrases import STEMS, Relation
 from frontier.rules.prose import BOLD, LINK, TARGET, UNBOLD
 from frontier.rules.references import MAY_REFER, References
@@ -36,7 +36,7 @@ class Links(NamedTuple):
     parent: Ref | None = None
     cites: tuple[Ref, ...] = ()
     """Earlier Issues of its repository that it may need, though it does not say so."""
-    order: tuple[Step, ...] = ()
+    order: tuple[Precedence, ...] = ()
 
 
 def may_refer(body: str) -> bool:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from frontier.rules.history import Ledger
 from frontier.rules.labels import Label
-from frontier.rules.ordering import Step
+from frontier.rules.ordering import Precedence
 from frontier.rules.refs import Ref
 
 
@@ -39,7 +39,7 @@ class Details:
     """The blockers that its body names."""
     cites: tuple[Ref, ...] = ()
     """The earlier Issues that its body names without saying how they bear on it."""
-    order: tuple[Step, ...] = ()
+    order: tuple[Precedence, ...] = ()
     """The order that its body gives to its children, or to itself among its siblings."""
     blocks: tuple[Ref, ...] = ()
     """What its body says that it blocks, if a writer vouches for the text."""

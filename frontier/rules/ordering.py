@@ -14,7 +14,7 @@ from frontier.rules.references import MAY_REFER, REFERENCE, References
 from frontier.rules.refs import Ref
 from frontier.rules.sentences import NEAR, Sentence
 
-MOST_STEPS = 1000
+MOST_PRECEDENCES = 1000
 
 _THE_REST = (
     r"(?:everything else|(?:all (?:of )?)?the (?:rest|others)(?: of (?:the|this) (?:plan|epic|work))?"
@@ -40,7 +40,7 @@ _AFTER = re.compile(r"\b(?:after|once)\b")
 _THEN = re.compile(r"\u2192|-{1,2}>|=>|\bthen\b")
 
 
-class Step(NamedTuple):
+class Precedence(NamedTuple):
     """Two Issues of the text's own repository, by number."""
 
     later: int
@@ -52,14 +52,14 @@ def may_come_last(body: str) -> bool:
     return bool(_LAST.search(body.lower()))
 
 
-def read_order(sentences: Iterable[str], issue: Ref, host: str) -> tuple[Step, ...]:
+def read_order(sentences: Iterable[str], issue: Ref, host: str) -> tuple[Precedence, ...]:
     """`sentences` are rendered, and a table's row is one."""
     references = References(issue, host)
-    steps = (step for sentence in sentences for step in _steps(sentence, references))
-    return tuple(dict.fromkeys(islice(steps, MOST_STEPS)))
+    found = (each for sentence in sentences for each in _precedences(sentence, references))
+    return tuple(dict.fromkeys(islice(found, MOST_PRECEDENCES)))
 
 
-def _steps(text: str, references: References) -> Iterator[Step]:
+def _precedences(text: str, references: References) -> Iterator[Precedence]:
     issue = references.issue
 
     def numbers(refs: Iterable[Ref]) -> list[int]:
@@ -70,18 +70,18 @@ def _steps(text: str, references: References) -> Iterator[Step]:
         subjects, rest = _subjects(part, references)
         named, last = numbers(subjects), _words_for_last(part)
         if last and (not named or re.search(r"\b(?:this|it)\b", last)):
-            yield Step(issue.number, None)
+            yield Precedence(issue.number, None)
         if not named:
             continue
         stages.append(named)
         if last or _ENTRY_IS_LAST.search(rest):
-            yield from (Step(each, None) for each in named)
+            yield from (Precedence(each, None) for each in named)
         if MAY_REFER.search(rest):
             waits, blocks = _ties(rest, min(named), references)
-            yield from map(Step._make, product(named, numbers(waits)))
-            yield from map(Step._make, product(numbers(blocks), named))
+            yield from map(Precedence._make, product(named, numbers(waits)))
+            yield from map(Precedence._make, product(numbers(blocks), named))
     for earlier, later in pairwise(stages):
-        yield from map(Step._make, product(later, earlier))
+        yield from map(Precedence._make, product(later, earlier))
 
 
 def _words_for_last(text: str) -> str:

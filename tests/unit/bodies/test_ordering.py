@@ -1,7 +1,7 @@
 import pytest
 
 from frontier.rules.dependencies import read_links
-from frontier.rules.ordering import MOST_STEPS
+from frontier.rules.ordering import MOST_PRECEDENCES
 from frontier.rules.refs import Ref
 
 ISSUE = Ref("acme/app", 1)
@@ -49,4 +49,4 @@ def test_the_order_that_a_text_gives(body, expected):
 
 
 def test_ranges_cannot_make_an_order_of_any_size():
-    assert len(read_links("#2-#400 then #401-#800", ISSUE).order) == MOST_STEPS
+    assert len(read_links("#2-#400 then #401-#800", ISSUE).order) == MOST_PRECEDENCES

@@ -3,7 +3,7 @@ import random
 from frontier.rules.citations import CITED
 from frontier.rules.issue import Fate
 from frontier.rules.issue_status import State, Together
-from frontier.rules.ordering import Step
+from frontier.rules.ordering import Precedence
 from tests.unit.frontier.test_graph import change, graph_of, issue, ref
 
 BRANCH = "hostler/plan-1"
@@ -91,7 +91,7 @@ def test_a_child_goes_after_an_unfinished_sibling_that_it_cites():
 
 
 def test_a_child_that_comes_last_waits_for_the_approved_siblings_that_do_not_wait_for_it():
-    last = child(2, order=(Step(2, None),))
+    last = child(2, order=(Precedence(2, None),))
     graph = plan(last, child(3), child(4, 2), child(5, approved=False), child(6, merged_into=BRANCH))
     assert graph.verdicts[ref(2)].waits_for == (ref(3),)
     change(graph, child(3, merged_into=BRANCH), child(7))
@@ -102,7 +102,7 @@ def test_a_child_that_comes_last_waits_for_the_approved_siblings_that_do_not_wai
 
 def test_the_order_in_a_plans_text_outranks_a_mention_and_binds_only_its_children():
     graph = plan(child(2), citing(3, 2), issue(8), issue(9))
-    change(graph, issue(1, plan_branch=BRANCH, order=(Step(2, 3), Step(2, 8), Step(9, 2))))
+    change(graph, issue(1, plan_branch=BRANCH, order=(Precedence(2, 3), Precedence(2, 8), Precedence(9, 2))))
     assert [graph.verdicts[ref(n)].waits_for for n in (2, 3, 9)] == [(ref(3),), (), ()]
 
 
@@ -119,8 +119,8 @@ def test_an_inferred_wait_never_makes_a_cycle():
             )
             for place, number in enumerate(in_order)
         ]
-        order = [Step(*dice.sample(in_order, 2)) for _ in range(dice.randrange(4))]
-        order += [Step(number, None) for number in dice.sample(in_order, dice.randrange(3))]
+        order = [Precedence(*dice.sample(in_order, 2)) for _ in range(dice.randrange(4))]
+        order += [Precedence(number, None) for number in dice.sample(in_order, dice.randrange(3))]
         graph = graph_of([issue(1, plan_branch=BRANCH, order=tuple(order)), child(2)])
         for each in dice.sample(children, 8):
             change(graph, each)
