@@ -24,6 +24,7 @@ from dispatch.runner.sandbox.running import Sandbox
 from dispatch.runner.spec import CommandReport, CommandSource, EnvironmentReport, RunSpec
 from dispatch.runner.transcript import Transcript
 from dispatch.runner.workspace import SetupRecord, Workspace
+from frontier.background import meanwhile
 from frontier.settings import read_secret
 
 
@@ -206,15 +207,14 @@ class RunEnvironment:
             if parent:
                 copy.network = self.network
             # The commit's own recipe is needed below, and is slow to read on a large repository.
-            reading = asyncio.gather(self._recipe_at(commit), return_exceptions=True)
-            stack.push_async_callback(asyncio.wait, [reading])
+            reading = await stack.enter_async_context(meanwhile(self._recipe_at(commit)))
             await copy._checkout.make(recipe, commit, environment)
             if held := copy._checkout.environment:
                 stack.enter_context(context.environments.holding(held))
             copy._replace_spare()
             opening = copy.sandboxes.open(copy.network.for_work(), found=self._found_in_use())
             sandbox = await stack.enter_async_context(opening)
-            await reading
+            await asyncio.wait([reading])
             fails_on_base = workspace.record.installed and workspace.record.installed.failure
             if (failure := await copy._set_up_again(sandbox, commit, is_copy=True)) and not fails_on_base:
                 raise CommandFailed(f"The dependency files have changed, and {failure}")
