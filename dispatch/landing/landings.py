@@ -136,7 +136,7 @@ class Landings:
             phase=LandingPhase.DELIVERING,
             why=PUSHING,
             work=work,
-            account=(describes_it_all and wording.account(work)) or landing.account,
+            account=(describes_it_all and wording.account(ref, work)) or landing.account,
             opinion=outcome.opinion or landing.opinion,
             pushed=False,
             replies=tuple({each.root: each for each in (*landing.replies, *replies)}.values()),

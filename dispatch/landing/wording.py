@@ -1,9 +1,9 @@
 """The pull request's title and description, and the Check. No I/O."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
+from dispatch.landing.closing_lines import without_closing
 from dispatch.landing.model import CHECK_NAME, Landing, LandingPhase, Work
 from dispatch.runner.gateway.hosts import allowing_line
 from dispatch.runner.git.messages import runs_ci, subject
@@ -34,16 +34,19 @@ def title(ref: Ref, text: str) -> str:
     return subject(text, ref.number) or f"Issue {ref.number}"
 
 
-def account(work: Work, may_close: int | None = None) -> str:
+def account(ref: Ref, work: Work, may_close: int | None = None) -> str:
+    """The agent's description of the whole change."""
+    return _posted(without_closing(abridged(work.text), ref), may_close)
+
+
+def _posted(text: str, may_close: int | None = None) -> str:
     # A squash merge may make a commit's message of it.
-    return defused(runs_ci(abridged(work.text)), may_close).strip()
+    return defused(runs_ci(abridged(text)), may_close).strip()
 
 
 def description(ref: Ref, work: Work) -> str:
-    closing = f"Closes #{ref.number}"
-    text = re.sub(rf"(?i)(?:\A|\n\n){closing}\.?(?=\n\n|\Z)", "", account(work, ref.number))
     # First, so that a code block which the agent left open cannot swallow it.
-    return f"{closing}\n\n{text.strip()}".strip()
+    return f"Closes #{ref.number}\n\n{account(ref, work, ref.number)}".strip()
 
 
 def second_opinion(opinion: Opinion) -> str:
@@ -65,7 +68,7 @@ def repair_report(work: Work, changed: bool, causes: str) -> str:
     )
     done = "updated this pull request" if changed else unchanged
     lead = f"After {sentence(causes)}, the agent {done}." if causes else f"The agent {done}."
-    return f"{lead}\n\n{account(work)}".strip()
+    return f"{lead}\n\n{_posted(work.text)}".strip()
 
 
 def check_run(

@@ -19,9 +19,13 @@ async def test_a_commit_is_named_by_the_agent_or_else_after_its_issue(world, sai
 
 
 async def test_a_description_says_once_that_it_closes_its_issue(world):
-    world.model.script(Work(), Say("Title: Add it\n\nCloses #1\n\nIt has an index.\n\ncloses #1."))
+    said = (
+        "Title: Add it\n\nFixes #1\n\nIt has an index. Resolves acme/app#1.\n- **Fixes:** #1\n\n"
+        "Fixes #10\n\n```\nfixes #1\n```\n\ncloses #1."
+    )
+    world.model.script(Work(), Say(said))
     _, pull = await in_review(world)
-    assert pull.body == "Closes #1\n\nIt has an index."
+    assert pull.body == "Closes #1\n\nIt has an index.\n\nFixes issue #10\n\n```\nfixes #1\n```"
 
 
 async def test_a_log_given_as_the_description_is_cut_to_its_ends(world):
