@@ -15,6 +15,10 @@ def first_branch(plan: Ref, prefix: str) -> str:
     return f"{prefix}plan-{plan.number}"
 
 
+def is_plan_branch(branch: str, plan: int) -> bool:
+    return bool(re.search(rf"plan-{plan}(?:-\d+)?$", branch))
+
+
 def next_branch(branch: str) -> str:
     """`hostler/plan-7` is followed by `hostler/plan-7-2`, and that by `hostler/plan-7-3`."""
     numbered = re.fullmatch(r"(.*plan-\d+)-(\d+)", branch)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from dispatch.runner.git import GitError, commits
 from dispatch.runner.git.cache import cached_text
 from dispatch.runner.git.commits import CommitWriter, contains, differences, merge_base, with_entries
-from dispatch.runner.git.messages import commit_message, merge_subject, without_sign_off
+from dispatch.runner.git.messages import commit_message, merge_subject, plan_repair_subject, without_sign_off
 from dispatch.runner.git.mirror import GitMirror
 from dispatch.runner.spec import RunSpec
+from frontier.rules.branch_names import is_plan_branch
 
 EMPTY_FILE = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 
@@ -100,13 +101,18 @@ class Lineage:
         return await self.writer.on(parents, tree, name or "Save the agent's work", merging)
 
     async def _usual_name(self) -> str:
-        """A repair with no name of its own takes the last one, which the repository's checks have seen."""
+        """A repair with no name of its own takes the last one, which the repository's checks have seen.
+
+        On a plan's branch that one tells of a child's work, so only its form is taken.
+        """
         footing, earlier = self._footing, ""
         if footing.pushed:
             own = ("--no-merges", "--first-parent", "-F", f"--author={footing.author[0]}")
             earlier = await self._mirror.git(
                 "log", "-1", "--format=%B", *own, footing.pushed, f"^{footing.base}"
             )
+        if footing.number and is_plan_branch(footing.branch, footing.number):
+            return plan_repair_subject(footing.number, earlier)
         return without_sign_off(earlier) or footing.commit_message
 
     async def only_in(self, dropped: Sequence[str]) -> set[str]:

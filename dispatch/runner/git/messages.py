@@ -9,6 +9,7 @@ LONGEST_BODY = 4000
 MERGE = "Merge branch "
 CREDIT = re.compile(r"[\w-]+-by\s*+:", re.IGNORECASE)
 """A trailer such as `Co-authored-by`, which speaks for a person."""
+CONVENTIONAL = re.compile(r"[a-z]++(?:\([^()]++\))?!?: ")
 SIGN_OFF = re.compile(r"\n\nSigned-off-by: .*\Z")
 CLOSING = re.compile(
     r"(?<![a-z])(?P<word>clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)(?P<gap>[\s:*_]*+)"
@@ -55,6 +56,11 @@ def _inert(text: str, issue: int | None) -> str:
 def merge_subject(target: str, branch: str) -> str:
     """Git's own wording, which checks of commit messages know and pass over."""
     return subject(f"{MERGE}'{target}' into {branch}", None)
+
+
+def plan_repair_subject(plan: int, earlier: str) -> str:
+    """It is a conventional commit if the `earlier` message on the branch is one."""
+    return f"{'fix: repair' if CONVENTIONAL.match(earlier) else 'Repair'} the work of plan #{plan}"
 
 
 def signed_off(author: tuple[str, str]) -> str:
