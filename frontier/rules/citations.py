@@ -1,11 +1,13 @@
 """The waits that nobody spelled out: in a plan that lands together, a child goes after the siblings it cites.
 It also keeps the order that its plan's text gives, and goes after all the others if it is to come last.
+A sub-plan's place in the order is that of all its children.
 
 No list of phrases covers every way to say "this needs that". A wait too many costs minutes there, since
 children merge by themselves, while a wait too few has an agent build on code that does not exist yet.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import takewhile
 
 from frontier.rules.issue import Issue
 from frontier.rules.issue_status import Together
@@ -38,7 +40,7 @@ class Citations:
         return (
             {each: CITED for each in self._cited_by(ref) if not self._leads(each, {ref})}
             | {each: ORDERED for each in ordered if not self._leads(each, {ref}, by_citations=False)}
-            | dict.fromkeys(self._all_others(ref) if self._is_last(ref) else (), LAST)
+            | dict.fromkeys(self._before_the_last(ref), LAST)
         )
 
     def _said_of(self, ref: Ref) -> Iterator[int | None]:
@@ -48,18 +50,31 @@ class Citations:
                 yield from (each.earlier for each in issue.details.order if each.later == ref.number)
 
     def _ordered_before(self, ref: Ref) -> list[Ref]:
-        return [Ref(ref.project, number) for number in self._said_of(ref) if number]
+        said = (number for step in self._steps(ref) for number in self._said_of(step.ref))
+        return [Ref(ref.project, number) for number in said if number]
 
-    def _is_last(self, ref: Ref) -> bool:
-        return None in self._said_of(ref)
+    def _steps(self, ref: Ref) -> list[Issue]:
+        """The Issue, and the sub-plans between it and the plan."""
+        line = filter(None, (self._get(ref), *self._tree.ancestors(ref)))
+        below = takewhile(lambda each: each.ref != self._together.plan, line)
+        return [each for each in below if each.ref.project == ref.project]
 
-    def _all_others(self, ref: Ref) -> list[Ref]:
-        """The approved work under its parent that is not yet in, and waits for nothing that comes last."""
-        left = self._tree.left(self._together)
-        last = {ref, *filter(self._is_last, left)}
-        parent = issue.parent if (issue := self._get(ref)) else None
-        siblings = {each.ref for each in self._tree.descendants(parent)} if parent else ()
-        return [each for each in left if each in siblings and not self._leads(each, last)]
+    def _last_in(self, ref: Ref) -> set[Ref]:
+        """The plans in which it comes last, by itself or with a sub-plan."""
+        return {step.parent for step in self._steps(ref) if step.parent and None in self._said_of(step.ref)}
+
+    def _before_the_last(self, ref: Ref) -> Iterator[Ref]:
+        """The approved work under those plans that is not yet in, and waits for nothing that comes last."""
+        if not (plans := self._last_in(ref)):
+            return
+        left = {each: self._last_in(each) for each in self._tree.left(self._together)} | {ref: plans}
+        for plan in sorted(plans):
+            # What comes last only together with this whole plan is ordinary work within it.
+            above = {each.ref for each in self._tree.ancestors(plan)}
+            last = {each for each, last_in in left.items() if last_in - above}
+            for each in (issue.ref for issue in self._tree.descendants(plan)):
+                if each in left and plan not in left[each] and not self._leads(each, last - {each}):
+                    yield each
 
     def _cited_by(self, ref: Ref) -> list[Ref]:
         issue = self._get(ref)
