@@ -62,7 +62,7 @@ class Finishing:
             await self.base_monitor.watch(access, pull.number, pull.base, pull.merge_sha, landing.base_tip)
         with self.cache.transaction():
             if plan:
-                plan.go_on(held)
+                plan.go_on(pull, held)
             self._record(issue)
 
     def _add_to(self, plan: Ref, pull: Pull) -> None:

@@ -1,15 +1,22 @@
 """The description of a plan's own pull request. Pure."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from frontier.rules.cycles import knots
-from frontier.rules.markdown import literal
+from frontier.rules.markdown import defused, literal
 from frontier.rules.refs import Ref
 from frontier.wording import dollars, first_few, shortened
 
 MOST_LISTED = 200
 TITLE_LENGTH = 100
+LONGEST_DESCRIPTION = 60_000
+"""GitHub takes 65,536 characters."""
+SHORTEST_QUOTE = 200
+GAP = "\n\n… (more in its pull request) …\n\n"
+SAID = "\n\n## What each agent said"
+NO_ROOM = "\n\nThere is no room for what each agent said. Read that in the children's pull requests."
 
 
 class MergedChild(NamedTuple):
@@ -22,6 +29,8 @@ class MergedChild(NamedTuple):
     unchecked: bool
     """It was merged with no `verify`."""
     blockers: tuple[Ref, ...]
+    account: str = ""
+    """Its agent's description of the change."""
 
 
 def in_review_order(children: Mapping[Ref, MergedChild]) -> list[MergedChild]:
@@ -57,7 +66,36 @@ def description(
     lines.append(
         "\n" + ", ".join(f"closes #{child.ref.number}" for child in listed[:MOST_LISTED]).capitalize()
     )
-    return "\n".join(lines)
+    text = "\n".join(lines)
+    return text + _accounts(listed, LONGEST_DESCRIPTION - len(text))
+
+
+def _accounts(children: Sequence[MergedChild], room: int) -> str:
+    """The short ones whole, and the long ones in equal shares of what is left."""
+    said, quotes = [child for child in children if child.account], dict[Ref, str]()
+    room -= len(SAID)
+    for child in sorted(said, key=lambda child: len(child.account)):
+        heading = f"\n\n### #{child.ref.number}, in #{child.pull}\n\n"
+        if (share := room // (len(said) - len(quotes)) - len(heading)) < SHORTEST_QUOTE:
+            return NO_ROOM
+        # A share that an account cannot fill is left out of the cache's key.
+        quotes[child.ref] = heading + _quote(child.account, min(share, 10 * len(child.account) + 100))
+        room -= len(quotes[child.ref])
+    return SAID + "".join(quotes[child.ref] for child in said) if said else ""
+
+
+@lru_cache(maxsize=2 * MOST_LISTED)
+def _quote(account: str, room: int) -> str:
+    """A long one keeps its ends, since caveats tend to come last."""
+    kept = min(len(account), room)
+    while True:
+        ends = account[: kept // 2] + GAP + account[len(account) - kept // 2 :]
+        lines = (account if kept == len(account) else ends).splitlines()
+        # Cutting and quoting can change what is code, so it is defused again.
+        quote = defused("\n".join(f"> {line}".rstrip() for line in lines))
+        if len(quote) <= room or not kept:
+            return quote
+        kept = kept * 9 // 10 * room // len(quote)
 
 
 def _row(child: MergedChild) -> str:

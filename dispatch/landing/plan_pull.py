@@ -14,7 +14,7 @@ from dispatch.landing.plan_description import MergedChild, description
 from dispatch.runner.git.commits import contains, merge_base
 from dispatch.runner.git.scratch import MOST_LEFTOVERS, scratch_files
 from dispatch.settings import ProjectSettings
-from dispatch.task.events import PlanRestarted
+from dispatch.task.events import PlanMerged, PlanRestarted
 from dispatch.wording import is_person
 from frontier.github import pull_editing, pulls
 from frontier.github.pulls import Pull
@@ -102,7 +102,7 @@ class PlanPulls:
         plan, plans = self.handle.ref, self.access.frontier.plans
         return not await plans.survey(plan, "") and plans.tree.is_finished(plan)
 
-    def go_on(self, held: list[Ref]) -> None:
+    def go_on(self, pull: Pull, held: list[Ref]) -> None:
         """In the transaction that records the merge: record the children's, and leave the branch."""
         now, known = self.access.clock.now(), self.access.frontier.graph.known.issues
         for ref in held:
@@ -111,6 +111,7 @@ class PlanPulls:
             if (child := self.cache.get(ref)) and child.pull and child.phase is LandingPhase.MERGED:
                 title, _ = self.access.frontier.describe(ref) or ("", False)
                 self.cache.store.record_merged(child, title, now)
+                self.send(ref, PlanMerged(pull.number))
         self._leave_the_branch()
 
     def _start_afresh(self, closed: Pull) -> None:
@@ -151,8 +152,9 @@ class PlanPulls:
             status, cost = frontier.issue_status(each.ref), self.cache.store.spent_on(each.ref)
             unchecked = landing.work is not None and landing.work.verified is None
             blockers = status.blockers if status else ()
+            said = self.access.secrets.scrub(landing.account)
             children.append(
-                MergedChild(each.ref, each.title, landing.pull, landing.size, cost, unchecked, blockers)
+                MergedChild(each.ref, each.title, landing.pull, landing.size, cost, unchecked, blockers, said)
             )
         return children
 

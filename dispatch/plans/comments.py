@@ -25,7 +25,7 @@ class PlanTables:
 
     def changed(self, ref: Ref) -> None:
         tree = self._frontier.plans.tree
-        for plan in [*(each.ref for each in tree.ancestors(ref)), *([ref] if tree.children(ref) else [])]:
+        for plan in [*tree.parents(ref), *([ref] if tree.children(ref) else [])]:
             if plan in self._resting:
                 self._resting[plan] = True
             else:

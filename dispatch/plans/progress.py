@@ -46,6 +46,8 @@ class ChildProgress:
     cost_usd: float
     why: Why | None
     """What it waits for."""
+    plan_pull: int | None = None
+    """The plan's pull request that brought its work to the base."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +90,7 @@ class PlanProgressReader:
 
     def of(self, plan: Ref) -> PlanProgress:
         tree, task = self._frontier.plans.tree, self._tasks.latest(plan)
-        children = tuple(map(self._child, tree.descendants(plan)))
+        children = tuple(map(self._child, tree.members(plan)))
         together = tree.together(plan)
         cost = sum(child.cost_usd for child in children) + (task.spent_usd if task else 0)
         return PlanProgress(plan, together and together.branch, task.pull if task else None, children, cost)
@@ -107,4 +109,5 @@ class PlanProgressReader:
         elif state in ("paused", "asking", "stopped", "queued") and task:
             why = task.why if task.open or state == "stopped" else None
         pull, cost = (task.pull, task.spent_usd) if task else (None, 0)
-        return ChildProgress(ref, issue.title, state, bool(tree.children(ref)), pull, cost, why)
+        plan_pull = task.plan_pull if task else None
+        return ChildProgress(ref, issue.title, state, bool(tree.children(ref)), pull, cost, why, plan_pull)

@@ -1,6 +1,7 @@
 """A plan's table of its children, for its status comment. Pure."""
 
-from collections.abc import Callable, Container
+from collections import defaultdict
+from collections.abc import Callable, Container, Sequence
 
 from dispatch.plans.progress import ChildProgress, PlanProgress
 from frontier.rules.markdown import sentence
@@ -22,9 +23,8 @@ def children_table(plan: PlanProgress, public: Container[str]) -> str:
 
     told = [each for each in plan.children if may_tell(each.ref.project)]
     cost = plan.cost_usd - sum(each.cost_usd for each in plan.children if each not in told)
-    where = f" on `{plan.branch}`" if plan.branch else ""
     lines = [
-        f"**{plan.finished} of {len(plan.steps)} finished**{where}, for {dollars(cost)} so far.\n",
+        f"{_summary(plan, told, cost)}\n",
         "| Child | State | Pull request | Cost | Waits for |\n|---|---|---|---|---|",
         *(_row(child, plan.ref, may_tell) for child in told[:MOST_ROWS]),
     ]
@@ -37,6 +37,21 @@ def children_table(plan: PlanProgress, public: Container[str]) -> str:
             offer += " `/dispatch together` also lands all in one pull request, with no merge to wait for."
         lines.append(f"\n**Not approved:** {first_few(unapproved, MOST_NAMED)}. {offer}")
     return "\n".join(lines)
+
+
+def _summary(plan: PlanProgress, told: Sequence[ChildProgress], cost: float) -> str:
+    brought: defaultdict[str, list[str]] = defaultdict(list)
+    for child in told:
+        if child.plan_pull:
+            pull = Ref(child.ref.project, child.plan_pull)
+            brought[_name(pull, plan.ref)].append(_name(child.ref, plan.ref))
+    count = f"**{plan.finished} of {len(plan.steps)} finished**"
+    if [len(children) for children in brought.values()] == [len(plan.steps)]:
+        return f"{count} and on the base through {next(iter(brought))}, for {dollars(cost)}."
+    where = f" on `{plan.branch}`" if plan.branch else ""
+    return f"{count}{where}, for {dollars(cost)} so far." + "".join(
+        f" On the base through {pull}: {first_few(names, MOST_NAMED)}." for pull, names in brought.items()
+    )
 
 
 def _name(ref: Ref, plan: Ref) -> str:

@@ -246,6 +246,13 @@ class PlanRestarted(TaskEvent):
     why: Why
 
 
+@dataclass(frozen=True)
+class PlanMerged(TaskEvent):
+    """Sent to each child whose work the plan's pull request has brought to the base."""
+
+    pull: int
+
+
 # From recovery.
 
 

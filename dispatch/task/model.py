@@ -100,6 +100,8 @@ class Task:
     target: str | None = None
     """The branch that its pull request goes into."""
     pull: int | None = None
+    plan_pull: int | None = None
+    """The pull request of its plan that brought its work to the base."""
     workspace: str | None = None
     base: str | None = None
     """The commit of its target that its work is built on."""

@@ -129,6 +129,7 @@ RULES: dict[type[events.TaskEvent], Rule] = {
     events.PlanOpened: Rule(on_plan.plan_opened, _each((None, WAITING), LANDING), begins=True),
     events.PlanRefused: Rule(on_plan.plan_refused, _each((None, WAITING), STOPPED, *MERGED), begins=True),
     events.PlanRestarted: Rule(on_plan.plan_restarted, _each((LANDING, IN_PLAN, DONE), WAITING)),
+    events.PlanMerged: Rule(on_plan.plan_merged, {IN_PLAN: (DONE,), DONE: (), None: ()}),
     events.Recovered: Rule(_recovered, _each((None, *ACTIVE, DONE), None, *ACTIVE)),
 }
 

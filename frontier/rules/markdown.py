@@ -92,9 +92,9 @@ def _line(text: str) -> str:
 
 
 def _escaped(line: str, starts_line: bool = True) -> str:
-    # An underscore inside a word is no markup.
+    # An underscore inside a word is no markup, and `#10` opens no heading.
     line = re.sub(r"[\\`*\[\]<>~|&$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)
-    return re.sub(r"^(?:\d++(?=[.)](?: |$))|(?=[-+#=/]))", r"\g<0>\\", line) if starts_line else line
+    return re.sub(r"^(?:\d++(?=[.)](?: |$))|(?=[-+=/]|#(?!\d)))", r"\g<0>\\", line) if starts_line else line
 
 
 def _unlinked(line: str) -> str:

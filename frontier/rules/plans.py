@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterator, Mapping
 from itertools import islice
 
-from frontier.rules.issue import Details, Issue
+from frontier.rules.issue import Details, Fate, Issue
 from frontier.rules.issue_status import State, Together
 from frontier.rules.labels import HUMANS, Label
 from frontier.rules.refs import Ref
@@ -49,6 +49,24 @@ class PlanTree:
                 found[child] = issue
                 pending += self.children(child)[::-1] if issue.open else []
         return list(found.values())
+
+    def members(self, ref: Ref) -> list[Issue]:
+        """Its descendants, and with each sub-plan that is done, the closed Issues below that."""
+        found: dict[Ref, Issue] = {}
+        pending = self.descendants(ref)[::-1]
+        while pending:
+            if (issue := pending.pop()).ref not in found and issue.ref != ref:
+                found[issue.ref] = issue
+                below = self.descendants(issue.ref) if issue.fate is Fate.DONE else []
+                pending += [each for each in reversed(below) if not each.open]
+        return list(found.values())
+
+    def parents(self, ref: Ref) -> list[Ref]:
+        """The plans above an Issue, closed ones too, nearest first."""
+        found: list[Ref] = []
+        while (issue := self._get(ref)) and issue.parent and len(found) < DEEPEST_PLAN:
+            found.append(ref := issue.parent)
+        return found
 
     def together(self, ref: Ref) -> Together | None:
         """The outermost plan of its repository that lands together. That may be the Issue itself."""
@@ -104,6 +122,11 @@ def _is_merged(issue: Issue, together: Together) -> bool:
 
 def _is_expected(details: Details) -> bool:
     """Whether it is approved, or was and has stopped."""
+    return bool(details.ledger.approval) or has_stopped(details)
+
+
+def has_stopped(details: Details) -> bool:
+    """Whether it was approved, and is now left to a person."""
     ledger = details.ledger
-    has_stopped = ledger.claim is State.READY_FOR_HUMAN or details.labels & HUMANS
-    return bool(ledger.approval or (ledger.approved_at and has_stopped))
+    is_a_persons = ledger.claim is State.READY_FOR_HUMAN or details.labels & HUMANS
+    return bool(ledger.approved_at and not ledger.approval and is_a_persons)

@@ -8,7 +8,7 @@ from frontier.rules.citations import CITED, LAST, ORDERED, Citations
 from frontier.rules.issue import Details, Fate, Issue
 from frontier.rules.issue_status import TOGETHER, Approval, EndedBy, State, Together, Why, naming
 from frontier.rules.labels import Label
-from frontier.rules.plans import DEEPEST_PLAN, PlanTree
+from frontier.rules.plans import DEEPEST_PLAN, PlanTree, has_stopped
 from frontier.rules.refs import Ref
 
 MOST_BLOCKERS = 200
@@ -64,6 +64,8 @@ class Blocker(NamedTuple):
     """It is open, and counts as done because its work is on the plan's branch."""
     unapproved: bool = False
     """It is an open Issue of a watched Project, and no agent will take it up as things are."""
+    stopped: bool = False
+    """It is unapproved because it has stopped, and is left to a person."""
 
 
 class Readiness(NamedTuple):
@@ -273,7 +275,10 @@ class _Inquiry:
                 in_plan = fate is Fate.OPEN and self._is_in(ref)
                 fate = Fate.DONE if in_plan else fate
                 unapproved = fate is Fate.OPEN and self._is_unapproved(self._known.issues[ref])
-                blockers.setdefault(ref, Blocker(ref, named, sources[named], fate, in_plan, unapproved))
+                details = self._known.issues[ref].details if unapproved else None
+                stopped = details is not None and has_stopped(details)
+                blocker = Blocker(ref, named, sources[named], fate, in_plan, unapproved, stopped)
+                blockers.setdefault(ref, blocker)
         return list(blockers.values())
 
     def _inferred(self) -> dict[Ref, str]:

@@ -100,6 +100,7 @@ def _row(blocker: Blocker) -> str:
     state = DEAD_ENDS[blocker.fate] if blocker.fate in DEAD_ENDS else plain[blocker.fate]
     state = "in the plan's branch" if blocker.in_plan else state
     state = "open, and not approved" if blocker.unapproved else state
+    state = "stopped: type `/retry` there, or close it as completed" if blocker.stopped else state
     name = blocker.ref if blocker.ref == blocker.named else f"{blocker.ref} (in place of {blocker.named})"
     return f"| {name} | {state} | {blocker.source} |"
 

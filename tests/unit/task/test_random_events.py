@@ -115,7 +115,8 @@ class Life:
 
     def the_landing_reports(self):
         if self.task and self.task.phase is Phase.IN_PLAN:
-            self.send(events.PlanRestarted(Why("plan_restarted", "its plan starts afresh")))
+            restarted = events.PlanRestarted(Why("plan_restarted", "its plan starts afresh"))
+            self.send(self.dice.choice([restarted, events.PlanMerged(9)]))
         if not (self.is_landing and self.task and self.task.open):
             return
         self.send(events.InReview())
