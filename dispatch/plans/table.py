@@ -49,7 +49,8 @@ def _summary(plan: PlanProgress, told: Sequence[ChildProgress], cost: float) -> 
     if [len(children) for children in brought.values()] == [len(plan.steps)]:
         return f"{count} and on the base through {next(iter(brought))}, for {dollars(cost)}."
     where = f" on `{plan.branch}`" if plan.branch else ""
-    return f"{count}{where}, for {dollars(cost)} so far." + "".join(
+    so_far = " so far" if plan.branch or plan.finished < len(plan.steps) else ""
+    return f"{count}{where}, for {dollars(cost)}{so_far}." + "".join(
         f" On the base through {pull}: {first_few(names, MOST_NAMED)}." for pull, names in brought.items()
     )
 

@@ -275,8 +275,8 @@ class _Inquiry:
                 in_plan = fate is Fate.OPEN and self._is_in(ref)
                 fate = Fate.DONE if in_plan else fate
                 unapproved = fate is Fate.OPEN and self._is_unapproved(self._known.issues[ref])
-                details = self._known.issues[ref].details if unapproved else None
-                stopped = details is not None and has_stopped(details)
+                theirs = self._known.issues[ref].details if unapproved else None
+                stopped = theirs is not None and has_stopped(theirs)
                 blocker = Blocker(ref, named, sources[named], fate, in_plan, unapproved, stopped)
                 blockers.setdefault(ref, blocker)
         return list(blockers.values())
