@@ -1,6 +1,7 @@
 """Which `setup` and `verify` are found from a repository's files."""
 
 import os
+import shlex
 import subprocess
 
 import pytest
@@ -50,6 +51,38 @@ def test_what_is_found(files, tested, installs, verify):
     found = find(files, tested)
     assert installs in "\n".join(within(folder, *each.setup) for folder, each in found.toolchains)
     assert "\n".join(found.verify) == verify
+
+
+TOX_INI = (
+    "[testenv]\nextras = gpu, absent\ndeps =\n  mock>=4\n  old: six\n  -r{toxinidir}/ci/requirements.txt\n"
+)
+TOX_TOML = 'extras = ["gpu"]\ndeps = ["mock>=4", "-r ci/requirements.txt", { replace = "ref" }]\n'
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tox.ini": TOX_INI},
+        {"pyproject.toml": f'{PACKAGE}[tool.tox]\nlegacy_tox_ini = """\n{TOX_INI}"""'},
+        {"pyproject.toml": f"{PACKAGE}[tool.tox.env_run_base]\n{TOX_TOML}"},
+        {"tox.toml": f"[env_run_base]\n{TOX_TOML}"},
+    ],
+)
+def test_what_tox_would_install_is_installed_wherever_its_settings_are(files):
+    [(_, toolchain)] = find({"pyproject.toml": PACKAGE, "ci/requirements.txt": ""} | files, ()).toolchains
+    assert [command.removeprefix("uv pip install ") for command in toolchain.setup[1:]] == [
+        "-r ci/requirements.txt",
+        "-e '.[Test,gpu]'",
+        "-- 'mock>=4'",
+    ]
+
+
+def test_pdms_development_groups_are_installed():
+    groups = """test = ["mock; os_name != 'nt'", "-e file:///${PROJECT_ROOT}/a"]\ndoc = ["sphinx"]"""
+    [(_, toolchain)] = find(
+        {"pyproject.toml": f"{PACKAGE}[tool.pdm.dev-dependencies]\n{groups}"}, ()
+    ).toolchains
+    assert shlex.split(toolchain.setup[-1])[3:] == ["--", "mock; os_name != 'nt'"]
 
 
 LOCKED = """

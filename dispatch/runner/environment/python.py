@@ -1,11 +1,11 @@
 """Finds `setup` and `verify` for uv, Poetry and pip. All three get a `.venv`, which uv makes."""
 
-import configparser
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from dispatch.runner.environment.python_tools import FOR_DEVELOPMENT, DevelopmentTools, section
 from dispatch.runner.environment.toolchains import HOME, Folder, Toolchain, among, hosts_after, table
 
 FILES = (
@@ -13,6 +13,7 @@ FILES = (
     "setup.py",
     "setup.cfg",
     "tox.ini",
+    "tox.toml",
     "manage.py",
     "uv.lock",
     "uv.toml",
@@ -26,9 +27,8 @@ FILES = (
 TESTS = ("test_*.py", "*_test.py", "tests.py", "conftest.py")
 LONE_TESTS = ("test.py", "tests.py")
 """Files at the root that hold all of a small project's tests, and that pytest must be told of."""
-FOR_DEVELOPMENT = frozenset({"dev", "develop", "development", "test", "tests", "testing", "lint"})
-"""The extras, groups and requirement files that are installed. Others may be huge, or exclude one another."""
 FOR_RUNNING = frozenset({"", "base", "common", "main"})
+BESIDE_THE_TESTS = ("tests/requirements.txt", "test/requirements.txt")
 NEW_VENV = "[ -d .venv ] || uv venv --seed"
 PIP = "uv pip install"
 KEEPING_THE_LOCK = "cp uv.lock ~/uv.lock; trap 'mv ~/uv.lock uv.lock' EXIT"
@@ -77,12 +77,16 @@ def _options(option: str, names: list[str]) -> str:
     return "".join(f" {option} {shlex.quote(name)}" for name in names)
 
 
-def _extras(pyproject: dict[str, Any]) -> list[str]:
-    return among(table(pyproject, "project", "optional-dependencies"), FOR_DEVELOPMENT)
+def _chosen(declared: Iterable[str], asked_for: Iterable[str]) -> list[str]:
+    return among(declared, {*FOR_DEVELOPMENT, *(name.lower().replace("_", "-") for name in asked_for)})
 
 
-def _groups(pyproject: dict[str, Any]) -> list[str]:
-    return among(table(pyproject, "dependency-groups"), FOR_DEVELOPMENT)
+def _extras(pyproject: dict[str, Any], asked_for: Iterable[str] = ()) -> list[str]:
+    return _chosen(table(pyproject, "project", "optional-dependencies"), asked_for)
+
+
+def _groups(pyproject: dict[str, Any], asked_for: Iterable[str] = ()) -> list[str]:
+    return _chosen(table(pyproject, "dependency-groups"), asked_for)
 
 
 def _uv(folder: Folder) -> list[str]:
@@ -94,20 +98,21 @@ def _uv(folder: Folder) -> list[str]:
         for path in folder.named("pyproject.toml")
         if any(pattern.fullmatch(path.removesuffix("/pyproject.toml")) for pattern in patterns)
     ]
-    extras = sorted({name for manifest in manifests for name in _extras(manifest)})
-    groups = sorted({name for manifest in manifests for name in _groups(manifest)})
+    tools = DevelopmentTools(folder)
+    extras = sorted({name for manifest in manifests for name in _extras(manifest, tools.extras())})
+    groups = sorted({name for manifest in manifests for name in _groups(manifest, tools.groups())})
     chosen = (
         f"{' --all-packages' if patterns else ''}{_options('--extra', extras)}{_options('--group', groups)}"
     )
     lock = folder.text("uv.lock")
-    if lock and any(_is_ahead_of(lock, manifest) for manifest in manifests):
+    if lock and any(_is_ahead_of(lock, manifest, tools) for manifest in manifests):
         return [f"({KEEPING_THE_LOCK}; uv sync{chosen})"]
     return [f"uv sync --frozen{chosen}"]
 
 
-def _is_ahead_of(lock: str, pyproject: dict[str, Any]) -> bool:
+def _is_ahead_of(lock: str, pyproject: dict[str, Any], tools: DevelopmentTools) -> bool:
     """Whether the lockfile lacks a package, an extra or a group that is to be installed."""
-    extras, groups = _extras(pyproject), _groups(pyproject)
+    extras, groups = _extras(pyproject, tools.extras()), _groups(pyproject, tools.groups())
     lists = [
         table(pyproject, "project").get("dependencies"),
         *(table(pyproject, "project", "optional-dependencies")[name] for name in extras),
@@ -145,21 +150,32 @@ def _poetry(pyproject: dict[str, Any]) -> list[str]:
 def _pip(folder: Folder, pyproject: dict[str, Any]) -> Iterator[str]:
     """One command for each file, since files that were pinned apart may not resolve together."""
     purposes = {path: _purpose(path) for path in folder.texts if _is_own(path) and "requirements" in path}
-    for wanted in (FOR_RUNNING, FOR_DEVELOPMENT):
-        yield from (f"{PIP} -r {shlex.quote(path)}" for path in sorted(purposes) if purposes[path] in wanted)
+    tools = DevelopmentTools(folder)
+    files = [
+        *(
+            path
+            for uses in (FOR_RUNNING, FOR_DEVELOPMENT)
+            for path in sorted(purposes)
+            if purposes[path] in uses
+        ),
+        *filter(folder.has, BESIDE_THE_TESTS),
+        *tools.requirement_files(),
+    ]
+    yield from (f"{PIP} -r {shlex.quote(path)}" for path in dict.fromkeys(files))
     in_setup = re.findall(
-        r"""(?m)["'](\w+)["'] ?:|^(\w+) ?=""", folder.text("setup.py") + _cfg_extras(folder)
+        r"""(?m)["']([\w-]+)["'] ?:|^([\w-]+) ?=""", folder.text("setup.py") + _cfg_extras(folder)
     )
-    extras = _extras(pyproject) or among({quoted or plain for quoted, plain in in_setup}, FOR_DEVELOPMENT)
+    declared = table(pyproject, "project", "optional-dependencies") or {a or b for a, b in in_setup}
+    extras = _chosen(declared, tools.extras())
     editable = f"{PIP} -e {shlex.quote('.[' + ','.join(extras) + ']' if extras else '.')}"
     if folder.has("setup.py") or "build-system" in pyproject:
         yield editable
     elif "project" in pyproject:
         # An application's layout often cannot be built as a package.
         yield f"{editable} || {PIP} -r pyproject.toml{_options('--extra', extras)}"
-    if groups := _groups(pyproject):
+    if groups := _groups(pyproject, tools.groups()):
         yield PIP + _options("--group", groups)
-    if listed := list(_runner_dependencies(folder, pyproject)):
+    if listed := tools.packages():
         yield f"{PIP} -- {shlex.join(listed)}"
 
 
@@ -168,25 +184,5 @@ def _purpose(path: str) -> str:
     return path.removesuffix(".txt").replace("requirements", "").strip("-_./").lower()
 
 
-def _section(text: str, name: str) -> dict[str, str]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
-    try:
-        parser.read_string(text)
-    except configparser.Error:
-        return {}
-    return dict(parser[name]) if name in parser else {}
-
-
 def _cfg_extras(folder: Folder) -> str:
-    return "".join(f"\n{name}=" for name in _section(folder.text("setup.cfg"), "options.extras_require"))
-
-
-def _runner_dependencies(folder: Folder, pyproject: dict[str, Any]) -> Iterator[str]:
-    """What tox or Hatch would install for the tests, less whatever depends on their own settings."""
-    listed: list[object] = [*_section(folder.text("tox.ini"), "testenv").get("deps", "").splitlines()]
-    for name in ("default", "test", "hatch-test"):
-        for key in ("dependencies", "extra-dependencies"):
-            value = table(pyproject, "tool", "hatch", "envs", name).get(key)
-            listed += value if isinstance(value, list) else []
-    plain = re.compile(r"\w[\w.-]*(\[[\w,-]+\])?[ \w.,<>=!~*]*")
-    yield from dict.fromkeys(text for each in listed if plain.fullmatch(text := str(each).strip()))
+    return "".join(f"\n{name}=" for name in section(folder.text("setup.cfg"), "options.extras_require"))
