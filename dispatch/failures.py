@@ -16,6 +16,8 @@ class FailurePolicy(NamedTuple):
     """The Project's keys that may have caused it. A change to one ends the delay."""
     stops: bool = False
     """Another attempt cannot help, so the Issue goes to a person."""
+    keeps_work: bool = False
+    """The stop is no fault of the work, so Retry goes on from it."""
     parks: str = ""
     """If set, the Credential is parked, and these words say why."""
     parks_briefly: bool = False
@@ -76,4 +78,8 @@ FAILURES: dict[FailureCode, FailurePolicy] = {
     "disk_short": _ATTEMPT._replace(remedy="The operator can free some disk, or lower `cache_mb`."),
     "verify_failed": _ATTEMPT._replace(refundable=False, has_output=True),
     "secret_in_diff": FailurePolicy(stops=True),
+    "host_refused": FailurePolicy(
+        stops=True, keeps_work=True, has_output=True, remedy="The operator can allow that in the config."
+    ),
 }
+KEEPING_WORK = frozenset(code for code, policy in FAILURES.items() if policy.keeps_work)

@@ -65,6 +65,15 @@ def on_verify(command: str, complaint: str) -> str:
     )
 
 
+def on_refusal(hosts: Sequence[str], complaint: str) -> str:
+    return joined(
+        f"Your work is committed, but it cannot be verified, since the sandbox refuses {listed(hosts)}.",
+        complaint,
+        "If the task can be done well without that, do so. If not, leave it as it is, and a person is asked "
+        "to allow it. Then describe the whole change again.",
+    )
+
+
 def on_failure(failure: Failure, sandboxed: bool) -> Failure:
     """A file that the operator can see, and the agent cannot, is a puzzle unless the sandbox is named."""
     if not (sandboxed and failure.code == "agent_failed" and ABSENT.search(failure.message)):

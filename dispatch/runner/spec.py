@@ -56,6 +56,7 @@ FailureCode = Literal[
     "conflict_left",
     "budget_spent",
     "secret_in_diff",
+    "host_refused",
     "internal_error",
 ]
 

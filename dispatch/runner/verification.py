@@ -1,6 +1,7 @@
 """Runs `verify` on a commit, in a fresh copy of the Environment, so that it sees nothing else."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from dispatch.runner.verdict import SendBack, Verdict
 
 VERIFY_ROUNDS = 3
 """How often `verify` may fail before the Run does."""
+THROUGH_THE_PROXY = re.compile(r"(?i)proxy ?error|tunnel|\b403\b")
+"""How programs that do not name the host report a refusal."""
 
 
 class VerifyResult(NamedTuple):
@@ -23,6 +26,8 @@ class VerifyResult(NamedTuple):
     """How it failed, if it did."""
     fails_on_target: bool = False
     """It fails without the work too. With an agent at hand, that is asked only of a found command."""
+    refused: tuple[str, ...] = ()
+    """The hosts whose refusal seems to be the cause."""
 
 
 class Verifier:
@@ -34,6 +39,7 @@ class Verifier:
         self._can_pay = can_pay
         self._by_tree: dict[str, VerifyResult | None] = {}
         self._failures = 0
+        self._told_of_refusal = False
         self.result: VerifyResult | None = None
         """For the work as it stands. None if `verify` has not run on it."""
 
@@ -50,7 +56,15 @@ class Verifier:
         if not result or not result.complaint or result.fails_on_target:
             return None
         self._failures += 1
-        if is_repeat or self._failures >= VERIFY_ROUNDS or not self._can_pay():
+        is_last = is_repeat or self._failures >= VERIFY_ROUNDS or not self._can_pay()
+        if result.refused:
+            # The agent gets one chance to do without. After that only the operator can help.
+            if is_last or self._told_of_refusal:
+                lead = f"The work needs {notes.listed(result.refused)}, which the sandbox refuses."
+                return failed("host_refused", notes.joined(lead, result.complaint))
+            self._told_of_refusal = True
+            return SendBack(notes.on_refusal(result.refused, result.complaint))
+        if is_last:
             return failed("verify_failed", result.complaint)
         return SendBack(notes.on_verify(result.command, result.complaint))
 
@@ -78,12 +92,14 @@ class Verifier:
         if (command := await environment.verify_command()) is None:
             return None
         self._transcript.step("Running verify")
-        complaint = await self._complaint(command.text, environment.fresh_copy(commit))
+        with environment.network.noting_refusals() as refused:
+            complaint = await self._complaint(command.text, environment.fresh_copy(commit))
+        result = VerifyResult(command.text, complaint, refused=_blamed(refused, complaint or ""))
         if complaint is None or not (tries_the_target or command.source == "found"):
-            return VerifyResult(command.text, complaint)
+            return result
         self._transcript.step("Running verify on the target branch, to see whether it fails there too")
         on_target = await self._complaint(command.text, environment.fresh_copy(fork))
-        return VerifyResult(command.text, complaint, fails_on_target=on_target is not None)
+        return result._replace(fails_on_target=on_target is not None)
 
     async def _complaint(self, command: str, copy: AbstractAsyncContextManager[Sandbox]) -> str | None:
         try:
@@ -95,3 +111,9 @@ class Verifier:
         except CommandFailed as error:  # `setup` or a service, on this commit
             return str(error)
         return None
+
+
+def _blamed(refused: Collection[str], complaint: str) -> tuple[str, ...]:
+    """A tool's telemetry is refused too, and has nothing to do with a test that fails."""
+    named = [host for host in refused if host.partition(":")[0] in complaint]
+    return tuple(sorted(named or (refused if THROUGH_THE_PROXY.search(complaint) else ())))

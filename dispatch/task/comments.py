@@ -1,7 +1,7 @@
 """The comments that a Task leaves on its Issue. Pure."""
 
 from dispatch import left_out
-from dispatch.failures import FAILURES
+from dispatch.failures import FAILURES, KEEPING_WORK
 from dispatch.runner.gateway.hosts import allowing_line
 from dispatch.runner.spec import Outcome
 from dispatch.task.facts import LandingFacts, TaskFacts
@@ -113,7 +113,10 @@ def stop(
 
 
 def _ways_on(task: Task, why: Why, facts: TaskFacts) -> str:
-    ways = f"To start afresh, type `/retry` or add {sentence(f'`{facts.ready_label}`')}."
+    label = sentence(f"`{facts.ready_label}`")
+    ways = f"To start afresh, type `/retry` or add {label}."
+    if why.code in KEEPING_WORK and not task.delivered:
+        ways = f"To go on from this work, type `/retry`. To start afresh, add {label}."
     if task.delivered and facts.landing and facts.landing.fixable:
         ways = f"To go on with #{facts.landing.pull}, type `/fix` and say what to do. {ways}"
     if why.code == "issue_closed":
@@ -146,7 +149,10 @@ def _to(task: Task) -> str:
 def _hosts(facts: TaskFacts, outcome: Outcome | None) -> str:
     if not (outcome and outcome.refused_hosts):
         return ""
-    line = fenced(allowing_line(facts.settings.hosts, outcome.refused_hosts, outcome.private_hosts))
+    key, listed = "hosts", facts.settings.hosts
+    if outcome.failure and outcome.failure.code == "host_refused" and facts.settings.downloads is not None:
+        key, listed = "downloads", facts.settings.downloads
+    line = fenced(allowing_line(listed, outcome.refused_hosts, outcome.private_hosts, key))
     return (
         f"\n\nThe sandbox refused some hosts. This line in the Project's config would allow them:\n\n{line}"
     )

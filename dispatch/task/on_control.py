@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dispatch.failures import KEEPING_WORK
 from dispatch.task import events
 from dispatch.task.effects import HaltRun, SetLevel, Step
 from dispatch.task.facts import TaskFacts
@@ -78,7 +79,10 @@ def retried(task: Task | None, event: events.Retried, facts: TaskFacts) -> Step:
         tags=last.tags,
         level_override=last.level_override,
     )
-    return Step(replace(fresh(facts), request=request))
+    new = replace(fresh(facts), request=request)
+    if task.why and task.why.code in KEEPING_WORK and not task.delivered:
+        new = replace(new, head=task.head, base=task.base, findings=task.findings)
+    return Step(new)
 
 
 def fix_asked(task: Task | None, event: events.FixAsked, facts: TaskFacts) -> Step | None:

@@ -66,11 +66,13 @@ class Host(NamedTuple):
         return authority.rpartition(":")[0] if self.port in (None, HTTP, HTTPS) else authority
 
 
-def allowing_line(hosts: Iterable[str], refused: Iterable[str], private: Collection[str] = ()) -> str:
+def allowing_line(
+    hosts: Iterable[str], refused: Iterable[str], private: Collection[str] = (), key: str = "hosts"
+) -> str:
     """The Project's config lines that would allow `refused`.
 
     Those in `private` were refused only for their address. Adding them to `hosts` would allow uploads too.
     """
     unlisted = [entry for entry in refused if entry not in private]
-    lines = [f"hosts = {json.dumps(list(dict.fromkeys((*hosts, *unlisted))))}"] if unlisted else []
+    lines = [f"{key} = {json.dumps(list(dict.fromkeys((*hosts, *unlisted))))}"] if unlisted else []
     return "\n".join([*lines, PRIVATE_LINE] if private else lines)

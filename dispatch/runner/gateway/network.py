@@ -1,7 +1,7 @@
 """A Project's network on this Machine: the proxy for each kind of sandbox, and its learned download hosts."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,6 +38,7 @@ class ProjectNetwork:
         self._learns = learns and environment.downloads is None
         self._downloads: set[Host] = set()
         self._noted: set[tuple[Incident, str]] = set()
+        self._refused_lately: set[str] = set()
         self.refused: list[str] = []
         """The hosts that a line in the config would allow."""
         self.private: list[str] = []
@@ -68,6 +69,15 @@ class ProjectNetwork:
             self._file.parent.mkdir(exist_ok=True)
             replace_quickly(self._file, "".join(f"{host.name}\n" for host in (*known, *new)).encode())
 
+    @contextmanager
+    def noting_refusals(self) -> Iterator[set[str]]:
+        """Gives the hosts that are refused within the block, although they may have been refused before."""
+        self._refused_lately = set()
+        try:
+            yield self._refused_lately
+        finally:
+            self._refused_lately = set()
+
     def advice(self) -> str:
         """A sentence that names the refused hosts and the config that would allow them, if there are any."""
         return self._refusal(self.refused) if self.refused else ""
@@ -91,7 +101,11 @@ class ProjectNetwork:
     def _on_incident(self, incident: Incident, host: Host, detail: str) -> None:
         entry = host.entry()
         # Host names arrive in lower case, which a secret in one need not be.
-        if (incident, entry) in self._noted or any(form.lower() in entry for form in self._secrets.forms):
+        if any(form.lower() in entry for form in self._secrets.forms):
+            return
+        if incident in ("unlisted", "private") and len(self._refused_lately) < MAX_NOTES:
+            self._refused_lately.add(entry)
+        if (incident, entry) in self._noted:
             return
         if incident == "used":
             self.learn([host.name])
