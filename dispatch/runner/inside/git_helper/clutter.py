@@ -66,10 +66,14 @@ def is_output(folder: str) -> bool:
 def is_source(path: str, tracked_names: Collection[str]) -> bool:
     """Whether an ignored file reads as code that someone wrote."""
     file = Path(path)
-    return bool(SOURCE.fullmatch(file.name)) and file.is_file() and not _is_generated(file, tracked_names)
+    return bool(SOURCE.fullmatch(file.name)) and file.is_file() and not is_generated(file, tracked_names)
 
 
-def _is_generated(file: Path, tracked_names: Collection[str] = ()) -> bool:
+def is_built_code(path: str, tracked_names: Collection[str]) -> bool:
+    return bool(SOURCE.fullmatch(Path(path).name)) and not is_source(path, tracked_names)
+
+
+def is_generated(file: Path, tracked_names: Collection[str] = ()) -> bool:
     origins = [file.with_suffix(suffix) for suffix in COMPILED_FROM.get(file.suffix, ())]
     is_compiled = any(origin.name in tracked_names or origin.exists() for origin in origins)
     return is_compiled or bool(GENERATED_NAME.fullmatch(str(file)) or GENERATED_TEXT.search(_start_of(file)))
@@ -84,7 +88,7 @@ def is_editable(path: str) -> bool:
 def is_handwritten(path: str) -> bool:
     """Whether a new file reads as settings, prose or data that someone wrote for others to see."""
     file = Path(path)
-    if holds_credentials(path) and file.suffix not in TEMPLATE_SUFFIXES:
+    if not may_be_shown(path):
         return False
     folders = (each for each in file.parents[:-1] if not each.name.startswith("."))
     return not any(is_output(str(each)) for each in folders) and _is_own_text(path)
@@ -99,11 +103,19 @@ def _is_own_text(path: str) -> bool:
     file = Path(path)
     if REWRITTEN_BY_TOOLS.fullmatch(file.name) or is_cache(path):
         return False
-    return file.is_file() and b"\0" not in _start_of(file) and not _is_generated(file)
+    return file.is_file() and b"\0" not in _start_of(file) and not is_generated(file)
 
 
 def holds_credentials(path: str) -> bool:
     return bool(CREDENTIALS.fullmatch(Path(path).name))
+
+
+def may_be_shown(path: str) -> bool:
+    """False for a file of credentials, but not for its template or for code that handles them."""
+    file = Path(path)
+    return (
+        not holds_credentials(path) or file.suffix in TEMPLATE_SUFFIXES or bool(SOURCE.fullmatch(file.name))
+    )
 
 
 def children(folder: str) -> list[str]:

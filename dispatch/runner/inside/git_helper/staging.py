@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from . import clutter
 from .checkout import GIT_DIR, AgentsCheckout
+from .ignored import is_report, may_be_meant
 from .notebook import digest
 from .repository import ABSENT, GITLINK, Change, LocalRepository, nul_joined
 
@@ -133,7 +134,7 @@ class Staging:
 
     def _inspect_unstaged(self, forced: set[str]) -> None:
         if hidden := [path for path in self._ignored_work() if path not in forced]:
-            self._note("ignored", "", hidden, hidden)
+            self._note("ignored", "", hidden, filter(clutter.may_be_shown, hidden))
         edited = [path for path in self._checkout.notebook.edited() if path not in forced]
         if edited := [path for path in edited if path not in self._tracked]:
             self._note("made_by_setup", "", edited, (p for p in edited if not clutter.holds_credentials(p)))
@@ -142,20 +143,27 @@ class Staging:
             self._note("nested", folder, [folder], set(files) - self._git.ignored(files))
 
     def _ignored_work(self) -> list[str]:
-        """New code that git ignores, and other text that it ignores by a rule that is too wide."""
+        """New code that git ignores, data and fixtures, and text that too wide a rule hides."""
         sources: list[str] = []
         others: list[str] = []
+        data: list[str] = []
         for place in self._ignored:
             is_output = place.endswith("/") and clutter.is_output(place)
             # A hidden folder may be a tool's output, or settings such as `.devcontainer`.
             if is_output and not Path(place).name.startswith("."):
                 continue
-            for path in self._new_files_in(place):
+            files = self._new_files_in(place)
+            for path in files:
                 if not is_output and clutter.is_source(path, self._tracked_names):
                     sources.append(path)
-                elif clutter.is_handwritten(path):
+                elif clutter.is_handwritten(path) and not is_report(path):
                     others.append(path)
-        return sources + self._ignored_by_accident(others)
+            # A build copies data to where it puts its code, whatever that folder is called.
+            if not any(clutter.is_built_code(path, self._tracked_names) for path in files):
+                data += files
+        rules = self._git.ignore_rules(data) if data else {}
+        meant = [path for path, rule in rules.items() if may_be_meant(path, rule.pattern)]
+        return list(dict.fromkeys([*sources, *self._ignored_by_accident(others), *meant]))
 
     def _new_files_in(self, place: str) -> list[str]:
         if os.path.lexists(Path(place, ".git")):
