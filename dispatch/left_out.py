@@ -1,6 +1,7 @@
 """Tells people what the inspection left out of a commit, and where it is kept. No I/O."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 
 from dispatch.runner.findings import described
 from dispatch.runner.spec import InspectionFinding
@@ -22,6 +23,12 @@ ENCODED = (
 def rescue_name(ref: Ref, finding: InspectionFinding) -> str:
     assert finding.kept
     return f"issue-{ref.number}-{finding.kind.replace('_', '-')}-{finding.kept[:7]}"
+
+
+def comment_key(findings: Sequence[InspectionFinding]) -> str:
+    """The same while the same work is left out, whatever a hook prints each time."""
+    named = sorted(f"{each.key} {each.kept}" for each in findings)
+    return f"left-out-{sha256(str(named).encode()).hexdigest()[:16]}"
 
 
 def notice(ref: Ref, findings: Sequence[InspectionFinding]) -> str:

@@ -234,7 +234,7 @@ class Delivery:
     def _name_findings(self, work: Work) -> None:
         if named := left_out.notice(self.handle.ref, work.findings):
             lead = "Not all of the agent's work is in order, so Hostler will not merge this itself."
-            self._announce(f"left-out-{sha256(named.encode()).hexdigest()[:16]}", f"{lead}\n\n{named}")
+            self._announce(left_out.comment_key(work.findings), f"{lead}\n\n{named}")
         if (opinion := self.handle.landing.opinion) and self.handle.landing.fails_review and opinion.text:
             key = f"opinion-{sha256(opinion.text.encode()).hexdigest()[:16]}"
             self._announce(key, wording.second_opinion(opinion))

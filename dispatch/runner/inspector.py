@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 
 from dispatch.runner import findings, notes
 from dispatch.runner.environment.commands import CommandFailed
@@ -15,6 +16,7 @@ from dispatch.runner.workspace import Workspace
 
 INSPECTION_ROUNDS = 2
 """How often findings may go back to the agent in one Run."""
+ON_THE_TARGET_TOO = "It fails on the target branch too, so the agent was not sent after it."
 
 
 class Inspector:
@@ -28,6 +30,7 @@ class Inspector:
     ) -> None:
         self._spec = spec
         self._workspace = workspace
+        self._environment = environment
         self._commands = environment.commands
         self._work = environment.work
         self._transcript = transcript
@@ -35,6 +38,8 @@ class Inspector:
         self._rounds = 0
         self._told_of_markers: list[str] = []
         self._failed_hooks: list[InspectionFinding] = []
+        self._on_target: dict[str, str] = {}
+        """How the `pre-commit` hook fails on a commit of the target. Empty where it passes."""
 
     async def remaining(self) -> tuple[InspectionFinding, ...]:
         return (*await self._work.findings(), *self._failed_hooks)
@@ -47,7 +52,9 @@ class Inspector:
         told = work.history.record.told | {each.key for each in self._spec.findings}
         keyed = {each.key: each for each in work.history.record.present}
         # A hook's word on other files, or on another message, is no repeat.
-        keyed |= {f"{each.key} {await work.tree()} {work.name}": each for each in self._failed_hooks}
+        keyed |= {
+            f"{each.key} {await work.tree()} {work.name}": each for each in await self._mendable_hooks()
+        }
         new = [finding for key, finding in keyed.items() if key not in told]
         has_new_markers = bool(marked) and marked != self._told_of_markers
         scratch = {key: path for path in await work.scratch() if (key := f"scratch {path}") not in told}
@@ -60,6 +67,31 @@ class Inspector:
         if marked:
             return failed("conflict_left", f"Conflict markers are left in {notes.listed(marked)}.")
         return None
+
+    async def _mendable_hooks(self) -> list[InspectionFinding]:
+        """The failed hooks, less one that fails without the work too. That one's finding then says so."""
+        mendable = []
+        for place, hook in enumerate(self._failed_hooks):
+            if hook.name == "pre-commit" and _fail_alike(
+                hook.output, await self._failure_on_target(hook.name)
+            ):
+                output = notes.joined(hook.output, ON_THE_TARGET_TOO)
+                self._failed_hooks[place] = hook.model_copy(update={"output": output})
+            else:
+                mendable.append(hook)
+        return mendable
+
+    async def _failure_on_target(self, name: str) -> str:
+        if (fork := (await self._work.saved()).fork) not in self._on_target:
+            self._transcript.step(
+                f"Running the {name} hook on the target branch, to see whether it fails there"
+            )
+            self._on_target[fork] = ""
+            with suppress(CommandFailed):  # of `setup` or a service, which says nothing of the hook
+                async with self._environment.fresh_copy_with_hooks(fork) as (copy, hooks):
+                    if name in hooks:
+                        self._on_target[fork] = await self._failure_of(copy, shlex.quote(hooks[name]), {})
+        return self._on_target[fork]
 
     async def _run_hooks(self, sandbox: Sandbox) -> None:
         """A formatter mends the files and then fails, so the hooks get a second go if they changed any."""
@@ -78,7 +110,18 @@ class Inspector:
     async def _run_hook(self, sandbox: Sandbox, name: str, path: str, variables: dict[str, str]) -> None:
         self._transcript.step(f"Running the {name} hook")
         argument = ' "$GIT_DIR/COMMIT_EDITMSG"' if name == "commit-msg" else ""
+        if output := await self._failure_of(sandbox, shlex.quote(path) + argument, variables):
+            self._failed_hooks.append(InspectionFinding(kind="hook", name=name, output=output))
+
+    async def _failure_of(self, sandbox: Sandbox, command: str, variables: dict[str, str]) -> str:
         try:
-            await self._commands.run(sandbox, shlex.quote(path) + argument, variables)
+            await self._commands.run(sandbox, command, variables)
         except CommandFailed as error:
-            self._failed_hooks.append(InspectionFinding(kind="hook", name=name, output=f"It {error}"))
+            return f"It {error}"
+        return ""
+
+
+def _fail_alike(with_work: str, on_target: str) -> bool:
+    """On the target nothing is staged, and a hook may fail for that alone. It then says something else."""
+    own, targets = (set(filter(None, text.splitlines()[1:])) for text in (with_work, on_target))
+    return with_work == on_target or bool(own & targets)

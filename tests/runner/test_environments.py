@@ -169,6 +169,21 @@ async def test_a_setup_that_cannot_run_twice_does_not_fail_work_that_changes_its
     assert (outcome.verified, len(either_yard.prompts)) == (True, 1)
 
 
+@pytest.mark.parametrize(("wanted", "installed"), [("two", "two"), ("absent", "one")])
+async def test_a_repair_gets_changed_dependencies_from_such_a_setup_or_keeps_the_old(
+    either_yard, wanted, installed
+):
+    yard = either_yard
+    commit(yard.origin, {".gitignore": "*.csv\n*.local\n"})
+    settings = WRITTEN | {"setup": "mkdir deps; grep -v absent deps.txt >deps/installed"}
+    first = await yard.done(f"echo {wanted} >deps.txt; echo mine | tee a.csv a.local a.txt", **settings)
+
+    repair = await yard.done("cat deps/installed a.csv a.local a.txt", pushed=first.head, **settings)
+
+    assert repair.text.split() == [installed, "mine", "mine", "mine"]
+    assert await yard.changed(repair) == {"deps.txt", "a.txt"}
+
+
 async def test_a_checkout_has_the_repositorys_tags(yard):
     git(yard.origin, "tag", "-am", "A release", "v1.2.0")
 

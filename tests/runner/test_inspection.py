@@ -118,7 +118,15 @@ async def test_work_that_is_in_the_commit_and_build_output_are_no_findings(yard,
             ".editorconfig .github/dependabot.yml .devcontainer/devcontainer.json .env.example",
             ".env .coverage .ruff_cache/a .idea/misc.xml .server.pid",
         ),
-        ("*.csv\n*.xml\ndata/*\ndist/\n", "tests/new.csv", "coverage.xml data/run.json dist/new.json"),
+        ("*.csv\n*.xml\ndata/*\ndist/\n", "tests/new.csv", "coverage.xml data/run.pid dist/new.json"),
+        (
+            "*.tsv\n*.json\n*.log\n*.png\ndata/\nlib/\ntmp/\nlocal.yml\n",
+            "tests/cases.tsv tests/fixtures/a.log tests/data/raw data/towns.txt src/en.json docs/a/logo.png",
+            (
+                "app.log shot.png coverage/a.json coverage-final.json package-lock.json tests/tmp/a.json "
+                "lib/a.d.ts lib/en.json local.yml secrets.json tests/fixtures/__pycache__/a.json"
+            ),
+        ),
     ],
 )
 async def test_text_that_too_wide_a_rule_ignores_goes_back_and_is_kept(yard, rules, work, noise):
@@ -250,12 +258,22 @@ async def test_a_hook_that_mends_the_files_costs_no_round(yard):
 
 
 async def test_a_failing_hook_goes_back_even_if_the_agent_removes_it(yard):
-    setup = hook("pre-commit", "echo no tabs please; exit 1")
+    setup = hook("pre-commit", "git diff --cached --quiet || echo no tabs please; exit 1")
 
     outcome = await yard.done("touch work; rm -rf .git/hooks", setup=setup)
 
     assert ["no tabs please" in told for told in sent_back(yard)] == [True]
     assert [(each.kind, each.name) for each in outcome.findings] == [("hook", "pre-commit")]
+
+
+@pytest.mark.parametrize(("on_base", "rounds"), [("bad", 0), ("good", 1)])
+async def test_a_hook_that_fails_on_the_target_too_is_named_and_costs_no_round(yard, on_base, rounds):
+    commit(yard.origin, {"old.txt": f"{on_base}\n"})
+
+    outcome = await yard.done("echo bad >new.txt", setup=hook("pre-commit", "! grep -H bad *.txt"))
+
+    [finding] = outcome.findings
+    assert (len(sent_back(yard)), "on the target branch too" in finding.output) == (rounds, not rounds)
 
 
 async def test_the_agent_can_rename_a_commit_that_a_hook_refuses(yard):

@@ -126,8 +126,10 @@ class RunEnvironment:
                 sandbox.env |= variables | own | {"PATH": variables["PATH"]}
             failure = await setup.run(sandbox, recipe)
             # A written one may refuse to run over what it left, as `uv venv` and `mkdir` do.
-            if failure and is_copy and recipe.source != "found":
+            if failure and recipe.source != "found" and (is_copy or await self._sets_up_from_clean(commit)):
                 self._transcript.step("Trying setup once more, without the files that it made before")
+                if is_copy:
+                    await self.work.disown(sandbox)  # with no agent, all that is new is `setup`'s
                 await self.work.uninstall(sandbox)
                 failure = await setup.run(sandbox, recipe)
         await self.work.disown(sandbox)
@@ -135,6 +137,14 @@ class RunEnvironment:
         done = {"files": "" if failure else recipe.files, "submodules": recipe.submodules, "failure": None}
         workspace.note(pending=None, installed=installed.model_copy(update=done))
         return failure
+
+    async def _sets_up_from_clean(self, commit: str) -> bool:
+        """Asked of a copy, since an agent is better off with outdated dependencies than with none."""
+        try:
+            async with self.fresh_copy(commit):
+                return True
+        except CommandFailed:
+            return False
 
     async def start_services(self, sandbox: Sandbox, running: AsyncExitStack) -> None:
         """They last as long as `running`. Raises CommandFailed, whose text is a whole sentence."""
@@ -197,9 +207,23 @@ class RunEnvironment:
         return self._fresh_copy(commit, self._checkout.environment, self._workspace.folder, self._transcript)
 
     @asynccontextmanager
+    async def fresh_copy_with_hooks(self, commit: str) -> AsyncIterator[tuple[Sandbox, dict[str, str]]]:
+        """As `fresh_copy`, with the paths of the hooks that `setup` installed there."""
+        copying = self._copy(commit, self._checkout.environment, self._workspace.folder, self._transcript)
+        async with copying as (sandbox, work):
+            yield sandbox, await work.installed_hooks(sandbox)
+
+    @asynccontextmanager
     async def _fresh_copy(
         self, commit: str, environment: Environment | None, parent: Path | None, transcript: Transcript
     ) -> AsyncIterator[Sandbox]:
+        async with self._copy(commit, environment, parent, transcript) as (sandbox, _):
+            yield sandbox
+
+    @asynccontextmanager
+    async def _copy(
+        self, commit: str, environment: Environment | None, parent: Path | None, transcript: Transcript
+    ) -> AsyncIterator[tuple[Sandbox, WorkspaceGit]]:
         context, spec, recipe = self._context, self._spec, await self._base_recipe()
         async with AsyncExitStack() as stack:
             workspace = await stack.enter_async_context(Workspace.temporary(context.scratch, parent))
@@ -223,7 +247,7 @@ class RunEnvironment:
                 sandbox.env["TMPDIR"] = self._serving.env["TMPDIR"]
             else:
                 await copy.start_services(sandbox, stack)
-            yield sandbox
+            yield sandbox, copy.work
 
     async def _base_recipe(self) -> Recipe:
         if self._recipe is None:

@@ -92,7 +92,12 @@ class WorkspaceGit:
         await self._helper.call(sandbox, "disown", by_service=by_service)
 
     async def uninstall(self, sandbox: Sandbox) -> None:
+        """Delete what `setup` made, and none of the agent's work."""
         await self._helper.call(sandbox, "uninstall")
+
+    async def installed_hooks(self, sandbox: Sandbox) -> dict[str, str]:
+        """As `hooks`, for a copy whose work is never saved."""
+        return {str(name): str(path) for name, path in (await self._helper.call(sandbox, "hooks")).items()}
 
     async def wipe(self, sandbox: Sandbox, forms: Iterable[str], *folders: Path) -> None:
         await self._helper.call(sandbox, "wipe", secrets=list(forms), folders=list(map(str, folders)))
@@ -252,16 +257,28 @@ class WorkspaceGit:
 
     async def _finding(self, found: HelperFinding, head: str) -> InspectionFinding:
         scrub, kept, patch = self._secrets.scrub, None, ""
+        paths = tuple(scrub(_shown(path)) for path in found.paths[:MOST_PATHS])
+        finding = InspectionFinding(kind=found.kind, name=scrub(_shown(found.name)), paths=paths)
         if found.work:
             tree = await with_entries(self._mirror, head, (TreeEntry(*each) for each in found.work))
+            if told := await self._as_already_told(finding, tree, [path for _, _, path in found.work]):
+                return told
             date = await self._mirror.git("log", "-1", "--format=%cI", head)
             kept = await self._lineage.writer.commit(tree, [head], "Keep work that was left out", date=date)
             if found.kind == "workflow":
                 patch = await inspection.patch(self._mirror, head, kept)
-        paths = tuple(scrub(_shown(path)) for path in found.paths[:MOST_PATHS])
-        return InspectionFinding(
-            kind=found.kind, name=scrub(_shown(found.name)), paths=paths, kept=kept, output=patch
-        )
+        return finding.model_copy(update={"kept": kept, "output": patch})
+
+    async def _as_already_told(
+        self, finding: InspectionFinding, tree: str, paths: list[str]
+    ) -> InspectionFinding | None:
+        """In a repair, an earlier Run's finding of the same work, whose rescue ref still serves."""
+        told = next((each for each in self._spec.findings if each.key == finding.key), None)
+        with suppress(GitError):
+            if self._spec.pushed and told and told.kept:
+                changed = {each.path for each in await differences(self._mirror, told.kept, tree)}
+                return told if changed.isdisjoint(paths) else None
+        return None
 
     async def findings(self) -> tuple[InspectionFinding, ...]:
         """All that is left out: what the checkout shows now, and what it or another one showed earlier."""

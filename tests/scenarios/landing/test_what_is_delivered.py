@@ -139,6 +139,24 @@ async def test_work_left_aside_is_named_and_kept_and_a_person_merges(world):
     assert "the inspection has findings" in the_check(pull).title
 
 
+async def test_an_ignored_fixture_is_named_once_and_again_only_when_it_has_changed(world):
+    await world.repo.commit({".gitignore": "*.csv\n"})
+    world.model.script(Say("No."), text="Before it is delivered")
+    world.model.script(Write("tests/data/cases.csv", "one"), Work(), Say("Done."))
+    _, pull = await in_review(world)
+
+    for step, versions in (
+        (Write("index.sql", "new"), ["one"]),
+        (Write("tests/data/cases.csv", "two"), ["one", "two"]),
+    ):
+        world.model.script(step, Shell("echo more >>index.sql"), Say("Done."))
+        await pull.comment("/fix go on")
+        await world.settle()
+        kept = await rescued(world, said_on(pull))
+        assert sorted([await world.repo.read("tests/data/cases.csv", each) for each in kept]) == versions
+        assert said_on(pull).count("Git ignores") == len(versions)
+
+
 async def test_with_all_its_work_left_aside_the_issue_names_it(world):
     world.model.script(Say("No."), text="Before it is delivered")
     issue = await worked(world, Shell("echo mine >README.md; git stash -q"), Say("Done."))

@@ -61,10 +61,29 @@ def _made_in(path: str, known: set[str]) -> Iterator[str]:
 
 
 def uninstall(checkout: AgentsCheckout) -> None:
-    """Delete all that is untracked. Only for a copy that no agent has had, where `setup` made all that."""
+    """Delete what `setup` made, but for the files that are tracked by now or were left out as work."""
     checkout.open(checkout.anchor)
+    made, worktrees = checkout.notebook.made(), (f"{os.path.relpath(each)}/" for each in aside.worktrees())
+    spared = {*checkout.notebook.read("saved").get("left_out", ()), *worktrees}
     for path in checkout.private.paths("ls-files", "--others", "--directory"):
+        _delete_made(path, made, spared)
+
+
+def _delete_made(path: str, made: set[str], spared: set[str]) -> None:
+    if clutter.is_under(path, spared):
+        return
+    holds_work = any(clutter.is_under(each, [path]) for each in spared)
+    if not holds_work and (clutter.is_under(path, made) or clutter.is_cache(path)):
         delete(Path(path))
+    elif path.endswith("/") and not os.path.lexists(Path(path, ".git")):
+        for child in clutter.children(path):
+            _delete_made(child, made, spared)
+        with suppress(OSError):
+            Path(path).rmdir()
+
+
+def hooks(checkout: AgentsCheckout) -> dict[str, str]:
+    return checkout.hooks()
 
 
 def refresh(checkout: AgentsCheckout) -> None:
@@ -211,7 +230,8 @@ def wipe(checkout: AgentsCheckout) -> None:
 
 
 COMMANDS = {
-    each.__name__: each for each in (disown, uninstall, refresh, save, stage_for_hooks, move, sweep, wipe)
+    each.__name__: each
+    for each in (disown, uninstall, refresh, save, hooks, stage_for_hooks, move, sweep, wipe)
 }
 
 
