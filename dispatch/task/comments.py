@@ -71,6 +71,8 @@ def _progress(task: Task, facts: TaskFacts) -> str:
             return f"**In review** in {pull}{why}.{later}" if task.delivered else f"**Finished**{why}."
         case Phase.IN_PLAN:
             return f"**In the plan**{note}."
+        case Phase.STOPPED if facts.issue and not facts.issue.open:
+            return f"**Closed**. Hostler's work on it ended{note}."
         case Phase.STOPPED:
             return f"**Stopped**{note}."
         case _:
@@ -87,7 +89,17 @@ def report(task: Task, outcome: Outcome, facts: TaskFacts) -> str:
     text = outcome.text
     said = f" It reports:\n\n{defused(abridged(text))}" if text.strip() else " It gave no report."
     lead = "None of the agent's work could be committed." if task.findings else "The agent changed nothing."
-    return f"{_to(task)}{lead}{said}{_left_out(task)}{_hosts(facts, outcome)}"
+    return f"{_to(task)}{lead}{said}{_left_out(task)}{_hosts(facts, outcome)}{_plan_waits(facts)}"
+
+
+def _plan_waits(facts: TaskFacts) -> str:
+    plan = facts.issue.parent if facts.issue else None
+    if not plan or plan.project != facts.ref.project:
+        return ""
+    return (
+        f"\n\nThis is part of #{plan.number}. If nothing is left to do, close this Issue as completed, "
+        "which frees the plan and whatever waits for this. Otherwise say what is missing, and type `/retry`."
+    )
 
 
 def overtaken(task: Task, pull: int | None) -> str:

@@ -137,6 +137,11 @@ class PlanFinished(TaskEvent):
 
 
 @dataclass(frozen=True)
+class ClosedOrReopened(TaskEvent):
+    """That may have happened to the Issue of a Task that has stopped."""
+
+
+@dataclass(frozen=True)
 class StatusChanged(TaskEvent):
     """Something that the status comment shows has changed, such as a veto or the Landing's wait."""
 

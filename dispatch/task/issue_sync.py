@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from dispatch.task.events import PlanFinished, Withdrawn
+from dispatch.task.events import ClosedOrReopened, PlanFinished, Withdrawn
 from dispatch.task.model import Phase
 from dispatch.task.on_issue import events_for
 from dispatch.task.ports import LandingPort
@@ -81,6 +81,8 @@ class IssueSync:
                 if self._tasks.get(issue.ref):
                     self._tasks.send(issue.ref, event)
             self._landings.issue_changed(issue.ref)
+        elif not issue.approval and (last := self._tasks.latest(issue.ref)) and last.phase is Phase.STOPPED:
+            self._tasks.send(issue.ref, ClosedOrReopened())
 
     def _withdraw(self, ref: Ref, reason: str) -> None:
         self._tasks.send(ref, Withdrawn(Why("withdrawn", reason)))

@@ -97,5 +97,10 @@ def plan_finished(task: Task, event: events.PlanFinished, facts: TaskFacts) -> S
     )
 
 
+def closed_or_reopened(task: Task | None, event: events.ClosedOrReopened, facts: TaskFacts) -> Step | None:
+    """A Task that was never claimed may have left the status comment to the Frontier."""
+    return Step(task, (ShowStatus(),)) if task and task.claimed and facts.issue else None
+
+
 def status_changed(task: Task, event: events.StatusChanged, facts: TaskFacts) -> Step:
     return Step(task, (ShowStatus(),))

@@ -105,6 +105,7 @@ RULES: dict[type[events.TaskEvent], Rule] = {
         begins=True,
     ),
     events.StatusChanged: Rule(on_issue.status_changed, _each((*ACTIVE, DONE))),
+    events.ClosedOrReopened: Rule(on_issue.closed_or_reopened, {None: ()}),
     events.Claimed: Rule(on_run.claimed, _each((None, WAITING), RUNNING), begins=True),
     events.ThreadStarted: Rule(on_run.thread_started, {RUNNING: ()}),
     events.MessagesHeard: Rule(on_run.messages_heard, {RUNNING: ()}),

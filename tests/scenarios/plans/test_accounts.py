@@ -3,7 +3,7 @@
 import pytest
 
 from tests.model import Say, Work, Write
-from tests.scenarios.landing.stories import noticed
+from tests.scenarios.landing.stories import noticed, said_on
 from tests.scenarios.plans.stories import (
     is_in,
     one_repository,
@@ -84,6 +84,7 @@ async def test_a_stopped_child_and_its_dependent_say_what_frees_the_plan(either_
     plan, (idle, after) = await plan_of(world, [], [0])
     world.model.script(Say("It is there already."), issue=idle.ref)
     await say(world, plan, "/dispatch together")
+    assert "close this Issue as completed, which frees the plan" in said_on(idle)
     way_on = "stopped: type `/retry` there, or close it as completed"
     assert f"| {idle.ref} | {way_on} |" in await status(world, after)
     assert f"| #{idle.number} | stopped |" in await status(world, plan)
@@ -93,9 +94,10 @@ async def test_a_stopped_child_and_its_dependent_say_what_frees_the_plan(either_
     await noticed(world)
     assert is_in(world, after)
     assert f"| #{idle.number} | done |" in await status(world, plan)
+    assert "**Closed**" in await status(world, idle)
     await idle.reopen()
     await noticed(world)
-    assert "**Closed**" not in await status(world, idle)
+    assert "**Stopped**" in await status(world, idle)
 
 
 @pytest.mark.parametrize(("writer", "words"), [(1, "Do this last."), (0, "#2 after #3")])

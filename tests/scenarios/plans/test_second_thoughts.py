@@ -72,7 +72,7 @@ async def test_a_child_that_is_given_up_after_its_merge_is_neither_done_nor_merg
     await noticed(world)
     await plan_pulls(world, plan)[0].merge()
     await world.settle()
-    assert "**Stopped**: it was closed as not planned" in await status(world, child)
+    assert "work on it ended: it was closed as not planned" in await status(world, child)
     report = (await world.api.get("/api/report")).json()
     results = [(each["task"], each["result"]) for each in report["merged"] + report["unmerged"]]
     assert sorted(results) == [(plan.ref, "merged"), (kept.ref, "merged"), (child.ref, "not_planned")]

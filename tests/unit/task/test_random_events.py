@@ -34,6 +34,7 @@ AT_ANY_TIME = [
     events.Refunded(),
     events.SettingsChanged(frozenset({"timeout", "memory_mb"})),
     events.StatusChanged(),
+    events.ClosedOrReopened(),
     events.ThreadStarted("another"),
     events.InReview(),
 ]
