@@ -33,6 +33,14 @@ class MergedChild(NamedTuple):
     """Its agent's description of the change."""
 
 
+class DroppedChild(NamedTuple):
+    """One that left the plan after its merge."""
+
+    ref: Ref
+    pull: int
+    account: str
+
+
 def in_review_order(children: Mapping[Ref, MergedChild]) -> list[MergedChild]:
     """As given, except that each comes after its blockers."""
     groups = knots(children, lambda ref: (each for each in children[ref].blockers if each in children))
@@ -40,12 +48,9 @@ def in_review_order(children: Mapping[Ref, MergedChild]) -> list[MergedChild]:
 
 
 def description(
-    plan: Ref, children: Sequence[MergedChild], left: Sequence[Ref], dropped: Sequence[tuple[int, int]]
+    plan: Ref, children: Sequence[MergedChild], left: Sequence[Ref], dropped: Sequence[DroppedChild]
 ) -> str:
-    """It never closes the plan, which may have children elsewhere or still to come.
-
-    `dropped` has the number and the pull request of each child that left the plan after its merge.
-    """
+    """It never closes the plan, which may have children elsewhere or still to come."""
     listed = in_review_order({child.ref: child for child in children})
     lines = [
         f"The work of the plan #{plan.number}, in the order for review.\n",
@@ -56,7 +61,7 @@ def description(
     if any(child.unchecked for child in listed):
         lines.append("\nThe steps are unchecked: no `verify` ran before they were merged here.")
     if dropped:
-        names = first_few([f"#{number} (in #{pull})" for number, pull in dropped], MOST_LISTED)
+        names = first_few([f"#{child.ref.number} (in #{child.pull})" for child in dropped], MOST_LISTED)
         lines.append(
             f"\n**No longer part of the plan, but already merged here:** {names}. "
             "Unless that code has been reverted since, it lands too. `/fix` can ask for a revert."
@@ -67,10 +72,10 @@ def description(
         "\n" + ", ".join(f"closes #{child.ref.number}" for child in listed[:MOST_LISTED]).capitalize()
     )
     text = "\n".join(lines)
-    return text + _accounts(listed, LONGEST_DESCRIPTION - len(text))
+    return text + _accounts([*listed, *dropped], LONGEST_DESCRIPTION - len(text))
 
 
-def _accounts(children: Sequence[MergedChild], room: int) -> str:
+def _accounts(children: Sequence[MergedChild | DroppedChild], room: int) -> str:
     """The short ones whole, and the long ones in equal shares of what is left."""
     said, quotes = [child for child in children if child.account], dict[Ref, str]()
     room -= len(SAID)

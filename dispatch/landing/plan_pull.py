@@ -10,7 +10,7 @@ from dispatch.landing.cache import LandingCache, LandingHandle
 from dispatch.landing.facts import digest
 from dispatch.landing.judge import Blocked, Merged, conclusion
 from dispatch.landing.model import LandingPhase, PlanPull, SendEvent
-from dispatch.landing.plan_description import MergedChild, description
+from dispatch.landing.plan_description import DroppedChild, MergedChild, description
 from dispatch.runner.git.commits import contains, merge_base
 from dispatch.runner.git.scratch import MOST_LEFTOVERS, scratch_files
 from dispatch.settings import ProjectSettings
@@ -138,7 +138,13 @@ class PlanPulls:
         merged = sorted((dict(self._state.merged) | listed).items())
         dropped = tuple((number, pull) for number, pull in merged if number not in listed)
         self._change(merged=tuple(merged), dropped=dropped)
-        return self.access.secrets.scrub(description(issue.ref, children, issue.left, dropped))
+        gone = [self._dropped(Ref(issue.ref.project, number), pull) for number, pull in dropped]
+        return self.access.secrets.scrub(description(issue.ref, children, issue.left, gone))
+
+    def _dropped(self, child: Ref, pull: int) -> DroppedChild:
+        landing = self.cache.get(child)
+        said = landing.account if landing and landing.pull == pull else ""
+        return DroppedChild(child, pull, self.access.secrets.scrub(said))
 
     def _children(self, plan: Ref) -> list[MergedChild]:
         """Those that are in, in the order of their merges. One that a person has closed as done still is."""

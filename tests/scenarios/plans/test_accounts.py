@@ -77,6 +77,10 @@ async def test_the_plans_description_carries_what_each_childs_agent_said(world):
     assert "> I could not test Windows, @\u200badmin. It fixes issue #99." in pull.body
     assert pull.body.endswith("> This drops Python 3.8.")
     assert "Fixes" not in pull.body
+    await second.close("not_planned")
+    await noticed(world)
+    assert "No longer part of the plan" in pull.body
+    assert pull.body.endswith("> This drops Python 3.8.")
 
 
 async def test_a_stopped_child_and_its_dependent_say_what_frees_the_plan(either_world):
