@@ -14,13 +14,15 @@ ACTIVE_FOR = 7 * DAY
 SHORTEST_INTERVAL = 2
 POLLS_A_MINUTE = 279
 """With one sweep of each Project, that is a third of the 900 requests that GitHub allows a minute."""
+MOST_A_ROUND = 23
+"""The requests that leave a round under five seconds. Others may have what the Projects leave of them."""
 PAUSE_AFTER_FAILURE = 15
 POLL = CallCost("core", Urgency.AUDIT, endpoint="GET issues")
 """An answer with a change is charged, so polls stop well before the sweep has to."""
 
 
-def interval_for(projects: int) -> float:
-    return max(SHORTEST_INTERVAL, projects * MINUTE / POLLS_A_MINUTE)
+def interval_for(requests: int) -> float:
+    return max(SHORTEST_INTERVAL, requests * MINUTE / POLLS_A_MINUTE)
 
 
 class Poller:
@@ -39,6 +41,8 @@ class Poller:
         self._background = background
         self._has_webhook = has_webhook
         self._poll = poll
+        self.guests: list[Callable[[int], int]] = []
+        """Each is told how many requests it may add to a round, and answers how many it has begun."""
         self._running = False
         self._paused_until: dict[int, float] = {}
 
@@ -57,7 +61,10 @@ class Poller:
             return
         now = self._background.clock.now()
         chosen = self._active(now)
-        self._background.later("poll", interval_for(len(chosen)), self._tick)
+        requests = len(chosen)
+        for guest in self.guests:
+            requests += guest(MOST_A_ROUND - requests)
+        self._background.later("poll", interval_for(requests), self._tick)
         for watch in chosen:
             affordable = self._projects.client(watch.name).budget.free_at(POLL) <= now
             if affordable and self._paused_until.get(watch.id, 0) <= now:

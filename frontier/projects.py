@@ -1,7 +1,8 @@
 """The watched Projects, their GitHub clients, and which of them are failing."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from typing import TypeVar
+import weakref
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any, TypeVar
 
 import structlog
 
@@ -125,8 +126,13 @@ class Projects:
         watch = self.watches.get(project)
         return watch.absent or self._faults.get(project) if watch else None
 
-    async def guarded(self, project: str, work: Awaitable[T]) -> T:
+    def guarded(self, project: str, work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
         """An outage or a hang, which the client cuts short, marks this Project and no other."""
+        guard = self._guard(project, work)
+        weakref.finalize(guard, work.close)  # a guard that is cancelled before its first step never awaits it
+        return guard
+
+    async def _guard(self, project: str, work: Coroutine[Any, Any, T]) -> T:
         try:
             return await work
         except (Unavailable, Unauthorized) as error:

@@ -48,7 +48,7 @@ class Reconciler:
         self._audits: Coalescer[str] = Coalescer(background, "audit", self._run_audit)
         self._follow_ups: Coalescer[str] = Coalescer(background, "follow up", self._follow_up)
         self._outside_polls: Coalescer[str] = Coalescer(background, "poll outside", self._poll_outside)
-        self._poller = Poller(projects, cache, background, has_webhook, self._poke_poll)
+        self.poller = Poller(projects, cache, background, has_webhook, self._poke_poll)
         self._sweep_due: set[str] = set()
         self._sweeping: dict[str, asyncio.Task[None]] = {}
         self._unexplored: dict[str, set[Ref]] = {}
@@ -56,7 +56,7 @@ class Reconciler:
 
     def tick(self) -> list[asyncio.Task[None]]:
         """No Project waits for another, nor for the list of them."""
-        self._poller.start()
+        self.poller.start()
         sweeps = [self._poke(project) for project in self._projects.watches]
         return [*sweeps, self._discoveries.poke("projects"), self._outside_polls.poke("unwatched blockers")]
 
@@ -120,7 +120,7 @@ class Reconciler:
             try:
                 await self._sweeper.poll(watch)
             except GitHubError:
-                self._poller.pause(watch)
+                self.poller.pause(watch)
 
     async def _discover(self, _: str) -> None:
         for watch in await self._discovery.run():

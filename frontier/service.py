@@ -1,9 +1,9 @@
 """The Frontier's public interface, and the wiring of its parts."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
 from contextlib import suppress
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from frontier.background import Background, Coalescer
 from frontier.cache import LINGER, IssueCache
@@ -91,6 +91,8 @@ class Frontier:
             self._swept,
             has_webhook,
         )
+        self.poll_guests = self._reconciler.poller.guests
+        """With no webhook, each shares the rounds of polls and their limit."""
 
     def start(self) -> None:
         """Never waits for GitHub."""
@@ -181,8 +183,8 @@ class Frontier:
     async def check(self, ref: Ref, outranks: Callable[[IssueStatus], bool]) -> Brief:
         return await self._check.run(ref, outranks)
 
-    async def guarded(self, project: str, work: Awaitable[T]) -> T:
-        return await self._projects.guarded(project, work)
+    def guarded(self, project: str, work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
+        return self._projects.guarded(project, work)
 
     async def approve(self, ref: Ref, by: str, at: float | None = None) -> IssueStatus:
         """Approves the text as it stood at `at`, unless a non-writer has changed it since."""

@@ -1,9 +1,9 @@
 """A Project as a Landing reaches it: on GitHub and in the mirror."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Coroutine
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dispatch.conversation.conversations import Conversations
 from dispatch.origin import remote_of
@@ -33,8 +33,8 @@ class ProjectAccess:
     clock: Clock
     conversations: Conversations
 
-    async def read(self, work: Awaitable[T]) -> T:
-        return await self.frontier.guarded(self.project.name, work)
+    def read(self, work: Coroutine[Any, Any, T]) -> Coroutine[object, None, T]:
+        return self.frontier.guarded(self.project.name, work)
 
     async def remote(self) -> Remote:
         return await remote_of(self.frontier, self.project.name)

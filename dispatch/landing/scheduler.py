@@ -11,6 +11,7 @@ from dispatch.conversation.conversations import Conversations
 from dispatch.landing.access import ProjectAccess
 from dispatch.landing.base_monitor import BaseMonitor
 from dispatch.landing.cache import LandingCache, LandingHandle, Superseded
+from dispatch.landing.check_poller import CheckPoller
 from dispatch.landing.hints import HintFilter
 from dispatch.landing.judge.plans import PLAN_RED
 from dispatch.landing.judge.verdicts import LASTING_FAULT, github_failing
@@ -74,6 +75,8 @@ class LandingScheduler:
         looks = Coalescer(background, "landing", self._look)
         self.poke = looks.poke
         self.hints = HintFilter(frontier, cache, looks, self.access, settings, background)
+        self._check_poller = CheckPoller(cache, looks, self.access, settings, background)
+        frontier.poll_guests.append(self._check_poller.join_round)
         self._reverifier = Reverifier(agentless, settings, background, self.poke)
         self._turns = MergeTurns(cache, looks, self._reverifier.speculator, settings)
         self._fetches = Coalescer(background, "fetch", self._fetch)
@@ -183,6 +186,7 @@ class LandingScheduler:
             try:
                 await look.run()
                 self.hints.checks_seen(ref, look.facts.checks if look.facts else ())
+                self._check_poller.looked_at(ref, look.facts)
                 self._turns.pass_on(access, ref)  # the next child need not wait for this one's Check
                 await look.report()
             except (GitHubError, GitError) as error:
@@ -197,6 +201,7 @@ class LandingScheduler:
                 if not self._cache.live(ref):
                     del self._looked[ref]
                     self.hints.forget(ref)
+                    self._check_poller.forget(ref)
                     self._failing_since.pop(ref, None)
                 self._turns.pass_on(access, ref)
             if look.again_at is not None:

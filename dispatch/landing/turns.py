@@ -39,9 +39,10 @@ class MergeTurns:
     def pass_on(self, access: ProjectAccess, looked_at: Ref) -> None:
         """In each plan, look at the next child if its turn has come, or else have it verified early."""
         landings, settings = self._cache.of(looked_at.project), self._settings().project(looked_at.project)
-        if (plan := self._cache.live(looked_at)) and plan.plan and plan.has_reason(*STAYS_RED):
+        if (plan := self._cache.live(looked_at)) and plan.plan:
             for each in landings:
-                if each.base == plan.branch and each.has_reason(PLAN_RED):
+                is_news = plan.has_reason(*STAYS_RED) or each.base_tip != plan.head
+                if each.base == plan.branch and each.has_reason(PLAN_RED) and is_news:
                     self._looks.poke(each.ref)
         for together, line in _lines(access, landings, CONFLICT_TURN.code).items():
             child = self._next(access, together, line)

@@ -24,6 +24,8 @@ class Faults:
     """The share of calls that take effect and then get a 502."""
     lag_s: float = 0
     """For so long a new token is refused, and a new branch, Issue, comment or event does not show."""
+    mergeable_s: float = 0
+    """For so long after it is first asked, `mergeable` is still being worked out."""
     max_nodes: int | None = None
     """A query that could return more is over GitHub's resource limits."""
     refuse_pushes: str | None = None

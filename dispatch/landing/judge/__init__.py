@@ -14,6 +14,7 @@ from dispatch.landing.judge.verdicts import (
     Verdict,
     Verify,
     Waiting,
+    with_next_look,
     within_limit,
 )
 from dispatch.landing.judge.words import quoted
@@ -57,7 +58,9 @@ def judge(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Ver
     )
     if isinstance(verdict, Update) and facts.pull.stacked:
         return stacked(landing)
-    return within_limit(verdict, landing, now) if isinstance(verdict, Waiting) else verdict
+    if isinstance(verdict, Waiting):
+        return within_limit(with_next_look(verdict, landing, now), landing, now)
+    return verdict
 
 
 def _retargeted(facts: Facts, landing: Landing) -> Waiting | None:

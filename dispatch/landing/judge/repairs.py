@@ -110,5 +110,6 @@ def _left_to_a_person(
         cause = f"{checks_named(names)} failed, as on earlier pull requests where no repair helped"
     else:
         cause = f"{checks_named(names)} failed, and a repair changed nothing"
-    text = f"{cause}; {landing.person} can rerun it{or_ignoring(names, settings)}"
+    act = "rerun it" if refused else "do what it asks or rerun it"  # it may want a label, or a signature
+    text = f"{cause}; {landing.person} can {act}{or_ignoring(names, settings)}"
     return Waiting(Why(code, text, EndedBy.WRITER))

@@ -1,6 +1,6 @@
 """What the judge can decide, and the limits on waits and repairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dispatch.landing.judge.inputs import RedCheck
 from dispatch.landing.judge.words import checks_named, joined, quoted
@@ -15,6 +15,9 @@ HOUR = 3600
 LASTING_FAULT = 600
 """Seconds for which GitHub may fail a Landing before a person is told."""
 ON_CHECKS = ("checks_pending", "checks_absent", "no_checks")
+ON_GITHUB = ("computing", "catching_up")
+"""Waits whose end GitHub may tell nobody of."""
+SHORTEST_PAUSE, LONGEST_PAUSE = 2, 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +115,15 @@ class Merged:
 
 
 Verdict = Waiting | Repair | Rerun | Blocked | Verify | SetReady | Update | Proceed | Merged
+
+
+def with_next_look(wait: Waiting, landing: Landing, now: float) -> Waiting:
+    """A wait for GitHub's own work is looked at again soon, and less often the longer it lasts."""
+    if wait.why.code not in ON_GITHUB:
+        return wait
+    waited = now - landing.since if landing.has_reason(wait.why.code) else 0
+    until = now + min(max(waited / 2, SHORTEST_PAUSE), LONGEST_PAUSE)
+    return replace(wait, until=min(until, wait.until or until))
 
 
 def within_limit(wait: Waiting, landing: Landing, now: float) -> Waiting | Blocked:

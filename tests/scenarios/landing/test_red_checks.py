@@ -57,7 +57,7 @@ async def test_a_rerun_that_fails_alike_waits_for_a_person_and_a_new_failure_is_
     assert (len(repairs(world, issue)), len(world.repo.reruns), issue.labels) == (1, 1, IN_REVIEW)
     assert the_check(pull).title == (
         'Check "e2e" failed, and a repair changed nothing; '
-        'writer can rerun it, or set ignore_checks = ["e2e"]'
+        'writer can do what it asks or rerun it, or set ignore_checks = ["e2e"]'
     )
     report = (await world.api.get("/api/report")).json()
     assert (report["to_review"], [need["kind"] for need in report["needs_a_person"]]) == ([], ["check"])

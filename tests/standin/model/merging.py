@@ -8,10 +8,10 @@ from tests.standin.refusal import Refused
 class Merging:
     def ask_mergeable(self, request):
         """GitHub starts on this when asked, so the first request about a head and base learns nothing."""
-        pair = self.head_sha, self.repo.tip(self.base)
+        pair, github = (self.head_sha, self.repo.tip(self.base)), self.repo.github
         if self.asked is None or self.asked[0] != pair:
-            self.asked = pair, request
-        elif self.asked[1] is not request:
+            self.asked, self.asked_at = (pair, request), github.clock.now()
+        elif self.asked[1] is not request and github.clock.now() >= self.asked_at + github.faults.mergeable_s:
             self.asked = pair, None
 
     @property
