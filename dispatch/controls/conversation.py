@@ -15,6 +15,7 @@ from dispatch.refusal import Refusal
 from dispatch.runner.secrets import Secrets
 from dispatch.task.events import Addressed, Answered
 from dispatch.task.model import Phase, Task
+from dispatch.task.on_run import has_report
 from dispatch.task.service import TaskService
 from dispatch.wording import is_person
 from frontier.clock import Clock
@@ -102,6 +103,8 @@ class ConversationControls:
         self._address(ref, comment.author, key, is_news=not asks_nothing(words))
         if is_mention and not (task and task.phase is Phase.RUNNING):
             await self._mentioned(ref, task, comment)
+        elif task and self._has_reported(ref, task) and not asks_nothing(words):
+            self._frontier.announce(ref, f"reported-{task.workspace}", wording.AFTER_A_REPORT)
 
     def _address(self, ref: Ref, by: str, key: str, *, is_news: bool) -> None:
         task = self._tasks.get(ref)
@@ -113,6 +116,8 @@ class ConversationControls:
     async def _mentioned(self, ref: Ref, task: Task | None, comment: Comment) -> None:
         """An open Landing finds the mention by itself, among what is unheard."""
         reply = "" if self._is_at_work(ref, task) else wording.NOT_AT_WORK
+        if task and self._has_reported(ref, task):
+            reply = wording.AFTER_A_REPORT
         if _is_blocked(task):
             by = Actor(comment.author, comment.author, at=comment.created, request=f"mention {comment.id}")
             try:
@@ -130,6 +135,11 @@ class ConversationControls:
             return task.phase not in (Phase.CLOSING, Phase.DONE)
         issue = self._frontier.issue_status(ref)
         return bool(issue and issue.approval) or _is_blocked(task)
+
+    def _has_reported(self, ref: Ref, task: Task) -> bool:
+        """Whether the agent's report is the last word. It may invite a reply, which alone pays for no Run."""
+        issue = self._frontier.issue_status(ref)
+        return bool(has_report(task) and issue and issue.open and not self._is_at_work(ref, task))
 
     def _note_left_out(self, comment: Comment) -> None:
         ref = self._landings.known_issue_of(comment.on) if comment.on_pull else comment.on

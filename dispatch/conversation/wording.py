@@ -10,6 +10,10 @@ HUNK_LINES = 12
 HUNK_CHARACTERS = 3000
 MOST_NAMED = 30
 NOT_AT_WORK = "Hostler is not working on this Issue. `/dispatch` hands it over, with your comment."
+AFTER_A_REPORT = (
+    "No agent has heard this: the work ended with the report above. "
+    "To go on, type `/retry`. The agent is then given that report, and all that writers have said here."
+)
 
 
 def with_images(text: Text, images: Images) -> str:

@@ -8,6 +8,7 @@ from dispatch.task.effects import HaltRun, SetLevel, Step
 from dispatch.task.facts import TaskFacts
 from dispatch.task.model import Halt, Phase, Request, Task
 from dispatch.task.moves import abort, conclude, fresh, move, pause, requested, resume, stop
+from dispatch.task.on_run import has_report
 from frontier.rules.issue_status import Why
 from frontier.rules.levels import Level
 
@@ -79,7 +80,7 @@ def retried(task: Task | None, event: events.Retried, facts: TaskFacts) -> Step:
         tags=last.tags,
         level_override=last.level_override,
     )
-    new = replace(fresh(facts), request=request)
+    new = replace(fresh(facts), request=request, followup=task.followup if has_report(task) else "")
     if task.why and task.why.code in KEEPING_WORK and not task.delivered:
         new = replace(new, head=task.head, base=task.base, findings=task.findings)
     return Step(new)

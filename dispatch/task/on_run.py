@@ -17,7 +17,9 @@ from frontier.wording import counted, dollars, shortened
 
 FAILURE_LENGTH = 6000
 QUESTION_LENGTH = 2000
+REPORT_LENGTH = 6000
 FAILED = "\n\nThe last attempt failed. Find out why, and finish the task. The failure:\n"
+REPORTED = "An earlier attempt changed nothing. Any later comments may be replies to its report, which was:"
 OVERTAKEN = (
     "Your last message was not posted, because a maintainer had just said more. Go on in the light of that, "
     "and say again whatever still holds."
@@ -129,6 +131,16 @@ def with_thread(task: Task, thread: str | None) -> Task:
     return replace(task, threads={**task.threads, "author": replace(task.thread, id=thread)})
 
 
+def has_report(task: Task) -> bool:
+    """Whether it stopped since its agent changed nothing, and said why."""
+    return (
+        task.phase is Phase.STOPPED
+        and task.why is not None
+        and task.why.code == "report"
+        and bool(task.followup)
+    )
+
+
 def _report(task: Task, outcome: Outcome, facts: TaskFacts) -> Step:
     text = "the agent changed nothing" + (", and left a report" if outcome.text.strip() else "")
     comment = PostComment(comments.report(task, outcome, facts))
@@ -138,6 +150,8 @@ def _report(task: Task, outcome: Outcome, facts: TaskFacts) -> Step:
     if task.request.job:
         return move(task, Phase.CLOSING, Why("report", text)).then(comment)
     why = Why("report", text, EndedBy.WRITER)
+    if report := outcome.text.strip():  # for a retry, whose agent must know what the replies refer to
+        task = replace(task, followup=f"{REPORTED}\n\n{report[-REPORT_LENGTH:]}")
     return conclude(task, Phase.STOPPED, why, facts).then(comment, CallPerson())
 
 
