@@ -91,3 +91,27 @@ async def test_a_check_that_wants_a_label_on_one_child_is_named_and_the_label_fr
     await pull.check("label", workflow_run=WorkflowRun("ci.yml", "pull_request", 9))
     await world.advance(2 * A_POLL)
     assert (is_in(world, child), runs(world, child, dependent)) == (True, [2, 1])
+
+
+@pytest.mark.parametrize("act", ["sign", "ignore"])
+async def test_an_unsigned_cla_on_one_child_is_ended_by_either_act_that_is_named(world, act):
+    await world.configure(fleet={"sweep": "1m"})
+    await world.restart()
+    add_ci(world, "ci")
+    plan, [child] = await plan_of(world, [])
+    world.model.script(Write("a.txt", "a\n"), Say("Added it."), issue=child.ref)
+    world.model.script(Say("I cannot sign it."), issue=child.ref)
+    await hand_over(world, plan)
+    [pull] = pulls_of(world, child)
+    await pull.check("ci")
+    await world.repo.status(pull.head_sha, "cla", "failure", "Sign the CLA")
+    await world.advance(A_POLL)
+    await world.advance(900, step=False)
+    assert 'do what it asks or rerun it, or set ignore_checks = ["cla"]' in the_check(pull).title
+
+    if act == "sign":
+        await world.repo.status(pull.head_sha, "cla")
+    else:
+        await world.configure(defaults={"ignore_checks": ["cla"]})
+    await world.advance(61)
+    assert is_in(world, child)
