@@ -92,9 +92,10 @@ def into_a_plan(facts: Facts, landing: Landing, settings: Defaults, now: float) 
         or _checks_to_come(facts, landing, now)
         or (Waiting(facts.plan_turn) if facts.plan_turn else merge(facts, landing, settings))
     )
-    if isinstance(verdict, Repair) and verdict.conflict and len(verdict.each_cause) == 1:
-        return replace(verdict, of_siblings=landing.fork != landing.base_tip)
-    return verdict
+    if not isinstance(verdict, Repair):
+        return verdict
+    only_conflicts = verdict.conflict and len(verdict.each_cause) == 1
+    return replace(verdict, into_a_plan=True, of_siblings=only_conflicts and landing.fork != landing.base_tip)
 
 
 def _repair_of_a_child(facts: Facts, landing: Landing, settings: Defaults, now: float) -> Verdict | None:

@@ -43,6 +43,8 @@ class Repair:
     """Names people's comments and edits. Their texts are read when its Run starts."""
     unverified: MergeVerification | None = None
     """`verify` fails once the target is merged in."""
+    into_a_plan: bool = False
+    """The pull request goes into its plan's branch."""
     of_siblings: bool = False
     """Its only cause is a conflict with what the plan's other children have merged."""
 
@@ -66,7 +68,7 @@ class Repair:
     def each_cause(self) -> list[str]:
         causes = [f"the red {checks_named(red.check.name for red in self.red)}"] if self.red else []
         causes += (
-            [f"a conflict with {'its plan' if self.of_siblings else 'the base'}"] if self.conflict else []
+            [f"a conflict with {'its plan' if self.into_a_plan else 'the base'}"] if self.conflict else []
         )
         causes += ["a failure of verify on the merged result"] if self.unverified else []
         causes += ["commits that someone else put on the branch"] if self.moved_to else []

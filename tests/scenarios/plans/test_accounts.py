@@ -2,13 +2,14 @@
 
 import pytest
 
-from tests.model import Say, Work, Write
+from tests.model import Say, Shell, Work, Write
 from tests.scenarios.landing.stories import noticed, said_on
 from tests.scenarios.plans.stories import (
     is_in,
     one_repository,
     plan_of,
     plan_pulls,
+    pulls_of,
     say,
     status,
 )
@@ -102,6 +103,22 @@ async def test_a_stopped_child_and_its_dependent_say_what_frees_the_plan(either_
     await idle.reopen()
     await noticed(world)
     assert "**Stopped**" in await status(world, idle)
+
+
+async def test_a_conflict_with_a_sibling_is_not_blamed_on_the_base_when_a_check_is_red_too(world):
+    world.repo.add_workflow(jobs={"ci": lambda sha: None}, events=("pull_request",), branches=("hostler/*",))
+    plan, (first, second) = await plan_of(world, [], [])
+    for child in (first, second):
+        world.model.script(Write("CHANGES", f"{child.title}\n"), Say("Noted it."), issue=child.ref)
+    world.model.default = lambda prompt: [Shell("echo both > CHANGES"), Say("Kept both.")]
+    await say(world, plan, "/dispatch together")
+    await say(world, second, "/hold")
+    [pull] = pulls_of(world, second)
+    await pull.check("ci", "failure")
+    await pulls_of(world, first)[0].check("ci")
+    await noticed(world)
+    await say(world, second, "/release")
+    assert 'After the red check "ci" and a conflict with its plan,' in said_on(pull)
 
 
 @pytest.mark.parametrize(("writer", "words"), [(1, "Do this last."), (0, "#2 after #3")])
