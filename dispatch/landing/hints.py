@@ -8,6 +8,7 @@ from dispatch.landing.access import ProjectAccess
 from dispatch.landing.cache import LandingCache
 from dispatch.landing.judge.check_names import heeded
 from dispatch.landing.judge.inputs import names_with
+from dispatch.landing.judge.merging import awaited_review
 from dispatch.landing.judge.plans import CONFLICT_TURN, TURN
 from dispatch.landing.model import Landing, LandingPhase
 from dispatch.landing.polling import is_news
@@ -152,7 +153,8 @@ class HintFilter:
                 listed, _ = await access.checks(landing.head, as_listed=True)
                 checks = heeded(listed, self._settings().project(ref.project))
                 is_unchanged = self._cache.live(ref) is landing and not self._looks.is_busy(ref)
-                if is_unchanged and not is_news(landing, checks):
+                is_outdated = landing.has_reason("review") and landing.why != awaited_review(landing, checks)
+                if is_unchanged and not (is_outdated or is_news(landing, checks)):
                     return
         self._looks.poke(ref)
 

@@ -34,6 +34,12 @@ def _on_a_person(code: str, text: str) -> Waiting:
     return Waiting(Why(code, text, EndedBy.WRITER))
 
 
+def awaited_review(landing: Landing, checks: Sequence[Check]) -> Why:
+    """It names no check, so that only the end of the last one changes it."""
+    first = "for its checks to finish, and then " if names_with(checks, Result.PENDING) else ""
+    return Why("review", f"waiting {first}for {landing.person} to review and merge", EndedBy.WRITER)
+
+
 def objection(facts: Facts, landing: Landing) -> Waiting | None:
     """What a person has put in the way of any merge."""
     if facts.objectors:
@@ -80,10 +86,10 @@ def before_a_base(facts: Facts, landing: Landing, settings: Defaults, now: float
     """All the conditions for a merge into a base, beyond `objection` and `merge`."""
     if landing.plan and landing.plan.dropped:
         names = first_few([f"#{number}" for number, _ in landing.plan.dropped], 3)
-        text = f"waiting for {landing.person} to review and merge; {names} left the plan after its merge"
+        text = f"{awaited_review(landing, facts.checks).text}; {names} left the plan after its merge"
         return _on_a_person("plan_dropped", text)
     if settings.landing == "review":
-        return _on_a_person("review", f"waiting for {landing.person} to review and merge")
+        return Waiting(awaited_review(landing, facts.checks))
     return (
         _protected_paths(facts, landing)
         or unsettled(facts, landing, settings)
@@ -102,7 +108,7 @@ def _protected_paths(facts: Facts, landing: Landing) -> Waiting | None:
     if not (paths := facts.changes.protected):
         return None
     listed = first_few([quoted(path, 200) for path in paths], 3)
-    text = f"waiting for {landing.person} to review and merge, since protected_paths covers {listed}"
+    text = f"{awaited_review(landing, facts.checks).text}, since protected_paths covers {listed}"
     if lost := facts.changes.lost_tests:
         names = first_few(list(map(quoted, lost)), 3)
         text += f", where {names} {'are' if len(lost) > 1 else 'is'} removed or skipped"

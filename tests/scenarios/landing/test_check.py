@@ -3,7 +3,7 @@
 import pytest
 
 from tests.model import Hold, Spend, Work, Write
-from tests.scenarios.landing.stories import STOPPED, buttons, in_review, merging, repairs, the_check
+from tests.scenarios.landing.stories import STOPPED, buttons, in_review, merging, noticed, repairs, the_check
 
 
 @pytest.mark.config(defaults={"verify": "test -f table.sql"}, credentials={"main": {"model": "sonnet"}})
@@ -26,6 +26,19 @@ async def test_the_summary_says_what_was_done_and_what_is_waited_for(world):
         "- **Cost:** $1.25",
         "- **Merging unblocks:** acme/app#3",
     ]
+
+
+async def test_it_says_so_while_checks_run_before_a_review(either_world):
+    world = either_world
+    world.repo.add_workflow(jobs={"ci": lambda sha: None}, events=("pull_request",))
+    _, pull = await in_review(world)
+    await noticed(world)
+    assert (
+        the_check(pull).title == "Waiting for its checks to finish, and then for writer to review and merge"
+    )
+    await pull.check("ci")
+    await noticed(world)
+    assert the_check(pull).title == "Waiting for writer to review and merge"
 
 
 async def test_each_head_gets_one_check_which_is_written_only_when_its_meaning_changes(world):
