@@ -26,6 +26,11 @@ def authorities(extra_files: Iterable[str] = ()) -> bytes:
     return _authorities(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"), tuple(extra_files))
 
 
+def unusual_authorities() -> bytes:
+    """Those of `authorities` that are not on Mozilla's list, such as a company's own."""
+    return _not_mozillas(authorities())
+
+
 def tls_context(extra_files: Iterable[str] = ()) -> ssl.SSLContext:
     """A client context that trusts `authorities`. It is shared, so it must not be changed."""
     return _context(authorities(extra_files))
@@ -44,6 +49,12 @@ def _authorities(named_file: str | None, named_folders: str | None, extra_files:
         with suppress(OSError):
             found += CERTIFICATE.findall(file.read_bytes())
     return b"".join(certificate + b"\n" for certificate in dict.fromkeys(found))
+
+
+@lru_cache(maxsize=8)
+def _not_mozillas(pem: bytes) -> bytes:
+    listed = {b"".join(each.split()) for each in CERTIFICATE.findall(certifi.contents().encode())}
+    return b"".join(each + b"\n" for each in CERTIFICATE.findall(pem) if b"".join(each.split()) not in listed)
 
 
 @lru_cache(maxsize=8)

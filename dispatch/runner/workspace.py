@@ -77,6 +77,7 @@ class Workspace:
         self.agent_files = self.folder / "agent-files"
         self.scratch = self.folder / "scratch"
         self.record = WorkspaceRecord()
+        self._written = b""
         self.lock: int | None = None
         self.outside = Places(self.checkout, self.home)
 
@@ -105,7 +106,7 @@ class Workspace:
         with (self.folder / "lock").open("wb") as lock:
             await self._acquire(lock.fileno())
             self.lock = lock.fileno()
-            self.record = self.stored_record()
+            self.record, self._written = self.stored_record(), b""
             yield
 
     def stored_record(self) -> WorkspaceRecord:
@@ -128,4 +129,7 @@ class Workspace:
 
     def note(self, **changes: Any) -> None:
         self.record = self.record.model_copy(update=changes)
-        replace_quickly(self.folder / "record.json", self.record.model_dump_json().encode())
+        json = self.record.model_dump_json().encode()
+        if json != self._written:  # ext4 goes to the disk whenever a file is replaced
+            replace_quickly(self.folder / "record.json", json)
+            self._written = json

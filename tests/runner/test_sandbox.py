@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from dispatch.runner.gateway.authority import TRUST_VARIABLES
+from dispatch.runner.gateway.authority import NODE_VARIABLE, TRUST_VARIABLES
 from dispatch.runner.sandbox import confine, view
 from tests.folders import contents_under
 from tests.runner.yard import KEY, marked_processes
@@ -56,7 +56,7 @@ async def test_the_environment_is_an_allow_list_and_only_the_agent_gets_the_key(
 
     names = set(re.findall(r"HAS:(\w+)", yard.transcript.upper()))
     proxies = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY"}
-    assert names - proxies - {"YARN_HTTP_PROXY", "YARN_HTTPS_PROXY", *TRUST_VARIABLES} == {
+    assert names - proxies - {"YARN_HTTP_PROXY", "YARN_HTTPS_PROXY", NODE_VARIABLE, *TRUST_VARIABLES} == {
         *("PATH", "HOME", "TMPDIR", "USER", "LANG", "PWD", "CI"),
         *("OWN", "HOSTLER_ISSUE", "GIT_CONFIG_NOSYSTEM", "GIT_TERMINAL_PROMPT"),
     }

@@ -5,8 +5,12 @@ Its key exists only in this process's memory, and its certificate is given only 
 
 import ssl
 from functools import cache, lru_cache
+from pathlib import Path
 
 import trustme
+
+from dispatch.files import replace_quickly
+from frontier import outbound
 
 TRUST_VARIABLES = (
     "SSL_CERT_FILE",  # OpenSSL, uv, Go, Ruby, Codex
@@ -14,8 +18,10 @@ TRUST_VARIABLES = (
     "CURL_CA_BUNDLE",
     "GIT_SSL_CAINFO",
     "CARGO_HTTP_CAINFO",
-    "NODE_EXTRA_CA_CERTS",  # Node, Bun, Yarn
 )
+NODE_VARIABLE = "NODE_EXTRA_CA_CERTS"
+"""Node, Bun and Yarn add its file to Mozilla's list. They parse it at each start, so it must be short."""
+ALL, BEYOND_MOZILLAS = "all.pem", "extra.pem"
 OVERRIDING_VARIABLES = ("npm_config_cafile", "PIP_CERT")
 """These win over a `cafile` or `cert` in the repository's own config files, which would shut this one out."""
 
@@ -27,6 +33,21 @@ def _authority() -> trustme.CA:
 
 def certificate() -> bytes:
     return _authority().cert_pem.bytes()
+
+
+def write(folder: Path, *, with_hostlers: bool) -> None:
+    """Write the authorities for a sandbox to trust: the Machine's, and behind a proxy Hostler's."""
+    folder.mkdir(exist_ok=True)
+    own = certificate() if with_hostlers else b""
+    replace_quickly(folder / ALL, outbound.authorities() + own)
+    replace_quickly(folder / BEYOND_MOZILLAS, outbound.unusual_authorities() + own)
+
+
+def variables(folder: Path) -> dict[str, str]:
+    """What tells programs of the files from `write`."""
+    extra = folder / BEYOND_MOZILLAS
+    for_node = {NODE_VARIABLE: str(extra)} if extra.stat().st_size else {}  # Bun warns of an empty one
+    return dict.fromkeys(TRUST_VARIABLES, str(folder / ALL)) | for_node
 
 
 @lru_cache(maxsize=256)

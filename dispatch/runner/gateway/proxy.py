@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 
 import h11
 
-from dispatch.files import replace_quickly
 from dispatch.runner.gateway import authority, downloads, upstream
 from dispatch.runner.gateway.client import CHUNK, RequestRefused, SandboxClient, end_to_end
 from dispatch.runner.gateway.hosts import HTTP, HTTPS, LOOPBACK, PRIVATE_LINE, Host, allowing_line
@@ -114,7 +113,7 @@ class EgressProxy:
         return doors
 
     def variables(self, port: int, authorities: Path) -> dict[str, str]:
-        """What tells programs of the proxy, and of the file from `write_authorities`."""
+        """What tells programs of the proxy, and of the folder from `authority.write`."""
         # Loopback is the sandbox's own, for its services and its doors.
         proxy = f"http://127.0.0.1:{port}"
         names = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": ",".join(LOOPBACK)}
@@ -122,10 +121,9 @@ class EgressProxy:
         names |= {"NODE_USE_ENV_PROXY": "1", "YARN_HTTP_PROXY": proxy, "YARN_HTTPS_PROXY": proxy}
         if self._rules.downloads or self._rules.any_public_host:
             # npm would post the list of what it installed, and be refused.
-            names |= dict.fromkeys(authority.OVERRIDING_VARIABLES, str(authorities)) | {
-                "npm_config_audit": "false"
-            }
-        return names | dict.fromkeys(authority.TRUST_VARIABLES, str(authorities))
+            names["npm_config_audit"] = "false"
+            names |= dict.fromkeys(authority.OVERRIDING_VARIABLES, str(authorities / authority.ALL))
+        return names | authority.variables(authorities)
 
     async def serve(self, listener: socket.socket, door: Host | None) -> None:
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -259,14 +257,7 @@ class EgressProxy:
         return await upstream.connect_by_proxy(host, proxy, tunnel=tunnel)
 
 
-def write_authorities(folder: Path, proxy: EgressProxy | None) -> Path:
-    """Write the authorities for a sandbox to trust: the Machine's, and behind a proxy Hostler's."""
-    file = folder / "authorities.pem"
-    replace_quickly(file, outbound.authorities() + (authority.certificate() if proxy else b""))
-    return file
-
-
 def machine_variables(authorities: Path) -> dict[str, str]:
     """For a sandbox on the Machine's own network: the Machine's proxy, and its certificate authorities."""
     proxies = {name: value for name, value in os.environ.items() if name.lower() in PROXY_VARIABLES}
-    return proxies | dict.fromkeys(authority.TRUST_VARIABLES, str(authorities))
+    return proxies | authority.variables(authorities)

@@ -14,6 +14,7 @@ from dispatch.runner.git.checkouts import git_config
 from dispatch.runner.git.mirror import GitMirror
 from dispatch.runner.git.quarantine import open_plain
 from dispatch.runner.inside.git_helper.clutter import CACHE_FILES, CACHE_FOLDERS
+from dispatch.runner.limits.machine import idle_seconds
 from dispatch.runner.sandbox.child import Child
 from dispatch.runner.sandbox.running import Sandbox, program
 from dispatch.runner.spec import FindingKind, RunSpec, Sha
@@ -21,6 +22,7 @@ from dispatch.runner.workspace import Workspace
 from frontier.background import first_of
 
 DEADLINE = 1800
+LONGEST_WAIT = 5
 COMMAND = program("git_helper.main")
 ENV = {"HOME": os.devnull, "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
 LARGE_INDEX = 100_000
@@ -53,6 +55,16 @@ class Standby(NamedTuple):
     is_due: asyncio.Event
 
 
+async def _processor_to_spare(delay: float) -> None:
+    """Wait that long, and then ever longer, until a processor has been half idle for one such wait."""
+    while True:
+        before = idle_seconds()
+        await asyncio.sleep(delay)
+        if idle_seconds() - before >= delay / 2:
+            return
+        delay = min(delay * 1.5, LONGEST_WAIT)
+
+
 class GitHelper:
     def __init__(self, spec: RunSpec, workspace: Workspace, mirror: GitMirror) -> None:
         self._spec = spec
@@ -62,11 +74,14 @@ class GitHelper:
 
     @asynccontextmanager
     async def standing_by(self, sandbox: Sandbox, delay: float) -> AsyncIterator[None]:
-        """Start a helper after so many seconds. It reads the files' times, and then takes the next call."""
+        """Start a helper after so many seconds. It reads the files' times, and then takes the next call.
+
+        Nobody waits for it yet, so on a busy Machine it lets other Runs start first.
+        """
         is_due = asyncio.Event()
 
         async def start(stack: AsyncExitStack) -> Child | None:
-            await first_of(is_due.wait(), timeout=delay)
+            await first_of(is_due.wait(), _processor_to_spare(delay))
             if is_due.is_set():
                 return None
             helper = await stack.enter_async_context(sandbox.launch(COMMAND, self._env))

@@ -4,13 +4,13 @@ Its stdin is a socket to Hostler. It first sends a listening socket for each ADD
 arguments; then each message brings a command's pipes: orders, news, stdin, stdout and stderr. When the socket
 closes, as it also does when Hostler is killed, every process below this one is killed.
 
-Every Run waits for this file's imports, so it does without `pathlib`, `socket` and `signal`.
+Every Run waits for this file's imports, so it does without `pathlib`, `socket`, `signal` and `ctypes`.
 """
 
 # ruff: noqa: PTH115, PTH123, PTH208
+import _ctypes
 import _signal  # type: ignore[import-not-found]
 import _socket
-import ctypes
 import marshal
 import os
 import resource
@@ -21,14 +21,18 @@ LINUX = sys.platform == "linux"
 PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 4, 36
 TCP_LISTEN, UNIX_ACCEPTS = "0A", "00010000"
 POLL = 0.02
-LIBC = ctypes.CDLL(None)
+
+
+class CFunction(_ctypes.CFuncPtr):
+    _flags_, _restype_ = _ctypes.FUNCFLAG_CDECL, None
 
 
 def adopt_orphans() -> None:
     """A process that detaches itself comes back as a child; and no command can read or trace this one."""
     if LINUX:
-        LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        LIBC.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+        prctl = CFunction(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))
+        prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
 
 
 def set_limits() -> None:

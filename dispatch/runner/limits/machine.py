@@ -1,4 +1,4 @@
-"""How much memory and disk the Machine has left."""
+"""How much memory, disk and processor time the Machine has left."""
 
 import shutil
 from collections.abc import Iterator
@@ -30,6 +30,11 @@ VERSIONS = {
     ),
 }
 """By the controller's name in /proc/self/cgroup, which version 2 leaves empty."""
+
+
+def idle_seconds() -> float:
+    """How long the processors have had nothing to do since the computer started, all taken together."""
+    return psutil.cpu_times().idle
 
 
 class MachineGauge:

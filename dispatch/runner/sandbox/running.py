@@ -10,8 +10,9 @@ from subprocess import DEVNULL, PIPE
 
 from dispatch.runner.failure import RunFailed
 from dispatch.runner.folders import remove
+from dispatch.runner.gateway import authority
 from dispatch.runner.gateway.hosts import Host
-from dispatch.runner.gateway.proxy import EgressProxy, machine_variables, write_authorities
+from dispatch.runner.gateway.proxy import EgressProxy, machine_variables
 from dispatch.runner.sandbox import confine
 from dispatch.runner.sandbox.child import Child
 from dispatch.runner.sandbox.view import INSIDE, PYTHON, FileView
@@ -139,7 +140,8 @@ async def open_sandbox(spec: SandboxSpec) -> AsyncIterator[Sandbox]:
         # Seatbelt shares the Machine's loopback, so there the doors are open already.
         doors = {**(proxy.doors() if confine.LINUX else {}), "127.0.0.1:0": None}
     spec.scratch.mkdir(exist_ok=True)
-    authorities = write_authorities(spec.scratch, proxy)
+    authorities = spec.scratch / "authorities"
+    authority.write(authorities, with_hostlers=proxy is not None)
     if spec.view:
         spec = replace(spec, view=replace(spec.view, readable=[*spec.view.readable, authorities]))
     async with AsyncExitStack() as stack:

@@ -45,8 +45,7 @@ class FileView:
 
 
 def _under(path: Path, folders: Iterable[Path]) -> bool:
-    text = f"{path}/"
-    return any(text.startswith(f"{folder}/") for folder in folders)
+    return f"{path}/".startswith(tuple(f"{folder}/" for folder in folders))
 
 
 def _python() -> list[Path]:
@@ -63,8 +62,8 @@ def _system() -> tuple[Path, ...]:
     return (*map(Path, folders), *etc, *_python())
 
 
-def _carve(view: FileView, path: Path, hidden: Collection[Path]) -> None:
-    """Show a path, or where it holds something hidden, each of its other entries.
+def _carve(view: FileView, path: Path, hidden: Collection[Path], holders: Collection[Path]) -> None:
+    """Show a path, or if it is among the `holders` of something hidden, each of its other entries.
 
     A mask laid over a hidden file would fall off when the file is replaced, as an edited config is.
     """
@@ -72,9 +71,9 @@ def _carve(view: FileView, path: Path, hidden: Collection[Path]) -> None:
         return
     if path.is_symlink():
         view.links[path] = path.readlink()
-    elif path.is_dir() and any(_under(secret, [path]) or path == path.parent for secret in hidden):
+    elif path in holders and path.is_dir():
         for entry in path.iterdir() if os.access(path, os.R_OK | os.X_OK) else ():
-            _carve(view, entry, hidden)
+            _carve(view, entry, hidden, holders)
     elif (path.is_dir() or path.is_file()) and not _under(path, view.readable):
         view.readable.append(path)
 
@@ -85,12 +84,14 @@ def build(
     """A path named inside a hidden folder is shown; a hidden one inside a shown folder is not."""
     view = FileView(writable=tuple(writable), placed=tuple(placed))
     secrets = {Path(os.path.realpath(str(path))) for path in (*hidden, Path.home(), *PRIVATE)}
-    real = {Path(os.path.abspath(path)): Path(os.path.realpath(path)) for path in (*_system(), *shown)}  # noqa: PTH100
-    for path in sorted(set(real.values()), key=lambda path: len(path.parts)):
-        _carve(view, path, secrets)
-    for name, path in sorted(real.items(), key=lambda pair: len(pair[0].parts)):
-        if name != path and path.exists() and not view.shows(name):
-            view.links[name] = path
+    holders = {folder for secret in secrets for folder in secret.parents}
+    # As strings, since every Run waits for this and a Path is slow to make. A folder sorts before its files.
+    real = {os.path.abspath(path): os.path.realpath(path) for path in (*_system(), *shown)}  # noqa: PTH100
+    for path in sorted(set(real.values())):
+        _carve(view, Path(path), secrets, holders)
+    for name, path in sorted(real.items()):
+        if name != path and Path(path).exists() and not view.shows(Path(name)):
+            view.links[Path(name)] = Path(path)
     return view
 
 
