@@ -16,6 +16,7 @@ from dispatch.runner.harness.base import Assignment, HarnessError, ThreadUnusabl
 from dispatch.runner.harness.failures import classify
 from dispatch.runner.harness.program import Json, Program, started
 from dispatch.runner.harness.progress import Progress, clipped
+from dispatch.runner.sandbox import confine
 from dispatch.runner.spec import FailureCode
 from dispatch.runner.steering import UserInput
 
@@ -242,6 +243,8 @@ def _variables(assignment: Assignment, config: Path) -> dict[str, str | None]:
         "CLAUDE_CONFIG_DIR": str(config),
         # Memories are instructions that the agent would write for itself.
         "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+        # The system's store is slow to load, and on Linux all that it adds is in NODE_EXTRA_CA_CERTS.
+        "CLAUDE_CODE_CERT_STORE": "bundled" if confine.LINUX else None,
         "CLAUDE_CODE_ENTRYPOINT": "sdk-py",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         # A Run ends at the final message, which work left in the background would not reach.
