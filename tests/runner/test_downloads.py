@@ -1,9 +1,11 @@
 """What each kind of sandbox can reach, tried with real clients against a registry of the tests' own."""
 
 import gzip
+import os
 import sys
 from pathlib import Path
 
+import certifi
 import pytest
 
 from dispatch.runner.gateway.downloads import FETCH_TYPE, body_limit, is_git_fetch
@@ -196,6 +198,23 @@ async def test_a_download_host_must_prove_its_name(yard, internet):
 
     assert (outcome.text, internet.requests) == ("502", [])
     assert "certificate verify failed" in yard.transcript
+
+
+async def test_node_trusts_the_machines_own_authority_without_loading_the_usual_ones(yard, internet):
+    store = Path(os.environ["SSL_CERT_FILE"])
+    store.write_text(store.read_text() + certifi.contents())
+    connect = """
+        http.request(process.env.HTTPS_PROXY, {method: "CONNECT", path: "listed.test:443"})
+            .on("connect", (_, socket) => tls.connect({socket, servername: "listed.test"}, () => process.exit()))
+            .end()"""
+
+    outcome = await yard.done(
+        f"node -e '{connect}' && grep -c BEGIN $NODE_EXTRA_CA_CERTS",
+        hosts=["listed.test"],
+        mounts=[toolchains.node()],
+    )
+
+    assert (outcome.text.strip(), internet.asked) == ("2", ["listed.test:443"])  # the Machine's and Hostler's
 
 
 async def test_listed_hosts_and_the_operators_setup_use_the_machines_proxy_and_authorities(yard, internet):

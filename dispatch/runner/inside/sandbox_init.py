@@ -30,7 +30,7 @@ class CFunction(_ctypes.CFuncPtr):
 def adopt_orphans() -> None:
     """A process that detaches itself comes back as a child; and no command can read or trace this one."""
     if LINUX:
-        prctl = CFunction(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))
+        prctl = CFunction(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))  # type: ignore[arg-type]
         prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
 
