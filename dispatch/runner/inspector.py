@@ -36,6 +36,8 @@ class Inspector:
         self._transcript = transcript
         self._can_pay = can_pay
         self._rounds = 0
+        self._told = {each.key for each in spec.findings} - self._work.history.record.seen
+        """Findings that come from another checkout, and those that this Run has sent back."""
         self._told_of_markers: list[str] = []
         self._failed_hooks: list[InspectionFinding] = []
         self._on_target: dict[str, str] = {}
@@ -44,12 +46,16 @@ class Inspector:
     async def remaining(self) -> tuple[InspectionFinding, ...]:
         return (*await self._work.findings(), *self._failed_hooks)
 
+    def agent_replied(self) -> None:
+        """Only now does a later Run take the findings as told, since this one may be cut off before that."""
+        self._work.history.note(told=self._work.history.record.told | self._told)
+
     async def judge(self, sandbox: Sandbox) -> Verdict:
         """Each finding goes back once. Only conflict markers that remain fail the Run."""
         work, self._failed_hooks = self._work, []
         if not (marked := await work.marked()):
             await self._run_hooks(sandbox)
-        told = work.history.record.told | {each.key for each in self._spec.findings}
+        told = work.history.record.told | self._told
         keyed = {each.key: each for each in work.history.record.present}
         # A hook's word on other files, or on another message, is no repeat.
         keyed |= {
@@ -61,7 +67,7 @@ class Inspector:
         if (new or has_new_markers or scratch) and self._can_pay() and self._rounds < INSPECTION_ROUNDS:
             self._rounds += 1
             self._told_of_markers = marked
-            work.history.note(told=work.history.record.told | {*keyed, *scratch})
+            self._told |= {*keyed, *scratch}
             self._transcript.step("The inspection found something for the agent to see to")
             return SendBack(findings.for_agent(new, marked, list(scratch.values())))
         if marked:

@@ -65,6 +65,7 @@ class Rounds:
                     self._work.history.note(finished=None)
                     self.verifier.result = None
                     self._replies.append(await converse(prompt, followup))
+                    self.inspector.agent_replied()
                 said = self.said
                 self._work.name = said.commit or said.title
                 await self._work.settle(sandbox)

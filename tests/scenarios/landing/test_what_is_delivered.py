@@ -342,3 +342,21 @@ async def test_the_check_names_kept_leftovers_until_a_repair_deletes_them(world)
     pull = issue.pull_request
     assert "**Possible leftovers:** `dump.tar.gz`" in await check_after("go on", Work())
     assert "leftovers" not in await check_after("delete it", Shell("rm dump.tar.gz"))
+
+
+@pytest.mark.parametrize("is_told", [False, True], ids=["while it works", "as it is told"])
+async def test_work_that_is_in_a_stash_when_a_run_is_paused_still_goes_back_to_the_agent(world, is_told):
+    stash = Shell("echo work >work.py; git stash -uq")
+    world.model.script(stash, Say("Done.") if is_told else Hold())
+    if is_told:
+        world.model.script(Hold())
+    world.model.script(Say("Done."))
+    world.model.script(Shell("git stash pop -q"), Say("Title: Add the work"))
+    issue = await world.approve()
+    await world.settle()
+    for command in ("/pause", "/resume"):
+        await issue.comment(command)
+        await world.settle()
+
+    assert "stash" in world.model.prompts[-1].text
+    assert await world.repo.read("work.py", issue.pull_request.head) == "work\n"
