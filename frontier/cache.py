@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from frontier.clock import Clock
 from frontier.projects import Projects
-from frontier.rules.conclusion import UNADOPTED, status_of
+from frontier.rules.conclusion import UNADOPTED, is_bystander, status_of
 from frontier.rules.graph import DependencyGraph
 from frontier.rules.issue import Details, Fate, Issue
 from frontier.rules.issue_status import IssueStatus
@@ -150,7 +150,10 @@ class IssueCache:
         changed, recount = [], False
         self._storage.save_issues([self.issues[ref] for ref in judged if self._time_the_wait(ref)])
         for ref in judged:
-            before, after = self.issue_status(ref), self._status_now(ref)
+            before, details = self.issue_status(ref), self.details(ref)
+            if not before and details and is_bystander(details) and ref not in self._lingering:
+                continue
+            after = self._status_now(ref)
             if after and not (after.approval or after.state):
                 if before and not fading and ref not in self._lingering:
                     self.linger(ref)

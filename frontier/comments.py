@@ -28,10 +28,10 @@ class Comments:
         self._clock = clock
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def begin(self, watch: Watch) -> None:
+    async def begin(self, watch: Watch, may_be_some: bool) -> None:
         """Set aside the comments from the very second in which the watch began."""
-        since = int(watch.since)
-        found = await self._projects.repository(watch.name, Urgency.SWEEP).comments_since(since)
+        since, repository = int(watch.since), self._projects.repository(watch.name, Urgency.SWEEP)
+        found = await repository.comments_since(since) if may_be_some else []
         watch.comments_since = since
         watch.comments_seen = {each.id: each.created for each in found if each.created == since}
         self._projects.save(watch)

@@ -34,6 +34,10 @@ def affordable_interval(wanted: float, projects: int) -> float:
     return max(wanted, hurried, projects / SWEEPS_A_SECOND)
 
 
+def _may_have_new_comments(watch: Watch, items: list[ListedIssue]) -> bool:
+    return any(item.comments and item.updated >= int(watch.since) for item in items)
+
+
 class Sweeper:
     def __init__(
         self,
@@ -115,8 +119,6 @@ class Sweeper:
         self._syncing += 1
         self._all_synced.clear()
         try:
-            if watch.comments_since is None:
-                await self._comments.begin(watch)
             async with self._sync_slots:
                 head, items = await self._read_all(watch)
         finally:
@@ -135,7 +137,7 @@ class Sweeper:
             await asyncio.sleep(0)
         log.info("project read", project=watch.name, kept=len(kept))
         await self._reader.complete(self._cache.refs(watch.name), Urgency.SWEEP)
-        if any(item.comments and item.updated >= int(watch.since) for item in items):
+        if _may_have_new_comments(watch, items):
             await self._comments.catch_up(watch, Urgency.SWEEP)
         self._advance(watch, head, items, items, head.date or self._clock.now())
         self._projects.save(watch)
@@ -145,6 +147,8 @@ class Sweeper:
         head = await self._head(watch, None)
         watch.horizon = watch.horizon or int(watch.since) - SLACK
         items = await self._back_to(watch, head, watch.horizon)
+        if watch.comments_since is None:
+            await self._comments.begin(watch, _may_have_new_comments(watch, items))
         wanted = {ref: bool(self._cache.details(ref)) for ref in self._cache.refs(watch.name)}
         for item in items:
             wanted |= await self._concerned_by(watch, item)

@@ -7,7 +7,7 @@ from frontier.ingest import IssueIngest
 from frontier.projects import Projects
 from frontier.publish.comments import CommentPublisher
 from frontier.publish.queue import PublishQueue, clear_to_write
-from frontier.rules.conclusion import Difference, difference, difference_on_release
+from frontier.rules.conclusion import Difference, difference, difference_on_release, is_bystander
 from frontier.rules.issue import VANISHED, Details
 from frontier.rules.issue_status import State
 from frontier.rules.labels import AGENTS, NONE, Label
@@ -79,7 +79,7 @@ class LabelPublisher:
             return (
                 difference_on_release(issue.details, issue.open) if ledger.handled or ledger.lent else NOTHING
             )
-        issue_status = self._cache.conclusion(ref)
+        issue_status = None if is_bystander(issue.details) else self._cache.conclusion(ref)
         return (
             difference(issue.details, issue_status, self._cache.graph.known.is_dormant(issue))
             if issue_status

@@ -35,6 +35,14 @@ class Difference(NamedTuple):
     remove: Label
 
 
+def is_bystander(details: Details) -> bool:
+    """Whether it has no state and none of Hostler's labels, and is owed none. Most blockers are such."""
+    ledger = details.ledger
+    return not (
+        details.labels or ledger.approval or ledger.claim or ledger.modifiers or ledger.asked or ledger.lent
+    )
+
+
 def status_of(issue: Issue, details: Details, graph: DependencyGraph, project_url: str) -> IssueStatus:
     ref, ledger = issue.ref, details.ledger
     approval, verdict = graph.known.approval(issue), graph.verdicts.get(ref)
