@@ -1,19 +1,20 @@
 """The fleet, its Machines, its Projects and its jobs."""
 
 import re
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, fields
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, StrictInt, TypeAdapter
+from pydantic import BeforeValidator, Field, StrictInt
 
-from bot.api.operation import ApiCall, Encoded, Parameters, operation
+from bot.api.operation import ApiCall, Parameters, operation
 from dispatch.controls.base import Answer
 from dispatch.controls.jobs import JobView
 from dispatch.views.fleet import MachineView, ProjectView, Status
 from dispatch.views.needs import NeedView
 
 LARGEST = 2**31 - 1
+NEEDS_IN_STATUS = 100
+"""Monitors ask for the status often, and the whole list can fill megabytes."""
 
 
 def _pacing(value: object) -> int | str:
@@ -49,34 +50,28 @@ class AboutJob(Parameters):
 @dataclass(frozen=True, slots=True)
 class FullStatus(Status):
     needs_a_person: list[NeedView]
-    """Every open Issue that only a person can move, in the order in which to take them."""
-
-
-class StatusEncoder:
-    """Needs a person can fill megabytes and seldom changes, so its last JSON is kept."""
-
-    def __init__(self) -> None:
-        self._status = TypeAdapter(Status)
-        self._rows = TypeAdapter(list[NeedView])
-        self._needs: list[NeedView] = []
-        self._json = b"[]"
-
-    def encode(self, status: Status, needs: list[NeedView]) -> Encoded[FullStatus]:
-        if needs != self._needs:
-            self._json = self._rows.dump_json(needs)
-        self._needs = needs  # even if equal, since the very same rows compare fastest
-        rest = self._status.dump_json(status).removesuffix(b"}")
-        return Encoded(b"".join([rest, b',"needs_a_person":', self._json, b"}"]))
-
-
-_encoder = cache(StatusEncoder)
+    """The first 100 rows of `/api/needs`."""
+    more_needs: int
+    """How many rows come after those."""
 
 
 @operation("GET", "/api/status")
-async def status(call: ApiCall) -> Encoded[FullStatus]:
+async def status(call: ApiCall) -> FullStatus:
     """The fleet's state, what is running, and what is in the way."""
-    needs = await call.views.needs.listing()
-    return _encoder().encode(call.views.fleet.status(), needs)
+    needs = await call.views.needs.find()
+    first = await call.views.needs.rows(needs[:NEEDS_IN_STATUS])
+    now = call.views.fleet.status()
+    return FullStatus(
+        **{field.name: getattr(now, field.name) for field in fields(now)},
+        needs_a_person=first,
+        more_needs=len(needs) - len(first),
+    )
+
+
+@operation("GET", "/api/needs")
+async def needs(call: ApiCall) -> list[NeedView]:
+    """Every open Issue that only a person can move, in the order in which to take them."""
+    return await call.views.needs.listing()
 
 
 @operation("POST", "/api/fleet/scan")

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 from starlette.requests import Request
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 Handler = Callable[..., Awaitable[Any]]
 Method = Literal["GET", "POST", "PUT"]
 JSON = "application/json"
-Result = TypeVar("Result")
 
 
 class Audience(Enum):
@@ -38,13 +37,6 @@ class Parameters(BaseModel):
     """What a caller sends: the query of a GET, or the JSON body of anything else."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
-
-
-@dataclass(frozen=True)
-class Encoded(Generic[Result]):
-    """A result that its handler has written as JSON already."""
-
-    json: bytes
 
 
 @dataclass(frozen=True)
@@ -90,7 +82,7 @@ class Operation:
         returned = get_type_hints(self.handler)["return"]
         if returned is Response:
             return None
-        return TypeAdapter(get_args(returned)[0] if get_origin(returned) is Encoded else returned)
+        return TypeAdapter(returned)
 
 
 def operation(

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from bot.api.operation import JSON, ApiCall, Encoded, Operation
+from bot.api.operation import JSON, ApiCall, Operation
 from dispatch.controls.tokens import Holder
 from dispatch.refusal import Refusal, complaint_in
 from dispatch.views.names import listed
@@ -90,8 +90,7 @@ async def _perform(app: "App", operation: Operation, request: Request) -> Respon
     if operation.result is None:
         assert isinstance(result, Response)
         return result
-    body = result.json if isinstance(result, Encoded) else operation.result.dump_json(result)
-    return Response(body, headers=call.headers, media_type=JSON)
+    return Response(operation.result.dump_json(result), headers=call.headers, media_type=JSON)
 
 
 def _read(model: type[BaseModel], request: Request, body: bytes) -> BaseModel:

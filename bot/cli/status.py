@@ -16,7 +16,10 @@ from frontier.wording import counted, dollars, span
 @json_option
 def status(as_json: bool) -> None:
     """Show the fleet's state, and what is in the way."""
-    now = connect().get("/api/status")
+    server = connect()
+    now = server.get("/api/status")
+    if now.pop("more_needs"):
+        now["needs_a_person"] = server.get("/api/needs")
     if as_json:
         say_json(now)
         return

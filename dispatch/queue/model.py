@@ -126,13 +126,14 @@ class MachineRoom:
     """Holds only the Projects that want a sandbox."""
 
 
-@dataclass(frozen=True, slots=True)
-class ProjectRoom:
+class ProjectRoom(NamedTuple):
+    """Made for each Project at each pass, and a tuple is quicker to make than a frozen dataclass."""
+
     active: bool = True
     pacing: int | None = 3
-    outstanding: Mapping[str, int | None] = field(default_factory=dict)
+    outstanding: Mapping[str, int | None] = {}
     """By Issue, its Outstanding Pull Request; None while that is being opened. An Issue counts once."""
-    plan_of: Mapping[str, str] = field(default_factory=dict)
+    plan_of: Mapping[str, str] = {}
     """For each claimed child of a plan that lands together, that plan. Pacing holds none of its children."""
     sandboxed: bool = True
     hold: Why | None = None

@@ -105,20 +105,23 @@ class Rooms:
         machine = self._machines.get(name)
         if machine is None or not machine.connected:
             return replace(room, hold=machine.unavailable_reason(sandboxed=False) if machine else None)
+        sandbox_hold = machine.unavailable_reason(sandboxed=True)  # it covers every other reason too
+        hold = sandbox_hold and machine.unavailable_reason(sandboxed=False)
         return replace(
             room,
             connected=True,
             credentials=machine.credentials_present(self._settings().keys_named),
-            hold=machine.unavailable_reason(sandboxed=False) or holds.get(Scope("machine", name)),
-            sandbox_hold=machine.unavailable_reason(sandboxed=True),
+            hold=hold or holds.get(Scope("machine", name)),
+            sandbox_hold=sandbox_hold,
         )
 
     def _project(self, project: Project, holds: dict[Scope, Why]) -> ProjectRoom:
         name = project.name
         settings, scope = self._settings().project(name), Scope("project", name)
-        backoff = self._backoffs.current(scope)
+        fleet_hold = holds.get(scope)
+        backoff = fleet_hold and self._backoffs.current(scope)
         slow = Why("slow", f"GitHub is slow to answer for {name}") if self.slow[name] else None
-        held = holds.get(scope) if backoff and backoff.every_lane else None
+        held = fleet_hold if backoff and backoff.every_lane else None
         leaving = Why("leaving", f"{name} is being released") if name in self.leaving else None
         return ProjectRoom(
             active=settings.active,
@@ -127,5 +130,5 @@ class Rooms:
             plan_of=self._plans.plan_of(name),
             sandboxed=settings.sandbox != "none",
             hold=project.fault or leaving or slow or held or self._spend.hold(name),
-            fleet_hold=holds.get(scope),
+            fleet_hold=fleet_hold,
         )

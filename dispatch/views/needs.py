@@ -117,8 +117,11 @@ class NeedViews:
         return [need for need in needs if need.ref.project == project] if project else needs
 
     async def listing(self, project: str | None = None) -> list[NeedView]:
-        """A row that has not changed is the same object as last time."""
-        return await in_slices(self._row, await self.find(project=project))
+        return await self.rows(await self.find(project=project))
+
+    async def rows(self, needs: Sequence[Need]) -> list[NeedView]:
+        """As the operator sees them."""
+        return await in_slices(self._row, needs)
 
     def view(self, need: Need, visibility: Visibility = EVERYTHING) -> NeedView:
         ref, task, project = need.ref, need.task, self._frontier.projects().get(need.ref.project)

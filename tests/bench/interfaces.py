@@ -6,7 +6,15 @@ from functools import partial
 from statistics import median
 
 SAMPLES = 5
-READS = ("/api/status", "/api/queue", "/api/tasks", "/api/projects", "/api/machines", "/metrics")
+READS = (
+    "/api/status",
+    "/api/needs",
+    "/api/queue",
+    "/api/tasks",
+    "/api/projects",
+    "/api/machines",
+    "/metrics",
+)
 COMMANDS = ("/why", "/priority high", "/next")
 
 

@@ -154,7 +154,7 @@ class Soak:
             return
         self._asked_at = now
         with suppress(httpx.TransportError):
-            needs = (await self.world.api.get("/api/status")).json().get("needs_a_person", ())
+            needs = (await self.world.api.get("/api/needs")).json()
             # GitHub does fail here, and Hostler goes on trying. A plan is unapproved only until its command
             # has run, which a busy server may put off. If either lasts, the Issue counts as lost.
             needs = [need for need in needs if need["code"] not in ("github_failing", "unapproved")]

@@ -163,3 +163,14 @@ async def test_a_row_follows_its_title_its_children_and_its_projects_name(world)
     await world.repo.rename("shop")
     await world.sweep()
     assert await row() == (f"acme/shop#{plan.number}", "Second", 2, 2)
+
+
+async def test_the_status_has_the_first_rows_and_the_command_prints_them_all(world, monkeypatch):
+    monkeypatch.setattr("bot.api.fleet.NEEDS_IN_STATUS", 2)
+    for _ in range(3):
+        await world.approve(body=f"Blocked by #{(await world.open_issue()).number}")
+    await world.settle()
+
+    whole, status = (await world.api.get("/api/needs")).json(), (await world.api.get("/api/status")).json()
+    assert (len(whole), status["needs_a_person"], status["more_needs"]) == (3, whole[:2], 1)
+    assert (await world.cli("status", "--json")).json()["needs_a_person"] == whole
