@@ -204,9 +204,9 @@ async def test_node_trusts_the_machines_own_authority_without_loading_the_usual_
     store = Path(os.environ["SSL_CERT_FILE"])
     store.write_text(store.read_text() + certifi.contents())
     connect = """
+        const shake = (_, socket) => tls.connect({socket, servername: "listed.test"}, () => process.exit());
         http.request(process.env.HTTPS_PROXY, {method: "CONNECT", path: "listed.test:443"})
-            .on("connect", (_, socket) => tls.connect({socket, servername: "listed.test"}, () => process.exit()))
-            .end()"""
+            .on("connect", shake).end()"""
 
     outcome = await yard.done(
         f"node -e '{connect}' && grep -c BEGIN $NODE_EXTRA_CA_CERTS",
