@@ -13,7 +13,7 @@ from dispatch.views.fleet import MachineView, ProjectView, Status
 from dispatch.views.needs import NeedView
 
 LARGEST = 2**31 - 1
-NEEDS_IN_STATUS = 100
+NEEDS_IN_STATUS = 50
 """Monitors ask for the status often, and the whole list can fill megabytes."""
 
 
@@ -50,7 +50,7 @@ class AboutJob(Parameters):
 @dataclass(frozen=True, slots=True)
 class FullStatus(Status):
     needs_a_person: list[NeedView]
-    """The first 100 rows of `/api/needs`."""
+    """The first 50 rows of `/api/needs`."""
     more_needs: int
     """How many rows come after those."""
 
@@ -58,9 +58,9 @@ class FullStatus(Status):
 @operation("GET", "/api/status")
 async def status(call: ApiCall) -> FullStatus:
     """The fleet's state, what is running, and what is in the way."""
-    needs = await call.views.needs.find()
+    room = call.views.fleet.room()
+    now, needs = call.views.fleet.status(room=room), await call.views.needs.find(room=room)
     first = await call.views.needs.rows(needs[:NEEDS_IN_STATUS])
-    now = call.views.fleet.status()
     return FullStatus(
         **{field.name: getattr(now, field.name) for field in fields(now)},
         needs_a_person=first,

@@ -112,8 +112,12 @@ class FleetViews:
         self._spend = spend
         self._problems = problems
 
-    def status(self, visibility: Visibility = EVERYTHING) -> Status:
-        mode, queue, room, now = self._mode, self._waiting.queue, self._rooms.now(), self._clock.now()
+    def room(self) -> Room:
+        """For a caller that asks several views at once, since each would gather it again."""
+        return self._rooms.now()
+
+    def status(self, visibility: Visibility = EVERYTHING, room: Room | None = None) -> Status:
+        mode, queue, room, now = self._mode, self._waiting.queue, room or self.room(), self._clock.now()
         paced, problems = paced_projects(queue, room, now), self._problems.find(room)
         runs = [live.run for live in self._runs.live.values()]
         projects = self._projects(room, paced, visibility)

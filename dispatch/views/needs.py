@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from dispatch.landing.landings import Landings
-from dispatch.queue.model import Lane
+from dispatch.queue.model import Lane, Room
 from dispatch.queue.order import Filed
 from dispatch.runner.secrets import Secrets
 from dispatch.settings import Settings
@@ -105,13 +105,15 @@ class NeedViews:
             self._outdate_plans(self._outdated)
             self._outdated = {ref for ref in self._outdated if ref in known or ref in self._index}
 
-    async def find(self, visibility: Visibility = EVERYTHING, project: str | None = None) -> list[Need]:
+    async def find(
+        self, visibility: Visibility = EVERYTHING, project: str | None = None, room: Room | None = None
+    ) -> list[Need]:
         """In order. A Project's own needs still count the work that they hold up in other Projects."""
         situation, watched = await self._catch_up(), self._frontier.projects()
         seen = set(visibility.among(watched))
         sees_all = len(seen) == len(watched)
         needs = self._index.in_order() if sees_all else self._index.seen_by(visibility.sees, situation)
-        for need in self._of_the_queue(seen & {project} if project else seen):
+        for need in self._of_the_queue(seen & {project} if project else seen, room):
             if need.ref not in self._index.needs:
                 insort(needs, need, key=place_of)
         return [need for need in needs if need.ref.project == project] if project else needs
@@ -189,10 +191,10 @@ class NeedViews:
             del self._below[plan]
             self._rows.pop(plan, None)
 
-    def _of_the_queue(self, projects: set[str]) -> Iterator[Need]:
+    def _of_the_queue(self, projects: set[str], room: Room | None) -> Iterator[Need]:
         """One reason can hold thousands of entries, so it is listed once, on the first of them."""
         held: defaultdict[Why, list[Sequence[Filed]]] = defaultdict(list)
-        for why, group in self._queue.waits_by_group():
+        for why, group in self._queue.waits_by_group(room):
             needs = group[0].needs
             is_of_issues = needs.lane is not Lane.INTERACTIVE
             if why.ended_by is not EndedBy.HOSTLER and is_of_issues and needs.project in projects:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing_extensions import TypedDict
 
 from dispatch.queue import plan
+from dispatch.queue.model import Room
 from dispatch.queue.order import Filed
 from dispatch.queue.plan import Row as PlannedRow
 from dispatch.scheduler.room import Rooms
@@ -100,8 +101,8 @@ class QueueViews:
             self._planned = given, plan.rows(queue, room, now)
         return self._with_preparations(list(self._planned[1]))
 
-    def waits_by_group(self) -> Iterator[tuple[Why, Sequence[Filed]]]:
-        return plan.waits_by_group(self._waiting.queue, self._rooms.now(), self._clock.now())
+    def waits_by_group(self, room: Room | None = None) -> Iterator[tuple[Why, Sequence[Filed]]]:
+        return plan.waits_by_group(self._waiting.queue, room or self._rooms.now(), self._clock.now())
 
     def open_to(self, machine: str, rows: list[PlannedRow]) -> list[PlannedRow]:
         """Those that are pinned to the Machine, and those whose flock and tags let them run there."""
