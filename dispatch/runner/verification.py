@@ -16,8 +16,11 @@ from dispatch.runner.verdict import SendBack, Verdict
 
 VERIFY_ROUNDS = 3
 """How often `verify` may fail before the Run does."""
-THROUGH_THE_PROXY = re.compile(r"(?i)proxy ?error|tunnel|\b403\b")
-"""How programs that do not name the host report a refusal."""
+THROUGH_THE_PROXY = re.compile(
+    r"(?i)proxy ?error|tunnel(?:ing)? (?:connection|socket|error|failed)|unsuccessful tunnel"
+    r"|\b403\b[^\n]{0,40}\bproxy|proxy[^\n]{0,40}\b403\b|\b403:? forbidden"
+)
+"""How programs that do not name the host report a refusal. A bare 403 may be a test's own, or a count."""
 
 
 class VerifyResult(NamedTuple):

@@ -47,8 +47,10 @@ async def test_a_forbidden_download_stops_after_one_run_and_retry_goes_on_from_t
     assert await world.repo.read("deps.txt", issue.pull_request.head) == "left\n"
 
 
-@pytest.mark.config(defaults={"verify": "python3 -IS install.py 2>/dev/null || true; false", "setup": ""})
-async def test_a_refusal_that_is_not_why_verify_fails_leaves_the_attempts(world):
+@pytest.mark.parametrize("output", ["", "1 failed, 403 passed", "test_tunnel: assert 403 == 200"])
+async def test_a_refusal_that_is_not_why_verify_fails_leaves_the_attempts(world, output):
+    verify = f"python3 -IS install.py 2>/dev/null; echo '{output}'; false"
+    await world.configure(defaults={"verify": verify, "setup": ""})
     world.model.script(Write("deps.txt", "left\n"), Say("Added it."))
     world.model.script(Say("It looks right."), text="must pass")
     issue = await world.approve()
@@ -56,6 +58,7 @@ async def test_a_refusal_that_is_not_why_verify_fails_leaves_the_attempts(world)
 
     assert "Refused a connection to files.test" in (await world.cli("task", "logs", str(issue.ref))).out
     assert issue.labels != STOPPED
+    assert "the sandbox refuses" not in world.model.prompts_for(issue.ref)[1].text
 
 
 @pytest.mark.config(defaults=PROJECT | {"downloads": ["files.test"]})
