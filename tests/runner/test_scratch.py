@@ -21,6 +21,9 @@ LEFTOVERS = [
     "debug_parser.py",
     "PR_DESCRIPTION.md",
     "IMPLEMENTATION_SUMMARY.md",
+    "NOTES.md",
+    "plan.md",
+    "SUMMARY.txt",
     "try_it.py",
     "verify_fix.js",
     "test-output.txt",
@@ -42,6 +45,7 @@ WORK = [
     "reproducible.md",
     "CHANGELOG.md",
     "RELEASE_NOTES.md",
+    "docs/SUMMARY.md",
     "test_fixtures.py",
 ]
 

@@ -16,7 +16,7 @@ AT_THE_ROOT = re.compile(
     r"|(te?mp|scratch|repro|reproduce)([-_.\d].*)?"
     r"|debug[-_].+"
     r"|(try|quick)[-_].+\.(py|[cm]?[jt]s|sh)|(test|check|verify)[-_](fix|issue)([-_\d].*)?\.\w+"
-    r"|(implementation|fix|changes?|task|work)[-_](summary|notes|plan)\.(md|txt)"
+    r"|((implementation|fix|changes?|task|work)[-_])?(summary|notes|plan)\.(md|txt)"
     r"|(junit|coverage|(test[-_])?(report|results))\.(xml|json)|lcov\.info"
     r"|(pr[-_](body|description)|commit[-_](msg|message)|(.+[-_])?(out|output))\.(md|txt)"
 )
