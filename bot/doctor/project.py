@@ -12,7 +12,7 @@ from dispatch.runner.gateway.hosts import allowing_line
 from dispatch.runner.git import GitError
 from dispatch.runner.git.mirror import GitMirrors, Remote
 from dispatch.runner.local import Runner
-from dispatch.runner.spec import EnvironmentReport, Outcome, RunEvent
+from dispatch.runner.spec import EnvironmentReport, EnvironmentSpec, Outcome, RunEvent
 from dispatch.settings import Config, ProjectSettings
 from dispatch.views.names import project_named
 from dispatch.wording import SOURCES
@@ -57,7 +57,19 @@ async def try_project(
 
     spec = spec_on_base("trial", name, repository.id, project, branch, head)
     outcome = await runner.execute(spec, keep, asyncio.Event())
-    return list(_findings(name, f"{branch} at {head[:7]}", project, outcome, "".join(printed)))
+    network = ok("network", f"the agent can reach {_reach(spec.environment)}")
+    return [network, *_findings(name, f"{branch} at {head[:7]}", project, outcome, "".join(printed))]
+
+
+def _reach(environment: EnvironmentSpec) -> str:
+    if environment.sandbox == "none":
+        return 'all that this Machine can, since sandbox = "none"'
+    more = [f"{', '.join(environment.hosts)} for any request"] if environment.hosts else []
+    if environment.downloads:
+        more.append(f"downloads from {', '.join(environment.downloads)}")
+    elif environment.downloads is None and environment.learns_downloads:
+        more.append("downloads from the hosts that `setup` uses or the lockfiles name")
+    return ", and ".join(["the model", *more]) if more else "only the model"
 
 
 def _findings(

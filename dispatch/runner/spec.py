@@ -116,6 +116,11 @@ class EnvironmentSpec(Message):
     disk_mb: int | None = None
     max_processes: int = MAX_PROCESSES
 
+    @property
+    def learns_downloads(self) -> bool:
+        """False where the operator wrote `setup`: then only `downloads` names download hosts."""
+        return self.setup is None or self.setup_from == "repository"
+
 
 class Attachment(Message):
     """A file in the AttachmentStore. The model is shown an image, and told where to read any other file."""

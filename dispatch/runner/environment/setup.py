@@ -30,7 +30,7 @@ ASKING_DEADLINE = 20
 
 def network_of(context: RunnerContext, spec: RunSpec, transcript: Transcript) -> ProjectNetwork:
     settings = spec.environment
-    learns = settings.setup is None or settings.setup_from == "repository"
+    learns = settings.learns_downloads
     return ProjectNetwork(
         context.data_dir, spec.project_id, settings, context.secrets, note=transcript.step, learns=learns
     )

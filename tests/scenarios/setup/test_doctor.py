@@ -50,6 +50,26 @@ async def test_a_failing_verify_is_shown_with_no_server_and_exits_1(stopped_worl
     assert not stopped_world.data_dir.exists()
 
 
+@pytest.mark.parametrize(
+    ("keys", "reach"),
+    [
+        ({}, "the model, and downloads from the hosts that `setup` uses or the lockfiles name"),
+        ({"downloads": []}, "only the model"),
+        ({"setup": "true"}, "only the model"),
+        (
+            {"hosts": ["docs.example.com"], "downloads": ["files.example.com"]},
+            "the model, and docs.example.com for any request, and downloads from files.example.com",
+        ),
+        ({"sandbox": "none", "downloads": []}, 'all that this Machine can, since sandbox = "none"'),
+    ],
+)
+async def test_doctor_says_what_a_projects_agent_can_reach(stopped_world, keys, reach):
+    await stopped_world.configure(projects={"acme/app": {"verify": "true"} | keys})
+    findings = []
+    await examine(stopped_world.config_path, "acme/app", findings.append)
+    assert [each.text for each in findings if each.check == "network"] == [f"the agent can reach {reach}"]
+
+
 async def test_a_setup_that_fails_does_not_show_its_secret(stopped_world, monkeypatch):
     monkeypatch.setenv("REGISTRY_TOKEN", "made-up-registry-token")
     setup = {"setup": "echo refused $REGISTRY_TOKEN; false", "setup_secrets": ["REGISTRY_TOKEN"]}
