@@ -18,11 +18,11 @@ Indented lines right under that are the commit's body, for a repository that wan
 in this conversation. Ask only when a wrong guess would waste the work.
 - If nothing needed changing, just report what you found."""
 IN_A_REPAIR = """\
-The pull request is open already. Start your final message with a line `Commit: ` and a name for what you \
-changed this time, in the repository's style. Add a line `Title: ` only if the pull request's title or \
-description must change: it replaces the title, and the text after it replaces the whole description. \
-Amending a commit has no effect: if a check or a person objects to the message of one that is pushed, add a \
-line `Reword: `, its hash and the new message."""
+The pull request is open already. Start your final message with a line `Commit: `, not with a title, and a \
+name for what you changed this time, in the repository's style. Add a line `Title: ` only if the pull \
+request's title or description must change: it replaces the title, and the text after it replaces the \
+whole description. Amending a commit has no effect: if a check or a person objects to the message of one \
+that is pushed, add a line `Reword: `, its hash and the new message."""
 
 MAX_TITLE = 200
 FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
