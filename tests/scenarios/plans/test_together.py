@@ -270,11 +270,12 @@ async def test_after_an_early_merge_the_rest_go_on_with_only_their_own_changes(e
 @one_repository
 async def test_the_plans_check_names_what_a_child_kept_until_it_is_deleted(world):
     plan, (child,) = await plan_of(world, [])
-    world.model.script(Work(), Write("dump.tar.gz", "junk"), Say(f"Fixes #{child.number}."))
-    world.model.script(Say(f"Fixes #{child.number}."), text="look like leftovers")
+    said = f"This fixes #{child.number} with a dump."
+    world.model.script(Work(), Write("dump.tar.gz", "junk"), Say(said))
+    world.model.script(Say(said), text="look like leftovers")
     await say(world, plan, "/dispatch together")
     [pull] = plan_pulls(world, plan)
-    assert f"Fixes #{child.number}." in pulls_of(world, child)[0].body
+    assert said in pulls_of(world, child)[0].body
     assert "**Possible leftovers:** `dump.tar.gz`" in the_check(pull).summary
 
     world.model.script(Shell("rm dump.tar.gz"))
