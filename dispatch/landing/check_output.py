@@ -7,6 +7,7 @@ from hashlib import sha256
 from dispatch.landing.judge.inputs import CheckOutput
 from frontier.github.checks import Annotation, Check
 from frontier.rules.markdown import visible
+from frontier.terminal_text import without_escapes
 from frontier.wording import shortened
 
 LOG_CHARACTERS = 12_000
@@ -21,7 +22,6 @@ ERROR = "##[error]"
 STEP_FAILED = f"{ERROR}Process completed with exit code"
 STEP_BEGINS = ("##[group]Run ", "Post job cleanup.")
 STAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
-ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+\x07?|[ -/]*+[0-~])?")
 TELLING = re.compile(
     r"error|fail|exception|assert|panic|fatal|expected|denied|timed? ?out|[✗✕✖]", re.IGNORECASE
 )
@@ -102,7 +102,7 @@ def _around(log: str, start: int, first: int, end: int, size: int, scrub: Scrub)
 
 def _as_shown(raw: str) -> str:
     """Without time stamps and colours, and with only the last state of a progress bar."""
-    lines = ESCAPES.sub("", STAMP.sub("", raw)).split("\n")
+    lines = without_escapes(STAMP.sub("", raw)).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
 
 

@@ -65,6 +65,16 @@ async def test_verify_rounds_end_at_their_cap_or_the_budget(yard, budget, rounds
     assert len((await yard.read(outcome, "tries")).split()) == rounds
 
 
+async def test_a_failure_is_quoted_without_colours_or_a_secret_that_they_split(yard):
+    split_key = f"{KEY[:4]}\\033[0m{KEY[4:]}"
+    verify = f"printf '\\033[31mFAIL\\033[39m a.test.ts\\n{split_key}'; false"
+
+    outcome = await yard.run("touch work", verify=verify)
+
+    assert outcome.failure.message.startswith("`verify` exited with 1:\n\nFAIL a.test.ts\n")
+    assert KEY[4:] not in outcome.failure.message
+
+
 async def test_files_that_setup_and_verify_made_stay_out_of_the_commit(yard):
     commit(yard.origin, {"lock": "1\n"})
     setup = "mkdir -p node_modules/a docs; touch node_modules/a/x docs/made 'odd [*] name'; echo 2 >lock"

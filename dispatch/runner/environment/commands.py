@@ -10,6 +10,7 @@ from dispatch.runner.sandbox.running import Sandbox
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.transcript import Transcript
 from frontier.clock import Clock
+from frontier.terminal_text import without_escapes
 
 T = TypeVar("T")
 SERVICE_DEADLINE = 60
@@ -52,7 +53,9 @@ class Commands:
         outputs = await asyncio.gather(
             tail(child.stdout, TAIL + SECRET_MARGIN, self._transcript.output()), tail(child.stderr)
         )
-        return self._secrets.scrub(b"".join(outputs).decode(errors="replace"))[-TAIL:].strip()
+        shown = self._secrets.scrub(b"".join(outputs).decode(errors="replace"))[-TAIL:]
+        # Removing a colour code can join the two halves of a secret.
+        return self._secrets.scrub(without_escapes(shown)).strip()
 
     async def run(self, sandbox: Sandbox, command: str, env: Mapping[str, str] = {}) -> str:
         """Returns the end of its output."""
