@@ -19,6 +19,7 @@ LEFTOVERS = [
     "repro.py",
     "tmp_check.js",
     "debug_parser.py",
+    "debug.mjs",
     "PR_DESCRIPTION.md",
     "IMPLEMENTATION_SUMMARY.md",
     "NOTES.md",

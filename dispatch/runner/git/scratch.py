@@ -14,7 +14,7 @@ ANYWHERE = re.compile(
 AT_THE_ROOT = re.compile(
     r".+\.(tgz|tar|tar\.gz|zip|whl|patch|diff|out)"
     r"|(te?mp|scratch|repro|reproduce)([-_.\d].*)?"
-    r"|debug[-_].+"
+    r"|debug[-_].+|debug\.(py|[cm]?[jt]s|sh)"
     r"|(try|quick)[-_].+\.(py|[cm]?[jt]s|sh)|(test|check|verify)[-_](fix|issue)([-_\d].*)?\.\w+"
     r"|((implementation|fix|changes?|task|work)[-_])?(summary|notes|plan)\.(md|txt)"
     r"|(junit|coverage|(test[-_])?(report|results))\.(xml|json)|lcov\.info"
