@@ -1,4 +1,4 @@
-"""Passes a Run's events on with known secrets removed."""
+"""Passes a Run's events on with known secrets removed, and a command's output without its colours."""
 
 import codecs
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dispatch.runner.machine import Report
 from dispatch.runner.secrets import Secrets
 from dispatch.runner.spec import RunEvent
+from frontier.terminal_text import split_unfinished
 
 OUTPUT_LIMIT = 1 << 20
 """Bytes of one command's output that reach the transcript."""
@@ -29,14 +30,15 @@ class Transcript:
     def output(self) -> Callable[[bytes], None]:
         """A sink for one command's output, in which a secret may arrive in pieces. No bytes is its end."""
         decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
-        room, held = OUTPUT_LIMIT, ""
+        room, held, unfinished = OUTPUT_LIMIT, "", ""
 
         def write(data: bytes) -> None:
-            nonlocal room, held
+            nonlocal room, held, unfinished
             if room <= 0:
                 return
             room -= len(data)
-            text, held = self._secrets.split(held + decode(data)) if data else (held, "")
+            plain, unfinished = split_unfinished(unfinished + decode(data))
+            text, held = self._secrets.split(held + plain) if data else (held, "")
             if text:
                 self._report(RunEvent(kind="output", text=text))
             if room <= 0:

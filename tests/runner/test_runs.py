@@ -5,6 +5,8 @@ import tracemalloc
 import pytest
 
 from dispatch.runner.git import run as run_git
+from dispatch.runner.secrets import Secrets
+from dispatch.runner.transcript import Transcript
 from tests.runner.yard import KEY, commit, git, marked_processes
 
 
@@ -73,6 +75,20 @@ async def test_a_failure_is_quoted_without_colours_or_a_secret_that_they_split(y
 
     assert outcome.failure.message.startswith("`verify` exited with 1:\n\nFAIL a.test.ts\n")
     assert KEY[4:] not in outcome.failure.message
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7, 1000])
+def test_output_loses_its_colours_and_secrets_however_it_is_cut(size):
+    events, secrets = [], Secrets()
+    secrets.learn(KEY)
+    write = Transcript(events.append, secrets).output()
+    output = f"\x1b[1;31mFAIL\x1b[39m \x1b]0;title\x07\x1b(Bnow {KEY[:4]}\x1b[0m{KEY[4:]} end\n".encode()
+
+    for start in range(0, len(output), size):
+        write(output[start : start + size])
+    write(b"")
+
+    assert "".join(event.text for event in events) == secrets.scrub(f"FAIL now {KEY} end\n")
 
 
 async def test_files_that_setup_and_verify_made_stay_out_of_the_commit(yard):
