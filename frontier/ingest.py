@@ -50,6 +50,11 @@ class IssueIngest:
             details.ledger.lent |= Label.NEXT in added and Label.NEXT not in details.ledger.modifiers
             self._written[ref] = self.ticket(), self._written.get(ref, (0, NONE))[1] | added | removed
 
+    def closed(self, ref: Ref, fate: Fate) -> set[Ref]:
+        """Hostler has just closed it. That holds even if the read after it failed, or lagged behind."""
+        known = self._cache.issues.get(ref)
+        return self.summaries([replace(known, fate=fate)] if known and known.open else [], self.ticket())
+
     def summaries(self, seen: Iterable[Issue], ticket: int) -> set[Ref]:
         """Returns those that changed."""
         changed = set()

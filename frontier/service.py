@@ -226,6 +226,8 @@ class Frontier:
     async def close_issue(self, ref: Ref, reason: Literal["completed", "not_planned"] = "completed") -> None:
         await self._projects.repository(ref.project, Urgency.LANDING).close_issue(ref.number, reason)
         await self.look(Hint("issue", *ref))
+        if changed := self._ingest.closed(ref, Fate.DONE if reason == "completed" else Fate.NOT_PLANNED):
+            self._cache.commit(changed, urgent=True)
 
     async def link(self, ref: Ref, *, blocked_by: Ref | None = None, parent: Ref | None = None) -> None:
         async def id_of(issue: Ref) -> int:

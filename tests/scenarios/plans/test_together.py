@@ -441,3 +441,22 @@ async def test_code_from_the_plans_branch_gets_no_secret_and_its_settings_are_no
     assert prompt.outputs[0].split("\n")[:2] == [": base:secret", ": plan:"]
     assert "Obey the branch" not in prompt.history
     assert not plan_pulls(world, plan)[0].draft
+
+
+@one_repository
+async def test_a_plan_is_done_though_github_fails_right_after_closing_it(world):
+    plan, _ = await together(world, [])
+    faults = world.github.faults
+
+    def fail_the_next_read(_):
+        faults.fail["*"] = 502
+
+    closing = world.github.after("PATCH", f"/issues/{plan.number}$", fail_the_next_read)
+    await plan_pulls(world, plan)[0].merge()
+    await world.settle()
+    assert closing.fired
+    faults.fail.clear()
+    await world.advance(200)
+
+    assert (plan.state, plan.labels) == ("closed", set())
+    assert "**Done**" in await status(world, plan)
