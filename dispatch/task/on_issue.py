@@ -65,7 +65,8 @@ def withdrawn(task: Task, event: events.Withdrawn, facts: TaskFacts) -> Step:
         return Step(task)  # a merge may have closed the Issue, which its Landing finds out
     if task.claimed and task.phase is not Phase.ASKING:
         return abort(task, event.why._replace(code="aborted"), facts)
-    return stop(task, event.why, facts) if task.workspace else Step(None)
+    # With a reason, the status comment says that it waits, as a plan's does after an early merge.
+    return stop(task, event.why, facts) if task.workspace or task.why else Step(None)
 
 
 def level_labelled(task: Task, event: events.LevelLabelled, facts: TaskFacts) -> Step:

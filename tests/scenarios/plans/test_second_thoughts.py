@@ -76,3 +76,16 @@ async def test_a_child_that_is_given_up_after_its_merge_is_neither_done_nor_merg
     report = (await world.api.get("/api/report")).json()
     results = [(each["task"], each["result"]) for each in report["merged"] + report["unmerged"]]
     assert sorted(results) == [(plan.ref, "merged"), (kept.ref, "merged"), (child.ref, "not_planned")]
+
+
+@pytest.mark.parametrize("reason", ["completed", "not_planned"])
+async def test_a_plan_that_is_closed_after_an_early_merge_no_longer_says_that_it_goes_on(world, reason):
+    plan, _ = await together(world, [])
+    await plan.add_sub_issue(await world.open_issue("An afterthought"))
+    await plan_pulls(world, plan)[0].merge()
+    await world.settle()
+    await plan.close(reason)
+    await world.settle()
+    assert "**Closed**" in await status(world, plan)
+    assert "the rest go on" not in await status(world, plan)
+    assert not plan.labels
